@@ -9,7 +9,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 .DEFAULT_GOAL := build
-.PHONY: build install dist release-test test setup lint go-test faults models soak airflow fuzz bench reference
+.PHONY: build install dist release-test test setup lint go-test faults models versions soak airflow fuzz bench reference
 
 build: web
 	go build -o bin/gooseneck ./cmd/gooseneck
@@ -50,6 +50,18 @@ faults: setup
 
 models: setup
 	$(WITH_SERVERS) go test ./internal/purge -run '^TestAgainstAModel$$' -timeout 3h -models 2000
+
+VERSIONS ?= postgresql-12 postgresql-18 mysql-5.7
+DATABASE_SUITES := ./internal/db/... ./internal/purge/... ./internal/step/database ./internal/entry/database
+versions:
+	scripts/setup versions
+	unset GOOSENECK_TEST_POSTGRES GOOSENECK_TEST_MARIADB GOOSENECK_TEST_MYSQL; failed=; \
+	for version in $(VERSIONS); do \
+		echo "On $$version:"; \
+		GOOSENECK_TEST_PROGRAMS="$(TOOLS)/versions/$$version/bin" RAPID_SEED=1 \
+			$(WITH_SERVERS) go test -count 1 -timeout 20m $(DATABASE_SUITES) || failed="$$failed $$version"; \
+	done; \
+	test -z "$$failed" || { echo "Failed on:$$failed"; exit 1; }
 
 soak:
 	go test ./internal/command/server -run '^TestMemoryStaysFlat$$' -v -runs 10000

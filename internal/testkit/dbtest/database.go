@@ -8,7 +8,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -51,12 +53,18 @@ func serverURL(t testing.TB, kind Kind) string {
 func StartFor(t testing.TB, kind Kind, tuning Tuning) *Server {
 	t.Helper()
 	server, err := Start(kind, tuning)
-	if errors.Is(err, ErrNotInstalled) && os.Getenv("CI") == "" {
+	skipOrFail(t, err)
+	return server
+}
+
+// skipOrFail ends a test whose server did not start.
+func skipOrFail(t testing.TB, err error) {
+	t.Helper()
+	if errors.Is(err, ErrLeftOut) || errors.Is(err, ErrNotInstalled) && os.Getenv("CI") == "" {
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatal(err)
 	}
-	return server
 }
 
 // Database is a new, empty database that lasts as long as its test.
@@ -135,15 +143,22 @@ func NewOn(t testing.TB, kind Kind, serverURL string) *Database {
 		address.Path = "/" + name
 	}
 	d := &Database{Kind: kind, URL: address.String(), Name: name, Host: address.Hostname(), Port: address.Port(), User: address.User.Username(), t: t}
-	administer := func(sql ...string) {
-		server := &Database{URL: serverURL, t: t}
+	administer := func(work func(server *Database)) {
+		server := &Database{Kind: kind, URL: serverURL, t: t}
 		defer func() { server.conn.Close() }()
-		server.Exec(sql...)
+		work(server)
 	}
-	administer(create...)
+	administer(func(server *Database) { server.Exec(create...) })
 	t.Cleanup(func() {
 		d.conn.Close()
-		administer(drop + d.Pick(map[Kind]string{Postgres: " WITH (FORCE)"}))
+		administer(func(server *Database) {
+			if kind == Postgres && server.AtLeast(13) {
+				drop += " WITH (FORCE)"
+			} else if kind == Postgres {
+				server.Exec("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '" + name + "'")
+			}
+			server.Exec(drop)
+		})
 	})
 	return d
 }
@@ -157,6 +172,22 @@ func (d *Database) Pick(texts map[Kind]string) string {
 		return text
 	}
 	return texts[""]
+}
+
+// AtLeast reports whether the server's major version is this one or later. Each product has its own numbers, so test Kind too.
+func (d *Database) AtLeast(major int) bool {
+	d.t.Helper()
+	version := d.Rows(d.Pick(map[Kind]string{
+		SQLite:    "SELECT sqlite_version()",
+		SQLServer: "SELECT CAST(SERVERPROPERTY('ProductVersion') AS varchar(30))",
+		Oracle:    "SELECT max(version) FROM product_component_version",
+		"":        "SELECT version()",
+	}))[0]
+	actual, err := strconv.Atoi(regexp.MustCompile(`\d+`).FindString(version))
+	if err != nil {
+		d.t.Fatalf("there is no number in the version %q", version)
+	}
+	return actual >= major
 }
 
 // Conn returns the test's own connection.

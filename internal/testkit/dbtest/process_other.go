@@ -4,4 +4,4 @@ package dbtest
 
 import "os/exec"
 
-func confine(*exec.Cmd, string, bool) error { return nil }
+func confine(*exec.Cmd, string, Kind) error { return nil }

@@ -46,6 +46,13 @@ func (k Kind) Variable() string { return "GOOSENECK_TEST_" + strings.ToUpper(str
 // ErrNotInstalled means that a server's programs are not on this machine.
 var ErrNotInstalled = errors.New("not installed; run make setup")
 
+// programsVariable names the environment variable that may hold a folder of programs, such as an older PostgreSQL's.
+// Only the servers in that folder are then started.
+const programsVariable = "GOOSENECK_TEST_PROGRAMS"
+
+// ErrLeftOut means that the tests were given a folder of programs, and a server is not among them.
+var ErrLeftOut = errors.New("not in $" + programsVariable)
+
 // Tuning is what a server is set up for.
 type Tuning int
 
@@ -83,6 +90,22 @@ func Program(name string) (string, error) {
 	return "", fmt.Errorf("%s is %w", name, ErrNotInstalled)
 }
 
+// serverProgram is Program, unless the environment names the folder to take database servers from.
+func serverProgram(name string) (string, error) {
+	folder := os.Getenv(programsVariable)
+	if folder == "" {
+		return Program(name)
+	}
+	if _, err := os.Stat(folder); err != nil {
+		return "", fmt.Errorf("$%s: %w", programsVariable, err)
+	}
+	path := filepath.Join(folder, name)
+	if _, err := os.Stat(path); err != nil {
+		return "", fmt.Errorf("%s is %w", name, ErrLeftOut)
+	}
+	return path, nil
+}
+
 // Start makes a new, empty server, and waits until it answers.
 func Start(kind Kind, tuning Tuning) (_ *Server, err error) {
 	s := &Server{Kind: kind}
@@ -99,7 +122,7 @@ func Start(kind Kind, tuning Tuning) (_ *Server, err error) {
 	}()
 	initialise := s.configure(tuning)
 	for _, command := range [][]string{initialise, s.command} {
-		if command[0], err = Program(command[0]); err != nil {
+		if command[0], err = serverProgram(command[0]); err != nil {
 			return nil, err
 		}
 	}
@@ -140,14 +163,14 @@ func (s *Server) configure(tuning Tuning) []string {
 		s.command = append([]string{"mariadbd"}, options...)
 		return slices.Concat([]string{"mariadb-install-db"}, common, []string{"--auth-root-authentication-method=normal", "--skip-test-db"})
 	}
-	s.command = slices.Concat([]string{"mysqld"}, options, []string{"--mysqlx=off"})
+	s.command = slices.Concat([]string{"mysqld"}, options, []string{"--loose-mysqlx=off"}) // "loose", as 5.7 lacks the option
 	return slices.Concat([]string{"mysqld"}, common, []string{"--initialize-insecure"})
 }
 
 func (s *Server) prepare(words []string) (*exec.Cmd, error) {
 	command := exec.Command(words[0], words[1:]...)
 	command.Dir = s.dir
-	return command, confine(command, s.dir, s.Kind == Postgres)
+	return command, confine(command, s.dir, s.Kind)
 }
 
 // Launch starts the server's process on its data, as after a Crash.
@@ -187,8 +210,11 @@ func (s *Server) Launch() (err error) {
 }
 
 func (s *Server) answers() error {
-	if s.Kind == Temporal {
+	switch s.Kind {
+	case Temporal:
 		return s.hasAnnounced()
+	case pgBouncer:
+		return s.isListening()
 	}
 	conn, err := db.Open(context.Background(), db.Config{URL: s.URL})
 	return errors.Join(err, conn.Close())

@@ -31,7 +31,7 @@ func run(words []string) error {
 		if os.Getenv(kind.Variable()) == "" {
 			starting.Go(func() (err error) {
 				servers[i], err = dbtest.Start(kind, dbtest.Quick)
-				if errors.Is(err, dbtest.ErrNotInstalled) {
+				if errors.Is(err, dbtest.ErrNotInstalled) || errors.Is(err, dbtest.ErrLeftOut) {
 					return nil // the tests that need it say so
 				}
 				return err
