@@ -51,14 +51,23 @@ func Main(words []string) int {
 
 	a := &app{stdout: os.Stdout, stderr: os.Stderr, secrets: &vars.Secrets{}, store: record.DefaultStore()}
 	defer a.connections.Close()
-	root := a.rootCommand()
-	root.SetArgs(arguments(words))
-	command, err := root.ExecuteContextC(ctx)
+	command, err := executeLine(ctx, a.rootCommand(), arguments(words))
 	if err != nil && !a.started {
 		oneLine := strings.NewReplacer("\n\nDid you mean this?\n\t", " (did you mean ", "\n\t", " or ", "\n", "?)") // of cobra's suggestions
 		err = usagef("%s; see %s --help", oneLine.Replace(err.Error()), command.CommandPath())
 	}
 	return a.exit(ctx, err)
+}
+
+// executeLine runs the command that the words name, and returns it.
+func executeLine(ctx context.Context, root *cobra.Command, words []string) (*cobra.Command, error) {
+	if command, _, err := root.Find(words); err == nil { // cobra reports a command that is not found
+		if err := checkFlagValues(command, words); err != nil {
+			return command, err
+		}
+	}
+	root.SetArgs(words)
+	return root.ExecuteContextC(ctx)
 }
 
 func (a *app) rootCommand() *cobra.Command {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"gooseneck/internal/base/suggest"
 )
@@ -49,6 +50,10 @@ func (t Tool) parse(words []string) (commandLine, error) {
 					return line, fmt.Errorf("the flag -%s needs a value", name)
 				}
 				text = words[0]
+				if t.looksLikeFlag(text, word) { // the word is not shown, as it may be a password
+					return line, fmt.Errorf("the flag -%s needs a value, and the next word looks like a flag; "+
+						"if that is the value, write -%[1]s=VALUE", name)
+				}
 			}
 			if err := line.set(name, text); err != nil {
 				return line, err
@@ -60,6 +65,22 @@ func (t Tool) parse(words []string) (commandLine, error) {
 		}
 	}
 	return line, nil
+}
+
+// looksLikeFlag reports whether the word that follows a flag is another flag rather than its value. A slash also starts
+// a path, so it counts only before a flag's name, and not in "-dir /export", where such names are usual.
+func (t Tool) looksLikeFlag(word, flag string) bool {
+	word = strings.TrimSpace(word)
+	if name, hasSlash := strings.CutPrefix(word, "/"); hasSlash {
+		if at := strings.IndexAny(name, "=:"); at >= 0 {
+			name = name[:at]
+		} else if flag == "-dir" && !strings.HasPrefix(name, "list") {
+			return false
+		}
+		return slices.Contains(slices.Concat(valueFlags, switchFlags, refusedFlags, t.valueFlags, t.switchFlags), name)
+	}
+	name := strings.TrimLeft(word, "-")
+	return name != word && strings.IndexFunc(name, unicode.IsLetter) == 0
 }
 
 func (line commandLine) set(flag, text string) error {

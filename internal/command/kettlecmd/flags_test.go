@@ -1,6 +1,7 @@
 package kettlecmd
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -18,4 +19,20 @@ func FuzzFlags(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestNoFlagTakesAFlagAsItsValue(t *testing.T) {
+	for _, name := range slices.Concat(valueFlags, Kitchen.valueFlags) {
+		for _, next := range []string{"-listparam", "/listparam", "-param:A=hunter2", "/param:A=hunter2", "--dry-run", "-hunter2"} {
+			_, err := Kitchen.parse([]string{"/" + name, next})
+			if err == nil || !strings.Contains(err.Error(), "-"+name+"=VALUE") || strings.Contains(err.Error(), "hunter2") {
+				t.Errorf("/%s %s gave %v", name, next, err)
+			}
+		}
+	}
+	line, err := Kitchen.parse(strings.Fields("-file /log/a.kjb -dir /export -maxloglines -1 -pass=-x -logfile /tmp -job -"))
+	want := map[string]string{"file": "/log/a.kjb", "dir": "/export", "maxloglines": "-1", "pass": "-x", "logfile": "/tmp", "job": "-"}
+	if err != nil || !maps.Equal(line.flags, want) {
+		t.Errorf("got %v and %v, want %v", line.flags, err, want)
+	}
 }
