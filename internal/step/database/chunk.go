@@ -185,6 +185,7 @@ func (c *chunker) flush(ctx context.Context, last bool) error {
 			return err
 		}
 	}
+	c.count(c.items)
 	c.written += len(c.items)
 	ends := last || c.chunkRows == c.transactionRows || c.written == c.transactionRows
 	if ends && c.release != nil {
@@ -192,6 +193,9 @@ func (c *chunker) flush(ctx context.Context, last bool) error {
 			if err := c.conn.Commit(ctx); err != nil {
 				return err
 			}
+		}
+		if c.shared == nil {
+			c.uncommitted.keep()
 		}
 		c.release()
 		c.release, c.written = nil, 0
@@ -209,6 +213,7 @@ func (c *chunker) abandon(ctx context.Context) {
 	if c.release != nil {
 		if c.transacts() {
 			c.conn.Rollback(ctx)
+			c.uncommitted.takeBack()
 		}
 		c.release()
 	}
@@ -223,23 +228,40 @@ func (c *chunker) rejections(items []item) (all []engine.Rejection) {
 	return all
 }
 
-// pass counts a batch's outcomes and sends its rows on, or holds them while their transaction is open.
+// count adds the outcomes of applied items to the step's counters.
+func (c *chunker) count(items []item) {
+	var looked, inserted, updated, insertedForGood, updatedForGood int64
+	for i := range items {
+		r := &items[i]
+		looked += int64(r.looked)
+		if c.noRollback || r.sideline != nil && r.noRollback {
+			insertedForGood += int64(r.inserted)
+			updatedForGood += int64(r.updated)
+		} else {
+			inserted += int64(r.inserted)
+			updated += int64(r.updated)
+		}
+	}
+	c.env.Input.Add(looked)
+	if c.env.Preview {
+		return
+	}
+	c.countOutput(inserted)
+	c.countUpdated(updated)
+	c.env.Output.Add(insertedForGood)
+	c.env.Updated.Add(updatedForGood)
+}
+
+// pass sends a batch's rows on, or holds them while their transaction is open.
 func (c *chunker) pass(ctx context.Context, b *batch.Batch, items []item) (err error) {
 	rejections, kept := c.rejections(items), make([]bool, len(items))
 	if c.env.OnError == nil && rejections != nil {
 		c.env.Log.Warn("rows were ignored", "rows", len(rejections), "first", b.Locate(rejections[0].Row, errors.New(rejections[0].Message)).Error())
 		rejections = nil
 	}
-	var looked, inserted, updated int64
 	for row := range items {
 		r := &items[row]
 		kept[row] = !r.dropped && (r.rejection == nil || c.env.OnError == nil)
-		looked, inserted, updated = looked+int64(r.looked), inserted+int64(r.inserted), updated+int64(r.updated)
-	}
-	c.env.Input.Add(looked)
-	if !c.env.Preview {
-		c.env.Output.Add(inserted)
-		c.env.Updated.Add(updated)
 	}
 	out := b
 	if c.finish != nil {
@@ -252,6 +274,10 @@ func (c *chunker) pass(ctx context.Context, b *batch.Batch, items []item) (err e
 	}
 	if err := c.port.Reject(ctx, b, rejections); err != nil {
 		return err
+	}
+	isOpen := c.release != nil || c.shared != nil
+	if isOpen && !c.readOnly && !c.noRollback {
+		c.noteWritten(c.port, out.Len)
 	}
 	return c.port.Emit(ctx, out)
 }

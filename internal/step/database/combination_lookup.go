@@ -87,6 +87,7 @@ func (s *combinationLookup) Run(ctx context.Context, port *engine.Port) error {
 			return err
 		}
 		t.convert, t.irreversible = s.target.convert, s.numberer.isIrreversible()
+		t.noRollback = s.target.match.Table.NoRollback
 		return nil
 	}
 	t.finish = func(b *batch.Batch, items []item) (*batch.Batch, error) {

@@ -139,6 +139,7 @@ func (s *dimensionUpdate) Run(ctx context.Context, port *engine.Port) error {
 			return err
 		}
 		t.apply, t.irreversible = s.history.apply, s.history.numberer.isIrreversible()
+		t.noRollback = s.target.match.Table.NoRollback
 		return nil
 	}
 	if !s.NoUnknownRow && !s.env.Preview && s.env.Copy == 0 {

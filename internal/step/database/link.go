@@ -21,11 +21,13 @@ type Link struct {
 	conn   *db.Conn
 	shared *db.Shared  // nil unless the step is in a pool
 	turn   sync.Locker // nil unless other steps need the same connection, or the same file
+
+	uncommitted uncommitted
 }
 
 // Open connects, or joins the step's pool.
 func (l *Link) Open(ctx context.Context, env *engine.Env) (err error) {
-	l.env = env
+	l.env, l.uncommitted.env = env, env
 	config := env.Database(l.Connection)
 	cache, _ := engine.Service[*db.Cache](env)
 	if l.Pool == "" || env.Preview {
@@ -55,6 +57,7 @@ func (l *Link) Open(ctx context.Context, env *engine.Env) (err error) {
 	})
 	if err == nil {
 		l.conn, l.turn = l.shared.Conn, l.shared
+		l.uncommitted.follow(l.shared)
 	}
 	return err
 }
@@ -65,6 +68,27 @@ func (l *Link) Close() error {
 		return nil
 	}
 	return l.conn.Close()
+}
+
+// countOutput counts rows that were inserted. In a pool they are taken off again if its transaction is not committed.
+func (l *Link) countOutput(rows int64) {
+	l.env.Output.Add(rows)
+	l.uncommitted.output += rows
+}
+
+// countUpdated is countOutput for rows that were updated or deleted.
+func (l *Link) countUpdated(rows int64) {
+	l.env.Updated.Add(rows)
+	l.uncommitted.updated += rows
+}
+
+// noteWritten follows the emitting of rows whose transaction is still open. If no step takes them, their count says
+// nothing but that they were stored, so it is taken off again with the other counts.
+func (l *Link) noteWritten(port *engine.Port, rows int) {
+	if !l.env.HasOutput {
+		l.uncommitted.port = port
+		l.uncommitted.written += rows
+	}
 }
 
 // use runs work with the connection to itself. The work must not wait for a hop, which another step of the pool

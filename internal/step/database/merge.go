@@ -220,6 +220,7 @@ func (l *Link) merge(ctx context.Context, port *engine.Port, t *task, describe f
 		m, err := describe(ctx)
 		if err == nil {
 			t.convert, t.apply, t.irreversible = m.convert, m.apply, m.match.Table.NoRollback
+			t.noRollback = m.match.Table.NoRollback
 		}
 		return err
 	}

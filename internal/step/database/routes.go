@@ -55,6 +55,7 @@ func (rs *routes[T]) convert(ctx context.Context, b *batch.Batch, items []item) 
 		err = onSome(items, some, func(picked []item) error {
 			for i := range picked {
 				picked[i].table, picked[i].fault = name, err
+				picked[i].noRollback = !missing && r.target.match.Table.NoRollback
 			}
 			if missing {
 				return nil

@@ -183,6 +183,7 @@ func (s *tableOutput) Run(ctx context.Context, port *engine.Port) error {
 	t.start = func(ctx context.Context) (err error) {
 		if to, err = s.describe(ctx); err == nil {
 			t.irreversible, t.convert = t.irreversible || to.match.Table.NoRollback, to.convert
+			t.noRollback = to.match.Table.NoRollback
 			if s.KeyField == "" && !s.env.Preview {
 				to.packAhead(t)
 			}

@@ -25,6 +25,7 @@ type sideline struct {
 	table, word string // its own table, and its operation or script
 	args        []any
 	counts      counts
+	noRollback  bool // its own table has no transactions
 }
 
 // outcome is what became of an item. Each attempt starts it afresh.
@@ -57,6 +58,8 @@ type task struct {
 	ignores  bool // a bad row is no error even without an error hop
 	// irreversible is set by start if a failed attempt leaves traces, so that no row may be tried twice.
 	irreversible bool
+	// noRollback is set by start if the table has no transactions, so that its rows stay counted after a rollback.
+	noRollback bool
 	// autocommit leaves each statement to commit by itself. With unguarded, no savepoint is set either, which is for
 	// statements that might end the transaction, on a database where one that fails does no harm.
 	autocommit, unguarded bool
