@@ -68,7 +68,13 @@ func (r *resolver) resolve(p *setting.Property, scalar *setting.Node) (string, b
 		return text, true
 	} else if undefined {
 		r.incomplete = true
-		r.program.noteUndefined(r.step, scalar.Position, expander.Undefined)
+		names := slices.DeleteFunc(slices.Clone(expander.Undefined), func(name string) bool {
+			return isPartOfSecret(name, p, scalar.Text, expander.Used)
+		})
+		if len(names) < len(expander.Undefined) {
+			r.program.noteUndefinedInSecret(r.step, scalar.Position)
+		}
+		r.program.noteUndefined(r.step, scalar.Position, names)
 		return text, false
 	} else if err != nil {
 		r.fail(&setting.Error{Position: scalar.Position, Err: err})
@@ -96,12 +102,15 @@ func (r *resolver) syntax() sqltext.Syntax {
 }
 
 func (r *resolver) resolveConnection(text string, at setting.Position) {
-	config := db.Config{URL: text}
+	config, shown := db.Config{URL: text}, "connection" // the password of a malformed URL cannot be found and masked
 	if node, named := r.program.pipeline.Connections[text]; named {
+		shown += " " + text
 		r.decode(node, &config)
 		if node != nil {
 			at = node.Position
 		}
+	} else if !strings.Contains(text, ":") && strings.ContainsAny(text, "=@") { // such as "host=h password=p"
+		r.fail(at.Errorf("connection is neither the name of a connection nor a URL such as postgres://USER@HOST/NAME"))
 	} else if !strings.Contains(text, ":") {
 		names := slices.Sorted(maps.Keys(r.program.pipeline.Connections))
 		r.fail(at.Errorf("no connection is named %q; %s", text, suggest.Hint(text, names)))
@@ -115,7 +124,7 @@ func (r *resolver) resolveConnection(text string, at setting.Position) {
 	}
 	if !r.incomplete {
 		if err := config.Check(r.scope.Secrets.Add); err != nil {
-			r.fail(&setting.Error{Position: at, Err: fmt.Errorf("connection %s: %w", vars.MaskURLs(text), err)})
+			r.fail(&setting.Error{Position: at, Err: fmt.Errorf("%s: %w", shown, err)})
 		}
 	}
 	if r.databases == nil {

@@ -53,7 +53,9 @@ var (
 	// inProperties is an assignment with its continuation lines, also one that is commented out.
 	inProperties = lazily(`(?m)^([ \t]*[\w.-]+[ \t]*[=: \t][ \t]*|[ \t]*[#!][ \t]*[\w.-]+[ \t]*[=:][ \t]*)((?:\\\r?\n|\\.|[^\r\n])*)`)
 	inComments   = lazily(`(?m)^([ \t]*#[ \t-]*[\w.-]+:[ \t]+)([^\r\n]*)`)
-	inBrokenYAML = lazily(`(?i)([\w.-]*(?:passw|passphrase|pwd|secret|token|credential|key)[\w.-]*['"]?[:,][ \t]*)([^\r\n]*)`)
+	inBrokenYAML = lazily(`(?i)([\w.-]*(?:passw|passphrase|pwd|secret|token|credential|authorization|key)[\w.-]*['"]?[:,][ \t]*)([^\r\n]*)`)
+	// belowName is a parameter's default or a variable's value, after the line that names it.
+	belowName = lazily(`(?m)^(.*\n(?:[ \t]+(?:description|type):.*\n)*[ \t]+(?:default|value):[ \t]*)([^\r\n]*)`)
 )
 
 func (v *vault) hide(secret string) string       { return v.keep(hidden{secret, false}) }
@@ -95,6 +97,7 @@ func (v *vault) hideProperties(text string) string { return hideAssigned(text, i
 func (v *vault) hideYAML(text string) string {
 	root, err := yaml.Tree(text)
 	if err != nil || root == nil || root.Kind != setting.Mapping {
+		text = hideAssigned(text, belowName(), v.hideSource)
 		return convert.ReplaceInCode(hideAssigned(text, inBrokenYAML(), v.hideSource), v.hideSource)
 	}
 	isJob := root.Get("entries") != nil

@@ -92,3 +92,22 @@ func FuzzVault(f *testing.F) {
 		}
 	})
 }
+
+func TestABrokenFileShowsNoSecret(t *testing.T) {
+	for _, text := range []string{
+		"connections:\n  a:\n    url: sqlite:a.db\n    password: *s3cret\nsteps: []\n",
+		"connections: {a: {url: 'sqlite:a.db', password: s3cret,s3cret}}\nsteps: []\n",
+		"params:\n  DB_PASSWORD:\n    description: For the shop\n    default: !s3cret\nsteps: []\n",
+		"entries:\n  - http:\n      headers:\n        - name: Authorization\n          value: '@s3cret\n",
+	} {
+		f := newFixture(t, map[string]string{"a.yaml": text})
+		file := f.open("a.yaml")
+		f.call("examine", file, nil)
+		if f.call("save", file, nil); f.read("a.yaml") != text {
+			t.Errorf("saved:\n%s", f.read("a.yaml"))
+		}
+		if strings.Contains(f.sent.String(), "s3cret") {
+			t.Errorf("sent: %s", &f.sent)
+		}
+	}
+}

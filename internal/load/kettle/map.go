@@ -309,7 +309,7 @@ func (m *Map) RefuseIfOn(tag, advice string) {
 func (s *stepReader) refuse(at setting.Position, tag, text, advice string) {
 	feature := s.kettleType + ": " + tag
 	message := fmt.Sprintf("%s's setting %s is not supported", s.kettleType, tag)
-	if text != "" && !vars.IsSecret(tag) && !strings.HasPrefix(text, vars.ObfuscatedPrefix) {
+	if text != "" && !isSecretTag(tag) && !strings.HasPrefix(text, vars.ObfuscatedPrefix) {
 		message = fmt.Sprintf("%s's setting %s = %s is not supported", s.kettleType, tag, value.Quote(vars.MaskURLs(text)))
 	}
 	if advice != "" {

@@ -135,7 +135,7 @@ func (m *Map) apply(mappings map[string]mapping, noun string) {
 	}
 	m.step.Type = known.yamlType
 	known.fill(m)
-	m.from.unread("", func(path string, leaf *element) { m.refuse(leaf.position(), path, leaf.text, "") })
+	m.from.unread("", func(at setting.Position, path, text string) { m.refuse(at, path, text, "") })
 	if settings := engine.NewSettings(m.step.Type, m.file.IsJob); settings != nil {
 		if m.examinePaths(settings); len(m.literals) > 0 {
 			m.unescape(settings)

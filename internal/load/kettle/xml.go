@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -92,15 +93,18 @@ func isOn(text string) bool {
 	return true
 }
 
-// unread calls report for each leaf below e that is switched on and that nothing has read.
-func (e *element) unread(prefix string, report func(path string, leaf *element)) {
+// unread calls report for each leaf below e that is switched on and that nothing has read. It gives no text
+// that may be a secret.
+func (e *element) unread(prefix string, report func(at setting.Position, path, text string)) {
 	for _, child := range e.children {
 		switch {
 		case child.read:
 		case child.children != nil:
 			child.unread(prefix+child.name+"/", report)
+		case isOn(child.text) && isValueTag(child.name) && e.namesSecret():
+			report(child.position(), prefix+child.name, "")
 		case isOn(child.text):
-			report(prefix+child.name, child)
+			report(child.position(), prefix+child.name, child.text)
 		}
 	}
 }
@@ -131,9 +135,15 @@ func parseXML(data []byte) (*element, error) {
 		token, err := decoder.RawToken()
 		line, _ := decoder.InputPos()
 		at, top := setting.Position{Line: line}, open[len(open)-1]
+		malformed := func(detail string) error {
+			if mayBeInSecret(open, decoded, line) {
+				detail = "the text is not shown, as it may be a secret; in a value, write &amp; for & and &lt; for <"
+			}
+			return at.Errorf("not well-formed XML: %s", detail)
+		}
 		switch syntax, isSyntax := errors.AsType[*xml.SyntaxError](err); {
 		case isSyntax:
-			return nil, at.Errorf("not well-formed XML: %s", syntax.Msg)
+			return nil, malformed(syntax.Msg)
 		case errors.Is(err, io.EOF) && len(open) > 1:
 			return nil, at.Errorf("not well-formed XML: the file ends inside the <%s> of line %d", top.name, top.line)
 		case errors.Is(err, io.EOF) && len(top.children) != 1:
@@ -156,7 +166,7 @@ func parseXML(data []byte) (*element, error) {
 			}
 		case xml.EndElement:
 			if t.Name.Local != top.name {
-				return nil, at.Errorf("not well-formed XML: </%s> does not close <%s>", t.Name.Local, top.name)
+				return nil, malformed(fmt.Sprintf("</%s> does not close <%s>", t.Name.Local, top.name))
 			}
 			if top.children == nil {
 				top.text = string(text)

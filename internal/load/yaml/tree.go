@@ -23,6 +23,12 @@ const (
 	MaxValues   = 2_000_000
 )
 
+// No message about a value's spelling repeats the value, because it may be a password that lacks its quotes.
+const (
+	quoteIt      = "; if this is text, put it in quotes"
+	misplacedTag = "a ! starts a tag, which has no meaning here" + quoteIt
+)
+
 // parseTree reads one YAML document. Scalars keep their spelling, so 007 and no stay what they are until a setting
 // says what it wants.
 func parseTree(data []byte) (*setting.Node, error) {
@@ -108,7 +114,23 @@ func syntaxError(err goyaml.Error, text string) error {
 			hint = "; indent with spaces, not tabs"
 		}
 	}
-	return at.Errorf("not valid YAML: %s%s", err.GetMessage(), hint)
+	return at.Errorf("not valid YAML: %s%s", withoutSource(err.GetMessage()), hint)
+}
+
+// withoutSource rewords those of the parser's messages that quote a value, since it may be a password.
+func withoutSource(message string) string {
+	for _, rewording := range [][2]string{
+		{"cannot assign default value", misplacedTag},
+		{"invalid tag character", misplacedTag},
+		{"invalid header option", "only a block of lines can follow | or >" + quoteIt},
+		{"is a reserved character", "a value cannot start with @ or a backtick" + quoteIt},
+		{"unknown escape character", "this backslash starts no escape; double it, or use single quotes"},
+	} {
+		if strings.Contains(message, rewording[0]) {
+			return rewording[1]
+		}
+	}
+	return message
 }
 
 func positionOf(t *token.Token) setting.Position {
@@ -135,17 +157,20 @@ func (c *converter) convert(node ast.Node, depth int) (*setting.Node, error) {
 	case *ast.NullNode:
 		return nil, nil
 	case *ast.AnchorNode:
+		if _, isEmpty := n.Value.(*ast.NullNode); isEmpty {
+			return nil, at.Errorf("an & starts an anchor, and this one has no value" + quoteIt)
+		}
 		c.anchors[n.Name.GetToken().Value] = n.Value
 		return c.convert(n.Value, depth)
 	case *ast.AliasNode:
 		name := n.Value.GetToken().Value
 		if c.anchors[name] == nil {
-			return nil, at.Errorf("no anchor is named %q; if this is text, put it in quotes", name)
+			return nil, at.Errorf("a * starts an alias, and no anchor has this name" + quoteIt)
 		}
 		return c.convert(c.anchors[name], depth+1)
 	case *ast.TagNode:
 		if n.Start.Value != "!!str" {
-			return nil, at.Errorf("the tag %s has no meaning here; if this is text, put it in quotes", n.Start.Value)
+			return nil, at.Errorf(misplacedTag)
 		} else if null, ok := n.Value.(*ast.NullNode); ok && null.Token.Type == token.NullType {
 			return &setting.Node{Text: null.Token.Value, Position: at}, nil
 		}
@@ -177,7 +202,10 @@ func (c *converter) mapping(pairs []*ast.MappingValueNode, at setting.Position, 
 		key := pair.Key.GetToken()
 		switch pair.Key.(type) {
 		case *ast.MappingKeyNode, *ast.AnchorNode, *ast.AliasNode, *ast.TagNode:
-			return nil, positionOf(key).Errorf("a key cannot start with %s; if this is text, put it in quotes", key.Value)
+			return nil, positionOf(key).Errorf("a key cannot start with %.1s"+quoteIt, key.Value)
+		}
+		if err := checkSplitSecret(pairs, i); err != nil {
+			return nil, err
 		}
 		if i == 0 {
 			mapping.Position = positionOf(key)

@@ -13,6 +13,11 @@ func TestRareSpellingsAreReadOrRefused(t *testing.T) {
 		"a: b\n---\n":                      "a=b",
 		"a: b\n---\n---\nc: d":             "a second document",
 		"? a\n: b":                         "a key cannot start with ?",
+		"a: *b":                            "no anchor has this name",
+		"a: &b\nc: d":                      "this one has no value",
+		"{password: b,c}":                  "the comma before this ends a value",
+		"{a: b, PASSWORD, TOKEN, c: d, e}": "a=b",
+		"{a: b, password: c, d: , e: ~}":   "a=b",
 		"{&x a: b}":                        "a key cannot start with &",
 	} {
 		root, err := Tree(text)

@@ -1,0 +1,48 @@
+package engine
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"gooseneck/internal/base/flow"
+	"gooseneck/internal/base/setting"
+	"gooseneck/internal/base/vars"
+)
+
+var anyReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}|%%[^%]+%%`) })
+
+// isPartOfSecret reports whether the name of an undefined variable may be a piece of a password, as in ab%%cd%%ef.
+// That is so if it stands amid plain text in a secret setting, in a secret variable or in a URL's password.
+func isPartOfSecret(name string, p *setting.Property, text string, used map[string]vars.Variable) bool {
+	if vars.IsSecret(name) { // it is meant as a variable
+		return false
+	}
+	const mark = "\x00"
+	marker, found := strings.NewReplacer("${"+name+"}", mark, "%%"+name+"%%", mark), false
+	examineSecret := func(secret string) string {
+		found = found || strings.Contains(secret, mark) && strings.Trim(secret, mark) != ""
+		return secret
+	}
+	examine := func(text string, isSecret bool) {
+		text = anyReference().ReplaceAllString(marker.Replace(text), "")
+		if isSecret {
+			examineSecret(strings.TrimPrefix(text, vars.ObfuscatedPrefix))
+		} else {
+			vars.ReplaceInURLs(text, examineSecret)
+		}
+	}
+	examine(text, p.Secret)
+	for usedName, variable := range used {
+		examine(variable.Value, vars.IsSecret(usedName))
+	}
+	return found
+}
+
+// noteUndefinedInSecret is noteUndefined for a name that must not be shown.
+func (p *Program) noteUndefinedInSecret(step *flow.Step, at setting.Position) {
+	where := p.pipeline.At(step)
+	where.Missing = true
+	p.problems.Add(where, at.Errorf("a secret here refers to a variable that is not defined; "+
+		"if that is plain text, write $[24] for its $ and $[25] for its %%, or take the secret from ${env:NAME}"))
+}
