@@ -52,13 +52,15 @@ models: setup
 	$(WITH_SERVERS) go test ./internal/purge -run '^TestAgainstAModel$$' -timeout 3h -models 2000
 
 VERSIONS ?= postgresql-12 postgresql-18 mysql-5.7
+# The ordinary tests do not look here. Under root PostgreSQL runs as another user, who cannot enter root's home folder.
+VERSIONS_DIR ?= $(if $(filter 0,$(shell id -u)),/var/cache/gooseneck,$(TOOLS))/versions
 DATABASE_SUITES := ./internal/db/... ./internal/purge/... ./internal/step/database ./internal/entry/database
-versions:
-	scripts/setup versions
+versions: setup
+	TOOLS="$(VERSIONS_DIR)" scripts/setup versions
 	unset GOOSENECK_TEST_POSTGRES GOOSENECK_TEST_MARIADB GOOSENECK_TEST_MYSQL; failed=; \
 	for version in $(VERSIONS); do \
 		echo "On $$version:"; \
-		GOOSENECK_TEST_PROGRAMS="$(TOOLS)/versions/$$version/bin" RAPID_SEED=1 \
+		GOOSENECK_TEST_PROGRAMS="$(VERSIONS_DIR)/$$version/bin" RAPID_SEED=1 \
 			$(WITH_SERVERS) go test -count 1 -timeout 20m $(DATABASE_SUITES) || failed="$$failed $$version"; \
 	done; \
 	test -z "$$failed" || { echo "Failed on:$$failed"; exit 1; }

@@ -126,6 +126,9 @@ func Start(kind Kind, tuning Tuning) (_ *Server, err error) {
 			return nil, err
 		}
 	}
+	if kind == MySQL {
+		s.command = append(s.command, messagesOption(s.command[0])...)
+	}
 	command, err := s.prepare(initialise)
 	if err != nil {
 		return nil, err
@@ -165,6 +168,15 @@ func (s *Server) configure(tuning Tuning) []string {
 	}
 	s.command = slices.Concat([]string{"mysqld"}, options, []string{"--loose-mysqlx=off"}) // "loose", as 5.7 lacks the option
 	return slices.Concat([]string{"mysqld"}, common, []string{"--initialize-insecure"})
+}
+
+// messagesOption tells a MySQL where its messages are. Without it, conda-forge's 5.7 calls every error "Unknown error".
+func messagesOption(mysqld string) []string {
+	folder := filepath.Join(filepath.Dir(mysqld), "..", "share", "mysql")
+	if _, err := os.Stat(filepath.Join(folder, "english", "errmsg.sys")); err != nil {
+		return nil
+	}
+	return []string{"--lc-messages-dir=" + folder}
 }
 
 func (s *Server) prepare(words []string) (*exec.Cmd, error) {
