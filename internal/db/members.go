@@ -89,6 +89,9 @@ func (c *Conn) collate(ctx context.Context, m Match, keys []Row) (members []int,
 	columns := m.valued()
 	given, names := Given(c.Dialect, m.Table, columns, []Column{{Kind: KindInteger}}, numbered(keys))
 	sql := fmt.Sprintf("SELECT %s, min(%[1]s) OVER (PARTITION BY %s) FROM %s", names[len(columns)], strings.Join(names[:len(columns)], ", "), given)
+	if lacksWindows(c.Traits()) {
+		sql = firstEqualByJoin(given, names[:len(columns)], names[len(columns)])
+	}
 	members = make([]int, len(keys))
 	_, err = c.Run(ctx, sql, nil, EachRow(func(row Row) error {
 		members[keyNumber(row[0])] = keyNumber(row[1])
@@ -100,4 +103,18 @@ func (c *Conn) collate(ctx context.Context, m Match, keys []Row) (members []int,
 		}
 	}
 	return members, distinct, err
+}
+
+// lacksWindows reports whether the server is a MySQL from before window functions.
+func lacksWindows(traits Traits) bool { return strings.HasPrefix(traits.Server, "MySQL 5.") }
+
+// firstEqualByJoin is MySQL's query for each key's number and that of the first key which equals it. The join is cheap,
+// as a server that needs it takes no more than MaxUnited keys at once.
+func firstEqualByJoin(given string, keys []string, number string) string {
+	equal := make([]string, len(keys))
+	for i, key := range keys {
+		equal[i] = "a." + key + " <=> b." + key
+	}
+	return fmt.Sprintf("SELECT a.%s, min(b.%[1]s) FROM (SELECT * FROM %s) a JOIN (SELECT * FROM %[2]s) b ON %s GROUP BY a.%[1]s",
+		number, given, strings.Join(equal, " AND "))
 }

@@ -77,3 +77,12 @@ func TestLookupOfRanges(t *testing.T) {
 			WantRows(t, "it", "2|9|c", "2.4|8.6|NULL", "0.6|1|a", "NULL|1|NULL")
 	})
 }
+
+func TestKeysThatOnlyTheCollationHoldsEqual(t *testing.T) {
+	dbtest.On(t, []dbtest.Kind{dbtest.SQLite, dbtest.MariaDB, dbtest.MySQL}, func(t *testing.T, d *database) {
+		create(d, "create table t (k CASELESS, n int, v int)")
+		in := grid("k, "+ints("n", "v"), "[a, 1, 1], [b, 1, 2], [A, 1, 3], [A, 2, 4], [B, 1, 5]")
+		succeed(t, run(t, d, in, step("insert_update", "table: t, keys: [k, n], columns: [k, n, v]")))
+		d.WantRows("select lower(k), n, v from t order by v", "a|1|3", "a|2|4", "b|1|5")
+	})
+}
