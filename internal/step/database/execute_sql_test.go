@@ -66,8 +66,12 @@ func TestQueryThatFailsLateGivesNoRows(t *testing.T) {
 
 func TestCallProcedure(t *testing.T) {
 	dbtest.On(t, append(sequenced[:4:4], dbtest.MySQL), func(t *testing.T, d *database) {
+		out := "out"
+		if d.Kind == dbtest.Postgres && !d.AtLeast(14) { // its procedures give values back only through inout
+			out = "inout"
+		}
 		d.Exec(d.Pick(texts{
-			dbtest.Postgres: `create procedure p(a bigint, inout b bigint, out c text) language sql as $$ select a + b, 'c' || a $$;
+			dbtest.Postgres: `create procedure p(a bigint, inout b bigint, ` + out + ` c text) language sql as $$ select a + b, 'c' || a $$;
 				create function f(a bigint) returns bigint language sql as $$ select a * 2 $$`,
 			"": `create procedure p(a bigint, inout b bigint, out c text) begin set b = a + b, c = concat('c', a); end;
 				create function f(a bigint) returns bigint deterministic return a * 2`,

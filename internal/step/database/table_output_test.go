@@ -131,7 +131,8 @@ func TestBinaryCopyAgreesWithTheServer(t *testing.T) {
 		d.Exec("insert into m values (" + strings.Join(rows, "), (") + ")")
 		succeed(t, run(t, d, grid("i, m, f, d, at, z, b, u", "["+strings.Join(rows, "], [")+"]"), step("table_output", "table: t")))
 	}
-	const all = "select i, trim_scale(m), f, d, at, z, b, u from "
+	const trimmed = "case when scale(m) > 0 then rtrim(rtrim(m::text, '0'), '.') else m::text end" // PostgreSQL 12 has no trim_scale
+	const all = "select i, " + trimmed + ", f, d, at, z, b, u from "
 	d.WantRows(all+"t", d.Rows(all+"m")...)
 	run(t, d, grid("i, d", "[32768], [1, '2023-02-29'], [1]"), guarded("table_output", "table: t")).WantRows(t, "it", "1|NULL")
 }
