@@ -162,11 +162,12 @@ func (r *Request) Attach(ctx context.Context, name string) (io.Closer, error) {
 
 func (r *Request) address() (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(r.URL))
-	if err != nil && strings.Contains(r.URL, "@") { // the parser's own message could quote a part of the password
+	switch {
+	case err != nil && strings.Contains(r.URL, "@"): // the parser's own message could quote a part of the password
 		return nil, errors.New("the URL is malformed; percent-encode any of @ : / ? # % in its password")
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("the URL is malformed: %w", errors.Unwrap(err)) // without its text
-	} else if u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+	case u.Scheme != "http" && u.Scheme != "https" || u.Host == "":
 		return nil, errors.New("the URL must start with http:// or https:// and a host")
 	}
 	if r.Matrix != nil {

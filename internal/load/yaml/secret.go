@@ -13,7 +13,8 @@ import (
 // colon, so {password: ab,cd} has the key cd, and later messages would quote it.
 func checkSplitSecret(pairs []*ast.MappingValueNode, i int) error {
 	key := pairs[i].Key.GetToken()
-	if inner, ok := pairs[i].Value.(*ast.MappingNode); ok && vars.IsSecret(key.Value) && len(inner.Values) > 0 && lacksColon(inner.Values[0]) {
+	inner, isMapping := pairs[i].Value.(*ast.MappingNode)
+	if isMapping && vars.IsSecret(key.Value) && len(inner.Values) > 0 && lacksColon(inner.Values[0]) {
 		return positionOf(inner.Start).Errorf("a { starts a mapping" + quoteIt)
 	}
 	isBare, separators := lacksColon(pairs[i]), ":"
