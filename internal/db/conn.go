@@ -15,7 +15,9 @@ type Conn struct {
 	Dialect
 	Config Config
 	cache  *Cache
-	depth  int // of savepoints
+	depth  int     // of savepoints
+	server *Server // nil until it is asked for
+	tuning *Tuning // nil until it is tuned
 }
 
 // Open connects to a database.
@@ -34,9 +36,15 @@ func (c *Conn) Close() error {
 	return session.Close()
 }
 
+// Tune prepares the session for a purpose, and so any that replaces it.
+func (c *Conn) Tune(ctx context.Context, tuning Tuning) error {
+	c.tuning = &tuning
+	return c.Dialect.Tune(ctx, tuning)
+}
+
 // Reconnect replaces a session that is lost or closed. If it fails, the old one stays.
 func (c *Conn) Reconnect(ctx context.Context) error {
-	fresh, err := Open(ctx, c.Config)
+	fresh, err := c.Another(ctx)
 	if err != nil {
 		return err
 	}
@@ -52,8 +60,18 @@ func (c *Conn) Exec(ctx context.Context, sql string, args ...any) (int64, error)
 	return c.Run(ctx, sql, args, nil)
 }
 
-// Commit is never cancelled half way, which would leave its outcome unknown.
-func (c *Conn) Commit(ctx context.Context) error { return c.end(ctx, "COMMIT") }
+// Commit is never cancelled half way, which would leave its outcome unknown. After an error of the class
+// InDoubt the transaction may have committed; after any other it has not.
+func (c *Conn) Commit(ctx context.Context) error {
+	err := c.end(ctx, "COMMIT")
+	if class := ClassOf(err); err == nil || class == BadRow || class == Retry || errors.Is(err, ErrRolledBack) {
+		return err
+	}
+	return &Error{Class: InDoubt, Message: "a commit is in doubt: " + err.Error()}
+}
+
+// ErrRolledBack is a server's answer to a commit after a statement has failed.
+var ErrRolledBack = errors.New("the transaction had failed, and was rolled back")
 
 // Rollback abandons the open transaction, if there is one. It can fail only when the connection is lost, and then
 // the server rolls back by itself.

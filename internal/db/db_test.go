@@ -62,9 +62,9 @@ func TestHalveDealsWithEachItemOnceAndInOrder(t *testing.T) {
 func TestStorableHasNoPassword(t *testing.T) {
 	for url, want := range map[string]string{
 		"postgres://app:s3cret@db1:5433/shop?sslmode=require":             "postgres://app@db1:5433/shop?sslmode=require",
-		"jdbc:postgresql://db1/shop?user=app&password=s3cret":             "jdbc:postgres://app@db1/shop",
-		"postgresql://db1/shop?sslpassword=s3cret":                        "postgres://other@db1/shop",
-		"mariadb://app:s3%40cret@db2/shop?sessionVariables=time_zone%3Dx": "mysql://app@db2/shop?sessionVariables=time_zone%3Dx",
+		"jdbc:postgresql://db1/shop?user=app&password=s3cret":             "jdbc:postgres://app@db1:5432/shop",
+		"postgresql://db1/shop?sslpassword=s3cret":                        "postgres://other@db1:5432/shop",
+		"mariadb://app:s3%40cret@db2/shop?sessionVariables=time_zone%3Dx": "mysql://app@db2:3306/shop?sessionVariables=time_zone%3Dx",
 	} {
 		if got := (db.Config{URL: url, User: "other", Password: "s3cret"}).Storable(); got != (db.Config{URL: want}) {
 			t.Errorf("%s is stored as %+v", url, got)

@@ -15,12 +15,16 @@ type Dialect interface {
 	Catalogue
 	Spelling
 	Transactor
+	Auditor
+	Restorer
 }
 
 // Session sends statements. Its errors are *Error. An argument is nil, an int64, float64, bool, string, []byte,
 // time.Time or Decimal, and its place in the SQL is marked as Traits.Marker says.
 type Session interface {
 	Traits() Traits
+	// Identify gives all of Server but its address.
+	Identify(ctx context.Context) (Server, error)
 	// Run executes one statement, and returns how many rows it changed. The reader may be nil.
 	Run(ctx context.Context, sql string, args []any, reader Reader) (int64, error)
 	// Shape returns the columns that a query would give, without running it.
@@ -108,6 +112,9 @@ type Traits struct {
 	Filter string
 	// MaxKeys and MaxTuples are how many single and composite keys one statement should carry to an index.
 	MaxKeys, MaxTuples int
+	// MaxStatement is the most bytes that the server takes in one statement, or 0 if that is far more than is ever sent.
+	MaxStatement int
+	Counting     Counting
 	// Portable marks a dialect that does not read foreign keys, so it can neither undo nor cascade.
 	Portable bool
 }
@@ -128,6 +135,8 @@ type Catalogue interface {
 	Outline(ctx context.Context, name TableName) (*Table, error)
 	// Relate completes an outline.
 	Relate(ctx context.Context, t *Table) error
+	// FindHazards completes a table that Relate has, as Conn.Examine says.
+	FindHazards(ctx context.Context, t *Table) error
 	// May reports whether the user has a privilege on a table.
 	May(ctx context.Context, t *Table, privilege Privilege) (bool, error)
 }
@@ -164,7 +173,7 @@ type ArrayMatcher interface {
 // Transactor runs transactions, and answers for them.
 type Transactor interface {
 	Begin(ctx context.Context, mode Mode) error
-	// Tune prepares the session for a purpose. It is called outside any transaction.
+	// Tune prepares the session for a purpose. With a LockWait, it is called outside any transaction.
 	Tune(ctx context.Context, tuning Tuning) error
 	// CheckDeferred fails now if the commit would fail on a deferred constraint.
 	CheckDeferred(ctx context.Context) error
@@ -182,15 +191,13 @@ const (
 	ReadOnly
 	// Snapshot is for a user who may not lock rows. What it has read cannot change, or it fails with a Retry error.
 	Snapshot
-	// Deferring checks at the end what constraints it can.
-	Deferring
 )
 
 // Tuning is what a session is for.
 type Tuning struct {
 	LockWait time.Duration
-	// Restoring sessions take back cells as they were read, however odd. Strict ones still refuse what does not fit.
-	Restoring, Strict bool
+	// Purging sessions delete or undo. None of the server's defaults may change what their statements do.
+	Purging bool
 }
 
 // Fate is what became of a transaction.

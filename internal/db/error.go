@@ -12,8 +12,10 @@ const (
 	BadRow
 	// Retry is a deadlock, a lock timeout or a serialisation failure. The whole transaction may be tried again.
 	Retry
-	// Lost is a broken connection. An open transaction is rolled back, but a commit may have gone either way.
+	// Lost is a broken connection. The server rolls the open transaction back.
 	Lost
+	// InDoubt is a commit with no clear answer, which may have gone either way.
+	InDoubt
 )
 
 // Error is a database's error.
@@ -21,6 +23,8 @@ type Error struct {
 	Class   Class
 	Message string
 	Detail  string // apart, because it tends to quote rows
+	// General marks a Fatal error that any row would meet, such as a missing privilege or a full disk.
+	General bool
 }
 
 func (e *Error) Error() string {

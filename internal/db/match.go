@@ -158,11 +158,15 @@ func (c *Conn) fit(m Match, most int) int {
 	for _, places := range m.leadingParts() {
 		_, n = c.leading(m.For(m.Keys[:n]), places)
 	}
+	room := maxKeyBytes
+	if limit := c.Traits().MaxStatement; limit > 0 {
+		room = min(room, limit*3/8)
+	}
 	for i, key := range m.Keys[:n] {
 		for _, cell := range key {
 			size += len(cell) + 4
 		}
-		if size > maxKeyBytes {
+		if size > room {
 			return max(i, 1)
 		}
 	}

@@ -20,6 +20,15 @@ func (c *Conn) Table(ctx context.Context, given TableName) (*Table, error) {
 	return c.Describe(ctx, name)
 }
 
+// ExamineTable is Table by way of Examine.
+func (c *Conn) ExamineTable(ctx context.Context, given TableName) (*Table, error) {
+	name, err := c.FindTable(ctx, given)
+	if err != nil {
+		return nil, err
+	}
+	return c.Examine(ctx, name)
+}
+
 // TableOutline is Table for those who need no Relations.
 func (c *Conn) TableOutline(ctx context.Context, given TableName) (*Table, error) {
 	name, err := c.FindTable(ctx, given)

@@ -70,7 +70,7 @@ func (s *Shared) end(ctx context.Context, runErr error) error {
 		s.Conn.Rollback(ctx)
 	} else if err = s.Conn.Commit(ctx); err == nil {
 		fate = Committed
-	} else if ClassOf(err) == Lost {
+	} else if ClassOf(err) == InDoubt {
 		fate = Unknown
 	}
 	for _, party := range prepared {

@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,18 +30,43 @@ type Table struct {
 	SelfReferring bool     // by a foreign key
 	NoRollback    bool     // as with MyISAM
 	Filtered      bool     // row security hides some rows from the user
+	Version       string   // see Auditor.Versions; only Conn.Examine sets it
 	Relations
+	Hazards
 }
 
 // Relations is what a delete and its undo must know of a table, beyond its outline.
 type Relations struct {
-	ReferencedBy []ForeignKey
-	// DeleteTriggers holds rules too. RestoreTriggers are those on INSERT.
-	DeleteTriggers, RestoreTriggers []string
-	Rows                            int64  // an estimate; -1 if there is none
-	NoLocking                       bool   // the user may not lock its rows
-	Caveat                          string // a sentence on what the catalogue may be hiding from this user
-	Unrestorable                    string // why rows that are read from it cannot be put back exactly
+	ReferencedBy []ForeignKey // those that the database acts on
+	Unenforced   []ForeignKey // the others
+	Parts        []TableName  // its partitions, and the tables that inherit from it
+	// The triggers that fire in this session. They hold rules too.
+	DeleteTriggers, InsertTriggers, UpdateTriggers []string
+
+	Rows      int64 // an estimate; -1 if there is none
+	NoLocking bool  // the user may not lock its rows
+}
+
+// Hazards is what could keep a delete from being confirmed or undone.
+type Hazards struct {
+	IsView       bool   // or anything else whose rows are kept elsewhere
+	Unrestorable string // why rows that are read from it cannot be put back exactly
+	Constraints  []Constraint
+	// AnyUnvalidated means that the catalogue allows for rows which break some constraint, listed above or not.
+	AnyUnvalidated bool
+	// HiddenKeys is a sentence on the foreign keys that the catalogue may be hiding from this user.
+	HiddenKeys string
+	// HiddenTriggers means that the table may have triggers which this user is not shown.
+	HiddenTriggers bool
+	// RewritesUpdates means that a trigger may change the values of an update with no trace in the counts.
+	RewritesUpdates bool
+	DefersTriggers  bool // some fire only at the commit
+	// DeleteEscapes and InsertEscapes name a table that cannot roll back, and which the table's triggers use: the
+	// first if a delete trigger may destroy rows there, the second if an insert or update trigger names it at all.
+	DeleteEscapes, InsertEscapes string
+	KeepsHistory                 bool // the database keeps the rows that are deleted from it
+	Unreadable                   bool // by this user
+	SchemaDenied                 bool // the user may not use its schema
 }
 
 // Column is a column of a table.
@@ -53,6 +79,7 @@ type Column struct {
 	Read      string // the expression that gives its cell, where that is not SQL
 	Cast      string // what gives a value the column's type, where the dialect needs that
 	Collate   string // the clause that makes another column compare as this one does
+	Operator  string // what tests it for equality, where that is not =
 	Default   string // SQL
 	Nullable  bool
 	Generated bool
@@ -63,6 +90,9 @@ type Column struct {
 	// Unlisted columns cannot be matched against a list of tuples or an array.
 	Unlisted bool
 }
+
+// Equals returns the operator that tests the column for equality, between blanks.
+func (c *Column) Equals() string { return " " + cmp.Or(c.Operator, "=") + " " }
 
 // Kind is what keys must be converted to before they meet a column.
 type Kind int
@@ -98,6 +128,15 @@ type ForeignKey struct {
 	ParentColumns []string
 	OnDelete      Action
 	Cleared       []string // the columns that SetNull or SetDefault changes
+	// Comparisons has one for each column, where the database need not compare them with a plain =.
+	Comparisons []Comparison
+}
+
+// Comparison is how a foreign key compares a child's column with its parent's.
+type Comparison struct {
+	Operator string // empty for =
+	Cast     string // the type that the child's column is first given, if any
+	Overlaps bool   // the columns are periods, so a child may refer to several parents
 }
 
 // Action is what a foreign key does to a child row when its parent goes.
@@ -188,6 +227,8 @@ func (t *Table) AddTrigger(name, event string) {
 	case "DELETE":
 		t.DeleteTriggers = append(t.DeleteTriggers, name)
 	case "INSERT":
-		t.RestoreTriggers = append(t.RestoreTriggers, name)
+		t.InsertTriggers = append(t.InsertTriggers, name)
+	case "UPDATE":
+		t.UpdateTriggers = append(t.UpdateTriggers, name)
 	}
 }

@@ -3,6 +3,7 @@ package db
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 )
 
@@ -11,6 +12,25 @@ func (c *Conn) Try(ctx context.Context, work func() error) error {
 	trial := c.NewTrial()
 	failure := trial.Try(ctx, work)
 	return cmp.Or(trial.End(ctx), failure)
+}
+
+// Attempt is Try for work that may be given up for any reason. Whatever its error, the transaction is as it was
+// before, unless the database has ended it.
+func (c *Conn) Attempt(ctx context.Context, work func() error) error {
+	var failure error
+	undo := &Error{Class: BadRow, Message: "the work was given up"}
+	err := c.Try(ctx, func() error {
+		failure = work()
+		if class := ClassOf(failure); failure == nil || class == Retry || class == Lost || ctx.Err() != nil {
+			return failure
+		}
+		undo.Message = failure.Error()
+		return undo
+	})
+	if errors.Is(err, undo) {
+		return failure
+	}
+	return err
 }
 
 // Trial is a series of tries with nothing between them, in which one that fails leaves its savepoint to the next.

@@ -22,6 +22,8 @@ type Product struct {
 	IsFile  bool
 	// Rewrite turns a JDBC URL that is no URL into one, and leaves others alone. It may be nil.
 	Rewrite func(text string) (string, error)
+	// Resolve writes into an address the server, database and user that it leaves to the environment. It may be nil.
+	Resolve func(Address)
 	// Parse checks an address without connecting, and returns the way to connect to it.
 	Parse func(Address) (Connector, error)
 }
@@ -113,6 +115,11 @@ func (a Address) RefuseRest() error {
 	if len(a.Options) == 0 {
 		return nil
 	}
+	for _, values := range a.Options {
+		if values[0] == "" && a.Password() != "" { // it may be the rest of a password that holds an &
+			return errors.New("the URL has an option with no value; if that is a part of the password, write its & as %26")
+		}
+	}
 	return fmt.Errorf("the connection option %s is not supported; remove it, or see docs/databases.md for its equivalent",
 		strings.Join(slices.Sorted(maps.Keys(a.Options)), ", "))
 }
@@ -142,11 +149,15 @@ func (c Config) Syntax() sqltext.Syntax {
 	return sqltext.Syntax{}
 }
 
-// Storable returns the configuration with no password, and with a path that holds in any working directory.
+// Storable returns the configuration with no password, and with an address that leads to the same database in any
+// working directory and any environment.
 func (c Config) Storable() Config {
 	a, err := c.address()
 	if err != nil {
 		return Config{}
+	}
+	if a.product.Resolve != nil {
+		a.product.Resolve(a)
 	}
 	maps.DeleteFunc(a.Options, func(name string, _ []string) bool { return strings.Contains(strings.ToLower(name), "password") })
 	a.RawQuery, c.User, c.Password = a.Options.Encode(), "", ""
@@ -154,11 +165,40 @@ func (c Config) Storable() Config {
 		a.User = url.User(a.User.Username())
 	}
 	c.URL = a.String()
-	if path, err := filepath.Abs(a.Path); a.product.IsFile && err == nil {
-		c.URL = strings.TrimSuffix(a.Scheme+":"+path+"?"+a.RawQuery, "?")
+	if a.product.IsFile {
+		c.URL = strings.TrimSuffix(a.Scheme+":"+realPath(a.Path)+"?"+a.RawQuery, "?")
 	}
 	if a.IsJDBC {
 		c.URL = "jdbc:" + c.URL
+	}
+	return c
+}
+
+// realPath gives the file that a path leads to now, as far as that can be found out.
+func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+// MapSQL returns the configuration with change applied to each part of it that may hold SQL.
+func (c Config) MapSQL(change func(string) string) Config {
+	c.Setup = change(c.Setup)
+	base, query, _ := strings.Cut(c.URL, "?")
+	options, err := url.ParseQuery(query)
+	if err != nil {
+		return c
+	}
+	for name, values := range options {
+		if !strings.EqualFold(name, "options") && !strings.EqualFold(name, "sessionVariables") {
+			continue
+		}
+		values[0] = change(values[0])
+		c.URL = base + "?" + options.Encode()
 	}
 	return c
 }
@@ -175,6 +215,12 @@ func (c Config) Place() string {
 	if name := a.Take("database", "databaseName", "SID"); name != "" {
 		a.Path = strings.TrimSuffix(a.Path, "/") + "/" + name
 	}
+	if socket := a.Take("socket", "localSocket"); socket != "" {
+		return a.Scheme + "://" + a.Path + "?socket=" + socket
+	}
+	if host := a.Take("host"); host != "" {
+		return a.Scheme + "://" + a.Path + "?host=" + host + "&port=" + a.Take("port")
+	}
 	return a.Scheme + "://" + a.Host + a.Path
 }
 
@@ -186,7 +232,7 @@ func (c Config) IsFile() bool {
 
 // Name gives the kind of database and its name, which stay the same when it moves to another server or folder.
 func (c Config) Name() string {
-	a, err := c.address()
+	a, err := c.Storable().address()
 	if err != nil {
 		return ""
 	}

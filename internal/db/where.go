@@ -125,6 +125,8 @@ func writeTerms(sql *strings.Builder, m Match, spell func(column *Column, place 
 			test += " AND " + spell(&term.Column, place+1)[0]
 		} else if term.Condition == Equal && len(spellings) > 1 {
 			test = "IN (" + strings.Join(spellings, ",") + ")"
+		} else if term.Condition == Equal && term.Column.Operator != "" {
+			test = term.Column.Operator + " " + spellings[0] + "::" + term.Column.Cast
 		}
 		sql.WriteString(joiner + term.Column.SQL + " " + test)
 		joiner, place = " AND ", place+term.Condition.Values()

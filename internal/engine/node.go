@@ -48,6 +48,8 @@ type node struct {
 
 	gathered     chan struct{} // closed when it has ended well, or is a gate that has all its input
 	markGathered func()
+	judged       chan struct{} // closed when it has ended well, or is a gate that has found no reason to refuse
+	markJudged   func()
 	finished     chan struct{} // closed when it has ended well
 
 	read, written, rejected, elapsed atomic.Int64
@@ -65,6 +67,8 @@ func newNode(p *Program, model *flow.Step, spec *Spec) *node {
 	n.inbox.changed.L = &n.inbox.mu
 	n.port = Port{In: &Input{node: n}, node: n}
 	n.markGathered = sync.OnceFunc(func() { close(n.gathered) })
+	n.judged = make(chan struct{})
+	n.markJudged = sync.OnceFunc(func() { close(n.judged) })
 	n.state.Store(Waiting)
 	return n
 }

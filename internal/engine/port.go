@@ -191,15 +191,26 @@ func (n *node) describe(b *batch.Batch, rejections []Rejection) *batch.Batch {
 // Gathered is called by a Gate step when it has read all its input. It returns when every step that can finish
 // without this one has ended well. Another gate need only have gathered, or the two would wait for each other.
 func (p *Port) Gathered(ctx context.Context) error {
-	n := p.node
-	n.markGathered()
+	p.node.markGathered()
+	return p.node.awaitOthers(ctx, func(other *node) chan struct{} { return other.gathered })
+}
+
+// Judged is called by a Gate step, after Gathered, when it has found no reason to refuse its work. It returns when the
+// gates that could act beside it have found none either.
+func (p *Port) Judged(ctx context.Context) error {
+	p.node.markJudged()
+	return p.node.awaitOthers(ctx, func(other *node) chan struct{} { return other.judged })
+}
+
+// awaitOthers waits for a signal from each step that does not come after a waiting gate.
+func (n *node) awaitOthers(ctx context.Context, signal func(*node) chan struct{}) error {
 	held := n.program.dependencies.Downstream(n.waitingGates()...)
 	for _, other := range n.program.nodes {
 		if held[other.model.Name] {
 			continue
 		}
 		select {
-		case <-other.gathered:
+		case <-signal(other):
 		case <-ctx.Done():
 		}
 	}

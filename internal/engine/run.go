@@ -183,6 +183,7 @@ func (n *node) run(ctx context.Context, stop context.CancelCauseFunc) {
 		q.update(func() { q.ended = true })
 	}
 	n.markGathered()
+	n.markJudged()
 	close(n.finished)
 }
 

@@ -12,37 +12,78 @@ func (p *planner) warnf(format string, args ...any) {
 	p.plan.Warnings = append(p.plan.Warnings, fmt.Sprintf(format, args...))
 }
 
-// warn adds to the plan what the catalogue shows to be slow, or beyond undo.
-func (p *planner) warn() {
-	if !p.tolerates(p.plan.KeysRejected) {
-		p.warnf("The delete would stop part of the way, at a rejected key. Delete what refers to it too (--cascade), or allow for such keys (--max-errors %d).",
-			p.plan.KeysRejected)
+// warn adds to the plan what the catalogue shows to be slow, or to stand in the way.
+func (p *planner) warn(ctx context.Context) error {
+	server, err := p.conn.Server(ctx)
+	if err != nil {
+		return err
 	}
-	if names := p.match.ColumnNames(); names != nil && !p.match.IsIndexed() && p.match.Table.Unrestorable == "" {
-		p.warnf("No index covers the key, so finding the rows may read the whole table. The cure: %s", p.createIndex(p.match.Table, names))
+	if server.ReadOnly != "" {
+		p.warnf("The database is read-only (%s), so the delete would fail, unless this user is exempt.", server.ReadOnly)
 	}
-	if caveat := p.match.Table.Caveat; caveat != "" {
-		p.warnf("%s", caveat)
+	missing, err := missingPrivileges(ctx, p.conn, p.strategy.needs())
+	if err != nil {
+		return err
 	}
-	for _, l := range p.graph.links {
+	for _, lack := range missing {
+		p.warnf("This user lacks %s. The cure: %s", lack.what, lack.grant)
+	}
+	if !p.limits.tolerates(p.plan.KeysRejected) {
+		p.warnf("The delete would stop part of the way, at a rejected key. "+
+			"Delete what refers to it too (--cascade), or allow for such keys (--max-errors %d).", p.plan.KeysRejected)
+	}
+	if hidden := p.strategy.hiddenKeys(); hidden != "" {
+		p.warnf("%s", hidden)
+	}
+	p.warnOfIndexes()
+	for _, r := range p.strategy.graph.relations {
+		p.warnOf(r)
+	}
+	return nil
+}
+
+func (p *planner) warnOfIndexes() {
+	match := p.strategy.match
+	if names := match.ColumnNames(); names != nil && !match.IsIndexed() && match.Table.Unrestorable == "" {
+		p.warnf("No index covers the key, so finding the rows may read the whole table. The cure: %s", p.createIndex(match.Table, names))
+	}
+	for _, l := range p.strategy.graph.links {
 		if !l.match(nil).IsIndexed() {
 			p.warnf("No index serves foreign key %s, so the database may read all of %s for each row of %s that goes. The cure: %s",
 				l.Name, l.child.label, l.parent.label, p.createIndex(l.child.table, l.Columns))
 		}
 	}
-	for _, r := range p.graph.relations {
-		if !r.deleted {
-			continue
+}
+
+func (p *planner) warnOf(r *relation) {
+	job := &p.strategy.job
+	if r.table.Unreadable && !r.isRoot {
+		p.warnf("This user may not read %s, so the plan does not count the rows there.", r.label)
+	}
+	if !r.deleted {
+		return
+	}
+	for _, fk := range r.table.Unenforced {
+		p.warnf("The database does not act on foreign key %s, so rows of %s that refer to these stay as they are.",
+			fk.Name, p.strategy.graph.label(fk.Child))
+	}
+	if triggers := r.table.DeleteTriggers; len(triggers) > 0 {
+		outcome := "The receipt counts what it deletes or overwrites, and nothing puts that back."
+		if job.promisesAll() && p.conn.Traits().Counting == db.CountsByTable {
+			outcome = "What it deletes or overwrites is archived too, or else the delete stops."
+		} else if job.promisesAll() {
+			outcome = "If it deletes or overwrites rows, which this database cannot show, the delete stops."
 		}
-		if triggers := r.table.DeleteTriggers; len(triggers) > 0 {
-			p.warnf("Deleting from %s fires the trigger %s. What that does is not counted here, and undo does not reverse it.", r.label, strings.Join(triggers, ", "))
-		}
-		if triggers := r.table.RestoreTriggers; len(triggers) > 0 && p.job.Undo {
-			p.warnf("An undo would fire the insert trigger %s of %s, which may change the rows that come back.", strings.Join(triggers, ", "), r.label)
-		}
-		if r.table.NoRollback {
-			p.warnf("Table %s cannot roll back.", r.label)
-		}
+		p.warnf("Deleting from %s fires the trigger %s, whose work is not in this plan. %s", r.label, strings.Join(triggers, ", "), outcome)
+	}
+	if triggers := r.table.InsertTriggers; len(triggers) > 0 && job.Undo {
+		p.warnf("An undo would fire the insert trigger %s of %s, and then put right what that changes.", strings.Join(triggers, ", "), r.label)
+	}
+	if r.table.KeepsHistory {
+		p.warnf("Table %s is system-versioned, so the rows stay in its history.", r.label)
+	}
+	if r.table.NoRollback {
+		p.warnf("Table %s cannot roll back.", r.label)
 	}
 }
 
@@ -58,35 +99,4 @@ func (p *planner) createIndex(table *db.Table, columns []string) string {
 	}
 	name := traits.QuoteName(table.Name + "_" + strings.Join(columns, "_") + "_idx")
 	return create + name + " ON " + table.SQL + " (" + strings.Join(quoted, ", ") + ");"
-}
-
-// checkPrivileges warns of each right that the delete or its undo would lack.
-func (p *planner) checkPrivileges(ctx context.Context) error {
-	for _, r := range p.graph.relations {
-		for _, need := range []struct {
-			privilege db.Privilege
-			needed    bool
-			by        string
-		}{
-			{db.MaySelect, true, "the plan"},
-			{db.MayDelete, r == p.graph.root || r.has(Follows), "the delete"},
-			{db.MayInsert, r.deleted && p.job.Undo, "an undo"},
-			{db.MayUpdate, r.has(Clears) && p.job.Undo, "an undo"},
-		} {
-			if !need.needed {
-				continue
-			}
-			switch may, err := p.conn.May(ctx, r.table, need.privilege); {
-			case err != nil:
-				return err
-			case may:
-			case need.privilege == db.MaySelect && r != p.graph.root && !r.deleted && !r.has(Clears):
-				p.unreadable[r] = true
-				p.warnf("This user lacks the SELECT privilege on %s, so the rows there that would block are not counted.", r.label)
-			default:
-				p.warnf("This user lacks the %s privilege on %s, which %s needs. The cure: GRANT %[1]s ON %[4]s TO …;", need.privilege, r.label, need.by, r.table.SQL)
-			}
-		}
-	}
-	return nil
 }

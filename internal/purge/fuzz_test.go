@@ -30,7 +30,7 @@ func damage(t *testing.T, name string, change func([]byte) []byte) (before, afte
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = r.tryUndo(purge.UndoOptions{})
+	_, err = r.tryUndo(purge.Decisions{})
 	return before, contents(d, "parent", "child"), err
 }
 

@@ -12,6 +12,7 @@ import (
 	"gooseneck/internal/base/spill"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
+	"gooseneck/internal/purge/record"
 )
 
 // Outcome is what became of one input row.
@@ -35,7 +36,8 @@ type input struct {
 	refs       []batch.Ref
 	converters []db.KeyConverter
 	codec      keyCodec
-	discreet   bool // messages must not quote a key
+	hidesKeys  bool // messages must not quote a key
+	budget     *spill.Budget
 
 	rows       *spill.Spool
 	starts     []int64 // the number of each batch's first row
@@ -44,28 +46,30 @@ type input struct {
 	outcomes   []Outcome
 	refused    map[int64]string // the database's message for a row
 	named      []string         // the first keys that could not be converted
+
+	unconverted, null, duplicate int64 // counts of rows
 }
 
-func newInput(d *Delete, fields value.Fields, conventions value.Conventions) (*input, error) {
+func newInput(conn *db.Conn, setup *Setup, match db.Match, budget *spill.Budget) (*input, error) {
 	in := &input{
-		discreet: !d.job.Undo, refused: map[int64]string{},
-		rows: spill.NewSpool(d.Budget), sorter: spill.NewSorter(d.Budget), duplicates: spill.NewSpool(d.Budget),
+		hidesKeys: !setup.Job.Undo, budget: budget, refused: map[int64]string{},
+		rows: spill.NewSpool(budget), sorter: spill.NewSorter(budget), duplicates: spill.NewSpool(budget),
 	}
-	for i, key := range d.job.Keys {
+	for i, key := range setup.Job.Keys {
 		for _, name := range key.Fields() {
-			ref, err := batch.NewRef(fields, name, conventions)
+			ref, err := batch.NewRef(setup.Fields, name, setup.Conventions)
 			if err != nil {
 				return nil, fmt.Errorf("key %s: %w", key.Column, err)
 			}
-			convert, err := d.conn.NewKeyConverter(ref.Field, d.match.Terms[i], conventions)
+			convert, err := conn.NewKeyConverter(ref.Field, match.Terms[i], setup.Conventions)
 			if err != nil {
 				return nil, err
 			}
-			in.codec = append(in.codec, keyPart{len(in.refs), d.match.Terms[i].Column.Kind})
+			in.codec = append(in.codec, keyPart{len(in.refs), match.Terms[i].Column.Kind})
 			in.refs, in.converters = append(in.refs, ref), append(in.converters, convert)
 		}
 	}
-	in.codec = in.codec.sortedBy(indexOrder(d.match))
+	in.codec = in.codec.sortedBy(indexOrder(match))
 	return in, nil
 }
 
@@ -85,9 +89,9 @@ func (in *input) convert(b *batch.Batch) (cells []*batch.Strings, reasons map[in
 		converted, unfit := in.converters[i](column)
 		for _, fault := range slices.Concat(unfit, unreadable) {
 			reasons[fault.Row] = fault.Err.Error()
-			if bad, isKey := errors.AsType[*db.KeyError](fault.Err); isKey && in.discreet {
+			if bad, isKey := errors.AsType[*db.KeyError](fault.Err); isKey && in.hidesKeys {
 				reasons[fault.Row] = "the value " + bad.Reason
-			} else if in.discreet {
+			} else if in.hidesKeys {
 				reasons[fault.Row] = fmt.Sprintf("field %s does not hold a valid %s", ref.Field.Name, ref.Field.Type)
 			}
 		}
@@ -96,24 +100,22 @@ func (in *input) convert(b *batch.Batch) (cells []*batch.Strings, reasons map[in
 	return cells, reasons
 }
 
-// Add gathers a batch of incoming rows.
-func (d *Delete) Add(b *batch.Batch) error {
-	in := d.input
+// add gathers a batch of incoming rows.
+func (in *input) add(b *batch.Batch) error {
 	first := int64(len(in.outcomes))
 	in.starts, in.outcomes = append(in.starts, first), append(in.outcomes, make([]Outcome, b.Len)...)
-	d.receipt.KeysRead += int64(b.Len)
 	cells, reasons := in.convert(b)
 	var key, number []byte
 	for row := range b.Len {
 		if reason, bad := reasons[row]; bad {
 			in.outcomes[first+int64(row)] = Failed
-			if d.receipt.KeysRejected++; len(in.named) < maxNamed {
+			in.unconverted++
+			if len(in.named) < maxNamed {
 				in.named = append(in.named, placeOf(b, row, first)+": "+reason)
 			}
 		} else if slices.ContainsFunc(cells, func(c *batch.Strings) bool { return c.IsNull(row) }) {
 			in.outcomes[first+int64(row)] = NotFound
-			d.receipt.KeysNull++
-			d.receipt.KeysNotFound++
+			in.null++
 		} else {
 			key, number = in.codec.append(key[:0], cells, row), binary.AppendUvarint(number[:0], uint64(first)+uint64(row))
 			if err := in.sorter.Add(key, number); err != nil {
@@ -131,15 +133,14 @@ func placeOf(b *batch.Batch, row int, first int64) string {
 	return fmt.Sprintf("row %d", first+int64(row)+1)
 }
 
-// Seal ends the gathering. It sorts the keys and drops the duplicates.
-func (d *Delete) Seal() error {
-	in := d.input
+// seal ends the gathering, and returns the distinct keys: sorted, or in the order of the input. They must be closed.
+func (in *input) seal(keepOrder bool) (*keyList, error) {
 	defer in.sorter.Close()
-	d.keys = &keyList{codec: in.codec, blocks: spill.NewSpool(d.Budget)}
-	keep := d.keys.add
-	byRow := spill.NewSorter(d.Budget)
+	keys := &keyList{codec: in.codec, blocks: spill.NewSpool(in.budget)}
+	keep := keys.add
+	byRow := spill.NewSorter(in.budget)
 	defer byRow.Close()
-	if d.keepsOrder {
+	if keepOrder {
 		keep = func(key []byte, row int64) error {
 			return byRow.Add(binary.BigEndian.AppendUint64(nil, uint64(row)), key)
 		}
@@ -159,42 +160,28 @@ func (d *Delete) Seal() error {
 			return keep(key, original)
 		}
 		in.outcomes[n] = Duplicate
-		d.receipt.KeysDuplicate++
+		in.duplicate++
 		again.Append(int64(n))
-		if originals.Append(original); again.Len() < keysPerBlock {
+		originals.Append(original)
+		if again.Len() < keysPerBlock {
 			return nil
 		}
 		return flush()
 	})
 	if err == nil {
-		err = byRow.Each(func(row, key []byte) error { return d.keys.add(key, int64(binary.BigEndian.Uint64(row))) })
+		err = byRow.Each(func(row, key []byte) error { return keys.add(key, int64(binary.BigEndian.Uint64(row))) })
 	}
-	d.receipt.KeysPending = int64(d.keys.len)
-	return errors.Join(err, flush(), d.keys.flush())
+	return keys, errors.Join(err, flush(), keys.flush())
 }
 
-// checkRejected fails if more keys could not be converted than the job tolerates.
-func (d *Delete) checkRejected() error {
-	rejected, named := d.receipt.KeysRejected, d.input.named
-	if d.tolerates(rejected) {
-		return nil
+// noteOutcomes takes the outcomes of a transaction's keys.
+func (in *input) noteOutcomes(tx *record.Transaction) {
+	for _, row := range tx.Missing {
+		in.outcomes[row] = NotFound
 	}
-	if more := rejected - int64(len(named)); more > 0 {
-		named = append(slices.Clip(named), fmt.Sprintf("and %d more", more))
+	for _, rejection := range tx.Rejected {
+		in.outcomes[rejection.Row], in.refused[rejection.Row] = Failed, rejection.Message
 	}
-	return fmt.Errorf("%s\nnothing was deleted: %s; mend them, or allow for them with max_errors (--max-errors)",
-		strings.Join(named, "\n"), d.tooManyRejected(rejected))
-}
-
-func (d *Delete) tolerates(rejected int64) bool {
-	return d.job.MaxErrors == nil || rejected <= *d.job.MaxErrors
-}
-
-func (d *Delete) tooManyRejected(rejected int64) string {
-	if rejected == 1 {
-		return "a key was rejected"
-	}
-	return fmt.Sprintf("%d keys were rejected, and the limit is %d", rejected, *d.job.MaxErrors)
 }
 
 // describe names an input row by its place, and unless that would leave a trace of it, by its key.

@@ -1,13 +1,13 @@
 package purge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"gooseneck/internal/db"
-	"gooseneck/internal/purge/record"
 )
 
 // Effect is what deleting a parent does to the rows that refer to it.
@@ -28,19 +28,20 @@ type graph struct {
 	root      *relation
 	relations []*relation
 	links     []*link
-	sections  []record.Section
 }
 
 type relation struct {
 	table    *db.Table
 	label    string
+	isRoot   bool
 	deleted  bool // rows can go from it
 	children []*link
 	parents  []*link
-	section  int
 
 	columns  []db.Column // what is read of a row; with undo, the table's columns come first
 	identity []int       // the places in columns of what tells rows apart; nil if nothing does
+	// breakable holds the constraints that its rows are tested against, in the column after the table's own.
+	breakable []db.Constraint
 }
 
 type link struct {
@@ -49,11 +50,10 @@ type link struct {
 	effect            Effect
 	parentAt, childAt []int
 	terms             []db.Term // they find the children by their parent's cells
-	section           int       // for cleared rows
 }
 
 func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (*graph, error) {
-	g := &graph{root: &relation{table: table, label: table.Name, deleted: true}}
+	g := &graph{root: &relation{table: table, label: table.Name, isRoot: true, deleted: true}}
 	g.relations = []*relation{g.root}
 	for pending := []*relation{g.root}; len(pending) > 0; pending = pending[1:] {
 		for _, fk := range pending[0].table.ReferencedBy {
@@ -62,14 +62,16 @@ func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (*g
 				return nil, err
 			}
 			l := &link{ForeignKey: fk, parent: pending[0], child: child, effect: effectOf(fk.OnDelete, job.Cascade)}
-			g.links, l.parent.children, child.parents = append(g.links, l), append(l.parent.children, l), append(child.parents, l)
+			g.links = append(g.links, l)
+			l.parent.children = append(l.parent.children, l)
+			child.parents = append(child.parents, l)
 			if l.effect.deletes() && !child.deleted {
 				child.deleted, pending = true, append(pending, child)
 			}
 		}
 	}
 	for _, r := range g.relations {
-		if err := r.chooseColumns(job.Undo); err != nil {
+		if err := r.chooseColumns(conn.Traits(), job.Undo); err != nil {
 			return nil, err
 		}
 	}
@@ -78,8 +80,7 @@ func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (*g
 			return nil, err
 		}
 	}
-	g.numberSections()
-	return g, g.refuse(job)
+	return g, g.refuseCycles()
 }
 
 func effectOf(action db.Action, cascade bool) Effect {
@@ -98,23 +99,45 @@ func (g *graph) relation(ctx context.Context, conn *db.Conn, name db.TableName) 
 	if i := slices.IndexFunc(g.relations, func(r *relation) bool { return r.table.TableName == name }); i >= 0 {
 		return g.relations[i], nil
 	}
-	table, err := conn.Describe(ctx, name)
+	table, err := conn.Examine(ctx, name)
 	if err != nil {
 		return nil, fmt.Errorf("table %s refers to the target: %w", name, err)
 	}
-	r := &relation{table: table, label: name.Name}
-	if name.Schema != g.root.table.Schema {
-		r.label = name.String()
-	}
+	r := &relation{table: table, label: g.label(name)}
 	g.relations = append(g.relations, r)
 	return r, nil
 }
 
+// label gives a table's name in plans and receipts.
+func (g *graph) label(name db.TableName) string {
+	if name.Schema == g.root.table.Schema {
+		return name.Name
+	}
+	return name.String()
+}
+
+// holds reports whether a table is the named one, or has it as a part.
+func holds(table *db.Table, name db.TableName) bool {
+	return table.TableName == name || slices.Contains(table.Parts, name)
+}
+
+// changes reports whether the delete can remove or update rows of the relation.
+func (r *relation) changes() bool { return r.deleted || r.has(Clears) }
+
 // chooseColumns reads whole rows only for the archive, or where nothing less tells them apart.
-func (r *relation) chooseColumns(undo bool) (err error) {
+func (r *relation) chooseColumns(traits db.Traits, undo bool) (err error) {
 	names := r.table.Identity()
 	if undo || names == nil && r.table.RowID == nil {
 		r.columns = slices.Clone(r.table.Columns)
+	}
+	if undo && r.deleted {
+		// A row that was found by way of its parent does not break that key.
+		r.breakable = slices.DeleteFunc(slices.Clone(r.table.Constraints), func(c db.Constraint) bool {
+			return len(r.parents) == 1 && r.parents[0].parent != r && r.parents[0].Name == c.Name && !r.isRoot
+		})
+	}
+	if len(r.breakable) > 0 {
+		r.columns = append(r.columns, db.BrokenColumn(traits, r.breakable))
 	}
 	if names != nil {
 		r.identity, err = r.places(names)
@@ -134,7 +157,8 @@ func (r *relation) places(names []string) ([]int, error) {
 		if err != nil {
 			return nil, err
 		}
-		if places[i] = slices.IndexFunc(r.columns, func(c db.Column) bool { return c.Name == column.Name }); places[i] < 0 {
+		places[i] = slices.IndexFunc(r.columns, func(c db.Column) bool { return c.Name == column.Name })
+		if places[i] < 0 {
 			places[i], r.columns = len(r.columns), append(r.columns, *column)
 		}
 	}
@@ -154,7 +178,6 @@ func pick[S ~[]T, T any](items S, places []int) S {
 	return picked
 }
 
-// bind makes the child's columns compare as the parent's do, which is how the database follows the key.
 func (l *link) bind() (err error) {
 	if l.parentAt, err = l.parent.places(l.ParentColumns); err != nil {
 		return err
@@ -162,45 +185,44 @@ func (l *link) bind() (err error) {
 	if l.childAt, err = l.child.places(l.Columns); err != nil {
 		return err
 	}
-	for i, place := range l.childAt {
-		column, parent := l.child.columns[place], l.parent.columns[l.parentAt[i]]
+	l.terms = childTerms(l.ForeignKey, pick(l.child.columns, l.childAt), pick(l.parent.columns, l.parentAt))
+	return nil
+}
+
+// childTerms finds children by their parent's cells. It compares as the database does when it follows the key: in the
+// parent's type and collation, and by the key's own operator.
+func childTerms(fk db.ForeignKey, children, parents []db.Column) (terms []db.Term) {
+	for i, column := range children {
+		parent := parents[i]
 		column.Exact = column.Exact && parent.Exact && column.Kind == parent.Kind && column.Scale == parent.Scale
 		column.Kind, column.Cast = parent.Kind, parent.Cast
-		if column.Collate != parent.Collate {
-			column.Read, column.SQL = column.SQL, column.SQL+parent.Collate
+		column.Read = cmp.Or(column.Read, column.SQL)
+		if fk.Comparisons != nil {
+			column.Operator = fk.Comparisons[i].Operator
+			if cast := fk.Comparisons[i].Cast; cast != "" {
+				column.SQL += "::" + cast
+			}
 		}
-		l.terms = append(l.terms, db.Term{Column: column, Condition: db.Equal})
+		if column.Collate != parent.Collate {
+			column.SQL += parent.Collate
+		}
+		terms = append(terms, db.Term{Column: column, Condition: db.Equal})
 	}
-	return nil
+	return terms
+}
+
+// sharesChildren reports whether one row can refer to several parents by the link.
+func (l *link) sharesChildren() bool {
+	overlaps := slices.ContainsFunc(l.Comparisons, func(c db.Comparison) bool { return c.Overlaps })
+	return overlaps || !l.parent.table.IsUnique(l.ParentColumns)
 }
 
 func (l *link) match(parents []db.Key) db.Match {
 	return db.Match{Table: l.child.table, Terms: l.terms, Keys: parents}
 }
 
-func (g *graph) numberSections() {
-	add := func(r *relation, cleared []string, toDefault bool) int {
-		section := record.Section{Table: r.table.TableName, Label: r.label, Cleared: cleared, ToDefault: toDefault}
-		for _, c := range r.table.Columns {
-			section.Columns = append(section.Columns, record.Column{Name: c.Name, Type: c.Type, Generated: c.Generated})
-		}
-		g.sections = append(g.sections, section)
-		return len(g.sections) - 1
-	}
-	for _, r := range g.relations {
-		if r.deleted {
-			r.section = add(r, nil, false)
-		}
-	}
-	for _, l := range g.links {
-		if l.effect == Clears {
-			l.section = add(l.child, l.Cleared, l.OnDelete == db.SetDefault)
-		}
-	}
-}
-
-// refuse stops what cannot be done whole, or cannot be undone although the job promises it.
-func (g *graph) refuse(job *Job) error {
+// refuseCycles stops a cascade that has no order.
+func (g *graph) refuseCycles() error {
 	for _, l := range g.links {
 		if l.effect != Follows {
 			continue
@@ -219,32 +241,7 @@ func (g *graph) refuse(job *Job) error {
 				"set one of the references to null beforehand, or declare it ON DELETE SET NULL", strings.Join(names, ", "), l.Name)
 		}
 	}
-	if !job.Undo {
-		return nil
-	}
-	for _, r := range g.relations {
-		if reason := r.whyUnrestorable(); reason != "" {
-			return refusef("deleting could not be undone in %s: %s; turn undo off (--no-undo) to go ahead without it", r.label, reason)
-		}
-	}
 	return nil
-}
-
-func (r *relation) whyUnrestorable() string {
-	if r.parents != nil && !r.deleted && !r.has(Clears) {
-		return ""
-	}
-	if r.table.Filtered && (r.has(Cascades) || r.has(Clears)) {
-		return "row security hides rows from this user that a foreign key would change"
-	}
-	for _, l := range r.parents {
-		for _, onward := range r.table.ReferencedBy {
-			if l.effect == Clears && slices.ContainsFunc(l.Cleared, func(name string) bool { return slices.Contains(onward.ParentColumns, name) }) {
-				return fmt.Sprintf("%s would change a column that %s refers to", l.Name, onward.Name)
-			}
-		}
-	}
-	return r.table.Unrestorable
 }
 
 // has reports whether a link with this effect leads to the relation.
@@ -304,3 +301,5 @@ func (r *relation) selfReferences(follow func(*link) bool) []reference {
 	}
 	return references
 }
+
+func byName(a, b db.TableName) int { return strings.Compare(a.String(), b.String()) }

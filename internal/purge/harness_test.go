@@ -123,18 +123,18 @@ func (r *deletion) wantRefusal(parts ...string) {
 	}
 }
 
-func (r *deletion) tryUndo(options purge.UndoOptions) (purge.UndoReceipt, error) {
+func (r *deletion) tryUndo(options purge.Decisions) (purge.UndoReceipt, error) {
 	r.t.Helper()
 	run, err := r.store.Find("last")
 	if err != nil {
 		r.t.Fatal(errors.Join(r.Err, err))
 	}
-	return purge.RunUndo{UndoOptions: options, Connect: db.Open}.Execute(r.t.Context(), run)
+	return purge.RunUndo{Decisions: options, Connect: db.Open}.Execute(r.t.Context(), run)
 }
 
 func (r *deletion) undo() purge.UndoReceipt {
 	r.t.Helper()
-	receipt, err := r.tryUndo(purge.UndoOptions{})
+	receipt, err := r.tryUndo(purge.Decisions{})
 	if err != nil {
 		r.t.Fatal(err)
 	}

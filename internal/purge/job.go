@@ -24,6 +24,8 @@ type Job struct {
 	Cascade   bool   `json:"cascade,omitempty" doc:"Also deletes the rows that refer to these and would block them, through all levels."`
 	Undo      bool   `json:"undo" default:"true" doc:"Archives every row before it goes, so that gooseneck undo can put it back. Turn it off to erase."`
 
+	AcceptLoss bool `json:"accept_loss,omitempty" setting:"advanced" doc:"Goes ahead with undo although it could not put everything back, as when a trigger deletes rows that cannot be archived. What triggers change is then counted, but not archived."`
+
 	Rate          float64 `json:"rate,omitempty" doc:"The most rows to delete in a second."`
 	ThrottleQuery string  `json:"throttle_query,omitempty" setting:"advanced" role:"sql" doc:"A query that gives one number, such as a replica's lag. The delete waits while that is above throttle_above."`
 	ThrottleAbove float64 `json:"throttle_above,omitempty" setting:"advanced" doc:"The highest answer of throttle_query at which the delete goes on."`
@@ -97,22 +99,47 @@ func (j *Job) Check(pooled bool) error {
 			return fmt.Errorf("key %s: the condition between, and no other, takes a second field in to", key.Column)
 		}
 	}
-	switch waits := j.Rate > 0 || j.ThrottleQuery != "" || j.PauseFile != ""; {
+	switch {
 	case j.BatchSize < 0, j.Retries < 0, !(j.Rate >= 0), j.MaxErrors != nil && *j.MaxErrors < 0, j.MaxRows != nil && *j.MaxRows < 0:
 		return errors.New("batch_size, retries, rate, max_errors and max_rows cannot be negative")
 	case j.Connections < 1 || j.Connections > maxConnections:
 		return fmt.Errorf("connections must be from 1 to %d", maxConnections)
 	case j.LockWait <= 0:
 		return errors.New("lock_wait must be more than zero")
-	case waits && (pooled || j.Commit == CommitAll):
+	case j.goesGently() && (pooled || j.Commit == CommitAll):
 		return errors.New("a rate, throttle or pause file would make the one transaction hold its locks for longer; commit more often, or leave it out")
 	}
 	return nil
 }
 
-// Refusal is the error of a guard. Nothing has been changed.
+// goesGently reports whether the delete may have to wait between its transactions.
+func (j *Job) goesGently() bool { return j.Rate > 0 || j.ThrottleQuery != "" || j.PauseFile != "" }
+
+// promisesAll reports whether undo must be able to put back all that the delete changes.
+func (j *Job) promisesAll() bool { return j.Undo && !j.AcceptLoss }
+
+// redactRowValues drops the detail, which quotes rows, from the error of an erasure.
+func (j *Job) redactRowValues(err error) error {
+	if e, ok := errors.AsType[*db.Error](err); ok && !j.Undo && e.Detail != "" {
+		return &db.Error{Class: e.Class, Message: e.Message}
+	}
+	return err
+}
+
+// Refusal is the error of a guard. The delete or undo that it refuses has changed nothing.
 type Refusal struct{ Reason string }
 
 func (r *Refusal) Error() string { return r.Reason }
 
 func refusef(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
+
+// refuseLoss refuses a delete whose undo would not be whole.
+func refuseLoss(format string, args ...any) error {
+	return refusef("deleting could not be undone: %s\nto go ahead all the same, accept the loss (--accept-loss) or turn undo off (--no-undo)",
+		fmt.Sprintf(format, args...))
+}
+
+func is[T error](err error) bool {
+	_, found := errors.AsType[T](err)
+	return found
+}

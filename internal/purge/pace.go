@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"log/slog"
 	"os"
 	"slices"
 	"strconv"
@@ -37,7 +37,10 @@ const pollInterval = 250 * time.Millisecond
 
 // throttle holds a delete back between its transactions, when it has no locks. It never gives up by itself.
 type throttle struct {
-	*Delete
+	job *Job
+	log *slog.Logger
+	// waiting is told again and again why the delete waits.
+	waiting  func(activity string)
 	probe    *db.Conn // nil without a query
 	answered bool
 	notUntil time.Time // as the rate has it
@@ -51,6 +54,9 @@ func (t *throttle) spend(rows int64, start time.Time) {
 }
 
 func (t *throttle) wait(ctx context.Context) error {
+	if !t.job.goesGently() {
+		return nil
+	}
 	if err := pause.Sleep(ctx, time.Until(t.notUntil)); err != nil {
 		return err
 	}
@@ -58,14 +64,14 @@ func (t *throttle) wait(ctx context.Context) error {
 		reason, err := t.reason(ctx)
 		if err != nil || reason == "" {
 			if waited && err == nil {
-				t.Log.Info("going on")
+				t.log.Info("going on")
 			}
 			return err
 		}
 		if !waited {
-			t.Log.Info("waiting: " + reason)
+			t.log.Info("waiting: " + reason)
 		}
-		t.Progress("waiting: "+reason, int64(t.next), int64(t.keys.len))
+		t.waiting("waiting: " + reason)
 		if err := pause.Sleep(ctx, pollInterval); err != nil {
 			return err
 		}
@@ -90,7 +96,8 @@ func (t *throttle) reason(ctx context.Context) (string, error) {
 		_ = t.probe.Reconnect(ctx) // if it fails, so does the next try
 		return "the throttle query fails: " + err.Error(), nil
 	}
-	switch t.answered = true; {
+	t.answered = true
+	switch {
 	case answer.rows == 0 || answer.null:
 		return "the throttle query gives no number", nil
 	case answer.highest > t.job.ThrottleAbove:
@@ -118,7 +125,8 @@ func (r *lagReader) Columns(describe func() []db.ResultColumn) error {
 }
 
 func (r *lagReader) Row(row db.Row) error {
-	if r.rows++; r.column < 0 || row[r.column] == nil {
+	r.rows++
+	if r.column < 0 || row[r.column] == nil {
 		r.null = true
 		return nil
 	}
@@ -130,10 +138,4 @@ func (r *lagReader) Row(row db.Row) error {
 		r.highest = v
 	}
 	return nil
-}
-
-// backoff is the pause before a further try. Its jitter keeps two that collided from doing so again.
-func backoff(failures int) time.Duration {
-	longest := min(50*time.Millisecond<<min(failures, 8), 8*time.Second)
-	return longest/2 + rand.N(longest/2)
 }

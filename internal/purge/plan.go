@@ -51,52 +51,60 @@ const sampleRows = 5
 
 // planner walks all keys without locking or changing anything.
 type planner struct {
-	*Delete
-	plan       *Plan
-	gone       rowSet
-	perLink    map[*link]int64
-	unreadable map[*relation]bool
+	strategy *strategy
+	conn     *db.Conn
+	keys     *keyList
+	input    *input
+	limits   limits
+	progress func(activity string, done, total int64)
 	// predict is given each chunk's result, as if it were a committed transaction.
 	predict func(*record.Transaction)
+
+	plan    *Plan
+	gone    rowSet
+	perLink map[*link]int64
+	loss    error // the refusal for the first row that could not be put back
 }
 
 func (d *Delete) newPlanner() *planner {
 	plan := &Plan{Receipt: d.Receipt(), Rejected: slices.Clone(d.input.named), Sample: [][]*string{}}
 	plan.DryRun = true
 	return &planner{
-		Delete: d, plan: plan, gone: rowSet{}, perLink: map[*link]int64{}, unreadable: map[*relation]bool{},
-		predict: func(*record.Transaction) {},
+		strategy: d.strategy, conn: d.conn, keys: d.keys, input: d.input, limits: d.limits(), progress: d.surroundings.Progress,
+		predict: func(*record.Transaction) {}, plan: plan, gone: rowSet{}, perLink: map[*link]int64{},
 	}
 }
 
 // Plan works out what the delete would do, and applies the guards. It returns the plan even if they refuse it.
 // With pretend set, the rows' outcomes become the predicted ones, and the delete can no longer be executed.
 func (d *Delete) Plan(ctx context.Context, pretend bool) (*Plan, error) {
-	if err := d.checkRejected(); err != nil {
+	if err := d.limits().checkUnconverted(d.input); err != nil {
 		return nil, err
 	}
 	p := d.newPlanner()
 	if pretend {
-		p.predict = d.apply
+		p.predict = d.committer.count
 	}
 	if err := p.count(ctx); err != nil {
-		return nil, err
+		return nil, d.explain(ctx, err)
 	}
 	if pretend {
-		if err := d.conclude(); err != nil {
+		if err := d.committer.conclude(); err != nil {
 			return nil, err
 		}
-		p.plan.KeysDuplicate, p.plan.KeysRejected = d.receipt.KeysDuplicate, d.receipt.KeysRejected
+		receipt := d.Receipt()
+		p.plan.KeysDuplicate, p.plan.KeysRejected = receipt.KeysDuplicate, receipt.KeysRejected
 	}
 	if err := p.readOnly(ctx, func() error { return p.describe(ctx) }); err != nil {
 		return nil, err
 	}
-	return p.plan, cmp.Or(d.checkRows(p.plan.RowsDeleted), d.checkSight())
+	p.plan.Where = d.surroundings.Vars.Secrets.Mask(p.plan.Where)
+	return p.plan, cmp.Or(p.limits.checkRows(p.plan.RowsDeleted), d.strategy.refuseHiddenKeys(), p.loss)
 }
 
 // readOnly keeps even a function in the where from writing. Each chunk has its own short transaction.
 func (p *planner) readOnly(ctx context.Context, read func() error) error {
-	if p.setup.Pooled {
+	if p.strategy.pooled {
 		return p.conn.Try(ctx, read)
 	}
 	if err := p.conn.Begin(ctx, db.ReadOnly); err != nil {
@@ -107,26 +115,18 @@ func (p *planner) readOnly(ctx context.Context, read func() error) error {
 }
 
 func (p *planner) count(ctx context.Context) error {
-	if err := p.checkPrivileges(ctx); err != nil {
-		return err
-	}
-	if !p.setup.Pooled {
-		if err := p.conn.Tune(ctx, db.Tuning{}); err != nil {
-			return err
-		}
-	}
 	for from := 0; from < p.keys.len; {
-		p.Progress("planning", int64(from), int64(p.keys.len))
-		c, err := p.keys.read(from, min(p.keys.len, from+p.conn.KeysPerStatement(p.match)))
+		p.progress("planning", int64(from), int64(p.keys.len))
+		c, err := p.keys.read(from, min(p.keys.len, from+p.conn.KeysPerStatement(p.strategy.match)))
 		if err != nil {
 			return err
 		}
-		c = c.slice(0, p.conn.Fit(p.match.For(c.keys)))
+		c = c.slice(0, p.conn.Fit(p.strategy.match.For(c.keys)))
 		err = halveChunk(c, func(part chunk) error {
 			return p.readOnly(ctx, func() error { return p.countChunk(ctx, part) })
 		}, func(key chunk, err error) error {
 			tx := &record.Transaction{From: key.first, To: key.first + 1}
-			p.reject(tx, key.rows[0], p.discreetly(err).Error())
+			p.reject(tx, key.rows[0], p.strategy.job.redactRowValues(err).Error())
 			p.add(tx)
 			return nil
 		})
@@ -161,11 +161,15 @@ func (p *planner) countChunk(ctx context.Context, c chunk) error {
 	for len(c.keys) > 0 {
 		matched, blockers, perLink := make([]int64, len(c.keys)), map[int]*link{}, map[*link]int64{}
 		var roots int64
-		w := &walk{conn: p.conn, graph: p.graph, blame: true, earlier: p.gone, unreadable: p.unreadable}
-		w.visit = func(via *link, key int, _ db.Row) error {
+		w := &walk{conn: p.conn, graph: p.strategy.graph, blame: true, earlier: p.gone}
+		w.visit = func(via *link, key int, row db.Row) error {
+			if p.loss == nil {
+				p.loss = p.strategy.checkRestorable(p.conn, via, row)
+			}
 			switch {
 			case via != nil:
-				if perLink[via]++; via.effect == Blocks && key >= 0 {
+				perLink[via]++
+				if via.effect == Blocks && key >= 0 {
 					blockers[key] = via
 				}
 			case key >= 0:
@@ -176,7 +180,7 @@ func (p *planner) countChunk(ctx context.Context, c chunk) error {
 			}
 			return nil
 		}
-		if err := w.run(ctx, p.match.For(c.keys), db.Fetch{Attribute: true}); err != nil {
+		if err := w.run(ctx, p.strategy.match.For(c.keys), db.Fetch{Attribute: true}); err != nil {
 			return err
 		}
 		for l, rows := range perLink {
@@ -207,7 +211,7 @@ func (p *planner) countChunk(ctx context.Context, c chunk) error {
 }
 
 func (p *planner) tally(tx *record.Transaction, c chunk, roots int64, matched []int64, perLink map[*link]int64) {
-	tx.Tables = map[string]int64{p.graph.root.label: roots}
+	tx.Tables = map[string]int64{p.strategy.graph.root.label: roots}
 	for l, rows := range perLink {
 		if l.effect.deletes() {
 			tx.Tables[l.child.label] += rows
@@ -239,8 +243,8 @@ func (p *planner) inspectChunk(ctx context.Context, c chunk, matched []int64, ro
 		for i := range min(wanted, len(found)) {
 			spread = append(spread, found[i*len(found)/min(wanted, len(found))])
 		}
-		columns := p.match.Table.Columns
-		err := p.conn.Select(ctx, p.match.For(spread), db.Fetch{Columns: columns, Limit: int64(wanted), Each: func(_ int, row db.Row) error {
+		columns := p.strategy.match.Table.Columns
+		err := p.conn.Select(ctx, p.strategy.match.For(spread), db.Fetch{Columns: columns, Limit: int64(wanted), Each: func(_ int, row db.Row) error {
 			texts := make([]*string, len(row))
 			for i, cell := range row {
 				if cell != nil {
@@ -254,10 +258,10 @@ func (p *planner) inspectChunk(ctx context.Context, c chunk, matched []int64, ro
 			return err
 		}
 	}
-	if p.job.Where == "" {
+	if p.strategy.job.Where == "" {
 		return nil
 	}
-	all := p.match.For(c.keys)
+	all := p.strategy.match.For(c.keys)
 	all.Where = ""
 	rows, err := p.conn.Count(ctx, all, 0)
 	p.plan.RowsSpared += rows - roots
@@ -268,16 +272,20 @@ func (p *planner) inspectChunk(ctx context.Context, c chunk, matched []int64, ro
 const exactCountBelow = 200_000
 
 func (p *planner) describe(ctx context.Context) (err error) {
-	plan, table := p.plan, p.match.Table
-	plan.Server, plan.Schema, plan.Where, plan.Undo, plan.Columns = p.conn.Traits().Server, table.Schema, p.job.Where, p.job.Undo, table.ColumnNames()
-	for _, term := range p.match.Terms {
+	plan, table := p.plan, p.strategy.match.Table
+	plan.Server, plan.Schema, plan.Columns = p.conn.Traits().Server, table.Schema, table.ColumnNames()
+	plan.Where, plan.Undo = p.strategy.job.Where, p.strategy.job.Undo
+	for _, term := range p.strategy.match.Terms {
 		plan.Keys = append(plan.Keys, strings.TrimSuffix(term.Column.Name+" "+string(term.Condition), " ="))
 	}
-	for _, l := range p.graph.links {
+	for _, l := range p.strategy.graph.links {
 		plan.References = append(plan.References, Reference{l.child.label, l.Name, l.parent.label, l.effect, p.perLink[l]})
 	}
-	p.warn()
-	if plan.TableRows, plan.IsEstimate = max(table.Rows, plan.RowsDeleted), table.Rows >= exactCountBelow; !plan.IsEstimate {
+	if err := p.warn(ctx); err != nil {
+		return err
+	}
+	plan.TableRows, plan.IsEstimate = max(table.Rows, plan.RowsDeleted), table.Rows >= exactCountBelow
+	if !plan.IsEstimate {
 		plan.TableRows, err = p.conn.Count(ctx, db.Match{Table: table, Keys: []db.Key{{}}}, 0)
 	}
 	return err

@@ -18,17 +18,24 @@ var errChanged = &db.Error{Class: db.BadRow, Message: "it is gone, or has anothe
 // relink gives rows back the reference that a foreign key set to null or its default, unless they have another by now.
 func (r *restoration) relink(ctx context.Context, p part) error {
 	r.dropOrphans(&p)
-	cleared := p.places(p.Cleared)
+	t := p.target
+	if t.identity == nil { // its rows are found by their cells, as this session spells them
+		var err error
+		if p.rows, err = respell(ctx, r.conn, t, p.rows); err != nil {
+			return err
+		}
+	}
+	cleared := t.places(t.section.Cleared)
 	var untouched []string
-	for _, column := range pick(p.columns, cleared) {
+	for _, column := range pick(t.columns, cleared) {
 		test := column.SQL + " IS NULL"
-		if p.ToDefault && column.Default != "" {
+		if t.section.ToDefault && column.Default != "" {
 			test = column.SQL + " = (" + column.Default + ")"
 		}
 		untouched = append(untouched, test)
 	}
 	where, size := strings.Join(untouched, " AND "), updateRows
-	if p.identity == nil {
+	if t.identity == nil {
 		size = 1
 	}
 	for rows := range slices.Chunk(p.rows, size) {
@@ -37,18 +44,19 @@ func (r *restoration) relink(ctx context.Context, p part) error {
 				switch {
 				case cleared == nil:
 					return errChanged
-				case p.identity == nil:
-					return r.relinkByContent(ctx, p.target, rows[0], cleared, where)
+				case t.identity == nil:
+					return r.relinkByContent(ctx, t, rows[0], cleared, where)
 				}
-				m := p.matchOn(p.identity, rows)
+				m := t.matchOn(t.identity, rows)
 				m.Where = where
-				return r.update(ctx, p.target, m, cleared, rows, 0)
+				return r.update(ctx, t, m, cleared, rows, 0)
 			})
 			if err == nil {
-				r.receipt.Relinked = record.AddCounts(r.receipt.Relinked, map[string]int64{p.Label: int64(len(rows))})
+				r.receipt.Relinked = record.AddCounts(r.receipt.Relinked, map[string]int64{t.section.Label: int64(len(rows))})
+				r.expected.amend(t, rows, cleared)
 			}
 			return err
-		}, func(row archivedRow, err error) error { return r.explain(ctx, p.target, row, cleared, err) })
+		}, func(row archivedRow, err error) error { return r.explain(ctx, t, row, cleared, err) })
 		if err != nil {
 			return err
 		}
@@ -62,18 +70,21 @@ func (r *restoration) update(ctx context.Context, t *target, m db.Match, places 
 	for i, row := range rows {
 		cells[i] = pick(row.Row, places)
 	}
-	n, err := r.conn.Update(ctx, m, pick(t.columns, places), cells, limit)
-	if err == nil && n != int64(len(rows)) {
-		return errChanged
-	}
-	return err
+	return r.write(ctx, t.table, func() (db.ChangeCount, error) {
+		n, err := r.conn.Update(ctx, m, pick(t.columns, places), cells, limit)
+		if err == nil && n != int64(len(rows)) {
+			err = errChanged
+		}
+		return db.ChangeCount{Updated: n}, err
+	})
 }
 
 // explain counts a row that could not be relinked: as a conflict, unless it has its reference already.
 func (r *restoration) explain(ctx context.Context, t *target, row archivedRow, cleared []int, cause error) error {
 	if errors.Is(cause, errChanged) && t.identity != nil && cleared != nil {
 		n, err := r.conn.Count(ctx, t.matchOn(slices.Concat(t.identity, cleared), []archivedRow{row}), 1)
-		if r.receipt.AlreadyThere += n; err != nil || n > 0 {
+		r.receipt.AlreadyThere += n
+		if err != nil || n > 0 {
 			return err
 		}
 	}
@@ -84,15 +95,13 @@ func (r *restoration) explain(ctx context.Context, t *target, row archivedRow, c
 // relinkByContent is for a table with no key. Any row that agrees in all that no foreign key clears will do.
 func (r *restoration) relinkByContent(ctx context.Context, t *target, row archivedRow, cleared []int, where string) error {
 	var clearable []int
-	for _, other := range r.targets {
-		if other.Table == t.Table {
-			clearable = append(clearable, t.places(other.Cleared)...)
+	for _, other := range r.restorer.targets {
+		if other.table == t.table {
+			clearable = append(clearable, t.places(other.section.Cleared)...)
 		}
 	}
 	steady := slices.DeleteFunc(slices.Clone(t.stored), func(place int) bool { return slices.Contains(clearable, place) })
-	m := t.matchOn(t.comparable(row.Row, slices.Concat(clearable, slices.DeleteFunc(upTo(len(t.columns)), func(place int) bool {
-		return slices.Contains(t.stored, place)
-	}))), []archivedRow{row})
+	m := t.matchAlike(row.Row, clearable)
 	m.Where = where
 	var twin db.Key
 	best, allAlike := -1, true

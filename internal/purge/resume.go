@@ -18,16 +18,28 @@ func StoredSetup(stored *record.Delete) (Setup, error) {
 
 // Reopen takes up an unfinished delete from its own copy of the input, ready for Execute. The setup is StoredSetup's,
 // with any changes to its limits. A commit in doubt is settled; if the database cannot, its fate is assumed.
-func Reopen(ctx context.Context, conn *db.Conn, stored *record.Delete, setup Setup, assumed db.Fate, surroundings Surroundings) (*Delete, error) {
+func Reopen(ctx context.Context, conn *db.Conn, stored *record.Delete, setup Setup, decided Decisions, surroundings Surroundings) (*Delete, error) {
 	var w work
 	if err := stored.Work(&w); err != nil {
 		return nil, err
 	}
+	surroundings, decided.OtherDatabase = surroundings.orDefaults(), false
+	if _, err := checkServer(ctx, conn, stored, decided, surroundings.Vars.Secrets); err != nil {
+		return nil, err
+	}
+	secrets := surroundings.Vars.NewRevealer()
+	setup = setup.mapSQL(secrets.Reveal)
+	if err := secrets.Err(); err != nil {
+		return nil, err
+	}
+	if w.WhereCheck != 0 && w.WhereCheck != whereCheck(setup.Job.Where) {
+		return nil, refusef("a secret variable in the where has another value than when the delete began; give it the same one")
+	}
 	d, err := New(ctx, conn, setup, surroundings)
 	if err == nil {
-		d.stored, d.keepsOrder, d.receipt.Run = stored, w.KeepsOrder, stored.Receipt.Run
+		d.keepsOrder = w.KeepsOrder
 		d.input.codec = d.input.codec.sortedBy(w.SortedBy)
-		err = d.reopen(ctx, w, assumed)
+		err = d.reopen(ctx, stored, w, decided.Assumed)
 	}
 	if err != nil {
 		return nil, errors.Join(err, d.Close())
@@ -35,52 +47,55 @@ func Reopen(ctx context.Context, conn *db.Conn, stored *record.Delete, setup Set
 	return d, nil
 }
 
-func (d *Delete) reopen(ctx context.Context, w work, assumed db.Fate) error {
-	if err := d.stored.EachInput(d.Add); err != nil {
+func (d *Delete) reopen(ctx context.Context, stored *record.Delete, w work, assumed db.Fate) error {
+	if err := stored.EachInput(d.Add); err != nil {
 		return err
 	}
 	if err := d.Seal(); err != nil {
 		return err
 	}
 	if d.keys.len != w.Keys || d.keys.checksum != w.Checksum {
-		return fmt.Errorf("the stored keys no longer mean what they did: the type of a key column of %s, or this machine's time zone, has changed", d.receipt.Table)
+		return fmt.Errorf("the stored keys no longer mean what they did: the type of a key column of %s, or this machine's time zone, has changed",
+			d.setup.Table.Name)
 	}
-	if err := d.openRecord(); err != nil {
+	if err := d.committer.open(stored); err != nil {
 		return err
 	}
-	if doubt := d.journal.Doubt; doubt != nil && doubt.Delete != nil {
-		if err := d.conn.Tune(ctx, db.Tuning{LockWait: d.job.LockWait}); err != nil {
+	history := d.committer.history()
+	if history.Doubt != nil && history.Doubt.Delete != nil {
+		if err := d.conn.Tune(ctx, db.Tuning{Purging: true, LockWait: d.setup.Job.LockWait}); err != nil {
 			return err
 		}
-		fate, err := d.settle(ctx, d.conn, doubt.Delete)
-		if err := conclude(d.journal, fate, err, assumed); err != nil {
+		doubt := inDoubt{history.Doubt.Delete, d.strategy.match, d.keys, d.committer.archive, history.Sections}
+		fate, err := doubt.settle(ctx, d.conn)
+		if fate, err = orAssumed(fate, err, assumed); err != nil {
+			return err
+		}
+		if err := d.committer.recordFate(fate); err != nil {
 			return err
 		}
 	}
-	for _, tx := range d.journal.Committed {
-		d.apply(tx)
+	for _, tx := range history.Committed {
+		d.committer.count(tx)
 	}
 	return nil
 }
 
-// conclude writes down the fate of a transaction that was in doubt.
-func conclude(journal *record.Journal, fate db.Fate, err error, assumed db.Fate) error {
+// orAssumed takes the user's word for the fate of a commit that the database cannot settle.
+func orAssumed(fate db.Fate, err error, assumed db.Fate) (db.Fate, error) {
 	if errors.Is(err, ErrUnsettled) && assumed != db.Unknown {
-		fate, err = assumed, nil
+		return assumed, nil
 	}
-	if err != nil {
-		return err
-	}
-	return journal.Conclude(fate)
+	return fate, err
 }
 
 // CheckResumable says why a reopened delete must not go on, if there is a reason.
 func (d *Delete) CheckResumable() error {
 	switch {
-	case d.journal.Undoing():
-		return refusef("run %s has been undone, at least in part, so it cannot go on; start the delete again", d.receipt.Run)
-	case d.setup.Pooled && d.next < d.keys.len:
+	case d.committer.history().Undoing():
+		return refusef("run %s has been undone, at least in part, so it cannot go on; start the delete again", d.Receipt().Run)
+	case d.setup.Pooled && d.committer.nextKey() < d.keys.len:
 		return fmt.Errorf("step %q shared a transaction with other steps, and that was rolled back whole; run the pipeline again", d.setup.Step)
 	}
-	return nil
+	return d.strategy.refuseHiddenKeys()
 }

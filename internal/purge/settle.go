@@ -3,7 +3,6 @@ package purge
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"gooseneck/internal/base/pause"
@@ -42,23 +41,37 @@ func lockingRead(ctx context.Context, conn *db.Conn, read func() error) error {
 		if err == nil {
 			err = read()
 		}
-		if conn.Rollback(ctx); db.ClassOf(err) != db.Retry || time.Since(start) > patience {
+		conn.Rollback(ctx)
+		if db.ClassOf(err) != db.Retry || time.Since(start) > patience {
 			return err
 		}
 	}
 }
 
-// settle finds out whether a transaction committed: from the server, or else by looking for its rows.
-func (d *Delete) settle(ctx context.Context, conn *db.Conn, tx *record.Transaction) (db.Fate, error) {
-	if tx.Matched == 0 {
+// inDoubt is a delete's transaction that may have committed, and what it takes to look for its rows.
+type inDoubt struct {
+	tx       *record.Transaction
+	match    db.Match
+	keys     *keyList
+	archive  *record.Archive
+	sections []record.Section
+}
+
+// settle finds out whether the transaction committed: from the server, or else by looking for its rows.
+func (d inDoubt) settle(ctx context.Context, conn *db.Conn) (db.Fate, error) {
+	tx := d.tx
+	if tx.Matched == 0 && tx.Blocks == nil {
 		return db.RolledBack, nil // it changed nothing, so it can be done again
 	}
 	if fate, err := askFate(ctx, conn, tx.Token); fate != db.Unknown || err != nil {
 		return fate, err
 	}
+	if tx.Matched == 0 { // only its triggers changed anything
+		return db.Unknown, ErrUnsettled
+	}
 	var now, same, archived int64
 	err := lockingRead(ctx, conn, func() (err error) {
-		now, same, archived, err = d.lookForRows(ctx, conn, tx)
+		now, same, archived, err = d.lookForRows(ctx, conn)
 		return err
 	})
 	whole, compared := tx.Before == tx.Matched, archived > 0
@@ -75,20 +88,23 @@ func (d *Delete) settle(ctx context.Context, conn *db.Conn, tx *record.Transacti
 
 // lookForRows counts the rows that the transaction's keys match now, those of them that are in its archive cell for
 // cell, and the target's rows in that archive.
-func (d *Delete) lookForRows(ctx context.Context, conn *db.Conn, tx *record.Transaction) (now, same, archived int64, err error) {
-	table, sections := d.match.Table, slices.Concat(d.journal.Sections, d.graph.sections)
+func (d inDoubt) lookForRows(ctx context.Context, conn *db.Conn) (now, same, archived int64, err error) {
+	table, tx := d.match.Table, d.tx
 	lines := map[string]int{}
 	for _, block := range tx.Blocks {
-		section := sections[block.Section]
-		if section.Table != table.TableName || section.Cleared != nil || len(section.Columns) != len(table.Columns) {
+		if block.Section < 0 || block.Section >= len(d.sections) {
+			return 0, 0, 0, errNoSection
+		}
+		section := &d.sections[block.Section]
+		if section.Table != table.TableName || !section.IsDeleted() || len(section.Columns) != len(table.Columns) {
 			continue
 		}
-		rows, err := d.archive.Read(block, len(section.Columns))
+		rows, err := d.archive.Read(block, section.Width())
 		if err != nil {
 			return 0, 0, 0, err
 		}
 		for _, row := range rows {
-			lines[string(db.AppendLine(nil, row))]++
+			lines[string(db.AppendLine(nil, row[:len(section.Columns)]))]++
 			archived++
 		}
 	}
@@ -120,7 +136,8 @@ func (d *Delete) lookForRows(ctx context.Context, conn *db.Conn, tx *record.Tran
 				}
 				seenIn[line] = first
 			}
-			if now++; lines[line] > 0 {
+			now++
+			if lines[line] > 0 {
 				lines[line]--
 				same++
 			}

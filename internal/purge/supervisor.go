@@ -8,8 +8,10 @@ type Supervisor struct {
 	Store record.Store
 	// DryRun has each delete report its plan, and pass its rows on with the outcomes that they would have.
 	DryRun bool
-	// Confirm, if set, is shown each plan. Its error stops the run.
+	// Confirm, if set, is shown each plan. Its error stops the run, and otherwise the plan becomes a limit.
 	Confirm func(*Plan) error
+	// Wrote, if set, is called when a step other than a Delete has committed changes to a database.
+	Wrote func()
 	// Report is noted for resuming; see Source.
 	Report string
 

@@ -1,10 +1,7 @@
 package purge
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -15,15 +12,20 @@ import (
 
 // target is a section of the archive, and its table as it is now.
 type target struct {
-	record.Section
-	number   int
-	table    *db.Table
+	section record.Section
+	number  int // of the section, or -1 for a table that only the undo's triggers have changed
+	table   *db.Table
+
 	columns  []db.Column // the archived ones that the table still has; rows are cut down to these
 	sources  []int       // their places in the archive
 	stored   []int       // the places in columns of those that can be inserted
+	compared []int       // those of the stored ones that have kept their type
 	identity []int
 	// referrers are the foreign keys to the table, and references those from it to other tables of the undo.
 	referrers, references []foreignKey
+
+	changes []string // how the table differs from the section
+	lossy   bool     // some of those changes keep rows from coming back as they were
 }
 
 // foreignKey is one end of a foreign key.
@@ -33,75 +35,61 @@ type foreignKey struct {
 	places []int
 }
 
-func (u *Undo) addTarget(ctx context.Context, number int, tables map[db.TableName]*db.Table) error {
-	if number < 0 || number >= len(u.journal.Sections) {
-		return errors.New("the journal is damaged: it lists rows of no table")
+func newTarget(section record.Section, number int, table *db.Table) *target {
+	t := &target{section: section, number: number, table: table}
+	t.matchColumns()
+	t.identity = t.places(table.Identity())
+	if t.identity == nil && table.IsUnique(table.PrimaryKey) {
+		t.identity = t.places(table.PrimaryKey) // SQLite's may hold nulls; see restorer.read
 	}
-	t := &target{Section: u.journal.Sections[number], number: number}
-	known := tables[t.Table] != nil
-	if !known {
-		table, err := u.conn.Table(ctx, t.Table)
-		if _, missing := errors.AsType[*db.MissingTableError](err); missing {
-			return refusef("table %s is gone; create it again, and then undo", t.Table)
-		} else if err != nil {
-			return err
-		}
-		tables[t.Table] = table
-	}
-	t.table = tables[t.Table]
-	changes, lossy := t.matchColumns()
-	if u.strict = u.strict || lossy; !known {
-		u.receipt.SchemaChanges = append(u.receipt.SchemaChanges, changes...)
-	}
-	if t.identity = t.places(t.table.Identity()); t.identity == nil && t.table.IsUnique(t.table.PrimaryKey) {
-		t.identity = t.places(t.table.PrimaryKey) // SQLite's may hold nulls; see Undo.read
-	}
-	u.targets[number] = t
-	for _, other := range u.targets {
-		t.link(other)
-		if other != t {
-			other.link(t)
-		}
-	}
-	for _, fk := range t.table.ReferencedBy {
+	for _, fk := range table.ReferencedBy {
 		if places := t.places(fk.ParentColumns); places != nil {
-			t.referrers = append(t.referrers, foreignKey{fk.Child.String() + "/" + fk.Name, t.Table, places})
+			t.referrers = append(t.referrers, foreignKey{fk.Child.String() + "/" + fk.Name, table.TableName, places})
 		}
 	}
-	return nil
+	return t
 }
 
 // matchColumns compares the archived columns with the table's.
-func (t *target) matchColumns() (changes []string, lossy bool) {
-	for i, was := range t.Columns {
+func (t *target) matchColumns() {
+	label := t.section.Label
+	for i, was := range t.section.Columns {
 		at := slices.Index(t.table.ColumnNames(), was.Name)
 		if at < 0 {
-			changes, lossy = append(changes, fmt.Sprintf("column %s of %s is gone", was.Name, t.Label)), lossy || !was.Generated
+			t.changes = append(t.changes, fmt.Sprintf("column %s of %s is gone", was.Name, label))
+			t.lossy = t.lossy || !was.Generated
 			continue
 		}
 		now := t.table.Columns[at]
-		if now.Type != was.Type || now.Generated != was.Generated {
-			changes, lossy = append(changes, fmt.Sprintf("column %s of %s was %s, and is now %s", was.Name, t.Label, was.Type, now.Type)), true
+		same := now.Type == was.Type && now.Generated == was.Generated
+		if !same {
+			t.changes = append(t.changes, fmt.Sprintf("column %s of %s was %s, and is now %s", was.Name, label, was.Type, now.Type))
+			t.lossy = true
 		}
 		if !now.Generated {
 			t.stored = append(t.stored, len(t.columns))
+		}
+		if !now.Generated && same {
+			t.compared = append(t.compared, len(t.columns))
 		}
 		t.columns, t.sources = append(t.columns, now), append(t.sources, i)
 	}
 	for _, now := range t.table.Columns {
 		if t.places([]string{now.Name}) == nil {
-			changes = append(changes, fmt.Sprintf("column %s of %s is new, and gets its default", now.Name, t.Label))
+			t.changes = append(t.changes, fmt.Sprintf("column %s of %s is new, and gets its default", now.Name, label))
 		}
 	}
-	return changes, lossy
 }
+
+// mayHaveTriggers reports whether writing a row of the table can do more than that.
+func (t *target) mayHaveTriggers() bool { return t.table.Triggered || t.table.HiddenTriggers }
 
 // link notes the foreign keys from t to parent's table.
 func (t *target) link(parent *target) {
 	for _, fk := range parent.table.ReferencedBy {
-		key := foreignKey{fk.Child.String() + "/" + fk.Name, parent.Table, t.places(fk.Columns)}
+		key := foreignKey{fk.Child.String() + "/" + fk.Name, parent.table.TableName, t.places(fk.Columns)}
 		known := slices.ContainsFunc(t.references, func(k foreignKey) bool { return k.name == key.name })
-		if fk.Child == t.Table && key.places != nil && !known {
+		if fk.Child == t.table.TableName && key.places != nil && !known {
 			t.references = append(t.references, key)
 		}
 	}
@@ -163,26 +151,60 @@ func (t *target) comparable(row db.Row, except []int) (places []int) {
 	return places
 }
 
-// name tells the user which row is meant.
+// matchAlike finds the rows that have a row's comparable cells.
+func (t *target) matchAlike(row db.Row, except []int) db.Match {
+	generated := slices.DeleteFunc(upTo(len(t.columns)), func(place int) bool { return slices.Contains(t.stored, place) })
+	return t.matchOn(t.comparable(row, slices.Concat(except, generated)), []archivedRow{{Row: row}})
+}
+
+// differences returns the places at which two rows differ.
+func (t *target) differences(a, b db.Row) (places []int) {
+	for _, place := range t.compared {
+		if !a[place : place+1].Equal(b[place : place+1]) {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+// id gives a text that tells a row from others: its key, or else all its cells.
+func (t *target) id(row db.Row) string {
+	if t.identity != nil {
+		return row.Key(t.identity).ID()
+	}
+	return string(db.AppendLine(nil, pick(row, t.compared)))
+}
+
+func (t *target) columnNames(places []int) string {
+	var names []string
+	for _, place := range places {
+		names = append(names, t.columns[place].Name)
+	}
+	return strings.Join(names, ", ")
+}
+
 func (t *target) name(conn *db.Conn, row db.Row) string {
-	places := t.identity
-	if places == nil {
-		places = upTo(min(3, len(row)))
+	return nameRow(conn, t.section.Label, t.columns, t.identity, row)
+}
+
+// nameRow tells the user which row is meant: by its key, or else by its first cells.
+func nameRow(conn *db.Conn, label string, columns []db.Column, identity []int, row db.Row) string {
+	places := slices.DeleteFunc(slices.Clone(identity), func(place int) bool { return place >= len(row) || columns[place].Type == "" })
+	if len(places) == 0 {
+		places = upTo(min(3, len(row), len(columns)))
 	}
 	var parts []string
 	for _, i := range places {
-		if row[i] != nil {
-			parts = append(parts, t.columns[i].Name+" = "+value.Quote(conn.Display(&t.columns[i], row[i])))
+		if row[i] != nil && columns[i].Name != "" {
+			parts = append(parts, columns[i].Name+" = "+value.Quote(conn.Display(&columns[i], row[i])))
 		}
 	}
-	return t.Label + " (" + strings.Join(parts, ", ") + ")"
+	return label + " (" + strings.Join(parts, ", ") + ")"
 }
 
 // orphans holds, for each foreign key, the parents that did not come back. Their children must stay away too, or they
 // would belong to whichever row has since taken the parent's place.
 type orphans map[[2]string]bool
-
-func (o orphans) clone() orphans { return maps.Clone(o) }
 
 func (o orphans) add(t *target, row db.Row) {
 	for _, fk := range t.referrers {

@@ -1,6 +1,7 @@
 package purge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -16,13 +17,13 @@ type RunUndo struct {
 	// to more databases than a server allows connections.
 	Connect func(context.Context, db.Config) (*db.Conn, error)
 	// Confirm, if set, is told how many rows would come back, by database and table. Its error stops the undo.
-	Confirm func(pending map[string]map[string]int64) error
-	UndoOptions
-	Surroundings
+	Confirm      func(pending map[string]map[string]int64) error
+	Decisions    Decisions
+	Surroundings Surroundings
 }
 
 // Execute undoes a locked run's deletes, the last first. All are checked before any row is put back.
-// The receipt holds even if it fails.
+// The receipt holds even if it fails. If it does not, the receipt's Shortfall may still be an error.
 func (r RunUndo) Execute(ctx context.Context, run *record.Run) (UndoReceipt, error) {
 	receipt := UndoReceipt{Run: run.ID, Tables: map[string]int64{}}
 	deletes, err := run.Deletes()
@@ -32,24 +33,23 @@ func (r RunUndo) Execute(ctx context.Context, run *record.Run) (UndoReceipt, err
 	undoable := slices.DeleteFunc(slices.Clone(deletes), func(d *record.Delete) bool { return !d.Undoable })
 	if len(undoable) == 0 && len(deletes) > 0 {
 		return receipt, refusef("run %s kept no archive, so it cannot be undone", run.ID)
-	} else if len(undoable) < len(deletes) {
-		r.orDefaults().Log.Warn("some deletes of this run kept no archive, and their rows stay deleted")
 	}
+	surroundings := r.Surroundings.orDefaults()
 	slices.Reverse(undoable)
 	var conn *db.Conn
 	var connectedTo db.Config
 	defer func() { conn.Close() }()
 	// Each is opened once to check it and again to run it, since a job may have had thousands.
-	each := func(use func(*record.Delete, *Undo) error) error {
+	each := func(use func(*record.Delete, *undo) error) error {
 		for _, stored := range undoable {
 			if conn == nil || connectedTo != stored.Database {
 				conn.Close()
-				if conn, err = r.Connect(ctx, stored.Database); err != nil {
+				if conn, err = r.connect(ctx, stored, surroundings); err != nil {
 					return err
 				}
 				connectedTo = stored.Database
 			}
-			u, err := newUndo(ctx, conn, stored, r.UndoOptions, r.Surroundings)
+			u, err := newUndo(ctx, conn, stored, r.Decisions, surroundings)
 			if err == nil {
 				err = errors.Join(use(stored, u), u.close())
 			}
@@ -61,11 +61,12 @@ func (r RunUndo) Execute(ctx context.Context, run *record.Run) (UndoReceipt, err
 	}
 	if r.Confirm != nil || len(undoable) > 1 {
 		pending := map[string]map[string]int64{}
-		err := each(func(_ *record.Delete, u *Undo) error {
+		err := each(func(_ *record.Delete, u *undo) error {
+			server, err := u.conn.Server(ctx)
 			if rows := u.pending(); len(rows) > 0 {
-				pending[u.conn.Config.Place()] = record.AddCounts(pending[u.conn.Config.Place()], rows)
+				pending[server.String()] = record.AddCounts(pending[server.String()], rows)
 			}
-			return nil
+			return err
 		})
 		if err == nil && r.Confirm != nil && len(pending) > 0 {
 			err = r.Confirm(pending)
@@ -76,14 +77,35 @@ func (r RunUndo) Execute(ctx context.Context, run *record.Run) (UndoReceipt, err
 	}
 	// One delete's children must not come back under a row that has taken the place of another's parent.
 	orphaned := map[string]orphans{}
-	return receipt, each(func(stored *record.Delete, u *Undo) error {
+	err = each(func(stored *record.Delete, u *undo) error {
 		place := u.conn.Config.Place()
-		maps.Copy(u.orphaned, orphaned[place])
+		maps.Copy(u.restorer.orphaned, orphaned[place])
 		err := u.execute(ctx)
-		orphaned[place] = u.orphaned
-		if receipt.Add(u.receipt); err != nil || stored.Finished {
+		orphaned[place] = u.restorer.orphaned
+		receipt.Add(u.receipt)
+		if err != nil || stored.Finished || !u.isOwn {
 			return err
 		}
 		return stored.Abandon()
 	})
+	if is[*Refusal](err) && receipt.RowsChanged() > 0 {
+		err = errors.New(err.Error())
+	}
+	for _, stored := range deletes {
+		status, _, failure := stored.Status()
+		err = cmp.Or(err, failure)
+		receipt.Unarchived += status.Unarchived
+		if !stored.Undoable {
+			receipt.Unarchived += status.RowsChanged()
+		}
+	}
+	return receipt, err
+}
+
+func (r RunUndo) connect(ctx context.Context, stored *record.Delete, surroundings Surroundings) (*db.Conn, error) {
+	config, err := RevealedDatabase(stored, surroundings.Vars)
+	if err != nil {
+		return nil, err
+	}
+	return r.Connect(ctx, config)
 }

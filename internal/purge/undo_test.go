@@ -179,10 +179,10 @@ func TestUndoReportsSchemaChanges(t *testing.T) {
 			t.Errorf("changes = %q", got)
 		}
 		d.Exec("ALTER TABLE t DROP COLUMN old")
-		if _, err := second.tryUndo(purge.UndoOptions{}); !errors.As(err, new(*purge.Refusal)) || !strings.Contains(err.Error(), "old of t is gone") {
+		if _, err := second.tryUndo(purge.Decisions{}); !errors.As(err, new(*purge.Refusal)) || !strings.Contains(err.Error(), "old of t is gone") {
 			t.Errorf("err = %v", err)
 		}
-		if _, err := second.tryUndo(purge.UndoOptions{AcceptChanges: true}); err != nil {
+		if _, err := second.tryUndo(purge.Decisions{AcceptChanges: true}); err != nil {
 			t.Error(err)
 		}
 		d.WantRows("SELECT * FROM t ORDER BY 1", "1|100|7", "2|200|7")
@@ -201,7 +201,7 @@ func TestDamagedArchiveRestoresNothing(t *testing.T) {
 	if err := os.WriteFile(r.receipt.Archive, data, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := r.tryUndo(purge.UndoOptions{}); err == nil || !strings.Contains(err.Error(), "is damaged") {
+	if _, err := r.tryUndo(purge.Decisions{}); err == nil || !strings.Contains(err.Error(), "is damaged") {
 		t.Errorf("err = %v", err)
 	}
 	d.WantRows("SELECT count(*) FROM parent", "4")

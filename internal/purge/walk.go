@@ -22,8 +22,7 @@ type walk struct {
 	// visit is given each row once. The link is nil for a row that a key matches.
 	visit func(via *link, key int, row db.Row) error
 	// earlier holds the rows that an earlier walk has claimed, and which a plan must take to be gone.
-	earlier    rowSet
-	unreadable map[*relation]bool
+	earlier rowSet
 
 	seen    rowSet
 	query   int
@@ -87,7 +86,7 @@ func (w *walk) follow(ctx context.Context, l *link) error {
 	if l.effect == Follows {
 		w.parents[l] = append(w.parents[l], from.parents...)
 	}
-	tracked := l.child == w.graph.root || len(l.child.parents) > 1 || !l.parent.table.IsUnique(l.ParentColumns)
+	tracked := l.child == w.graph.root || len(l.child.parents) > 1 || l.sharesChildren()
 	return w.conn.InParts(l.match(from.parents), func(part db.Match, first int) error {
 		w.query++
 		return w.conn.Select(ctx, part, db.Fetch{
@@ -114,11 +113,12 @@ func (w *walk) found(r *relation, via *link, tracked bool, key int, row db.Row) 
 			w.seen[hash] = w.query
 		}
 	}
-	if w.rows++; w.bound > 0 && w.rows > w.bound {
+	w.rows++
+	if w.bound > 0 && w.rows > w.bound {
 		return errTooManyRows
 	}
 	for _, l := range r.children {
-		if !goes || l.effect == Blocks && (!w.blame || w.unreadable[l.child]) {
+		if !goes || l.effect == Blocks && !w.blame || l.effect != Follows && l.child.table.Unreadable {
 			continue
 		}
 		if cells := row.Key(l.parentAt); cells != nil {

@@ -6,133 +6,214 @@ import (
 	"fmt"
 	"time"
 
-	"gooseneck/internal/base/pause"
 	"gooseneck/internal/db"
 	"gooseneck/internal/purge/record"
 )
 
 // worker runs transactions on one connection.
 type worker struct {
-	*execution
-	conn    *db.Conn
-	located *located
-	stride  int   // the most keys in a statement, after one had too many rows; 0 is no limit
-	left    int64 // the rows that remain of a key which is going a part at a time
-	spare   []byte
+	// All workers share these.
+	setup        *Setup
+	surroundings Surroundings
+	keys         *keyList
+	scheduler    *scheduler
+	committer    *committer
+	throttle     *throttle // a job that needs it has one worker
+
+	conn         *db.Conn
+	strategy     *strategy
+	firstSection int // the journal's number for the first of the strategy's sections
+	filler       *filler
+	schemaCheck  schemaCheck
+	rehearsed    bool
 }
 
 // transaction is one try at a run of keys.
 type transaction struct {
-	record.Transaction
+	entry record.Transaction
 	// careful puts each statement in a savepoint, to find the keys at fault. A first try does without.
 	careful bool
-	partial bool
+	// rejected holds the keys that are known to be at fault, in their order.
+	rejected []rejectedKey
+	partial  bool // it has taken only some of one key's rows
 	// announced means that it is in the journal already, as it must be where nothing can be rolled back.
 	announced bool
-	started   time.Time
-	took      time.Duration
+
+	sectionRows []int64                // the rows that were read or returned, by the strategy's sections
+	removed     int64                  // the rows that the statements themselves say they deleted
+	virtual     map[db.TableName]int64 // the rows that triggers have taken out of virtual tables
+	started     time.Time
+	took        time.Duration
 }
 
-func (tx *transaction) rows() int64 { return countRows(tx.Tables, tx.Cleared) }
+type rejectedKey struct {
+	number    int
+	rejection record.Rejection
+}
 
-func countRows(byTable ...map[string]int64) (n int64) {
-	for _, counts := range byTable {
-		for _, rows := range counts {
-			n += rows
+func (tx *transaction) rows() int64 { return record.SumCounts(tx.entry.Tables, tx.entry.Cleared) }
+
+// tries is what the failed tries at one run of keys have shown.
+type tries struct {
+	careful  bool
+	rejected []rejectedKey
+	// Each of these is bounded, so that a schema or rows which keep changing end in an error.
+	renewals, searches int
+}
+
+const maxRenewals, maxSearches = 50, 5
+
+func (w *worker) newTransaction(from int, t *tries) *transaction {
+	return &transaction{
+		entry: record.Transaction{From: from, To: from}, careful: t.careful, rejected: t.rejected,
+		sectionRows: make([]int64, len(w.strategy.sections)), virtual: map[db.TableName]int64{}, started: time.Now(),
+	}
+}
+
+func (w *worker) showProgress(activity string) {
+	w.surroundings.Progress(activity, int64(w.committer.nextKey()), int64(w.keys.len))
+}
+
+func (w *worker) limits() limits { return newLimits(w.setup, w.strategy.graph) }
+
+func (w *worker) work(ctx context.Context) error {
+	w.filler = w.newFiller()
+	for {
+		from, to := w.scheduler.claim(w.filler.scansTo)
+		if from == to {
+			return nil
+		}
+		for from < to {
+			var err error
+			if from, err = w.transact(ctx, from, to); err != nil {
+				return w.setup.Job.redactRowValues(err)
+			}
 		}
 	}
-	return n
-}
-
-func (w *worker) tune(ctx context.Context) error {
-	return w.conn.Tune(ctx, db.Tuning{LockWait: w.job.LockWait})
 }
 
 // transact commits one transaction that starts at key from, trying as often as it may, and returns the next key.
 func (w *worker) transact(ctx context.Context, from, to int) (int, error) {
-	careful, lost := false, false
-	for failures := 0; ; {
-		tx := &transaction{Transaction: record.Transaction{From: from, To: from}, careful: careful}
-		var err error
-		if lost {
-			err = w.reconnect(ctx)
-		}
-		if err == nil {
-			lost, err = false, w.try(ctx, tx, to)
-		}
-		if err == nil {
-			w.advance(tx)
-			return tx.To, nil
-		}
-		w.conn.Rollback(ctx)
-		w.left = 0
-		// What comes before this run is committed first, so where a delete stops does not depend on timing.
-		if err := w.awaitTurn(ctx, from, nil); err != nil {
+	var t tries
+	retrier := w.newRetrier()
+	for {
+		if err := w.throttle.wait(ctx); err != nil {
 			return from, err
 		}
-		switch class := db.ClassOf(err); {
-		case errors.Is(err, errYield):
-		case class == db.BadRow && !careful:
-			careful = true
-		case (class == db.Retry || class == db.Lost) && failures < w.job.Retries:
-			lost = lost || class == db.Lost
-			if err := w.pause(ctx, failures, err); err != nil {
-				return from, err
-			}
-			failures++
-		case class == db.Retry:
-			return from, fmt.Errorf("after %d tries: %w; another session is holding these rows", failures+1, w.discreetly(err))
-		default:
-			return from, w.discreetly(err)
+		tx := w.newTransaction(from, &t)
+		err := w.try(ctx, tx, to)
+		if err == nil {
+			return tx.entry.To, nil
+		}
+		w.conn.Rollback(ctx)
+		if db.ClassOf(err) == db.InDoubt {
+			return from, err
+		}
+		// What comes before this run is committed first, so where a delete stops does not depend on timing.
+		if err := w.committer.awaitTurn(ctx, from, nil); err != nil {
+			return from, err
+		}
+		if errors.Is(err, errKeysFound) {
+			to = max(tx.entry.To, from+1) // later keys have not been searched
+		}
+		if err = w.learn(ctx, tx, &t, err); err != nil {
+			err = retrier.Recover(ctx, w.conn, w.setup.Job.redactRowValues(err))
+		}
+		if err != nil {
+			return from, err
 		}
 	}
 }
 
-func (w *worker) pause(ctx context.Context, failures int, cause error) error {
-	w.Log.Warn("trying again: " + w.discreetly(cause).Error())
-	w.Progress("waiting to try again", int64(w.next), int64(w.keys.len))
-	return pause.Sleep(ctx, backoff(failures))
+// deleteInSavepoint deletes all keys in a transaction that someone else has begun and will commit.
+func (w *worker) deleteInSavepoint(ctx context.Context) (*transaction, error) {
+	w.filler = w.newFiller()
+	t := tries{careful: !w.strategy.audits}
+	for {
+		tx := w.newTransaction(0, &t)
+		err := w.conn.Attempt(ctx, func() error {
+			if err := w.deleteAndConfirm(ctx, tx, w.keys.len); err != nil {
+				return err
+			}
+			return w.committer.check(&tx.entry, w.limits())
+		})
+		if err == nil {
+			return tx, nil
+		}
+		if err := w.learn(ctx, tx, &t, err); err != nil {
+			return nil, w.setup.Job.redactRowValues(err)
+		}
+	}
 }
 
-func (w *worker) reconnect(ctx context.Context) error {
-	if err := w.conn.Reconnect(ctx); err != nil {
+func (w *worker) newRetrier() *db.Retrier {
+	return &db.Retrier{Retries: w.setup.Job.Retries, Reconnects: true, Waiting: func(cause error) {
+		w.surroundings.Log.Warn("trying again: " + cause.Error())
+		w.showProgress("waiting to try again")
+	}}
+}
+
+// learn takes the error of a try that has been rolled back. It returns nil if the next try will go differently.
+func (w *worker) learn(ctx context.Context, tx *transaction, t *tries, err error) error {
+	w.filler.forgetPart()
+	class := db.ClassOf(err)
+	switch {
+	case errors.Is(err, errYield):
+		return nil
+	case class == db.Retry || class == db.Lost || ctx.Err() != nil:
 		return err
 	}
-	return w.tune(ctx)
-}
-
-// discreetly drops the detail, which quotes rows, from the error of an erasure.
-func (d *Delete) discreetly(err error) error {
-	if e, ok := errors.AsType[*db.Error](err); ok && !d.job.Undo && e.Detail != "" {
-		return &db.Error{Class: e.Class, Message: e.Message}
+	stale, isStale := errors.AsType[*staleError](err)
+	if !isStale && !tx.careful { // a statement may have failed because it was written for another schema
+		stale, isStale = errors.AsType[*staleError](w.strategy.checkSchema(ctx, w.conn))
+	}
+	switch {
+	case isStale && t.renewals < maxRenewals:
+		*t = tries{renewals: t.renewals + 1}
+		return w.renew(ctx, stale)
+	case isStale:
+		return fmt.Errorf("%w, again and again; resume when it has settled", stale)
+	case errors.Is(err, errTooManyRejected):
+		return w.committer.check(&tx.entry, w.limits())
+	case errors.Is(err, errKeysFound):
+		t.careful, t.rejected = false, tx.rejected
+		return nil
+	case class == db.BadRow && !tx.careful && t.searches < maxSearches:
+		t.careful, t.rejected = true, nil
+		t.searches++
+		return nil
 	}
 	return err
 }
 
+func (w *worker) renew(ctx context.Context, cause *staleError) error {
+	w.surroundings.Log.Debug("reading the schema again, since " + cause.reason)
+	renewed, err := w.strategy.renew(ctx, w.conn, w.setup, cause)
+	if err != nil {
+		return err
+	}
+	first, err := w.committer.addSections(renewed.sections)
+	if err != nil {
+		return err
+	}
+	w.strategy, w.firstSection, w.rehearsed = renewed, first, false
+	w.filler = w.newFiller()
+	return nil
+}
+
 func (w *worker) try(ctx context.Context, tx *transaction, to int) error {
-	if w.job.Rate > 0 || w.job.PauseFile != "" || w.throttle.probe != nil {
-		if err := w.throttle.wait(ctx); err != nil {
-			return err
-		}
-	}
-	if w.locates {
-		if err := w.locate(ctx, tx.From); err != nil {
-			return err
-		}
-	}
-	mode := db.ReadWrite
-	if w.needsSnapshot() && (w.walks() || !w.match.IsUnique()) {
-		mode = db.Snapshot
+	if err := w.filler.locate(ctx, tx.entry.From); err != nil {
+		return err
 	}
 	tx.started = time.Now()
-	if err := w.conn.Begin(ctx, mode); err != nil {
+	if err := w.conn.Begin(ctx, w.strategy.mode); err != nil {
 		return err
 	}
 	latency := time.Since(tx.started)
-	if err := w.fill(ctx, tx, to); err != nil {
+	if err := w.deleteAndConfirm(ctx, tx, to); err != nil {
 		return err
 	}
-	tx.took = time.Since(tx.started) - 2*latency
+	tx.took -= latency
 	if !tx.announced {
 		if err := w.announce(ctx, tx); err != nil {
 			return err
@@ -143,82 +224,66 @@ func (w *worker) try(ctx context.Context, tx *transaction, to int) error {
 
 // announce puts the transaction's rows, and then the transaction, on disk.
 func (w *worker) announce(ctx context.Context, tx *transaction) error {
-	if err := w.secure(ctx, tx); err != nil {
+	if err := makeDurable(ctx, w.conn, w.committer.archive, &tx.entry); err != nil {
 		return err
 	}
-	if err := w.awaitTurn(ctx, tx.From, time.After(max(time.Second, 2*tx.took))); err != nil {
+	patience := max(time.Second, 2*time.Since(tx.started))
+	if err := w.committer.awaitTurn(ctx, tx.entry.From, time.After(patience)); err != nil {
 		return err
 	}
-	if err := w.guard(tx); err != nil {
+	if err := w.committer.check(&tx.entry, w.limits()); err != nil {
 		return err
 	}
-	return w.journal.Append(&record.Entry{Delete: &tx.Transaction})
+	return w.committer.announce(&tx.entry)
 }
 
-func (w *worker) secure(ctx context.Context, tx *transaction) (err error) {
-	if tx.Token, err = w.conn.Token(ctx); err != nil || tx.Blocks == nil {
+// makeDurable gives a transaction the token by which its fate can be asked, and puts its blocks on disk.
+func makeDurable(ctx context.Context, conn *db.Conn, archive *record.Archive, entry *record.Transaction) (err error) {
+	if entry.Token, err = conn.Token(ctx); err != nil || entry.Blocks == nil {
 		return err
 	}
-	return w.archive.Sync()
-}
-
-// guard enforces the limits, which rows that came after the plan could break. It needs the turn.
-func (w *worker) guard(tx *transaction) error {
-	if rejected := w.receipt.KeysRejected + int64(len(tx.Rejected)); !w.tolerates(rejected) {
-		return w.rejectedError(tx.Rejected[max(0, len(tx.Rejected)-int(rejected-*w.job.MaxErrors))], *w.job.MaxErrors+1)
-	}
-	rows := w.receipt.RowsDeleted + tx.Tables[w.receipt.Table]
-	err := w.checkRows(rows)
-	if err != nil && (w.receipt.RowsDeleted > 0 || w.setup.Pooled) {
-		return fmt.Errorf("stopped, since %d rows of %s would have gone, and max_rows (--max-rows) is %d", rows, w.receipt.Table, *w.job.MaxRows)
-	}
-	return err
-}
-
-func (w *worker) rejectedError(last record.Rejection, rejected int64) error {
-	cure := "allow for it with max_errors (--max-errors)"
-	if w.graph.links != nil && !w.job.Cascade {
-		cure = "delete what refers to it too with cascade (--cascade), or " + cure
-	}
-	return fmt.Errorf("%s: %s\nstopped, since %s; %s", w.input.describe(last.Row, w.job.Undo), last.Message, w.tooManyRejected(rejected), cure)
+	return archive.Sync()
 }
 
 // commit ends a transaction that is in the journal, and finds out what became of it if the answer is lost.
 func (w *worker) commit(ctx context.Context, tx *transaction) error {
-	err := w.conn.Commit(ctx)
-	fate := db.Committed
-	switch class := db.ClassOf(err); {
-	case err == nil:
-	case class == db.BadRow || class == db.Retry:
+	fate, err := db.Committed, w.conn.Commit(ctx)
+	if db.ClassOf(err) == db.InDoubt {
+		fate, err = w.settle(ctx, &tx.entry, err)
+	} else if err != nil {
 		fate = db.RolledBack
-	default:
-		var unsettled error
-		if fate, unsettled = w.settleAfter(ctx, &tx.Transaction, err); unsettled != nil {
-			w.receipt.InDoubt = true
-			return errors.New("a commit is in doubt: " + unsettled.Error()) // of no class: it must not be tried again
-		}
 	}
-	if failure := w.journal.Conclude(fate); failure != nil {
-		if fate == db.Committed {
-			w.apply(&tx.Transaction)
-		}
-		return failure
-	}
+	unrecorded := w.committer.recordFate(fate)
 	if fate == db.Committed {
-		return nil
+		w.scheduler.observe(tx)
+		w.throttle.spend(max(tx.rows(), int64(tx.entry.To-tx.entry.From)), tx.started)
+		w.committer.logRejections(&tx.entry)
+		w.committer.count(&tx.entry)
+		w.showProgress("deleting")
+	}
+	if unrecorded != nil {
+		return &db.Error{Class: db.InDoubt, Message: unrecorded.Error()} // to the journal it is, so nothing may follow it
 	}
 	return err
 }
 
-func (w *worker) settleAfter(ctx context.Context, tx *record.Transaction, cause error) (fate db.Fate, err error) {
-	err = cause
-	for failures := 0; db.ClassOf(err) == db.Lost && failures < w.job.Retries; failures++ {
-		if err := w.pause(ctx, failures, err); err != nil {
-			return db.Unknown, err
+// settle connects again and asks what became of a commit. The error is nil if it went through, and of the class Retry
+// if it did not.
+func (w *worker) settle(ctx context.Context, entry *record.Transaction, cause error) (db.Fate, error) {
+	doubt := inDoubt{entry, w.strategy.match, w.keys, w.committer.archive, w.committer.allSections()}
+	retrier := w.newRetrier()
+	err := error(&db.Error{Class: db.Lost, Message: "its answer did not come"})
+	for db.ClassOf(err) == db.Lost {
+		if err = retrier.Recover(ctx, w.conn, err); err != nil {
+			break
 		}
-		if err = w.reconnect(ctx); err == nil {
-			fate, err = w.settle(ctx, w.conn, tx)
+		var fate db.Fate
+		fate, err = doubt.settle(ctx, w.conn)
+		if err == nil && fate == db.Committed {
+			return fate, nil
+		} else if err == nil {
+			return db.RolledBack, &db.Error{Class: db.Retry, Message: "the connection was lost before the commit"}
 		}
 	}
-	return fate, err
+	return db.Unknown, &db.Error{Class: db.InDoubt, Message: cause.Error() + "; " + err.Error()}
 }

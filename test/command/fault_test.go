@@ -156,6 +156,7 @@ func (r *rig) round(first fault) {
 		r.t.Errorf("%v: %s", err, output)
 	}
 	want.Run, want.Step, want.Database, want.Table, want.Archive, want.ArchiveBytes = got.Run, got.Step, got.Database, got.Table, got.Archive, got.ArchiveBytes
+	want.ServerID = got.ServerID
 	if !reflect.DeepEqual(got, want) {
 		r.t.Errorf("the receipt is\n%#v, want\n%#v", got, want)
 	}

@@ -150,6 +150,11 @@ export interface Receipt {
   rows_deleted: number;
   tables: Counts | null;
   cleared?: Counts;
+  overwritten?: Counts;
+  other_rows?: number;
+  unarchived?: number;
+  kept_in_history?: string[];
+  server_id?: string;
   keys_read: number;
   keys_duplicate: number;
   keys_rejected: number;
@@ -210,8 +215,10 @@ export interface Undone {
     rows_already_there: number;
     conflicts: number;
     conflicting?: string[];
+    alterations?: string[];
     schema_changes?: string[];
   };
+  shortfall?: string;
 }
 
 export interface RunRef {

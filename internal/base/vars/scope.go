@@ -71,14 +71,14 @@ func (s *Scope) Apart() *Scope {
 	s.Secrets.mu.RLock()
 	defer s.Secrets.mu.RUnlock()
 	apart := s.Clone()
-	apart.Secrets = &Secrets{values: slices.Clone(s.Secrets.values)}
+	apart.Secrets = &Secrets{values: slices.Clone(s.Secrets.values), names: maps.Clone(s.Secrets.names)}
 	return apart
 }
 
 // Set defines or replaces a variable.
 func (s *Scope) Set(name string, v Variable) {
 	if v.Origin != BuiltIn && IsSecret(name) {
-		s.Secrets.Add(v.Value)
+		s.Secrets.addVariable(name, v.Value)
 	}
 	s.changes[name] = &v
 }
@@ -100,7 +100,7 @@ func (s *Scope) Get(name string) (Variable, bool) {
 	}
 	text, ok := os.LookupEnv(key)
 	if IsSecret(key) {
-		s.Secrets.Add(text)
+		s.Secrets.addVariable(name, text)
 	}
 	return Variable{Value: text, Origin: Environment}, ok
 }

@@ -28,7 +28,8 @@ func IsSecret(name string) bool { return secretName().MatchString(name) }
 // Secrets remembers the secret values that a run has met. It is safe for concurrent use.
 type Secrets struct {
 	mu     sync.RWMutex
-	values []string // longest first, so that one that holds another is masked whole
+	values []string          // longest first, so that one that holds another is masked whole
+	names  map[string]string // for a value, the variable that had it
 }
 
 // Add remembers a secret.

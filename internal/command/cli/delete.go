@@ -84,6 +84,7 @@ type jobFlag struct {
 var jobFlags = []jobFlag{
 	{"where", "`SQL` that rows must also satisfy", false},
 	{"cascade", "also delete the rows that refer to these and would block them", false},
+	{"accept-loss", "go ahead although undo could not put everything back, such as what a trigger deletes", true},
 	{"max-rows", "refuse if more than `N` of the table's rows would go", true},
 	{"max-errors", "tolerate `N` rejected keys (default 0)", true},
 	{"commit", "`WHEN` to commit: row, a number of keys, all, or auto (the default)", true},
@@ -100,7 +101,7 @@ var jobFlags = []jobFlag{
 
 func addJobFlags(flags *pflag.FlagSet, wanted []jobFlag) {
 	for _, flag := range wanted {
-		if flag.name == "cascade" {
+		if flag.name == "cascade" || flag.name == "accept-loss" {
 			flags.Bool(flag.name, false, flag.usage)
 		} else {
 			flags.String(flag.name, "", flag.usage)
@@ -143,6 +144,9 @@ func (a *app) delete(ctx context.Context, f deleteFlags, flags *pflag.FlagSet) e
 	}
 	if sameFile(f.file, f.report) {
 		return usagef("--report would replace the file of keys; name another")
+	}
+	if !f.dryRun {
+		a.store.NoteAttempt("delete")
 	}
 	keys, err := a.keysOf(ctx, f, options.Vars)
 	if err != nil {
@@ -198,7 +202,7 @@ func (a *app) keysOf(ctx context.Context, f deleteFlags, scope *vars.Scope) (key
 		return nil, err
 	}
 	defer conn.Close()
-	table, err := conn.Table(ctx, name)
+	table, err := conn.TableOutline(ctx, name)
 	if err != nil {
 		return nil, err
 	}

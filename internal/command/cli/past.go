@@ -19,12 +19,16 @@ import (
 type pastFlags struct {
 	databases []string
 	assume    string
+	decided   purge.Decisions
+	values    valueFlags
 }
 
 func (a *app) addPastFlags(command *cobra.Command, f *pastFlags) {
 	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), a.completeRun
 	command.Flags().StringArrayVar(&f.databases, "db", nil, "the run's database `URL`, where it needs a password or has moved; one for each database")
 	command.Flags().StringVar(&f.assume, "assume", "", "`committed` or rolled-back: what became of a commit, if the database cannot tell")
+	command.Flags().BoolVar(&f.decided.Moved, "moved", false, "the database is the run's own, though it has another address or identity now")
+	f.values.addTo(command)
 	a.addYesFlag(command)
 	a.addJSONFlag(command)
 }
@@ -42,15 +46,17 @@ func (a *app) completeRun(*cobra.Command, []string, string) ([]string, cobra.She
 type past struct {
 	*record.Run
 	deletes []*record.Delete
-	assumed db.Fate
+	decided purge.Decisions
+	vars    *vars.Scope     // they give the secrets that were not stored
 	places  map[string]bool // where it deleted
 
 	given       []db.Config
 	givenInVain bool // none of them is one of the run's
 }
 
-func (a *app) findRun(id string) (*record.Run, error) {
-	run, err := a.store.Find(id)
+// findRun looks for a run with one of the store's ways to find one.
+func findRun(find func(id string) (*record.Run, error), id string) (*record.Run, error) {
+	run, err := find(id)
 	if errors.Is(err, record.ErrNoRun) {
 		err = usageError{err}
 	}
@@ -58,14 +64,19 @@ func (a *app) findRun(id string) (*record.Run, error) {
 }
 
 func (a *app) openPast(id string, f pastFlags) (_ *past, err error) {
-	p := &past{places: map[string]bool{}}
+	p := &past{decided: f.decided, places: map[string]bool{}}
 	var known bool
-	if p.assumed, known = map[string]db.Fate{"": db.Unknown, "committed": db.Committed, "rolled-back": db.RolledBack}[f.assume]; !known {
+	p.decided.Assumed, known = map[string]db.Fate{"": db.Unknown, "committed": db.Committed, "rolled-back": db.RolledBack}[f.assume]
+	if !known {
 		return nil, usagef("--assume takes committed or rolled-back")
 	}
-	options, err := a.optionsWith(valueFlags{})
+	options, err := a.optionsWith(f.values)
 	if err != nil {
 		return nil, err
+	}
+	p.vars = options.Vars.Clone()
+	for name, text := range options.Params {
+		p.vars.Set(name, vars.Variable{Value: text, Origin: vars.Parameter})
 	}
 	for _, url := range f.databases {
 		expander := vars.Expander{Scope: options.Vars}
@@ -75,7 +86,7 @@ func (a *app) openPast(id string, f pastFlags) (_ *past, err error) {
 		}
 		p.given = append(p.given, config)
 	}
-	if p.Run, err = a.findRun(id); err != nil {
+	if p.Run, err = findRun(a.store.FindToChange, id); err != nil {
 		return nil, err
 	}
 	if !a.yes {
@@ -125,10 +136,10 @@ func (p *past) connect(ctx context.Context, stored db.Config) (*db.Conn, error) 
 }
 
 // surroundings shows the progress of work that runs outside a pipeline, until stop is called.
-func (a *app) surroundings() (s purge.Surroundings, stop func()) {
+func (a *app) surroundings(run *past) (s purge.Surroundings, stop func()) {
 	var current atomic.Pointer[engine.Progress]
 	current.Store(&engine.Progress{})
-	return purge.Surroundings{Log: a.log, Budget: a.budget, Progress: func(activity string, done, total int64) {
+	return purge.Surroundings{Log: a.log, Budget: a.budget, Vars: run.vars, Progress: func(activity string, done, total int64) {
 		current.Store(&engine.Progress{Activity: activity, Done: done, Total: total})
 	}}, a.screen.watch(func() engine.Progress { return *current.Load() })
 }

@@ -18,7 +18,7 @@ import (
 
 // supervise has the deletes of a run report to this program.
 func (a *app) supervise(options *engine.Options) *purge.Supervisor {
-	supervisor := &purge.Supervisor{Store: a.store}
+	supervisor := &purge.Supervisor{Store: a.store, Wrote: func() { a.wrote.Store(true) }}
 	options.Services = append(options.Services, supervisor)
 	return supervisor
 }
@@ -38,9 +38,24 @@ func deleteReports(reports []any) []any {
 	return picked
 }
 
+// judgeRefusal lets a guard's refusal stand for the whole run only if nothing else in the run has changed a database.
+func (a *app) judgeRefusal(reports []any, runErr error) error {
+	if !is[*purge.Refusal](runErr) {
+		return runErr
+	}
+	deleted := slices.ContainsFunc(reports, func(report any) bool {
+		receipt, _ := report.(record.Receipt)
+		return receipt.RowsChanged() > 0 || receipt.InDoubt
+	})
+	if deleted || a.wrote.Load() {
+		return fmt.Errorf("%s\nthe run had changed the database before that, and those changes stay", runErr.Error())
+	}
+	return fmt.Errorf("%w\nnothing was deleted", runErr)
+}
+
 // printDeletes prints the plans and receipts of a command, even if it failed, and passes its error on.
 func (a *app) printDeletes(reports []any, runErr error) error {
-	reports = deleteReports(reports)
+	reports, runErr = deleteReports(reports), a.judgeRefusal(reports, runErr)
 	switch {
 	case a.json && len(reports) == 1:
 		return errors.Join(runErr, a.printJSON(reports[0]))
@@ -66,6 +81,15 @@ func printReceipt(out io.Writer, r record.Receipt) {
 	printCounts(out, r, "")
 	t := table{indent: "  "}
 	t.add("Run", r.Run)
+	if r.ServerID != "" {
+		t.add("Server", r.ServerID)
+	}
+	if r.Unarchived > 0 {
+		t.add("Not archived", count(r.Unarchived, "row")+" that triggers changed; undo cannot put them back")
+	}
+	if r.KeptInHistory != nil {
+		t.add("History", "the database keeps the rows of "+strings.Join(r.KeptInHistory, ", ")+" until DELETE HISTORY")
+	}
 	if r.Archive != "" {
 		t.add("Archive", fmt.Sprintf("%s (%s)", r.Archive, humanize.IBytes(uint64(r.ArchiveBytes))))
 	}
@@ -78,7 +102,7 @@ func printReceipt(out io.Writer, r record.Receipt) {
 	if r.Resumable && r.Archive == "" {
 		t.add("Keys", "kept until then, or until: gooseneck runs prune "+r.Run)
 	}
-	if r.Archive != "" && (r.RowsDeleted > 0 || r.InDoubt) {
+	if r.Archive != "" && (r.RowsChanged() > 0 || r.InDoubt) {
 		t.add("To undo", "gooseneck undo "+r.Run)
 	}
 	fmt.Fprintln(out)
@@ -104,6 +128,12 @@ func printCounts(out io.Writer, r record.Receipt, tense string) {
 	}
 	for _, name := range tablesOf(r.Cleared, "") {
 		t.add("Rows "+tense+"unlinked in "+name, r.Cleared[name])
+	}
+	for _, name := range tablesOf(r.Overwritten, "") {
+		t.add("Rows updated by triggers in "+name, r.Overwritten[name])
+	}
+	if r.OtherRows > 0 {
+		t.add("Other rows changed by triggers", r.OtherRows)
 	}
 	fmt.Fprintln(out)
 	t.print(out)
@@ -136,6 +166,9 @@ func printPlan(out io.Writer, p *purge.Plan) {
 	t := table{indent: "  "}
 	t.add("Server", p.Server)
 	t.add("Database", p.Database)
+	if p.ServerID != "" {
+		t.add("Identity", p.ServerID)
+	}
 	t.add("Table", strings.TrimPrefix(p.Schema+"."+p.Table, "."))
 	t.add("Key", strings.Join(p.Keys, ", "))
 	if p.Where != "" {

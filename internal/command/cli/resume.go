@@ -17,7 +17,6 @@ import (
 
 func (a *app) resumeCommand() *cobra.Command {
 	var f pastFlags
-	var values valueFlags
 	command := &cobra.Command{
 		Use:   "resume RUN",
 		Short: "Finish a run that was interrupted or failed",
@@ -34,15 +33,17 @@ In a pipeline it then feeds the steps after the Delete, where that is safe to re
 				return err
 			}
 			defer run.Close()
-			r := &resumption{app: a, run: run, changes: changes, values: values}
+			r := &resumption{app: a, run: run, changes: changes, values: f.values}
 			defer r.close()
 			err = r.resume(command.Context())
+			if is[*purge.Refusal](err) && !r.began { // the receipts are of what earlier commands did
+				return errors.Join(err, a.printDeletes(r.receipts(), nil))
+			}
 			return a.printDeletes(r.receipts(), err)
 		},
 	}
 	a.addPastFlags(command, &f)
 	addJobFlags(command.Flags(), slices.DeleteFunc(slices.Clone(jobFlags), func(flag jobFlag) bool { return !flag.onResume }))
-	values.addTo(command)
 	return command
 }
 
@@ -53,6 +54,7 @@ type resumption struct {
 	changes *setting.Node
 	values  valueFlags
 	open    []*reopened
+	began   bool  // it has set about deleting
 	later   []any // the reports of deletes that had not begun
 }
 
@@ -90,7 +92,7 @@ func (r *resumption) resume(ctx context.Context) error {
 }
 
 func (r *resumption) finishDeletes(ctx context.Context) error {
-	surroundings, stop := r.surroundings()
+	surroundings, stop := r.surroundings(r.run)
 	defer stop()
 	for _, stored := range r.run.deletes {
 		if err := r.reopen(ctx, stored, surroundings); err != nil {
@@ -102,6 +104,7 @@ func (r *resumption) finishDeletes(ctx context.Context) error {
 			return err
 		}
 	}
+	r.began = true
 	for _, d := range r.open {
 		if err := d.execute(ctx); err != nil {
 			return err
@@ -124,12 +127,16 @@ func (r *resumption) reopen(ctx context.Context, stored *record.Delete, surround
 	if err := r.change(&setup); err != nil {
 		return err
 	}
-	conn, err := r.run.connect(ctx, stored.Database)
+	database, err := purge.RevealedDatabase(stored, r.run.vars)
+	if err != nil {
+		return err
+	}
+	conn, err := r.run.connect(ctx, database)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	d, err := purge.Reopen(ctx, conn, stored, setup, r.run.assumed, surroundings)
+	d, err := purge.Reopen(ctx, conn, stored, setup, r.run.decided, surroundings)
 	if err != nil {
 		return err
 	}
@@ -141,6 +148,9 @@ func (r *resumption) reopen(ctx context.Context, stored *record.Delete, surround
 func (r *resumption) change(setup *purge.Setup) (err error) {
 	if setup.ThrottleDatabase != nil {
 		*setup.ThrottleDatabase, _ = r.run.reach(*setup.ThrottleDatabase)
+	}
+	if r.changes.Get("max_rows") != nil {
+		setup.Accepted = nil
 	}
 	if err = setting.Amend(r.changes, &setup.Job); err == nil && setup.Job.PauseFile != "" {
 		setup.Job.PauseFile, err = filepath.Abs(setup.Job.PauseFile)
@@ -156,7 +166,7 @@ func (r *resumption) confirm(ctx context.Context) error {
 	t := table{indent: "  "}
 	for _, d := range r.open {
 		receipt := d.Receipt()
-		t.add(receipt.Table, receipt.KeysPending, "in "+receipt.Database)
+		t.add(receipt.Table, receipt.KeysPending, "in "+db.Server{Address: receipt.Database, System: receipt.ServerID}.String())
 	}
 	printSection(r.stderr, printable(fmt.Sprintf("Keys left in run %s (%s, %s)", r.run.ID, r.run.Title, localTime(r.run.Started))), t)
 	return r.ask(ctx, "Go on deleting?")

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/dustin/go-humanize"
@@ -35,6 +36,7 @@ type app struct {
 	connections    db.Cache
 	store          record.Store
 	keyboard       *os.File
+	wrote          atomic.Bool // a step other than a Delete has changed a database
 
 	memory         string
 	budget         *spill.Budget

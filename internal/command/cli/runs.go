@@ -84,7 +84,7 @@ func overviewTable(overviews []record.Overview) table {
 }
 
 func (a *app) showRun(id string) error {
-	run, err := a.findRun(id)
+	run, err := findRun(a.store.Find, id)
 	if err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func (a *app) runsToPrune(ids []string, age string) (runs []*record.Run, err err
 		return nil, usagef("name the runs to remove, or give --older-than, but not both")
 	}
 	for _, id := range ids {
-		run, err := a.findRun(id)
+		run, err := findRun(a.store.FindToChange, id)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 
 func (a *app) undoCommand() *cobra.Command {
 	var f pastFlags
-	var acceptChanges bool
 	command := &cobra.Command{
 		Use:   "undo RUN",
 		Short: "Put back the rows that a run deleted",
@@ -28,24 +28,24 @@ It never overwrites a row that has since appeared, and is safe to interrupt and 
 			}
 			defer run.Close()
 			ctx := command.Context()
-			surroundings, stop := a.surroundings()
-			undo := purge.RunUndo{Connect: run.connect, Surroundings: surroundings, UndoOptions: purge.UndoOptions{AcceptChanges: acceptChanges, Assumed: run.assumed}}
+			surroundings, stop := a.surroundings(run)
+			undo := purge.RunUndo{Connect: run.connect, Surroundings: surroundings, Decisions: run.decided}
 			if !a.yes {
 				undo.Confirm = func(pending map[string]map[string]int64) error { return a.confirmUndo(ctx, run, pending) }
 			}
 			receipt, err := undo.Execute(ctx, run.Run)
 			stop()
-			if err != nil && receipt.RowsRestored == 0 {
+			if err != nil && receipt.RowsChanged() == 0 {
 				return err
 			}
-			if err == nil && receipt.Conflicts > 0 {
-				err = fmt.Errorf("%s could not be put back; the archive keeps them, so clear the way and undo again", count(receipt.Conflicts, "row"))
-			}
-			return errors.Join(err, a.printUndo(receipt))
+			return errors.Join(cmp.Or(err, receipt.Shortfall()), a.printUndo(receipt))
 		},
 	}
 	a.addPastFlags(command, &f)
-	command.Flags().BoolVar(&acceptChanges, "accept-changes", false, "go ahead although a column is gone or has another type")
+	command.Flags().BoolVar(&f.decided.AcceptChanges, "accept-changes", false, "go ahead although a column is gone or has another type")
+	command.Flags().BoolVar(&f.decided.OtherDatabase, "other-database", false,
+		"put the rows into the database of --db though it is not the run's own, which can still be undone afterwards")
+	command.MarkFlagsMutuallyExclusive("moved", "other-database")
 	return command
 }
 
@@ -73,6 +73,9 @@ func (a *app) printUndo(r purge.UndoReceipt) error {
 	for _, name := range tablesOf(r.Relinked, "") {
 		t.add("Rows linked again in "+name, r.Relinked[name])
 	}
+	for _, name := range tablesOf(r.Reverted, "") {
+		t.add("Rows given their values again in "+name, r.Reverted[name])
+	}
 	if r.AlreadyThere > 0 {
 		t.add("Rows that were there already", r.AlreadyThere)
 	}
@@ -82,5 +85,6 @@ func (a *app) printUndo(r purge.UndoReceipt) error {
 	}
 	printList(a.stdout, "Schema changes", r.SchemaChanges, 0)
 	printList(a.stdout, "Conflicts, left as they are", r.Conflicting, r.Conflicts)
+	printList(a.stdout, "Not as they were", r.Alterations, 0)
 	return nil
 }

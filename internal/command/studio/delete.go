@@ -79,6 +79,8 @@ type undoing struct {
 type undone struct {
 	Pending map[string]map[string]int64 `json:"pending"` // rows by database and table, until confirmed
 	Receipt masked                      `json:"receipt"`
+	// Shortfall says in what way the database is not as it was before the run.
+	Shortfall string `json:"shortfall,omitempty"`
 }
 
 var errUnconfirmed = errors.New("the undo is not confirmed")
@@ -93,8 +95,9 @@ func (c *call) undo(request undoing) (answer undone, err error) {
 	}
 	defer run.Close()
 	c.secrets.Add(request.Password)
-	known := c.connectionsOf(request.Draft)
+	known, scope := c.connectionsOf(request.Draft)
 	undo := purge.RunUndo{
+		Surroundings: purge.Surroundings{Vars: scope},
 		Connect: func(ctx context.Context, config db.Config) (*db.Conn, error) {
 			if given, found := known[config.Place()]; found {
 				config.URL, config.User, config.Password = given.URL, given.User, given.Password
@@ -111,21 +114,26 @@ func (c *call) undo(request undoing) (answer undone, err error) {
 		},
 	}
 	receipt, err := undo.Execute(c.ctx, run)
-	if answer.Receipt = (masked{receipt, c.secrets}); errors.Is(err, errUnconfirmed) {
+	answer.Receipt = masked{receipt, c.secrets}
+	if errors.Is(err, errUnconfirmed) {
 		return answer, nil
+	}
+	if shortfall := receipt.Shortfall(); shortfall != nil {
+		answer.Shortfall = shortfall.Error()
 	}
 	return answer, err
 }
 
-// connectionsOf returns, by their places, the databases of a draft that can be resolved.
-func (c *call) connectionsOf(d *draft) map[string]db.Config {
+// connectionsOf returns, by their places, the databases of a draft that can be resolved. It also gives the draft's
+// variables, or nil.
+func (c *call) connectionsOf(d *draft) (map[string]db.Config, *vars.Scope) {
 	known := map[string]db.Config{}
 	if d == nil {
-		return known
+		return known, nil
 	}
 	program, err := c.compile(*d, "")
 	if err != nil { // it need have nothing to do with the run
-		return known
+		return known, nil
 	}
 	file := program.File()
 	names := slices.Sorted(maps.Keys(file.Connections))
@@ -139,5 +147,5 @@ func (c *call) connectionsOf(d *draft) map[string]db.Config {
 			known[config.Place()] = config
 		}
 	}
-	return known
+	return known, program.Scope()
 }

@@ -72,8 +72,9 @@ func readTable(t *db.Table, rows [][]string) {
 		if n, err := strconv.ParseInt(row[1], 10, 64); err == nil {
 			t.Rows = n
 		}
-		if t.NoRollback = row[2] == "NO"; strings.Contains(row[0], "VIEW") {
-			t.Unrestorable = "it is a view"
+		t.NoRollback, t.KeepsHistory = row[2] == "NO", row[0] == "SYSTEM VERSIONED"
+		if strings.Contains(row[0], "VIEW") {
+			t.IsView, t.Unrestorable = true, "it is a view"
 		}
 	}
 }
@@ -107,7 +108,7 @@ func describeColumn(c *db.Column, dataType string) {
 	case "decimal":
 		c.Kind, c.Exact = db.KindDecimal, !strings.Contains(c.Type, "zerofill")
 	case "float": // its own text has only six digits
-		c.Kind, c.Read = db.KindFloat32, "CAST("+c.SQL+" AS DOUBLE)"
+		c.Kind, c.Read = db.KindFloat32, c.SQL+" * 1e0"
 	case "double":
 		c.Kind = db.KindFloat
 	case "date":
@@ -130,6 +131,11 @@ func describeColumn(c *db.Column, dataType string) {
 
 func readIndexes(t *db.Table, rows [][]string) {
 	for _, index := range db.Groups(rows, 1) {
+		// A table with history adds the end of a row's life to each unique key. It is the same for all current rows.
+		last, err := t.Column(index[len(index)-1][1])
+		if t.KeepsHistory && err == nil && last.Generated && last.Kind == db.KindTimestamp && len(index) > 1 {
+			index = index[:len(index)-1]
+		}
 		if t.AddIndex(db.Pluck(index, 1), index[0][2] == "0"); index[0][0] == "PRIMARY" {
 			t.PrimaryKey = db.Pluck(index, 1)
 		}
@@ -142,12 +148,14 @@ func readTriggers(t *db.Table, rows [][]string) {
 	}
 }
 
+// inUserSchemas spares MariaDB from opening its own tables for a query on the catalogue.
+const inUserSchemas = "table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')"
+
 func (s *session) readReferences(ctx context.Context, t *db.Table) error {
 	rows, err := db.Texts(ctx, s, `
-		SELECT table_schema, table_name, constraint_name, column_name, referenced_column_name
+		SELECT table_schema, table_name, constraint_name, column_name, referenced_column_name, @@foreign_key_checks
 		FROM information_schema.key_column_usage
-		WHERE table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')
-			AND referenced_table_schema = ? AND referenced_table_name = ? AND @@foreign_key_checks
+		WHERE `+inUserSchemas+` AND referenced_table_schema = ? AND referenced_table_name = ?
 			AND (@@lower_case_table_names OR CAST(referenced_table_name AS BINARY) = ?)
 		ORDER BY table_schema, table_name, constraint_name, ordinal_position`, t.Schema, t.Name, t.Name)
 	if err != nil {
@@ -157,6 +165,10 @@ func (s *session) readReferences(ctx context.Context, t *db.Table) error {
 		fk := db.ForeignKey{
 			Name: key[0][2], Child: db.TableName{Schema: key[0][0], Name: key[0][1]},
 			Columns: db.Pluck(key, 3), ParentColumns: db.Pluck(key, 4), Cleared: db.Pluck(key, 3),
+		}
+		if key[0][5] == "0" {
+			t.Unenforced = append(t.Unenforced, fk)
+			continue
 		}
 		if fk.OnDelete, err = s.actionOf(ctx, fk); db.ClassOf(err) == db.Lost || ctx.Err() != nil {
 			return err
@@ -200,8 +212,10 @@ func (s *session) readAccess(ctx context.Context, t *db.Table) error {
 	}
 	// A user with no right on the whole database is not even told that a table is missing.
 	if denied, err = s.isDenied(ctx, "SELECT 1 FROM "+s.Traits().QuoteName(t.Schema, "gooseneck: no such table")); denied {
-		t.Caveat = fmt.Sprintf("This user may see only some tables of %s. Rows that a foreign key of any other deletes or clears "+
-			"are neither counted nor archived; GRANT SELECT ON %s.* closes the gap.", t.Schema, s.Traits().QuoteName(t.Schema))
+		var server db.Server
+		server, err = s.Identify(ctx)
+		t.HiddenKeys = fmt.Sprintf("This user may see only some tables of %s. Rows that a foreign key of any other deletes or clears "+
+			"are neither counted nor archived; GRANT SELECT ON %s.* TO %s; closes the gap.", t.Schema, s.Traits().QuoteName(t.Schema), server.User)
 	}
 	return err
 }

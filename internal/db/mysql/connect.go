@@ -25,7 +25,7 @@ import (
 var defaultSyntax = sqltext.Syntax{MySQL: true, Backslash: true, DoubleQuoted: true, Backticks: true}
 
 func init() {
-	db.Register(db.Product{Schemes: []string{"mysql", "mariadb"}, Syntax: defaultSyntax, Parse: parse})
+	db.Register(db.Product{Schemes: []string{"mysql", "mariadb"}, Syntax: defaultSyntax, Resolve: resolve, Parse: parse})
 }
 
 // driverTuning are options about a driver's own workings. Text always travels as UTF-8 here.
@@ -39,13 +39,17 @@ var driverTuning = []string{
 }
 
 func parse(a db.Address) (db.Connector, error) {
+	if err := applyOptionFile(a); err != nil {
+		return nil, err
+	}
 	config := mysql.NewConfig()
 	config.User, config.Passwd, config.DBName = a.User.Username(), cmp.Or(a.Password(), os.Getenv("MYSQL_PWD")), a.Database()
-	config.Net, config.Addr = "tcp", net.JoinHostPort(cmp.Or(a.Hostname(), "127.0.0.1"), cmp.Or(a.Port(), "3306"))
+	config.Net, config.Addr = "tcp", net.JoinHostPort(cmp.Or(a.Hostname(), defaultHost), cmp.Or(a.Port(), defaultPort))
 	if socket := a.Take("socket", "localSocket"); socket != "" {
 		config.Net, config.Addr = "unix", socket
 	}
-	config.Timeout, config.Logger, config.ClientFoundRows, config.MaxAllowedPacket = 30*time.Second, &mysql.NopLogger{}, true, 1<<30
+	config.Timeout, config.Logger, config.ClientFoundRows, config.MaxAllowedPacket = 30*time.Second, &mysql.NopLogger{}, true, 0
+	// With no packet size of its own, the driver takes the server's, and so splits a long argument to fit.
 	if ms, err := strconv.Atoi(a.Take("connectTimeout")); err == nil && ms > 0 {
 		config.Timeout = time.Duration(ms) * time.Millisecond
 	}
@@ -139,6 +143,16 @@ func verifyChain(config *tls.Config) func(tls.ConnectionState) error {
 	}
 }
 
+// noSelectLimit is the value of sql_select_limit that means none. DEFAULT would take the server's.
+const noSelectLimit = "18446744073709551615"
+
+// ownDefaults replaces the server's defaults that would change what a statement does. The long timeout keeps the
+// server from hanging up on a slow reader, such as a step that waits.
+const ownDefaults = "SET NAMES utf8mb4, autocommit = 1, completion_type = 0, sql_select_limit = " + noSelectLimit +
+	", sql_auto_is_null = 0, unique_checks = 1, sql_quote_show_create = 1, net_write_timeout = 3600" +
+	", sql_mode = replace(replace(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', ''), 'EMPTY_STRING_IS_NULL', '')" +
+	" /*M!100304 , system_versioning_asof = DEFAULT */"
+
 func connect(ctx context.Context, config *mysql.Config, settings db.Config, variables string) (db.Dialect, error) {
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
@@ -149,8 +163,10 @@ func connect(ctx context.Context, config *mysql.Config, settings db.Config, vari
 		return nil, wrap(ctx, err)
 	}
 	s := &session{conn: conn.(wire), config: settings, canceller: canceller{connector: connector}}
-	// A slow reader, such as a step that waits, must not make the server hang up.
-	_, err = s.conn.ExecContext(ctx, strings.TrimSuffix("SET net_write_timeout = 3600, "+variables, ", "), nil)
+	_, err = s.conn.ExecContext(ctx, ownDefaults, nil)
+	if variables = strings.TrimSuffix(variables, ", "); err == nil && variables != "" {
+		_, err = s.conn.ExecContext(ctx, "SET "+variables, nil)
+	}
 	if err = cmp.Or(wrap(ctx, err), s.readSession(ctx)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -165,15 +181,16 @@ func connect(ctx context.Context, config *mysql.Config, settings db.Config, vari
 
 // readSession learns the facts that statements depend on.
 func (s *session) readSession(ctx context.Context) error {
-	rows, err := db.Texts(ctx, s, "SELECT version(), @@sql_mode, @@log_bin AND @@binlog_format = 'STATEMENT', database(), "+serverName)
+	rows, err := db.Texts(ctx, s, "SELECT version(), @@sql_mode, @@log_bin AND @@binlog_format = 'STATEMENT', database(), "+serverName+
+		", @@max_allowed_packet")
 	if err != nil {
 		return err
 	}
 	facts := rows[0]
-	version, _, _ := strings.Cut(facts[0], "-")
+	number, _, _ := strings.Cut(facts[0], "-")
 	s.isMariaDB, s.logsStatements = strings.Contains(facts[0], "MariaDB"), facts[2] == "1"
 	t := db.Traits{
-		Server: "MySQL " + version, Database: facts[3], Syntax: defaultSyntax, Quote: "`", Marker: func(int) string { return "?" },
+		Server: "MySQL " + number, Database: facts[3], Syntax: defaultSyntax, Quote: "`", Marker: func(int) string { return "?" },
 		Lock: " FOR UPDATE", WeakLock: " LOCK IN SHARE MODE", DeleteLimit: true, Savepoints: savepoints, Tuple: tupleOf(facts[0]),
 		Filter: "IF({}, 1, 0)",
 		// Past some thousands of ranges, MariaDB gives up on the index.
@@ -182,23 +199,44 @@ func (s *session) readSession(ctx context.Context) error {
 	}
 	t.Syntax.Backslash, t.Syntax.DoubleQuoted = !strings.Contains(facts[1], "NO_BACKSLASH_ESCAPES"), !strings.Contains(facts[1], "ANSI_QUOTES")
 	if s.isMariaDB {
-		t.Server, t.Returning, t.ReturnKey = "MariaDB "+version, true, " RETURNING {}"
+		t.Server, t.Returning, t.ReturnKey = "MariaDB "+number, true, " RETURNING {}"
 		t.NextValue, t.Series = nextValue, " FROM seq_1_to_%d"
 	}
-	s.traits, s.canceller.server = t, facts[4]
-	return nil
+	t.MaxStatement, _ = strconv.Atoi(facts[5]) // the server gives a number
+	t.Counting, err = s.counting(ctx, versionOf(facts[0]))
+	s.traits, s.canceller.server, s.version = t, facts[4], versionOf(facts[0])
+	return err
 }
+
+// counting tells whether foreign keys act in the engine, where nothing counts their rows, or above it.
+func (s *session) counting(ctx context.Context, v version) (db.Counting, error) {
+	if s.isMariaDB || !v.atLeast(9, 6) {
+		return db.CountsStatements, nil
+	}
+	rows, err := db.Texts(ctx, s, "SELECT @@innodb_native_foreign_keys")
+	if err != nil || rows[0][0] == "1" {
+		return db.CountsStatements, err
+	}
+	return db.CountsTotals, nil
+}
+
+type version [3]int
+
+func versionOf(text string) (v version) {
+	_, _ = fmt.Sscanf(text, "%d.%d.%d", &v[0], &v[1], &v[2]) // what cannot be read counts as old
+	return v
+}
+
+func (v version) atLeast(number ...int) bool { return slices.Compare(v[:], number) >= 0 }
 
 var savepoints = db.Savepoints{Set: db.StandardSavepoints.Set, Undo: db.StandardSavepoints.Undo}
 
 // tupleOf gives Traits.Tuple for a server's version.
-func tupleOf(version string) string {
-	number := make([]int, 3)
-	_, _ = fmt.Sscanf(version, "%d.%d.%d", &number[0], &number[1], &number[2]) // what cannot be read counts as old
-	switch isMariaDB := strings.Contains(version, "MariaDB"); {
-	case isMariaDB && slices.Compare(number, []int{10, 6}) >= 0:
+func tupleOf(text string) string {
+	switch isMariaDB := strings.Contains(text, "MariaDB"); {
+	case isMariaDB && versionOf(text).atLeast(10, 6):
 		return "("
-	case !isMariaDB && slices.Compare(number, []int{8, 0, 31}) >= 0:
+	case !isMariaDB && versionOf(text).atLeast(8, 0, 31):
 		return "ROW("
 	}
 	return ""

@@ -37,6 +37,8 @@ type session struct {
 	traits                    db.Traits
 	isMariaDB, logsStatements bool
 	canceller                 canceller
+	version                   version
+	dictionaryDenied          bool // see childrenInDictionary
 }
 
 const nextValue = "SELECT NEXTVAL({})"
@@ -151,7 +153,7 @@ func (s *session) Shape(ctx context.Context, sql string, markers int) (columns [
 		return nil, err
 	}
 	_, err = s.Run(ctx, sql, make([]any, markers), (*db.ShapeReader)(&columns))
-	_, restored := s.Run(ctx, "SET sql_select_limit = DEFAULT", nil, nil)
+	_, restored := s.Run(ctx, "SET sql_select_limit = "+noSelectLimit, nil, nil)
 	return columns, cmp.Or(err, restored)
 }
 
@@ -219,7 +221,9 @@ func wrap(ctx context.Context, err error) error {
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case errors.Is(err, mysql.ErrNoTLS), errors.Is(err, mysql.ErrPktTooLarge), strings.HasPrefix(err.Error(), "tls:"):
+	case errors.Is(err, mysql.ErrPktTooLarge):
+		return &db.Error{Message: "a statement is larger than the server's max_allowed_packet; raise that"}
+	case errors.Is(err, mysql.ErrNoTLS), strings.HasPrefix(err.Error(), "tls:"):
 		return err
 	case errors.Is(err, mysql.ErrInvalidConn), errors.Is(err, driver.ErrBadConn):
 		return &db.Error{Class: db.Lost, Message: "the connection was lost"}
@@ -233,7 +237,10 @@ func wrap(ctx context.Context, err error) error {
 	case 1053, 1927, 4031: // shutdown, killed, idle too long
 		e.Class = db.Lost
 	case 1045:
-		e.Message += "; give the password in the URL or in MYSQL_PWD"
+		e.Message += "; give the password in the URL, in MYSQL_PWD or in ~/.my.cnf"
+		e.General = true
+	case 1021, 1030, 1036, 1044, 1054, 1114, 1142, 1143, 1146, 1290, 1317, 1792, 1836: // no room, right, table or leave to write
+		e.General = true
 	case 1265, 1267, 1270, 1271, 1300, 1364, 1366, 1525, 1526, 3008, 3819, 3854, 3988: // values, collations, checks, cascades too deep
 		e.Class = db.BadRow
 	default:

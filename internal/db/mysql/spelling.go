@@ -22,6 +22,9 @@ func (s *session) Literals(dst []string, c *db.Column, cell string) []string {
 }
 
 func (s *session) AppendLiteral(dst []byte, c *db.Column, cell []byte) []byte {
+	if isMarked(c, cell) {
+		return append(dst, s.markedLiteral(c, cell)...)
+	}
 	switch c.Kind {
 	case db.KindInteger, db.KindDecimal, db.KindFloat, db.KindFloat32:
 		if db.IsNumber(string(cell)) {
@@ -52,6 +55,9 @@ func (*session) Typed(c *db.Column, literal string) string {
 }
 
 func (*session) Display(c *db.Column, cell []byte) string {
+	if isMarked(c, cell) {
+		return displayMarked(c, cell)
+	}
 	if c.Kind == db.KindBinary {
 		return "0x" + hex.EncodeToString(cell)
 	}

@@ -34,19 +34,15 @@ func (s *session) Tune(ctx context.Context, tuning db.Tuning) error {
 	if s.isMariaDB {
 		settings = "SET in_predicate_conversion_threshold = 0"
 	}
+	if tuning.Purging { // a session that has switched foreign keys off by itself keeps that
+		settings += ", sql_safe_updates = 0, sql_big_selects = 1, foreign_key_checks = @@foreign_key_checks OR NOT @@global.foreign_key_checks"
+	}
 	if tuning.LockWait == 0 {
 		return s.execute(ctx, settings)
 	}
 	// They would also go by an index's averages, which stale figures or one common value make far too high.
 	settings += ", eq_range_index_dive_limit = 0"
 	settings += fmt.Sprintf(", innodb_lock_wait_timeout = %d, lock_wait_timeout = %[1]d", int(math.Ceil(tuning.LockWait.Seconds())))
-	if tuning.Restoring {
-		mode := "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES"
-		if tuning.Strict {
-			mode += ",STRICT_ALL_TABLES"
-		}
-		settings += ", time_zone = '+00:00', sql_mode = '" + mode + "'"
-	}
 	if s.logsStatements { // which rules out the lower isolation
 		return s.execute(ctx, settings)
 	}

@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"context"
+	"database/sql/driver"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +12,59 @@ import (
 
 // Load does without LOAD DATA LOCAL, which most servers forbid, and which skips or cuts a bad row rather than fail.
 func (s *session) Load(ctx context.Context, t *db.Table, columns []db.Column, rows []db.Row) error {
-	return db.InsertLiterals(ctx, s, t, columns, "", rows, len(rows))
+	for len(rows) > 0 {
+		short := slices.IndexFunc(rows, isLong)
+		if short < 0 {
+			short = len(rows)
+		}
+		err := db.InsertLiterals(ctx, s, t, columns, "", rows[:short], short)
+		if err == nil && short < len(rows) {
+			err = s.insertLong(ctx, t, columns, rows[short])
+		}
+		if err != nil {
+			return err
+		}
+		rows = rows[min(short+1, len(rows)):]
+	}
+	return nil
+}
+
+// longRow is the size from which a row's literals, which may be twice as long, could pass the smallest usual packet.
+const longRow = 256 << 10
+
+func isLong(row db.Row) bool {
+	size := 0
+	for _, cell := range row {
+		size += len(cell)
+	}
+	return size >= longRow
+}
+
+// insertLong sends a row's long cells as arguments. Each may then be as long as max_allowed_packet.
+func (s *session) insertLong(ctx context.Context, t *db.Table, columns []db.Column, row db.Row) error {
+	var values []string
+	var args []driver.NamedValue
+	bind := func(cell []byte) string {
+		args = append(args, driver.NamedValue{Ordinal: len(args) + 1, Value: cell})
+		return "?"
+	}
+	for i, cell := range row {
+		switch c := &columns[i]; {
+		case cell == nil:
+			values = append(values, "NULL")
+		case len(cell) < 256 || isMarked(c, cell):
+			values = append(values, string(s.AppendLiteral(nil, c, cell)))
+		default:
+			values = append(values, bind(cell))
+		}
+	}
+	statement, err := s.conn.Prepare("INSERT INTO " + t.SQL + " (" + db.NameList(columns) + ") VALUES (" + strings.Join(values, ", ") + ")")
+	if err != nil {
+		return wrap(ctx, err)
+	}
+	defer statement.Close()
+	_, err = statement.(driver.StmtExecContext).ExecContext(ctx, args)
+	return wrap(ctx, err)
 }
 
 // Assign joins the table to the rows. Bits would turn into digits on the way.

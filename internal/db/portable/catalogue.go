@@ -54,5 +54,8 @@ func (s *session) column(row []string) db.Column {
 // Relate has nothing to add: foreign keys have no portable catalogue.
 func (*session) Relate(context.Context, *db.Table) error { return nil }
 
+// FindHazards has nothing to add, since the dialect cannot undo.
+func (*session) FindHazards(context.Context, *db.Table) error { return nil }
+
 // May leaves the answer to the statement itself, since privileges have no portable catalogue.
 func (*session) May(context.Context, *db.Table, db.Privilege) (bool, error) { return true, nil }

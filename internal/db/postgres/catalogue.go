@@ -22,17 +22,47 @@ func (s *session) Tables(ctx context.Context, schema, name string) ([]db.TableNa
 	return db.TableNames(s.catalogue(ctx, "gooseneck_tables", list+" ORDER BY 2", schema))
 }
 
+// targetSQL finds the table $2 of the schema $1. A cast to regclass would need a privilege on the schema.
+const targetSQL = `(SELECT oid FROM pg_class WHERE relname = $2::name AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1::name))`
+
+// firesSQL holds for a row of pg_trigger that fires in this session.
+const firesSQL = `tgenabled IN ('A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END::"char")`
+
 // familySQL starts a query on a table and all that inherit from it.
 const familySQL = `
-WITH RECURSIVE family(oid) AS (
-	SELECT $1::text::regclass::oid UNION SELECT inhrelid FROM pg_inherits, family WHERE inhparent = family.oid
+WITH RECURSIVE target(oid) AS ` + targetSQL + `, family(oid) AS (
+	TABLE target UNION SELECT inhrelid FROM pg_inherits, family WHERE inhparent = family.oid
+), firing AS (
+	SELECT tgname, tgtype, tgisinternal, tgconstraint, tgdeferrable FROM pg_trigger WHERE tgrelid = ANY (ARRAY(TABLE family)) AND ` + firesSQL + `
 ), triggers AS (
-	SELECT tgname, tgtype FROM pg_trigger WHERE tgrelid = ANY (ARRAY(TABLE family)) AND NOT tgisinternal AND tgenabled IN ('O', 'A')
+	SELECT * FROM firing WHERE NOT tgisinternal OR tgconstraint = 0
 )`
+
+// keyColumnsSQL gives, for the foreign key k, each pair of columns with the operator that the server compares them by.
+const keyColumnsSQL = `(SELECT json_agg(json_build_object(
+		'Child', ca.attname, 'Parent', pa.attname,
+		'Cleared', coalesce(nullif(to_jsonb(k) -> 'confdelsetcols', 'null') @> to_jsonb(ca.attnum), true),
+		'Operator', CASE WHEN (os.nspname, o.oprname) <> ('pg_catalog', '=') THEN format('OPERATOR(%I.%s)', os.nspname, o.oprname) END,
+		'Overlaps', o.oprname = '&&',
+		'Cast', (SELECT format_type(oid, -1) FROM pg_type WHERE oid = o.oprright AND oid <> ca.atttypid AND typtype <> 'p'),
+		'Collate', (SELECT format(' COLLATE %s.%I', collnamespace::regnamespace, collname) FROM pg_collation
+			WHERE oid = pa.attcollation AND oid <> ca.attcollation)
+	) ORDER BY pair.n)
+	FROM unnest(k.conkey, k.confkey, k.conpfeqop) WITH ORDINALITY pair(child, parent, operator, n)
+	JOIN pg_attribute ca ON ca.attrelid = k.conrelid AND ca.attnum = pair.child
+	JOIN pg_attribute pa ON pa.attrelid = k.confrelid AND pa.attnum = pair.parent
+	JOIN pg_operator o ON o.oid = pair.operator JOIN pg_namespace os ON os.oid = o.oprnamespace)`
+
+// keyColumn is an item of keyColumnsSQL.
+type keyColumn struct {
+	db.Comparison
+	Child, Parent, Collate string
+	Cleared                bool
+}
 
 // Each of these queries gives one JSON value, to save round trips.
 const outlineSQL = familySQL + `, based(attnum, type, modifier) AS (
-	SELECT attnum, atttypid, atttypmod FROM pg_attribute WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped
+	SELECT attnum, atttypid, atttypmod FROM pg_attribute WHERE attrelid = (TABLE target) AND attnum > 0 AND NOT attisdropped
 	UNION ALL SELECT attnum, typbasetype, typtypmod FROM based JOIN pg_type ON oid = type AND typtype = 'd'
 )
 SELECT json_build_object(
@@ -43,39 +73,43 @@ SELECT json_build_object(
 			'Name', a.attname, 'Type', format_type(a.atttypid, a.atttypmod), 'Cast', format_type(t.oid, -1),
 			'Base', t.typname, 'Modifier', b.modifier, 'Unlisted', t.typarray = 0 OR t.typtype = 'c' OR t.typdelim <> ',',
 			'Nullable', NOT a.attnotnull, 'Generated', a.attgenerated <> '', 'Serial', a.attidentity <> '',
-			'Default', (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = c.oid AND adnum = a.attnum),
-			'Collate', (SELECT ' COLLATE ' || oid::regcollation FROM pg_collation WHERE oid = a.attcollation AND NOT collisdeterministic)
+			'Default', coalesce((SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = c.oid AND adnum = a.attnum),
+				(SELECT pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE oid = a.atttypid)),
+			'Operator', CASE WHEN t.typnamespace <> 'pg_catalog'::regnamespace THEN (SELECT format('OPERATOR(%s.=)', oprnamespace::regnamespace)
+				FROM pg_operator WHERE oprname = '=' AND oprleft = t.oid AND oprright = t.oid AND oprnamespace = t.typnamespace) END,
+			'Collate', (SELECT format(' COLLATE %s.%I', collnamespace::regnamespace, collname) FROM pg_collation
+				WHERE oid = a.attcollation AND NOT collisdeterministic)
 		) ORDER BY a.attnum)
 		FROM pg_attribute a JOIN based b USING (attnum) JOIN pg_type t ON t.oid = b.type AND t.typtype <> 'd' WHERE a.attrelid = c.oid),
 	'Keys', (SELECT json_agg(json_build_object('Unique', i.indisunique AND i.indimmediate, 'Primary', i.indisprimary,
 			'Columns', ARRAY(SELECT attname FROM unnest(i.indkey) WITH ORDINALITY k(attnum, n)
 				LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = k.attnum WHERE n <= i.indnkeyatts ORDER BY n)))
 		FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid JOIN pg_am m ON m.oid = x.relam
-		WHERE i.indrelid = c.oid AND i.indisvalid AND i.indpred IS NULL AND m.amname IN ('btree', 'hash'))
-) FROM pg_class c WHERE c.oid = $1::text::regclass`
+		WHERE i.indrelid = c.oid AND i.indisvalid AND i.indpred IS NULL AND (m.amname IN ('btree', 'hash') OR i.indisunique))
+) FROM pg_class c WHERE c.oid = (TABLE target)`
 
 const relationsSQL = familySQL + `
 SELECT json_build_object(
 	'NoLocking', NOT has_any_column_privilege(c.oid, 'UPDATE'),
 	'Rows', (SELECT coalesce(sum(reltuples) FILTER (WHERE reltuples >= 0), -1)::bigint
 		FROM pg_class JOIN family USING (oid) WHERE relkind = 'r'),
+	'Parts', (SELECT json_agg(json_build_object('schema', nspname, 'name', relname))
+		FROM pg_class part JOIN family USING (oid) JOIN pg_namespace n ON n.oid = relnamespace WHERE part.oid <> c.oid),
 	'References', (SELECT json_agg(json_build_object(
 			'Name', k.conname, 'Child', json_build_object('schema', n.nspname, 'name', child.relname),
-			'Action', k.confdeltype, 'ToPartition', k.confrelid <> c.oid,
-			'Columns', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = ANY (k.conkey)
-				ORDER BY array_position(k.conkey, attnum)),
-			'ParentColumns', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = k.confrelid AND attnum = ANY (k.confkey)
-				ORDER BY array_position(k.confkey, attnum)),
-			'Cleared', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = ANY (k.conkey)
-				AND coalesce(nullif(to_jsonb(k) -> 'confdelsetcols', 'null') @> to_jsonb(attnum), true))
+			'Action', k.confdeltype, 'ToPartition', k.confrelid <> c.oid, 'Pairs', ` + keyColumnsSQL + `,
+			'Acts', EXISTS (SELECT FROM firing JOIN pg_constraint same ON same.oid = tgconstraint WHERE tgtype & 8 > 0
+				AND (same.oid = k.oid OR same.conparentid <> 0 AND same.conrelid = k.conrelid AND same.conkey = k.conkey))
 		) ORDER BY n.nspname, child.relname, k.conname)
 		FROM pg_constraint k JOIN pg_class child ON child.oid = k.conrelid JOIN pg_namespace n ON n.oid = child.relnamespace
 		WHERE k.contype = 'f' AND k.confrelid IN (SELECT oid FROM family) AND NOT EXISTS (
 			SELECT FROM pg_constraint whole WHERE whole.oid = k.conparentid AND whole.confrelid IN (SELECT oid FROM family))),
 	'DeleteTriggers', ARRAY(SELECT tgname FROM triggers WHERE tgtype & 8 > 0
 		UNION SELECT rulename FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '4' ORDER BY 1),
-	'RestoreTriggers', ARRAY(SELECT DISTINCT tgname FROM triggers WHERE tgtype & 4 > 0 ORDER BY 1)
-) FROM pg_class c WHERE c.oid = $1::text::regclass`
+	'InsertTriggers', ARRAY(SELECT DISTINCT tgname FROM triggers WHERE tgtype & 4 > 0 ORDER BY 1),
+	'UpdateTriggers', ARRAY(SELECT tgname FROM triggers WHERE tgtype & 16 > 0
+		UNION SELECT rulename FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '2' ORDER BY 1)
+) FROM pg_class c WHERE c.oid = (TABLE target)`
 
 type outline struct {
 	db.Table
@@ -96,8 +130,9 @@ type relations struct {
 	db.Relations
 	References []struct {
 		db.ForeignKey
-		Action      string
-		ToPartition bool
+		Action            string
+		ToPartition, Acts bool
+		Pairs             []keyColumn
 	}
 }
 
@@ -115,10 +150,13 @@ var (
 	actions = map[string]db.Action{"a": db.Restrict, "r": db.Restrict, "c": db.Cascade, "n": db.SetNull, "d": db.SetDefault}
 )
 
-func (s *session) describe(ctx context.Context, name, sql, table string, into any) error {
-	rows, err := s.catalogue(ctx, name, sql, table)
+func (s *session) describe(ctx context.Context, name, sql string, table db.TableName, into any) error {
+	rows, err := s.catalogue(ctx, name, sql, table.Schema, table.Name)
 	if err != nil {
 		return err
+	}
+	if len(rows) == 0 {
+		return &db.Error{Message: fmt.Sprintf("table %s is gone", table)}
 	}
 	if err := json.Unmarshal([]byte(rows[0][0]), into); err != nil {
 		return fmt.Errorf("reading the catalogue: %w", err)
@@ -130,7 +168,7 @@ func (s *session) Outline(ctx context.Context, name db.TableName) (*db.Table, er
 	traits := s.Traits()
 	quoted := traits.QuoteName(name.Schema, name.Name)
 	var d outline
-	if err := s.describe(ctx, "gooseneck_outline", outlineSQL, quoted, &d); err != nil {
+	if err := s.describe(ctx, "gooseneck_outline", outlineSQL, name, &d); err != nil {
 		return nil, err
 	}
 	t := &d.Table
@@ -163,22 +201,33 @@ func (s *session) Outline(ctx context.Context, name db.TableName) (*db.Table, er
 	case d.Kind == "r":
 		t.RowID = rowID[:1]
 	default:
-		t.Unrestorable = "it is a view or a foreign table"
+		t.IsView, t.Unrestorable = true, "it is a view or a foreign table"
 	}
 	return t, nil
 }
 
 func (s *session) Relate(ctx context.Context, t *db.Table) error {
 	r := relations{Relations: t.Relations}
-	if err := s.describe(ctx, "gooseneck_relations", relationsSQL, t.SQL, &r); err != nil {
+	if err := s.describe(ctx, "gooseneck_relations", relationsSQL, t.TableName, &r); err != nil {
 		return err
 	}
 	t.Relations = r.Relations
 	for _, reference := range r.References {
 		reference.OnDelete = actions[reference.Action]
-		if !reference.ToPartition {
+		for _, pair := range reference.Pairs {
+			reference.Columns = append(reference.Columns, pair.Child)
+			reference.ParentColumns = append(reference.ParentColumns, pair.Parent)
+			reference.Comparisons = append(reference.Comparisons, pair.Comparison)
+			if pair.Cleared {
+				reference.Cleared = append(reference.Cleared, pair.Child)
+			}
+		}
+		switch {
+		case !reference.Acts:
+			t.Unenforced = append(t.Unenforced, reference.ForeignKey)
+		case !reference.ToPartition:
 			t.ReferencedBy = append(t.ReferencedBy, reference.ForeignKey)
-		} else if reference.OnDelete != db.Restrict && t.Unrestorable == "" {
+		case reference.OnDelete != db.Restrict && t.Unrestorable == "":
 			t.Unrestorable = fmt.Sprintf("foreign key %s refers to one of its partitions alone", reference.Name)
 		}
 	}
@@ -186,19 +235,22 @@ func (s *session) Relate(ctx context.Context, t *db.Table) error {
 }
 
 func (s *session) May(ctx context.Context, t *db.Table, privilege db.Privilege) (bool, error) {
-	rows, err := db.Texts(ctx, s, "SELECT has_table_privilege($1::text, $2::text)", t.SQL, string(privilege))
+	const sql = "SELECT has_table_privilege(" + targetSQL + ", $3::text) AND has_schema_privilege($1::name::text, 'USAGE')"
+	rows, err := db.Texts(ctx, s, sql, t.Schema, t.Name, string(privilege))
 	return err == nil && rows[0][0] == "t", err
 }
 
-// catalogue runs a query that takes far longer to plan than to run. A session that is used again and again keeps the plan.
+// catalogue runs a query that takes far longer to plan than to run. A session that asks it again and again
+// keeps the plan, unless a pooler stands between.
 func (s *session) catalogue(ctx context.Context, name, sql string, args ...string) (rows [][]string, err error) {
 	cells := make(db.Row, len(args))
 	for i, arg := range args {
 		cells[i] = append([]byte{}, arg...)
 	}
 	var result *pgconn.Result
+	s.uses[name]++
 	switch {
-	case s.resets < 3:
+	case s.uses[name] <= 3 || s.pooled:
 		result = s.conn.ExecParams(ctx, sql, cells, nil, nil, nil).Read()
 	case !slices.Contains(s.prepared, name):
 		if _, err := s.conn.Prepare(ctx, name, sql, nil); err != nil {

@@ -18,7 +18,7 @@ import (
 )
 
 func init() {
-	db.Register(db.Product{Schemes: []string{"postgres", "postgresql"}, Syntax: sqltext.Syntax{Postgres: true}, Parse: parse})
+	db.Register(db.Product{Schemes: []string{"postgres", "postgresql"}, Syntax: sqltext.Syntax{Postgres: true}, Resolve: resolve, Parse: parse})
 }
 
 // jdbcNames are the JDBC options that libpq has under another name.
@@ -35,6 +35,20 @@ var driverTuning = []string{
 }
 
 func parse(a db.Address) (db.Connector, error) {
+	if err := translateOptions(a); err != nil {
+		return nil, err
+	}
+	open := connect
+	if a.Take("portable") == "true" {
+		open = connectPortably
+	}
+	// What is left goes to the server, which refuses what it does not know.
+	a.RawQuery = encodeOptions(a.Options)
+	return func(ctx context.Context) (db.Dialect, error) { return open(ctx, a) }, nil
+}
+
+// translateOptions turns JDBC's options into libpq's.
+func translateOptions(a db.Address) error {
 	a.Take(driverTuning...)
 	for jdbc, native := range jdbcNames {
 		if given := a.Take(jdbc); given != "" {
@@ -46,7 +60,7 @@ func parse(a db.Address) (db.Connector, error) {
 	case strings.HasSuffix(factory, ".NonValidatingFactory"):
 		mode = cmp.Or(mode, "require")
 	case factory != "" && !strings.HasSuffix(factory, ".LibPQFactory"):
-		return nil, errors.New("the connection option sslfactory names Java code; use sslmode and sslrootcert")
+		return errors.New("the connection option sslfactory names Java code; use sslmode and sslrootcert")
 	case strings.EqualFold(ssl, "true"):
 		mode = cmp.Or(mode, "verify-full")
 	}
@@ -56,17 +70,11 @@ func parse(a db.Address) (db.Connector, error) {
 	if readOnly := a.Take("readOnly"); strings.EqualFold(readOnly, "true") {
 		a.Options.Set("default_transaction_read_only", "on")
 	}
-	open := connect
-	if a.Take("portable") == "true" {
-		open = connectPortably
-	}
-	// What is left goes to the server, which refuses what it does not know.
-	a.RawQuery = strings.ReplaceAll(a.Options.Encode(), "+", "%20")
-	return func(ctx context.Context) (db.Dialect, error) { return open(ctx, a) }, nil
+	return nil
 }
 
 func connect(ctx context.Context, a db.Address) (db.Dialect, error) {
-	config, err := pgconn.ParseConfig(a.String())
+	config, err := libpqConfig(a)
 	if err != nil {
 		return nil, err
 	}
@@ -84,15 +92,12 @@ func connect(ctx context.Context, a db.Address) (db.Dialect, error) {
 	if err != nil {
 		return nil, connectError(ctx, err)
 	}
-	s := &session{conn: conn, config: a.Config, database: cmp.Or(config.Database, config.User)}
-	if err := s.simple(ctx, textSettings); err != nil {
+	s := &session{conn: conn, uses: map[string]int{}, config: a.Config, database: cmp.Or(config.Database, config.User)}
+	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
-
-// textSettings make every value's text read back as the same value, in any session.
-const textSettings = "SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3; SET bytea_output = hex"
 
 // localZone names the machine's zone, as JDBC tells it to the server.
 func localZone() string {

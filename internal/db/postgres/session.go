@@ -24,8 +24,16 @@ type session struct {
 	conn     *pgconn.PgConn
 	config   db.Config
 	database string
-	resets   int
-	prepared []string
+
+	pooled       bool // the server's session is not ours alone; see settings.go
+	begun        bool // Begin has started the open transaction
+	textSettings []setting
+	tuning       db.Tuning
+
+	uses      map[string]int // of each catalogue query
+	prepared  []string
+	cursors   int   // how many Capture has opened, each with a name of its own
+	mayBypass *bool // the user may set session_replication_role; nil until it is tried
 }
 
 const nextValue = "SELECT nextval($gooseneck${}$gooseneck$)"
@@ -39,7 +47,7 @@ func (s *session) Traits() db.Traits {
 		Syntax: sqltext.Syntax{Postgres: true, Backslash: s.conn.ParameterStatus("standard_conforming_strings") == "off"},
 		Lock:   " FOR UPDATE", Returning: true, MaxKeys: 20_000, MaxTuples: 20_000, ReturnKey: " RETURNING {}",
 		NextValue: nextValue, Series: " FROM generate_series(1, %d)", Savepoints: db.StandardSavepoints,
-		Tuple: "(", Lateral: true, Filter: "({} OR false)",
+		Tuple: "(", Lateral: true, Filter: "({} OR false)", Counting: db.CountsByTable,
 	}
 }
 
@@ -50,6 +58,14 @@ func (s *session) Run(ctx context.Context, sql string, args []any, reader db.Rea
 	}
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
+	if s.lacksSettings() && !s.standsAlone(sql) {
+		var changed int64
+		err := s.pipeline(ctx, sql, types, []db.Row{texts}, reader, func(n int64) error {
+			changed = n
+			return nil
+		})
+		return changed, err
+	}
 	result := s.conn.ExecParams(reading, sql, texts, types, nil, nil)
 	failure := s.read(result, reader)
 	if errors.Is(failure, db.ErrAbandon) {
@@ -57,7 +73,7 @@ func (s *session) Run(ctx context.Context, sql string, args []any, reader db.Rea
 	}
 	tag, err := result.Close()
 	if err == nil && sql == "COMMIT" && tag.String() == "ROLLBACK" {
-		return 0, errors.New("the transaction had failed, and was rolled back")
+		return 0, db.ErrRolledBack
 	}
 	return tag.RowsAffected(), cmp.Or(failure, s.wrap(ctx, err))
 }
@@ -183,18 +199,18 @@ func (s *session) Load(ctx context.Context, t *db.Table, columns []db.Column, ro
 
 // discard is DISCARD ALL but for the prepared statements, which it lists. A session is kept only with none but its own.
 const discard = `CLOSE ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ALL; UNLISTEN *; SELECT pg_advisory_unlock_all();
-	DISCARD TEMP; DISCARD SEQUENCES; ` + textSettings + "; SELECT from_sql FROM pg_prepared_statements"
+	DISCARD TEMP; DISCARD SEQUENCES; %s; SELECT from_sql FROM pg_prepared_statements`
 
 func (s *session) Reset(ctx context.Context) bool {
-	if s.conn.IsClosed() || s.conn.TxStatus() != 'I' {
+	if s.conn.IsClosed() || s.conn.TxStatus() != 'I' || s.pooled {
 		return false
 	}
-	results, err := s.conn.Exec(ctx, discard).ReadAll()
+	s.tuning, s.mayBypass = db.Tuning{}, nil
+	results, err := s.conn.Exec(ctx, fmt.Sprintf(discard, s.currentSettings())).ReadAll()
 	if err != nil {
 		return false
 	}
 	statements := results[len(results)-1].Rows
-	s.resets++
 	return len(statements) == len(s.prepared) && !slices.ContainsFunc(statements, func(row [][]byte) bool { return row[0][0] == 't' })
 }
 
@@ -228,6 +244,9 @@ func classify(server *pgconn.PgError) error {
 		e.Class = db.Lost
 	case code[:2] == "22", code[:2] == "23", code[:2] == "27", code[:2] == "44", code[:2] == "P0":
 		e.Class = db.BadRow
+	case code == "42501" && server.Routine == "ExecWithCheckOptions": // row security refuses this row
+	default:
+		e.General = slices.Contains([]string{"25", "42", "53", "55", "57", "58", "XX"}, code[:2])
 	}
 	return e
 }

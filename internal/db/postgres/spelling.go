@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gooseneck/internal/base/sqltext"
@@ -61,7 +62,16 @@ func (*session) MatchArrays(columns []*db.Column, keys []db.Key, indexed bool, a
 		args = append(args, arrayText(keys, i, column.Kind))
 	}
 	if len(columns) == 1 && indexed {
-		return names[0] + " = ANY (" + arrays[0] + ")", args
+		return names[0] + columns[0].Equals() + "ANY (" + arrays[0] + ")", args
+	}
+	if slices.ContainsFunc(columns, func(c *db.Column) bool { return c.Operator != "" }) { // IN would compare with =
+		var aliases, tests []string
+		for i, column := range columns {
+			aliases = append(aliases, fmt.Sprint("gooseneck_", i))
+			tests = append(tests, column.SQL+column.Equals()+aliases[i])
+		}
+		return fmt.Sprintf("EXISTS (SELECT FROM unnest(%s) gooseneck_given(%s) WHERE %s)",
+			strings.Join(arrays, ", "), strings.Join(aliases, ", "), strings.Join(tests, " AND ")), args
 	}
 	return "(" + strings.Join(names, ", ") + ") IN (SELECT * FROM unnest(" + strings.Join(arrays, ", ") + "))", args
 }
@@ -70,7 +80,7 @@ func (*session) JoinArrays(columns []*db.Column, keys []db.Key) (table, conditio
 	var lists, joins []string
 	for i, column := range columns {
 		name := fmt.Sprint("gooseneck_", i)
-		lists, joins = append(lists, "unnest("+keyArray(i, column, true)+") "+name), append(joins, column.SQL+" = "+name)
+		lists, joins = append(lists, "unnest("+keyArray(i, column, true)+") "+name), append(joins, column.SQL+column.Equals()+name)
 		args = append(args, arrayText(keys, i, column.Kind))
 	}
 	return "(SELECT " + strings.Join(lists, ", ") + ") gooseneck_given", strings.Join(joins, " AND "), args

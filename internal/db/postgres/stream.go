@@ -77,7 +77,7 @@ func statementOf(form *db.Form) string {
 func whereEqual(m db.Match, firstMarker int) string {
 	tests := make([]string, len(m.Terms))
 	for i, term := range m.Terms {
-		tests[i] = term.Column.SQL + " = " + marker(firstMarker+i) + "::" + term.Column.Cast
+		tests[i] = term.Column.SQL + term.Column.Equals() + marker(firstMarker+i) + "::" + term.Column.Cast
 	}
 	return " WHERE " + strings.Join(tests, " AND ")
 }

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"gooseneck/internal/db"
@@ -12,21 +11,18 @@ var beginnings = map[db.Mode]string{
 	db.ReadWrite: "BEGIN",
 	db.ReadOnly:  "BEGIN READ ONLY",
 	db.Snapshot:  "BEGIN ISOLATION LEVEL REPEATABLE READ",
-	db.Deferring: "BEGIN; SET CONSTRAINTS ALL DEFERRED",
 }
 
 func (s *session) Begin(ctx context.Context, mode db.Mode) error {
-	return s.simple(ctx, beginnings[mode])
-}
-
-func (s *session) Tune(ctx context.Context, tuning db.Tuning) error {
-	if tuning.LockWait == 0 {
-		return nil
+	sql := beginnings[mode]
+	if mode == db.ReadWrite && s.tuning.Purging { // each statement must see what was committed while it waited for a lock
+		sql += " ISOLATION LEVEL READ COMMITTED"
 	}
-	// A journal calls a transaction committed once the server has, so the server must not be able to lose it.
-	return s.simple(ctx, fmt.Sprintf(`SET lock_timeout = %d;
-		SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off'`,
-		max(1, tuning.LockWait.Milliseconds())))
+	if s.pooled {
+		sql += "; " + s.currentSettings()
+	}
+	s.begun = true
+	return s.simple(ctx, sql)
 }
 
 func (s *session) CheckDeferred(ctx context.Context) error {
@@ -37,7 +33,7 @@ func (s *session) CheckDeferred(ctx context.Context) error {
 const epoch = `extract(epoch FROM pg_postmaster_start_time()) || '/' || extract(epoch FROM pg_stat_get_bgwriter_stat_reset_time())`
 
 func (s *session) Token(ctx context.Context) (string, error) {
-	rows, err := db.Texts(ctx, s, "SELECT txid_current() || '@' || "+epoch)
+	rows, err := s.catalogue(ctx, "gooseneck_token", "SELECT txid_current() || '@' || "+epoch)
 	if err != nil {
 		return "", err
 	}

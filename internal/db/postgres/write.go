@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -52,15 +53,27 @@ func (s *session) Pipeline(ctx context.Context, sql string, args [][]any, reader
 func (s *session) pipeline(ctx context.Context, sql string, types []uint32, args []db.Row, reader db.Reader, done func(int64) error) error {
 	// The first run prepares the statement. Were that a round trip of its own, a pooler could change servers after it.
 	var runs pgconn.Batch
+	withSettings := s.lacksSettings()
+	if withSettings {
+		runs.ExecParams(s.currentSettings(), nil, nil, nil, nil)
+	}
 	runs.ExecParams(sql, args[0], types, nil, nil)
 	for _, row := range args[1:] {
 		runs.ExecPrepared("", row, nil, nil)
 	}
-	results := s.conn.ExecBatch(ctx, &runs)
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	results := s.conn.ExecBatch(reading, &runs)
+	if withSettings && results.NextResult() {
+		_, _ = results.ResultReader().Close() // closing the results gives its error too
+	}
 	var failure error
 	for failure == nil && results.NextResult() {
 		result := results.ResultReader()
 		failure = s.read(result, reader)
+		if errors.Is(failure, db.ErrAbandon) {
+			stop()
+		}
 		if tag, err := result.Close(); err == nil && failure == nil {
 			failure = done(tag.RowsAffected())
 		}
@@ -72,7 +85,7 @@ func (s *session) pipeline(ctx context.Context, sql string, types []uint32, args
 func (s *session) Assign(ctx context.Context, m db.Match, rest string, columns []db.Column, cells []db.Row) (bool, error) {
 	var arrays, names, joins, sets []string
 	var args []any
-	given := func(column db.Column, array string) string {
+	given := func(column db.Column, operator, array string) string {
 		name, cast := fmt.Sprint("gooseneck_", len(args)), column.Cast
 		if column.Unlisted {
 			cast = "text"
@@ -82,15 +95,15 @@ func (s *session) Assign(ctx context.Context, m db.Match, rest string, columns [
 			source = "(SELECT " + source + ")"
 		}
 		arrays, names, args = append(arrays, source), append(names, name), append(args, array)
-		return column.SQL + " = " + name + "::" + column.Cast
+		return column.SQL + operator + name + "::" + column.Cast
 	}
 	for _, term := range m.Terms {
 		if term.Condition == db.Equal {
-			joins = append(joins, given(term.Column, arrayText(m.Keys, len(joins), term.Column.Kind)))
+			joins = append(joins, given(term.Column, term.Column.Equals(), arrayText(m.Keys, len(joins), term.Column.Kind)))
 		}
 	}
 	for i, column := range columns {
-		sets = append(sets, given(column, cellArray(cells, i)))
+		sets = append(sets, given(column, " = ", cellArray(cells, i)))
 	}
 	_, err := s.Run(ctx, fmt.Sprintf("UPDATE %s SET %s FROM unnest(%s) gooseneck_given(%s) WHERE %s%s", m.Table.SQL,
 		strings.Join(sets, ", "), strings.Join(arrays, ", "), strings.Join(names, ", "), strings.Join(joins, " AND "), rest), args, nil)

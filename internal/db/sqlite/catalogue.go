@@ -106,7 +106,7 @@ func (s *session) readColumns(ctx context.Context, t *db.Table, schema string) e
 		t.PrimaryKey = append(t.PrimaryKey, keys[position+1])
 	}
 	if !isTable {
-		t.Unrestorable = "it is a view or a virtual table"
+		t.IsView, t.Unrestorable = true, "it is a view or a virtual table"
 	}
 	for _, alias := range []string{"rowid", "_rowid_", "oid"} {
 		if _, err := t.Column(alias); err != nil && isTable && rows[0][7] == "0" {
@@ -157,20 +157,54 @@ func (s *session) readTriggers(ctx context.Context, t *db.Table, schema string) 
 }
 
 func (s *session) Relate(ctx context.Context, t *db.Table) error {
-	rows, err := s.texts(ctx, `SELECT t.name, k.id, k."from", k."to", k.on_delete FROM pragma_table_list t, pragma_foreign_key_list(t.name, t.schema) k
-		WHERE t.schema = ? AND t.type = 'table' AND k."table" = ? COLLATE NOCASE AND (SELECT foreign_keys FROM pragma_foreign_keys)
+	rows, err := s.texts(ctx, `SELECT t.name, k.id, k."from", k."to", k.on_delete, (SELECT foreign_keys FROM pragma_foreign_keys)
+		FROM pragma_table_list t, pragma_foreign_key_list(t.name, t.schema) k
+		WHERE t.schema = ? AND t.type = 'table' AND k."table" = ? COLLATE NOCASE
 		ORDER BY t.name, k.id, k.seq`, cmp.Or(t.Schema, "main"), t.Name)
 	for _, key := range db.Groups(rows, 2) {
 		fk := db.ForeignKey{
 			Child: db.TableName{Schema: t.Schema, Name: key[0][0]}, OnDelete: db.ActionNamed(key[0][4]),
 			Columns: db.Pluck(key, 2), ParentColumns: db.Pluck(key, 3), Cleared: db.Pluck(key, 2),
 		}
-		if fk.Name = key[0][0] + "(" + strings.Join(fk.Columns, ", ") + ")"; fk.ParentColumns[0] == "" {
+		fk.Name = keyName(key[0][0], fk.Columns)
+		if fk.ParentColumns[0] == "" {
 			fk.ParentColumns = t.PrimaryKey
 		}
-		if len(fk.ParentColumns) == len(fk.Columns) { // SQLite refuses the others when a row is deleted
+		if key[0][5] == "0" {
+			t.Unenforced = append(t.Unenforced, fk)
+		} else if len(fk.ParentColumns) == len(fk.Columns) { // SQLite refuses the others when a row is deleted
 			t.ReferencedBy = append(t.ReferencedBy, fk)
 		}
+	}
+	return err
+}
+
+// keyName makes up a name for a foreign key, since SQLite does not keep one.
+func keyName(child string, columns []string) string {
+	return child + "(" + strings.Join(columns, ", ") + ")"
+}
+
+// FindHazards lists every foreign key and check, since any program can write a file with them switched off.
+func (s *session) FindHazards(ctx context.Context, t *db.Table) error {
+	schema := cmp.Or(t.Schema, "main")
+	rows, err := s.texts(ctx, `SELECT k.id, p.name, k."from",
+			coalesce(k."to", (SELECT name FROM pragma_table_info(p.name, ?2) WHERE pk = k.seq + 1))
+		FROM pragma_foreign_key_list(?1, ?2) k, pragma_table_list p
+		WHERE p.schema = ?2 AND p.name = k."table" COLLATE NOCASE AND (SELECT foreign_keys FROM pragma_foreign_keys)
+		ORDER BY k.id, k.seq`, t.Name, schema)
+	if err != nil {
+		return err
+	}
+	for _, key := range db.Groups(rows, 1) {
+		columns, parentColumns := db.Pluck(key, 2), db.Pluck(key, 3)
+		if !slices.Contains(parentColumns, "") {
+			broken := db.OrphanedByEquality(s.traits, t.Name, columns, db.TableName{Schema: t.Schema, Name: key[0][1]}, parentColumns)
+			t.Constraints = append(t.Constraints, db.Constraint{Name: keyName(t.Name, columns), Broken: broken, Skippable: true})
+		}
+	}
+	rows, err = s.texts(ctx, "SELECT sql FROM "+s.traits.QuoteName(schema)+".sqlite_schema WHERE type = 'table' AND name = ?", t.Name)
+	for _, row := range rows {
+		t.Constraints = append(t.Constraints, db.SkippableChecks(syntax, row[0])...)
 	}
 	return err
 }

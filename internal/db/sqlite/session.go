@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/ext/fts5"
+	"github.com/ncruces/go-sqlite3/ext/rtree"
 
 	"gooseneck/internal/base/sqltext"
 	"gooseneck/internal/base/value"
@@ -32,6 +34,8 @@ type session struct {
 	config  db.Config
 	traits  db.Traits
 	enforce bool // foreign keys
+
+	listeners []func(*sqlite3.PreUpdateData) // see audit.go
 }
 
 func parse(a db.Address) (db.Connector, error) {
@@ -74,6 +78,9 @@ func (s *session) start(ctx context.Context, path string) error {
 	if _, err := s.conn.Config(sqlite3.DBCONFIG_DQS_DDL, true); err != nil {
 		return err
 	}
+	if err := errors.Join(fts5.Register(s.conn), rtree.Register(s.conn)); err != nil {
+		return err
+	}
 	if err := s.execute(ctx, fmt.Sprintf("PRAGMA foreign_keys = %t", s.enforce)); err != nil {
 		return err
 	}
@@ -84,7 +91,7 @@ func (s *session) start(ctx context.Context, path string) error {
 	s.traits = db.Traits{
 		Server: "SQLite " + rows[0][0], Database: filepath.Base(path), Syntax: syntax, Quote: `"`,
 		Marker: func(int) string { return "?" }, Returning: true, MaxKeys: 10_000, MaxTuples: 10_000, ReturnKey: " RETURNING {}",
-		Savepoints: db.StandardSavepoints, Tuple: "(", Filter: "({} OR 0)",
+		Savepoints: db.StandardSavepoints, Tuple: "(", Filter: "({} OR 0)", Counting: db.CountsByTable,
 	}
 	return nil
 }
@@ -250,13 +257,17 @@ func wrap(ctx context.Context, err error) error {
 		e.Class, e.Message = db.BadRow, strings.TrimPrefix(e.Message, "constraint failed: ")
 	case errors.Is(err, sqlite3.BUSY), errors.Is(err, sqlite3.LOCKED):
 		e.Class = db.Retry
+	default:
+		e.General = !errors.Is(err, sqlite3.ERROR) && !errors.Is(err, sqlite3.TOOBIG)
 	}
 	return e
 }
 
 func (s *session) Begin(ctx context.Context, mode db.Mode) error {
-	begin := map[db.Mode]string{db.ReadOnly: "BEGIN", db.Deferring: "BEGIN IMMEDIATE; PRAGMA defer_foreign_keys = on"}[mode]
-	return s.execute(ctx, fmt.Sprintf("PRAGMA query_only = %t; %s", mode == db.ReadOnly, cmp.Or(begin, "BEGIN IMMEDIATE")))
+	if mode == db.ReadOnly {
+		return s.execute(ctx, "PRAGMA query_only = true; BEGIN")
+	}
+	return s.execute(ctx, "PRAGMA query_only = false; BEGIN IMMEDIATE")
 }
 
 func (s *session) Tune(ctx context.Context, tuning db.Tuning) error {

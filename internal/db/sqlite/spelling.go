@@ -26,7 +26,16 @@ func isNumber(first byte) bool { return first == '-' || first-'0' <= 9 }
 
 func needsMark(first byte) bool { return isNumber(first) || first == textMark || first <= anyMark }
 
-func readCell(dst []byte, statement *sqlite3.Stmt, i int) []byte {
+// columns is a row that SQLite holds: a statement's, or one that is about to change.
+type columns interface {
+	ColumnType(i int) sqlite3.Datatype
+	ColumnInt64(i int) int64
+	ColumnFloat(i int) float64
+	ColumnRawBlob(i int) []byte
+	ColumnRawText(i int) []byte
+}
+
+func readCell(dst []byte, statement columns, i int) []byte {
 	switch statement.ColumnType(i) {
 	case sqlite3.INTEGER:
 		return strconv.AppendInt(dst, statement.ColumnInt64(i), 10)

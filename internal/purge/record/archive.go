@@ -105,10 +105,17 @@ func archiveError(err error) error {
 	return nil
 }
 
-// Verify checks a block against its checksum.
-func (a *Archive) Verify(block Block) error {
-	_, err := a.frame(block)
-	return err
+// Verify checks a block against its checksum, and returns the size of its text.
+func (a *Archive) Verify(block Block) (int64, error) {
+	frame, err := a.frame(block)
+	if err != nil {
+		return 0, err
+	}
+	var header zstd.Header
+	if header.Decode(frame) != nil {
+		return 0, a.damaged(block)
+	}
+	return max(int64(header.FrameContentSize), block.Size), nil // a very small frame may not say
 }
 
 func (a *Archive) frame(block Block) ([]byte, error) {

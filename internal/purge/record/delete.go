@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -38,6 +39,7 @@ type Delete struct {
 // Summary holds no key, no value of a row and no password, so it is kept even after an erasure.
 type Summary struct {
 	Database db.Config    `json:"database"`
+	Server   *db.Server   `json:"server,omitempty"` // nil in format 1
 	Table    db.TableName `json:"table"`
 	Undoable bool         `json:"undoable"`
 	// Finished means that nothing is left to resume. Until then, Receipt lacks what the journal holds.
@@ -51,6 +53,7 @@ type Receipt struct {
 	Number   int    `json:"-"` // its place in the run
 	Step     string `json:"step"`
 	Database string `json:"database"`
+	ServerID string `json:"server_id,omitempty"`
 	Table    string `json:"table"`
 
 	KeysRead      int64 `json:"keys_read"`
@@ -63,6 +66,14 @@ type Receipt struct {
 	RowsDeleted int64            `json:"rows_deleted"` // in the target table
 	Tables      map[string]int64 `json:"tables"`
 	Cleared     map[string]int64 `json:"cleared,omitempty"` // rows whose reference was set to null or its default
+	// Overwritten counts the rows that triggers have updated, and OtherRows those that they have deleted or updated
+	// in tables which the database does not name.
+	Overwritten map[string]int64 `json:"overwritten,omitempty"`
+	OtherRows   int64            `json:"other_rows,omitempty"`
+	// Unarchived counts the rows, of all those above, that undo cannot put back.
+	Unarchived int64 `json:"unarchived,omitempty"`
+	// KeptInHistory names the tables whose deleted rows the database keeps as history.
+	KeptInHistory []string `json:"kept_in_history,omitempty"`
 
 	Archive      string `json:"archive,omitempty"`
 	ArchiveBytes int64  `json:"archive_bytes,omitempty"`
@@ -88,7 +99,31 @@ func (r *Receipt) Add(tx *Transaction) {
 	r.KeysNotFound += tx.NotFound
 	r.KeysRejected += int64(len(tx.Rejected))
 	r.Tables, r.Cleared = AddCounts(r.Tables, tx.Tables), AddCounts(r.Cleared, tx.Cleared)
+	r.Overwritten = AddCounts(r.Overwritten, tx.Overwritten)
+	r.OtherRows += tx.OtherRows
+	r.Unarchived += tx.Unarchived
 	r.RowsDeleted = r.Tables[r.Table]
+}
+
+// Clone returns a copy that can be added to on its own.
+func (r Receipt) Clone() Receipt {
+	r.Tables, r.Cleared, r.Overwritten = maps.Clone(r.Tables), maps.Clone(r.Cleared), maps.Clone(r.Overwritten)
+	return r
+}
+
+// RowsChanged counts the rows that have been deleted or updated, in all tables.
+func (r Receipt) RowsChanged() int64 {
+	return SumCounts(r.Tables, r.Cleared, r.Overwritten) + r.OtherRows
+}
+
+// SumCounts adds up counts by table.
+func SumCounts(byTable ...map[string]int64) (n int64) {
+	for _, counts := range byTable {
+		for _, rows := range counts {
+			n += rows
+		}
+	}
+	return n
 }
 
 // AddCounts adds more to sums, which may be nil, and returns them.
@@ -206,6 +241,13 @@ func (d *Delete) Finish(receipt Receipt) error {
 	return d.Tidy()
 }
 
+// Move records that the delete's database is now found elsewhere.
+func (d *Delete) Move(database db.Config, server db.Server) error {
+	d.Database.URL, d.Server = database.URL, &server
+	d.Receipt.Database, d.Receipt.ServerID = server.Address, server.ID()
+	return writeJSON(d.dir, summaryFile, d.Summary, true)
+}
+
 // Abandon finishes a delete where it stands.
 func (d *Delete) Abandon() error {
 	receipt, _, err := d.Status()
@@ -227,8 +269,7 @@ func (d *Delete) Tidy() error {
 
 // Status returns the delete's receipt as it stands, and its history.
 func (d *Delete) Status() (Receipt, *History, error) {
-	receipt := d.Receipt
-	receipt.Tables = AddCounts(nil, receipt.Tables)
+	receipt := d.Receipt.Clone()
 	history, _, err := readJournal(d.path(journalFile))
 	if err != nil {
 		return receipt, nil, err

@@ -3,6 +3,7 @@ package record
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,6 +39,26 @@ type Section struct {
 	// Cleared is set if the rows stayed, and only lost their reference in these columns.
 	Cleared   []string `json:"cleared,omitempty"`
 	ToDefault bool     `json:"to_default,omitempty"` // rather than to null
+	// Overwritten means that triggers updated the rows. Each has its cells from before that, and then those from after.
+	Overwritten bool `json:"overwritten,omitempty"`
+	// ListsBroken means that each row ends in a cell which lists the constraints that it broke, or is NULL.
+	ListsBroken bool `json:"lists_broken,omitempty"`
+	// Whole means that the archive also holds all that triggers deleted or overwrote along with these rows.
+	Whole bool `json:"whole,omitempty"`
+}
+
+// IsDeleted reports whether the section's rows went, and were not just changed.
+func (s *Section) IsDeleted() bool { return s.Cleared == nil && !s.Overwritten }
+
+// Width returns how many cells each row has.
+func (s *Section) Width() int {
+	switch {
+	case s.Overwritten:
+		return 2 * len(s.Columns)
+	case s.ListsBroken:
+		return len(s.Columns) + 1
+	}
+	return len(s.Columns)
 }
 
 // Column is a column as it was when its rows were archived.
@@ -60,6 +81,14 @@ type Transaction struct {
 	Tables   map[string]int64 `json:"tables,omitempty"`
 	Cleared  map[string]int64 `json:"cleared,omitempty"`
 	Blocks   []Block          `json:"blocks,omitempty"` // undo takes them in reverse
+
+	// See Receipt for these.
+	Overwritten map[string]int64 `json:"overwritten,omitempty"`
+	OtherRows   int64            `json:"other_rows,omitempty"`
+	Unarchived  int64            `json:"unarchived,omitempty"`
+	// Unforeseen counts the rows of Tables that no plan shows, such as those that triggers delete.
+	Unforeseen map[string]int64 `json:"unforeseen,omitempty"`
+	Appended   []db.TableName   `json:"appended,omitempty"` // the tables into which triggers inserted
 }
 
 // Rejection is a key that the database refused.
@@ -93,6 +122,8 @@ type History struct {
 	Left    map[int64][]int
 	Doubt   *Entry // a transaction with no outcome
 	Passing bool
+
+	version int
 }
 
 // Undoing reports whether an undo has begun.
@@ -117,6 +148,7 @@ func (h *History) RowsLeft(block Block) int {
 }
 
 func (h *History) apply(entry *Entry) {
+	h.version = max(h.version, entry.Version)
 	h.Sections = append(h.Sections, entry.Sections...)
 	h.Passing = h.Passing || entry.Passing
 	switch {
@@ -149,15 +181,35 @@ const syncInterval = time.Second
 
 // OpenJournal opens the journal for writing. In a durable one, a transaction is on disk before it commits.
 func (d *Delete) OpenJournal(durable bool) (*Journal, error) {
-	history, size, err := readJournal(d.path(journalFile))
+	return d.openJournal(journalFile, durable)
+}
+
+// OpenJournalFor opens the journal of an undo into another database than the delete's own. It has the delete's
+// transactions, and keeps its own record of what has been put back.
+func (d *Delete) OpenJournalFor(other db.Server) (*Journal, error) {
+	history, _, err := readJournal(d.path(journalFile))
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256([]byte(other.String()))
+	j, err := d.openJournal(fmt.Sprintf("%s-%x", journalFile, sum[:6]), true)
+	if err == nil {
+		j.Sections, j.Committed = history.Sections, history.Committed
+	}
+	return j, err
+}
+
+func (d *Delete) openJournal(name string, durable bool) (*Journal, error) {
+	history, size, err := readJournal(d.path(name))
 	if err != nil {
 		return nil, err
 	}
 	j := &Journal{History: history, size: size, durable: durable, synced: time.Now(), settled: history.Doubt == nil}
-	if j.file, err = os.OpenFile(d.path(journalFile), os.O_WRONLY|os.O_CREATE, files.Private); err != nil {
+	if j.file, err = os.OpenFile(d.path(name), os.O_WRONLY|os.O_CREATE, files.Private); err != nil {
 		return nil, err
 	}
 	if err = j.file.Truncate(size); err == nil && size == 0 {
+		j.version = Version
 		if err = j.write(&Entry{Version: Version}); err == nil && durable {
 			err = files.SyncFolder(d.dir)
 		}
@@ -171,6 +223,9 @@ func (d *Delete) OpenJournal(durable bool) (*Journal, error) {
 // Append adds an entry.
 func (j *Journal) Append(entry *Entry) error {
 	size := j.size
+	if entry.Sections != nil && j.version < Version { // an older release would misread what follows
+		entry.Version = Version
+	}
 	err := j.write(entry)
 	if err == nil && (j.durable && entry.Sections == nil || time.Since(j.synced) > syncInterval) {
 		err, j.synced = j.file.Sync(), time.Now()

@@ -41,7 +41,10 @@ func (r *Run) Overview() Overview {
 		}
 		o.Deletes = append(o.Deletes, receipt)
 		undoing, resumable, incomplete = undoing || history.Undoing(), resumable || receipt.Resumable, incomplete || receipt.KeysPending > 0
-		toRestore += history.RowsToRestore()
+		toRestore += history.RowsToRestore() + receipt.Unarchived
+		if !d.Undoable {
+			toRestore += receipt.RowsChanged()
+		}
 	}
 	switch {
 	case err != nil:

@@ -24,7 +24,7 @@ import (
 )
 
 // Version is that of the files this release writes. It reads every earlier one.
-const Version = 1
+const Version = 2
 
 const privateFolder = 0o700
 
@@ -116,6 +116,34 @@ func (s Store) Find(id string) (*Run, error) {
 		return nil, fmt.Errorf("%w as %q in %s; gooseneck runs lists them", ErrNoRun, id, s.dir)
 	}
 	return r, err
+}
+
+// attempt is the latest command or pipeline that set out to delete, whether or not it came as far as a run.
+type attempt struct {
+	Title   string    `json:"title"`
+	Started time.Time `json:"started"`
+}
+
+const attemptFile = "attempt.json"
+
+// NoteAttempt records that something is about to delete, so that FindToChange does not take an older run for it.
+// It does what it can: a store that cannot be written stops the delete later, and one that is missing has no older run.
+func (s Store) NoteAttempt(title string) {
+	_ = writeJSON(s.dir, attemptFile, attempt{title, time.Now()}, false)
+}
+
+// FindToChange is Find for a command that acts on the run. There "last" must mean the last attempt to delete.
+func (s Store) FindToChange(id string) (*Run, error) {
+	run, err := s.Find(id)
+	if err != nil || id != "last" {
+		return run, err
+	}
+	var latest attempt
+	if readJSON(s.dir, attemptFile, &latest) != nil || !latest.Started.After(run.Started) {
+		return run, nil
+	}
+	return nil, fmt.Errorf("%w as last: what was started last (%s, %s) has not begun to delete; if you mean the run before it (%s, %s), name it: %s",
+		ErrNoRun, latest.Title, latest.Started.Local().Format(time.DateTime), run.Title, run.Started.Local().Format(time.DateTime), run.ID)
 }
 
 func (s Store) open(id string) (*Run, error) {

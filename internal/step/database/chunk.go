@@ -195,7 +195,7 @@ func (c *chunker) flush(ctx context.Context, last bool) error {
 			}
 		}
 		if c.shared == nil {
-			c.uncommitted.keep()
+			c.keepChanges()
 		}
 		c.release()
 		c.release, c.written = nil, 0
@@ -207,6 +207,15 @@ func (c *chunker) flush(ctx context.Context, last bool) error {
 	clear(c.items)
 	c.parts, c.items, c.bytes = nil, c.items[:0], 0
 	return err
+}
+
+// keepChanges follows a commit of the step's own.
+func (c *chunker) keepChanges() {
+	c.uncommitted.keep()
+	supervisor, _ := engine.Service[*purge.Supervisor](c.env)
+	if supervisor != nil && supervisor.Wrote != nil && !c.readOnly && !c.env.Preview {
+		supervisor.Wrote()
+	}
 }
 
 func (c *chunker) abandon(ctx context.Context) {

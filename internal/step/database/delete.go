@@ -97,10 +97,12 @@ func (s *deleteStep) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 func (*deleteStep) Repeatable() bool { return true }
 
 func (s *deleteStep) Open(ctx context.Context, env *engine.Env) error {
-	if s.open(env); s.delete != nil {
+	s.open(env)
+	if s.delete != nil {
 		s.env = env
 		return nil
 	}
+	deletesOf(env).Store(env.Name, s)
 	return s.Link.Open(ctx, env)
 }
 
@@ -109,41 +111,45 @@ func (s *deleteStep) Inspect(ctx context.Context) (value.Fields, error) {
 }
 
 func (s *deleteStep) prepare(ctx context.Context) (err error) {
+	return s.use(func() error {
+		s.delete, err = s.newDelete(ctx, s.conn, s.in, s.shared != nil)
+		return err
+	})
+}
+
+func (s *deleteStep) newDelete(ctx context.Context, conn *db.Conn, in value.Fields, pooled bool) (_ *purge.Delete, err error) {
 	setup := purge.Setup{
-		Job: s.Job, Step: s.env.Name, Table: s.name(), Fields: s.in, Conventions: s.env.Conventions,
-		WantsOutcomes: s.StatusField != "", Pooled: s.shared != nil, Source: s.source(s.env),
+		Job: s.Job, Step: s.env.Name, Table: s.name(), Fields: in, Conventions: s.env.Conventions,
+		WantsOutcomes: s.StatusField != "", Pooled: pooled, Source: s.source(s.env),
 	}
 	job := &setup.Job
 	if job.MaxErrors == nil && s.env.OnError == nil {
 		job.MaxErrors = new(int64(0))
 	}
-	throttle := s.conn.Config
+	throttle := conn.Config
 	if s.ThrottleConnection != "" {
 		throttle = s.env.Database(s.ThrottleConnection)
 		setup.ThrottleDatabase = &throttle
 	}
 	if job.ThrottleQuery, err = s.env.ExpandSQL(job.ThrottleQuery, throttle.Syntax()); err != nil {
-		return err
+		return nil, err
 	}
 	if job.PauseFile != "" {
 		if job.PauseFile, err = files.Path(job.PauseFile); err != nil {
-			return err
+			return nil, err
 		}
 		if job.PauseFile, err = filepath.Abs(job.PauseFile); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return s.use(func() error {
-		if job.Where, err = s.env.ExpandSQL(job.Where, s.conn.Traits().Syntax); err != nil {
-			return err
-		}
-		s.delete, err = purge.New(ctx, s.conn, setup, s.surroundings())
-		return err
-	})
+	if job.Where, err = s.env.ExpandSQL(job.Where, conn.Traits().Syntax); err != nil {
+		return nil, err
+	}
+	return purge.New(ctx, conn, setup, s.surroundings())
 }
 
 func (s *deleteStep) surroundings() purge.Surroundings {
-	return purge.Surroundings{Log: s.env.Log, Budget: s.env.Budget, Progress: func(activity string, done, total int64) {
+	return purge.Surroundings{Log: s.env.Log, Budget: s.env.Budget, Vars: s.env.Vars, Progress: func(activity string, done, total int64) {
 		s.env.SetProgress(engine.Progress{Activity: activity, Done: done, Total: total})
 	}}
 }
@@ -154,13 +160,13 @@ func (s *deleteStep) takeUp(ctx context.Context, stored *record.Delete) error {
 	if err != nil {
 		return err
 	}
-	if began, now := stored.Database.Place(), s.conn.Config.Place(); began != now {
+	if began, now := stored.Database.Place(), s.conn.Config.Place(); began != now && stored.Server == nil { // else Reopen asks the server
 		return fmt.Errorf("the delete began in %s, and its connection now leads to %s", began, now)
 	}
 	if setup.ThrottleDatabase != nil {
 		setup.ThrottleDatabase = new(s.env.Database(s.ThrottleConnection))
 	}
-	if s.delete, err = purge.Reopen(ctx, s.conn, stored, setup, db.Unknown, s.surroundings()); err != nil {
+	if s.delete, err = purge.Reopen(ctx, s.conn, stored, setup, purge.Decisions{}, s.surroundings()); err != nil {
 		return err
 	}
 	s.begun = true
@@ -185,6 +191,12 @@ func (s *deleteStep) Run(ctx context.Context, port *engine.Port) error {
 		return err
 	}
 	if err := port.Gathered(ctx); err != nil || s.delete == nil {
+		return err
+	}
+	if err := s.judge(ctx); err != nil {
+		return err
+	}
+	if err := port.Judged(ctx); err != nil {
 		return err
 	}
 	if err := s.use(func() error { return s.execute(ctx) }); err != nil {
@@ -226,23 +238,34 @@ func (s *deleteStep) gather(ctx context.Context, port *engine.Port) error {
 	return s.delete.Seal()
 }
 
+func (s *deleteStep) pretends() bool { return s.env.Preview || s.supervisor.DryRun }
+
+// judge applies the guards, or in a dry run reports the plan. It asks for the plan to be accepted, if someone is there.
+func (s *deleteStep) judge(ctx context.Context) error {
+	var plan *purge.Plan
+	err := s.use(func() (err error) {
+		if !s.pretends() && s.supervisor.Confirm == nil {
+			return s.delete.Judge(ctx)
+		}
+		plan, err = s.delete.Plan(ctx, s.pretends())
+		return err
+	})
+	if plan != nil && (s.pretends() || err != nil) {
+		s.env.Report(plan)
+	}
+	if err != nil || s.pretends() {
+		return err
+	}
+	if err := s.judgeFollowers(ctx); err != nil || plan == nil {
+		return err
+	}
+	s.delete.Accept(plan)
+	return s.supervisor.Confirm(plan)
+}
+
 func (s *deleteStep) execute(ctx context.Context) error {
-	pretend := s.env.Preview || s.supervisor.DryRun
-	if !pretend && s.supervisor.Confirm == nil {
-		if err := s.delete.Judge(ctx); err != nil {
-			return err
-		}
-	} else {
-		plan, err := s.delete.Plan(ctx, pretend)
-		if plan != nil && (pretend || err != nil) {
-			s.env.Report(plan)
-		}
-		if err != nil || pretend {
-			return err
-		}
-		if err := s.supervisor.Confirm(plan); err != nil {
-			return err
-		}
+	if s.pretends() {
+		return nil
 	}
 	if err := s.begin(s.env); err != nil {
 		return err
@@ -255,8 +278,9 @@ func (s *deleteStep) execute(ctx context.Context) error {
 
 func (s *deleteStep) passOn(ctx context.Context, port *engine.Port) error {
 	if receipt := s.delete.Receipt(); receipt.KeysRejected == 0 && !port.IsHeard() {
-		s.env.Updated.Add(receipt.KeysRead)
+		s.countDeleted(receipt.KeysRead)
 		port.CountWritten(int(receipt.KeysRead))
+		s.noteWritten(port, int(receipt.KeysRead))
 		return nil
 	}
 	if s.begun && s.env.HasOutput {
@@ -275,7 +299,7 @@ func (s *deleteStep) passOn(ctx context.Context, port *engine.Port) error {
 				rejections = append(rejections, engine.Rejection{Row: row, Message: result.Reasons[row], Code: "DEL001"})
 			}
 		}
-		s.env.Updated.Add(int64(result.Len - len(rejections)))
+		s.countDeleted(int64(result.Len - len(rejections)))
 		out := s.withOutcomes(result)
 		if s.env.OnError != nil {
 			err = port.Reject(ctx, result.Batch, rejections)
@@ -288,8 +312,16 @@ func (s *deleteStep) passOn(ctx context.Context, port *engine.Port) error {
 		if err = cmp.Or(err, port.Emit(ctx, out)); err != nil {
 			return err
 		}
+		s.noteWritten(port, out.Len)
 	}
 	return nil
+}
+
+// countDeleted counts incoming rows as updated, as Kettle does.
+func (s *deleteStep) countDeleted(rows int64) {
+	if !s.pretends() {
+		s.countUpdated(rows)
+	}
 }
 
 func (s *deleteStep) withOutcomes(result purge.Result) *batch.Batch {

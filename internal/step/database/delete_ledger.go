@@ -31,6 +31,13 @@ func (l *ledger) open(env *engine.Env) {
 	if env.Outermost() == env.Pipeline {
 		l.delete = l.supervisor.Replayed[env.Name]
 	}
+	if !env.Preview && !l.supervisor.DryRun && l.supervisor.Resumed == nil && l.supervisor.Join == nil {
+		type key struct{}
+		_, _ = engine.SharedByAll(env, key{}, func() (bool, error) { // it cannot fail
+			l.supervisor.Store.NoteAttempt(env.Outermost().Name)
+			return true, nil
+		})
+	}
 }
 
 // begin records the delete in the one run that it shares with all others of its pipeline or job.

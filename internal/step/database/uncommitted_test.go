@@ -74,3 +74,10 @@ func TestRowsThatCannotBeRolledBackStayCounted(t *testing.T) {
 		d.WantRows("select n from lasting union all select n from usual order by 1", "1", "2", "3")
 	})
 }
+
+func TestRowsCommittedBeforeABadOneAreCounted(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d *database) {
+		d.Exec("create table t (n int primary key)")
+		wantCounts(t, run(t, d, grid(ints("n"), "[1], [2], [3], [1], [5]"), step("table_output", "table: t, commit: row")), 3, 0, 0)
+	})
+}

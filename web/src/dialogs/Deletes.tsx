@@ -6,7 +6,7 @@ import { Setting } from "../form/Control";
 import { useAction, useLoaded } from "../hooks";
 import { activeTab, attempt, draftOf } from "../model/store";
 import { Cell } from "../results/Rows";
-import { count, number } from "../text";
+import { capital, count, number } from "../text";
 import { Button, Modal, Notice, Said } from "../ui";
 
 function Figures({ receipt: r, tense }: { receipt: Receipt; tense: string }) {
@@ -18,6 +18,8 @@ function Figures({ receipt: r, tense }: { receipt: Receipt; tense: string }) {
     ...(r.keys_pending > 0 ? [["Not reached", r.keys_pending] as [string, number]] : []),
     ...Object.entries(r.tables ?? {}).map(([table, rows]): [string, number] => [`${tense} from ${table}`, rows]),
     ...Object.entries(r.cleared ?? {}).map(([table, rows]): [string, number] => [`Unlinked in ${table}`, rows]),
+    ...Object.entries(r.overwritten ?? {}).map(([table, rows]): [string, number] => [`Updated by triggers in ${table}`, rows]),
+    ...(r.other_rows ? [["Other rows changed by triggers", r.other_rows] as [string, number]] : []),
   ];
   return (
     <dl className="figures">
@@ -60,6 +62,7 @@ export function PlanDialog({ run, question, plan }: { run: RunRef; question: str
   const rows = count(plan.rows_deleted, "row");
   const facts = [
     ["Database", `${plan.database} (${plan.server})`],
+    ["Identity", plan.server_id],
     [
       "Table",
       `${plan.schema ? `${plan.schema}.` : ""}${plan.table}, which holds ${plan.table_rows_estimated ? "about " : ""}${count(plan.table_rows, "row")}`,
@@ -154,6 +157,12 @@ export function ReceiptView({ receipt }: { receipt: Receipt }) {
         </p>
       </div>
       <Figures receipt={receipt} tense="Deleted" />
+      {!!receipt.unarchived && (
+        <Notice tone="warning">{`Undo cannot put back ${count(receipt.unarchived, "row")} that triggers changed.`}</Notice>
+      )}
+      {receipt.kept_in_history && (
+        <Notice tone="warning">{`The database keeps the rows of ${receipt.kept_in_history.join(", ")} as history.`}</Notice>
+      )}
       {receipt.in_doubt && <Notice tone="warning">One more transaction may have committed; resume or undo will find out.</Notice>}
       {receipt.resumable && (
         <Notice tone="warning">
@@ -177,7 +186,8 @@ export function UndoDialog({ run, onClose }: { run: string; onClose: () => void 
   const asked = useLoaded(useCallback(() => undo(false), [undo]));
   const [done, confirm] = useAction<Undone>();
   const pending = done.value ? null : asked.value?.pending;
-  const receipt = pending ? undefined : (done.value ?? asked.value)?.receipt;
+  const result = pending ? undefined : (done.value ?? asked.value);
+  const receipt = result?.receipt;
   return (
     <Modal
       title={`Undo run ${run}`}
@@ -224,10 +234,11 @@ export function UndoDialog({ run, onClose }: { run: string; onClose: () => void 
         {receipt && (
           <Notice tone="good">{`Put back ${count(receipt.rows_restored, "row")}.${receipt.rows_already_there ? ` ${number(receipt.rows_already_there)} were there already.` : ""}`}</Notice>
         )}
-        {receipt && receipt.conflicts > 0 && (
-          <Notice tone="bad">{`${count(receipt.conflicts, "row")} could not be put back. The archive keeps them, so clear the way and undo again.`}</Notice>
-        )}
+        {result?.shortfall?.split("\n").map((line) => (
+          <Notice key={line} tone="bad">{`${capital(line)}.`}</Notice>
+        ))}
         <Lines title="Conflicts" lines={receipt?.conflicting} />
+        <Lines title="Not as they were" lines={receipt?.alterations} />
         <Lines title="Schema changes" lines={receipt?.schema_changes} />
       </div>
     </Modal>

@@ -34,11 +34,14 @@ func (c *chunker) applyChunk(ctx context.Context) error {
 		err := c.attempt(ctx, c.items)
 		if class := db.ClassOf(err); class != db.BadRow && class != db.Retry {
 			c.committed = err == nil
+			if class == db.Lost { // the statement was to commit by itself
+				err = &db.Error{Class: db.InDoubt, Message: "a commit is in doubt: " + err.Error()}
+			}
 			return cmp.Or(err, c.checkLimits(ctx))
 		}
 	}
 	if fresh && c.transacts() {
-		if done, err := c.gamble(ctx); done || err != nil {
+		if done, err := c.tryWholeChunk(ctx); done || err != nil {
 			return cmp.Or(err, c.checkLimits(ctx))
 		}
 	} else if fresh && c.opening != nil {
@@ -46,7 +49,7 @@ func (c *chunker) applyChunk(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := c.sift(ctx); err != nil {
+	if err := c.isolateBadRows(ctx); err != nil {
 		return err
 	}
 	return c.checkLimits(ctx)
@@ -54,27 +57,36 @@ func (c *chunker) applyChunk(ctx context.Context) error {
 
 func (c *chunker) tolerates() bool { return c.ignores || c.env.OnError != nil }
 
-// gamble begins a transaction and tries the whole chunk with no savepoint. If a row is bad it begins again.
-func (c *chunker) gamble(ctx context.Context) (done bool, err error) {
-	const attempts = 3
-	for attempt := 1; ; attempt++ {
+// tryWholeChunk begins a transaction and tries the whole chunk with no savepoint. If a row is bad it begins again.
+func (c *chunker) tryWholeChunk(ctx context.Context) (done bool, err error) {
+	// A step's session may hold what a new one would lack, such as a temporary table, so it does not reconnect.
+	retrier := db.Retrier{Retries: stepRetries, Waiting: func(cause error) { c.env.Log.Warn("trying again: " + cause.Error()) }}
+	for hasBadRow := false; ; {
 		if err = c.conn.Begin(ctx, db.ReadWrite); err == nil && c.opening != nil {
 			err = c.opening(ctx)
 		}
-		if err != nil || c.irreversible || done {
+		if err != nil || c.irreversible || hasBadRow {
 			return false, err
 		}
-		err = c.attempt(ctx, c.items)
-		if class := db.ClassOf(err); class != db.BadRow && (class != db.Retry || attempt == attempts) {
-			return true, err
+		if err = c.attempt(ctx, c.items); err == nil {
+			return true, nil
 		}
 		c.conn.Rollback(ctx)
-		done = db.ClassOf(err) == db.BadRow
+		hasBadRow = db.ClassOf(err) == db.BadRow
+		if hasBadRow {
+			continue
+		}
+		if err := retrier.Recover(ctx, c.conn, err); err != nil {
+			return true, err
+		}
 	}
 }
 
-// sift applies the good rows of the chunk, and finds the bad ones.
-func (c *chunker) sift(ctx context.Context) error {
+// stepRetries is low, since a step waits for a lock as long as the server does.
+const stepRetries = 2
+
+// isolateBadRows applies the good rows of the chunk, and finds the bad ones.
+func (c *chunker) isolateBadRows(ctx context.Context) error {
 	if c.irreversible && !c.tolerates() {
 		err := c.attempt(ctx, c.items)
 		if err != nil && c.keepsPart && c.transacts() {
@@ -132,7 +144,15 @@ func (c *chunker) blame(ctx context.Context, r *item, err error) error {
 	}
 	err = r.in.Locate(r.row, err)
 	if c.commit == purge.CommitRow && c.transacts() { // the rows before it count as committed one by one
-		err = errors.Join(err, c.conn.Commit(ctx))
+		if failure := c.conn.Commit(ctx); failure != nil {
+			return errors.Join(err, failure)
+		}
+		before := 0
+		for &c.items[before] != r {
+			before++
+		}
+		c.count(c.items[:before])
+		c.keepChanges()
 	}
 	return err
 }

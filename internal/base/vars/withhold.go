@@ -1,0 +1,87 @@
+package vars
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// spellings are the ways in which a value can stand in SQL.
+var spellings = []*strings.Replacer{
+	strings.NewReplacer(),
+	strings.NewReplacer(`'`, `''`),
+	strings.NewReplacer(`'`, `''`, `\`, `\\`),
+	strings.NewReplacer(`"`, `""`),
+	strings.NewReplacer(`"`, `""`, `\`, `\\`),
+	strings.NewReplacer("`", "``"),
+}
+
+// withheldMark stands on both sides of what takes a secret's place: the number of its spelling, and its variable.
+// SQL cannot hold it.
+const withheldMark = "\x00"
+
+func (s *Secrets) addVariable(name, secret string) {
+	s.Add(secret)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.names == nil {
+		s.names = map[string]string{}
+	}
+	s.names[secret] = cmp.Or(s.names[secret], name)
+}
+
+// Withhold makes SQL fit to be stored. It takes out the values of secret variables, so that a Revealer can put them back.
+func (s *Secrets) Withhold(sql string) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var pairs []string
+	for _, secret := range s.values {
+		name := s.names[secret]
+		if name == "" || HasReference(secret) { // what it refers to is a secret of its own, if it is one
+			continue
+		}
+		for i, spelling := range slices.Backward(spellings) {
+			if spelt := spelling.Replace(secret); i == 0 || spelt != secret {
+				pairs = append(pairs, spelt, withheldMark+strconv.Itoa(i)+name+withheldMark)
+			}
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(sql)
+}
+
+// Revealer puts back the secrets that Withhold has taken out.
+type Revealer struct {
+	scope   *Scope
+	missing []string
+}
+
+// NewRevealer returns one that takes the values from the scope.
+func (s *Scope) NewRevealer() *Revealer { return &Revealer{scope: s} }
+
+// Reveal gives the SQL with its secrets. The result is of no use unless Err then gives nil.
+func (r *Revealer) Reveal(sql string) string {
+	pieces := strings.Split(sql, withheldMark)
+	for i := 1; i < len(pieces)-1; i += 2 {
+		piece := pieces[i]
+		if len(piece) < 2 || int(piece[0]-'0') >= len(spellings) {
+			continue
+		}
+		v, defined := r.scope.Get(piece[1:])
+		if !defined && !slices.Contains(r.missing, piece[1:]) {
+			r.missing = append(r.missing, piece[1:])
+		}
+		pieces[i] = spellings[piece[0]-'0'].Replace(v.Value)
+	}
+	return strings.Join(pieces, "")
+}
+
+// Err names the secrets that the scope lacks.
+func (r *Revealer) Err() error {
+	if r.missing == nil {
+		return nil
+	}
+	return fmt.Errorf("%s is secret, so it was not stored; give it again with --var NAME=VALUE, or for env:NAME in the environment",
+		strings.Join(r.missing, ", "))
+}

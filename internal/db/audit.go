@@ -1,0 +1,140 @@
+package db
+
+import (
+	"context"
+	"errors"
+)
+
+// Auditor asks the database what a transaction has really done, so that a delete need not trust the catalogue.
+type Auditor interface {
+	// Versions gives a text for each table, which changes when its columns, indexes or triggers do, or the foreign
+	// keys that refer to it. It may also change for other reasons.
+	Versions(ctx context.Context, tables []TableName) ([]string, error)
+	// CountChanges runs work in the open transaction, and returns the rows that changed meanwhile, as far as
+	// Traits.Counting says. Rows that work has rolled back to a savepoint are counted too.
+	CountChanges(ctx context.Context, work func() error) (ChangeCounts, error)
+	// Capture runs work, and reports each row of the tables that it deleted or overwrote. It needs CountsByTable,
+	// and a Snapshot transaction unless the database is a file. A file also reports what work has rolled back.
+	Capture(ctx context.Context, tables []*Table, work func() error, each func(RowChange) error) error
+}
+
+// Counting is what a database can tell of the rows that a transaction has changed.
+type Counting int
+
+// The kinds of counting. Totals are given under the zero TableName, and leave inserts out.
+const (
+	CountsNothing Counting = iota
+	// CountsStatements gives totals of what statements did, those in triggers included, but not of foreign keys' actions.
+	CountsStatements
+	CountsTotals
+	CountsByTable
+)
+
+// ChangeCounts holds the counts of each table that has changed.
+type ChangeCounts map[TableName]ChangeCount
+
+// ChangeCount is how many rows of a table have changed.
+type ChangeCount struct {
+	Inserted, Updated, Deleted int64
+	Truncated                  bool
+	Root                       TableName // the partitioned table that this is a part of, or else the table itself
+	// Virtual marks a table such as a full-text index, whose rows can be counted but not captured.
+	Virtual bool
+}
+
+// Plus returns the sum of two counts.
+func (c ChangeCount) Plus(other ChangeCount) ChangeCount {
+	c.Inserted += other.Inserted
+	c.Updated += other.Updated
+	c.Deleted += other.Deleted
+	c.Truncated = c.Truncated || other.Truncated
+	c.Virtual = c.Virtual || other.Virtual
+	return c
+}
+
+// Since returns what has been added to earlier counts.
+func (c ChangeCounts) Since(earlier ChangeCounts) ChangeCounts {
+	added := ChangeCounts{}
+	for name, now := range c {
+		then := earlier[name]
+		now.Inserted -= then.Inserted
+		now.Updated -= then.Updated
+		now.Deleted -= then.Deleted
+		now.Truncated = now.Truncated && !then.Truncated
+		if now.Inserted != 0 || now.Updated != 0 || now.Deleted != 0 || now.Truncated {
+			added[name] = now
+		}
+	}
+	return added
+}
+
+// CountAround implements CountChanges for a database that keeps running counts.
+func CountAround(read func() (ChangeCounts, error), work func() error) (ChangeCounts, error) {
+	before, err := read()
+	if err != nil {
+		return nil, err
+	}
+	if err := work(); err != nil {
+		return nil, err
+	}
+	after, err := read()
+	return after.Since(before), err
+}
+
+// RowChange is a row as it was before some work, and after it. After is nil if the row is gone.
+// The rows are valid only during the call that they are handed to.
+type RowChange struct {
+	Table         *Table
+	Before, After Row
+}
+
+// ErrNotCounting is the answer of CountChanges, before any work, on a server whose counters are switched off.
+var ErrNotCounting = errors.New("track_counts is off, so the server does not count what its triggers change")
+
+// ErrCannotCapture is the answer of a database that cannot show the rows that its triggers change.
+var ErrCannotCapture = errors.New("this database cannot show the rows that its triggers change")
+
+// Restorer sets a session's usual rules aside, so that rows can be put back as they were.
+type Restorer interface {
+	// MayOverride reports whether the database, and the user's privileges, allow an override.
+	MayOverride(ctx context.Context, override Override) (bool, error)
+	// Override runs work in the open transaction with an override in force.
+	Override(ctx context.Context, override Override, work func() error) error
+	// CheckRestorable says why a cell that was read could not be inserted again, if there is a reason.
+	CheckRestorable(column *Column, cell []byte) error
+	// Respell gives cells that another session read as this one would read them.
+	Respell(ctx context.Context, column *Column, cells [][]byte) ([][]byte, error)
+}
+
+// Override is one way of setting a session's rules aside.
+type Override int
+
+// The overrides. The first three are always allowed, and do nothing where they have no meaning.
+const (
+	// AcceptAnyCell takes back cells as they were read, such as a zero date.
+	AcceptAnyCell Override = iota
+	// AcceptFittingCell is AcceptAnyCell, but refuses a cell that does not fit its column.
+	AcceptFittingCell
+	// DeferConstraints tests what constraints it can only when the work has ended.
+	DeferConstraints
+	// SkipConstraints leaves out those that Constraint.Skippable marks. It may leave triggers out too.
+	SkipConstraints
+	// SkipTriggers may leave foreign keys out too.
+	SkipTriggers
+)
+
+// Examine is Describe for a delete or an undo. The table gets its Version, the rest of its Hazards, and columns that
+// are read without any loss.
+func (c *Conn) Examine(ctx context.Context, name TableName) (*Table, error) {
+	// The version comes first, so that a change during the reading shows at the next check.
+	versions, err := c.Versions(ctx, []TableName{name})
+	if err != nil {
+		return nil, err
+	}
+	t, err := c.Describe(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	t.Version = versions[0]
+	return t, c.FindHazards(ctx, t)
+}

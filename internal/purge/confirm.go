@@ -1,0 +1,269 @@
+package purge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"gooseneck/internal/db"
+	"gooseneck/internal/purge/record"
+)
+
+// A transaction is confirmed before it commits, while it holds its locks, in three steps:
+//
+//  1. The schema must be the one that the strategy was made from.
+//  2. The database's own counts must agree with the rows that were read. A table where they do not has been changed by
+//     a trigger. The transaction is then tried again with that table watched, so that the database gives its rows.
+//  3. Where the undo might not be exact, it is tried in a savepoint; see rehearse.go.
+
+// errKeysFound ends a careful try whose counts cannot be confirmed, since they include the statements that failed.
+// The next try leaves out the keys that it has found at fault.
+var errKeysFound = errors.New("the keys at fault have been found")
+
+// deleteAndConfirm fills the transaction with keys up to to, and returns nil only if it may commit.
+func (w *worker) deleteAndConfirm(ctx context.Context, tx *transaction, to int) error {
+	s := w.strategy
+	fill := func() error { return w.filler.fill(ctx, tx, to) }
+	var found audit
+	var err error
+	switch {
+	case !s.audits:
+		err = fill()
+	case tx.careful:
+		err = cmp.Or(fill(), errKeysFound)
+	default:
+		found, err = w.audit(ctx, fill)
+	}
+	if err != nil || tx.announced {
+		return err
+	}
+	if err := w.confirmSchema(ctx); err != nil {
+		return err
+	}
+	if found.counts != nil {
+		if err := found.reconcile(s, w.conn.Traits().Counting, tx); err != nil {
+			return err
+		}
+	}
+	return w.rehearse(ctx, tx)
+}
+
+// schemaCheck is when a worker last checked the schema, and how long that took.
+type schemaCheck struct {
+	at   time.Time
+	cost time.Duration
+}
+
+// confirmSchema checks every transaction that has an archive. Without one, a stale strategy can lose nothing, so
+// transactions that follow each other very quickly share a check.
+func (w *worker) confirmSchema(ctx context.Context) error {
+	interval := min(50*w.schemaCheck.cost, targetTime/2)
+	if !w.strategy.job.Undo && time.Since(w.schemaCheck.at) < interval {
+		return nil
+	}
+	start := time.Now()
+	err := w.strategy.checkSchema(ctx, w.conn)
+	if err == nil {
+		w.schemaCheck = schemaCheck{time.Now(), time.Since(start)}
+	}
+	return err
+}
+
+// audit is what the database says that a transaction has changed.
+type audit struct {
+	counts db.ChangeCounts // nil if it does not say
+	// captured counts the rows of the watched tables, which are in the blocks.
+	captured db.ChangeCounts
+	blocks   []record.Block
+}
+
+func (w *worker) audit(ctx context.Context, fill func() error) (a audit, err error) {
+	s := w.strategy
+	work := func() error {
+		if err := fill(); err != nil || !s.triggered || s.pooled {
+			return err
+		}
+		return w.conn.CheckDeferred(ctx) // this fires the triggers that would otherwise wait for the commit
+	}
+	a.counts, err = w.conn.CountChanges(ctx, func() error {
+		if s.watched == nil {
+			return work()
+		}
+		return w.capture(ctx, &a, work)
+	})
+	switch {
+	case !errors.Is(err, db.ErrNotCounting):
+		return a, err
+	case s.triggered && s.job.promisesAll():
+		return a, refuseLoss("%v", err)
+	}
+	return audit{}, work()
+}
+
+// capture archives the rows that work changes in the watched tables.
+func (w *worker) capture(ctx context.Context, a *audit, work func() error) error {
+	s, writers := w.strategy, w.filler.archiver.writers()
+	var tables []*db.Table
+	for _, watched := range s.watched {
+		tables = append(tables, watched.table)
+	}
+	a.captured = db.ChangeCounts{}
+	err := w.conn.Capture(ctx, tables, work, func(change db.RowChange) error {
+		watched, count := s.watched[slices.Index(tables, change.Table)], a.captured[change.Table.TableName]
+		section, row := watched.deletedSection, change.Before
+		if change.After == nil {
+			count.Deleted++
+		} else {
+			count.Updated++
+			section, row = watched.overwrittenSection, slices.Concat(change.Before, change.After)
+		}
+		a.captured[change.Table.TableName] = count
+		return writers[section].add(row)
+	})
+	for i := range writers {
+		err = cmp.Or(err, writers[i].close())
+		a.blocks = append(a.blocks, writers[i].blocks...)
+	}
+	return err
+}
+
+// reconcile makes a transaction's counts those of the database. It fails if rows have changed that the archive should
+// hold and does not.
+func (a audit) reconcile(s *strategy, counting db.Counting, tx *transaction) error {
+	if counting != db.CountsByTable {
+		return reconcileTotals(s, counting, tx, a.counts[db.TableName{}])
+	}
+	var unwatched []db.TableName
+	tallies := a.tallies(s, tx)
+	for _, name := range slices.SortedFunc(maps.Keys(tallies), byName) {
+		t, label := tallies[name], s.graph.label(name)
+		if t.actual.Inserted > 0 && !t.actual.Virtual {
+			tx.entry.Appended = append(tx.entry.Appended, name)
+		}
+		switch {
+		case t.actual.Virtual:
+			tx.virtual[name] = t.actual.Deleted - t.actual.Inserted
+		case t.actual.Truncated && s.job.promisesAll():
+			return refuseLoss("%s truncates %s", s.someTrigger(), label)
+		case s.watcherOf(name) != nil:
+			t.actual = a.captured[name]
+			t.correct(s, &tx.entry, label)
+		case t.agrees(s):
+		case s.job.promisesAll():
+			unwatched = append(unwatched, name)
+		default:
+			unread := t.correct(s, &tx.entry, label)
+			if s.job.Undo {
+				tx.entry.Unarchived += unread
+			}
+		}
+	}
+	if unwatched != nil {
+		return &staleError{"the database has changed other rows of " + unwatched[0].Name + " than were read", watchList{inDelete: unwatched}}
+	}
+	if a.blocks != nil { // they are in no order among the others
+		tx.entry.Blocks = append(tx.entry.Blocks, a.blocks...)
+		join(tx.entry.Blocks)
+	}
+	return nil
+}
+
+// tally is the rows of one table that a transaction has read, and those that the database says it has changed.
+type tally struct {
+	deleted, cleared int64
+	clearable        bool // some foreign key clears its rows
+	rewritten        bool // a trigger may have changed other columns of the cleared rows
+	actual           db.ChangeCount
+}
+
+// tallies gives one for each table, with partitions counted in the largest table that is known to hold them.
+func (a audit) tallies(s *strategy, tx *transaction) map[db.TableName]*tally {
+	tables, tallies := s.tables(), map[db.TableName]*tally{}
+	of := func(name, otherwise db.TableName) *tally {
+		var largest *db.Table
+		for _, table := range tables {
+			if holds(table, name) && (largest == nil || len(table.Parts) > len(largest.Parts)) {
+				largest = table
+			}
+		}
+		if largest != nil {
+			otherwise = largest.TableName
+		}
+		if tallies[otherwise] == nil {
+			tallies[otherwise] = &tally{}
+		}
+		return tallies[otherwise]
+	}
+	for r, section := range s.deletedSection {
+		of(r.table.TableName, r.table.TableName).deleted += tx.sectionRows[section]
+	}
+	for l, section := range s.clearedSection {
+		t, rows := of(l.child.table.TableName, l.child.table.TableName), tx.sectionRows[section]
+		t.cleared += rows
+		t.clearable = true
+		t.rewritten = t.rewritten || rows > 0 && l.child.table.RewritesUpdates
+	}
+	for name, count := range a.counts {
+		t := of(name, count.Root)
+		t.actual = t.actual.Plus(count)
+	}
+	return tallies
+}
+
+func (t *tally) agrees(s *strategy) bool {
+	// A foreign key may clear a row that another then deletes. With no trigger, nothing else can update a row.
+	clearedAndDeleted := t.clearable && t.deleted > 0 && !s.triggered && t.actual.Updated > t.cleared
+	sameUpdates := t.actual.Updated == t.cleared || clearedAndDeleted
+	return t.actual.Deleted == t.deleted && sameUpdates && !(t.rewritten && s.job.promisesAll())
+}
+
+// correct gives the entry the database's counts, and returns how many rows have changed that were not read.
+func (t *tally) correct(s *strategy, entry *record.Transaction, label string) (unread int64) {
+	add := func(counts *map[string]int64, rows int64) {
+		*counts = record.AddCounts(*counts, map[string]int64{label: rows})
+		if (*counts)[label] == 0 {
+			delete(*counts, label)
+		}
+	}
+	moreDeleted, moreUpdated := t.actual.Deleted-t.deleted, t.actual.Updated-t.cleared
+	add(&entry.Tables, moreDeleted)
+	add(&entry.Unforeseen, max(0, moreDeleted))
+	switch {
+	case moreUpdated <= 0:
+		add(&entry.Cleared, moreUpdated)
+	case t.clearable && !s.triggered: // the user may not read the table
+		add(&entry.Cleared, moreUpdated)
+		add(&entry.Unforeseen, moreUpdated)
+	default:
+		add(&entry.Overwritten, moreUpdated)
+	}
+	return max(0, moreDeleted) + max(0, moreUpdated)
+}
+
+// reconcileTotals is for a database that counts all tables together. A table with history counts its deletes as
+// updates, so only the sum of the two is compared.
+func reconcileTotals(s *strategy, counting db.Counting, tx *transaction, actual db.ChangeCount) error {
+	expected := tx.removed
+	if counting == db.CountsTotals {
+		expected = tx.rows()
+		for l := range s.clearedSection {
+			if section, alsoDeleted := s.deletedSection[l.child]; alsoDeleted { // a row may be cleared before it goes
+				expected += tx.sectionRows[section]
+			}
+		}
+	}
+	others := actual.Deleted + actual.Updated - expected
+	switch {
+	case others <= 0:
+		return nil
+	case s.job.promisesAll():
+		return refuseLoss("%s deletes or overwrites other rows, and this database cannot show which", s.someTrigger())
+	case s.job.Undo:
+		tx.entry.Unarchived = others
+	}
+	tx.entry.OtherRows = others
+	return nil
+}

@@ -1,0 +1,96 @@
+package purge
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"gooseneck/internal/purge/record"
+)
+
+// limits are the guards on how much a delete may reject and remove.
+type limits struct {
+	table              string
+	maxErrors, maxRows *int64 // nil is any number
+	accepted           *Accepted
+	clearingLinks      map[string]int64 // by table
+	mayCascade         bool             // cascade could cure a rejected key
+}
+
+func newLimits(setup *Setup, g *graph) limits {
+	l := limits{
+		table: setup.Table.Name, maxErrors: setup.Job.MaxErrors, maxRows: setup.Job.MaxRows, accepted: setup.Accepted,
+		clearingLinks: map[string]int64{}, mayCascade: g.links != nil && !setup.Job.Cascade,
+	}
+	for _, link := range g.links {
+		if link.effect == Clears {
+			l.clearingLinks[link.child.label]++
+		}
+	}
+	return l
+}
+
+func (l limits) tolerates(rejected int64) bool { return l.maxErrors == nil || rejected <= *l.maxErrors }
+
+func (l limits) tooManyRejected(rejected int64) string {
+	if rejected == 1 {
+		return "a key was rejected"
+	}
+	return fmt.Sprintf("%d keys were rejected, and the limit is %d", rejected, *l.maxErrors)
+}
+
+// checkUnconverted fails if more keys could not be converted than the job tolerates.
+func (l limits) checkUnconverted(in *input) error {
+	if l.tolerates(in.unconverted) {
+		return nil
+	}
+	named := in.named
+	if more := in.unconverted - int64(len(named)); more > 0 {
+		named = append(slices.Clip(named), fmt.Sprintf("and %d more", more))
+	}
+	return fmt.Errorf("%s\nnothing was deleted from %s: %s; mend them, or allow for them with max_errors (--max-errors)",
+		strings.Join(named, "\n"), l.table, l.tooManyRejected(in.unconverted))
+}
+
+// checkRejected fails at the first of a transaction's rejected keys that is one too many.
+func (l limits) checkRejected(in *input, earlier int64, rejected []record.Rejection) error {
+	if len(rejected) == 0 || l.tolerates(earlier+int64(len(rejected))) {
+		return nil
+	}
+	last := rejected[max(0, *l.maxErrors-earlier)]
+	cure := "allow for it with max_errors (--max-errors)"
+	if l.mayCascade {
+		cure = "delete what refers to it too with cascade (--cascade), or " + cure
+	}
+	return fmt.Errorf("%s: %s\nstopped, since %s; %s", in.describe(last.Row, !in.hidesKeys), last.Message, l.tooManyRejected(*l.maxErrors+1), cure)
+}
+
+func (l limits) checkRows(rows int64) error {
+	if l.maxRows != nil && rows > *l.maxRows {
+		return refusef("%d rows of %s would go, and max_rows (--max-rows) is %d", rows, l.table, *l.maxRows)
+	}
+	return nil
+}
+
+// checkAccepted refuses totals that are larger than the accepted plan's, as when rows have arrived since it was made.
+func (l limits) checkAccepted(total record.Receipt, unforeseen map[string]int64) error {
+	if l.accepted == nil {
+		return nil
+	}
+	const cure = "look at a new plan, or resume with a limit of your own (--max-rows)"
+	for _, table := range slices.Sorted(maps.Keys(total.Tables)) {
+		if rows, planned := total.Tables[table]-unforeseen[table], l.accepted.Tables[table]; rows > planned {
+			return refusef("%d rows of %s would go, and the plan that was accepted had %d; %s", rows, table, planned, cure)
+		}
+	}
+	for _, table := range slices.Sorted(maps.Keys(total.Cleared)) {
+		// A row that goes with a later key may first be unlinked from an earlier one, which the plan does not count.
+		planned := l.accepted.Cleared[table]
+		rows := total.Cleared[table] - unforeseen[table]
+		if rows > planned+l.clearingLinks[table]*l.accepted.Tables[table] {
+			return refusef("%d rows of %s would be unlinked, and the plan that was accepted had %d; %s", rows, table, planned, cure)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package purge
+
+import (
+	"context"
+	"slices"
+
+	"gooseneck/internal/db"
+)
+
+// foundRow is how the row in a table compares with the one that is wanted there.
+type foundRow struct {
+	missing     bool
+	differences []int  // the places of the cells that differ
+	now         db.Row // nil unless some do
+}
+
+// readBack compares rows of a table that has a key with those that it holds now.
+func readBack(ctx context.Context, conn *db.Conn, t *target, rows []archivedRow) ([]foundRow, error) {
+	found := make([]foundRow, len(rows))
+	for i := range found {
+		found[i].missing = true
+	}
+	var differing []int
+	err := conn.InParts(t.matchOn(t.identity, rows), func(m db.Match, first int) error {
+		return conn.Select(ctx, m, db.Fetch{Columns: t.columns, Attribute: true, Each: func(key int, now db.Row) error {
+			if key < 0 { // another session has only just added it
+				return nil
+			}
+			f := foundRow{differences: t.differences(rows[first+key].Row, now)}
+			if f.differences != nil {
+				f.now = now.Clone()
+				differing = append(differing, first+key)
+			}
+			found[first+key] = f
+			return nil
+		}})
+	})
+	if err != nil || differing == nil {
+		return found, err
+	}
+	respelled, err := respell(ctx, conn, t, pick(rows, differing))
+	if err != nil {
+		return nil, err
+	}
+	for i, at := range differing {
+		found[at].differences = t.differences(respelled[i].Row, found[at].now)
+	}
+	return found, nil
+}
+
+// respell returns the rows as this session would read them. The one that archived them may have had another time zone.
+func respell(ctx context.Context, conn *db.Conn, t *target, rows []archivedRow) ([]archivedRow, error) {
+	places := slices.DeleteFunc(slices.Clone(t.compared), func(place int) bool {
+		kind := t.columns[place].Kind
+		return kind != db.KindInstant && kind != db.KindOther
+	})
+	if len(places) == 0 || len(rows) == 0 {
+		return rows, nil
+	}
+	rows = withNulls(rows, nil)
+	for _, place := range places {
+		cells := make([][]byte, len(rows))
+		for i, row := range rows {
+			cells[i] = row.Row[place]
+		}
+		cells, err := conn.Respell(ctx, &t.columns[place], cells)
+		if err != nil {
+			return nil, err
+		}
+		for i := range rows {
+			rows[i].Row[place] = cells[i]
+		}
+	}
+	return rows, nil
+}
+
+// readAround reads rows of a table among which the given ones must be, if they are there. Each has the target's
+// columns, and then the extra ones. Without a key, it narrows them down by one column.
+func readAround(ctx context.Context, conn *db.Conn, t *target, rows []archivedRow, extra []db.Column, each func(db.Row) error) error {
+	m := t.matchOn(t.identity, rows)
+	if t.identity == nil {
+		m = t.matchByOneColumn(rows)
+	}
+	return conn.InParts(m, func(part db.Match, _ int) error {
+		return conn.Select(ctx, part, db.Fetch{Columns: slices.Concat(t.columns, extra), Each: func(_ int, row db.Row) error { return each(row) }})
+	})
+}
+
+// matchByOneColumn prefers a column that has an index. It matches the whole table if no column will do.
+func (t *target) matchByOneColumn(rows []archivedRow) db.Match {
+	best := db.Match{Table: t.table, Keys: []db.Key{{}}}
+	for _, place := range t.compared {
+		if !t.columns[place].Exact || slices.ContainsFunc(rows, func(row archivedRow) bool { return row.Row[place] == nil }) {
+			continue
+		}
+		m := t.matchOn([]int{place}, rows)
+		slices.SortFunc(m.Keys, slices.Compare)
+		m.Keys = slices.CompactFunc(m.Keys, slices.Equal)
+		if m.IsIndexed() {
+			return m
+		}
+		if best.Terms == nil || len(m.Keys) > len(best.Keys) {
+			best = m
+		}
+	}
+	return best
+}

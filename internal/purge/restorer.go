@@ -1,0 +1,240 @@
+package purge
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"gooseneck/internal/db"
+	"gooseneck/internal/purge/record"
+)
+
+// restorer reads a delete's archive, and knows the tables that its rows go back to. An undo uses it, and so does the
+// trial of an undo before a delete commits.
+type restorer struct {
+	conn    *db.Conn
+	archive *record.Archive
+	history *record.History
+
+	tables        map[db.TableName]*db.Table
+	targets       map[int]*target // by section
+	schemaChanges []string
+	lossy         bool // a change of the schema keeps rows from coming back as they were
+	orphaned      orphans
+
+	// watched holds the tables in which the undo's own triggers have been seen to delete or overwrite rows.
+	watched map[db.TableName]*db.Table
+	// cannotWatch is set in a transaction that is of no use to db.Auditor.Capture.
+	cannotWatch bool
+}
+
+func newRestorer(conn *db.Conn, archive *record.Archive, history *record.History) *restorer {
+	return &restorer{
+		conn: conn, archive: archive, history: history, orphaned: orphans{},
+		tables: map[db.TableName]*db.Table{}, targets: map[int]*target{}, watched: map[db.TableName]*db.Table{},
+	}
+}
+
+// undoRows and undoBytes, of the archive's text, end a transaction of an undo.
+const undoRows, undoBytes = 50_000, 8 << 20
+
+// undoBatch is the blocks that one transaction puts back, in their order.
+type undoBatch struct {
+	blocks      []record.Block
+	rows, bytes int64
+	// triggered means that writing its rows may do more than that. It then has blocks of only one of the delete's
+	// transactions, so that each row has one state to go back to.
+	triggered bool
+	appended  []db.TableName // as that transaction has them
+}
+
+var errNoSection = errors.New("the journal is damaged: it lists rows of no table")
+
+// plan checks the blocks that have rows left to put back, and divides them into batches.
+func (r *restorer) plan(ctx context.Context) (batches []undoBatch, _ error) {
+	for _, tx := range slices.Backward(r.history.Committed) {
+		var blocks []record.Block
+		triggered := false
+		for _, block := range slices.Backward(tx.Blocks) {
+			if r.history.RowsLeft(block) == 0 {
+				continue
+			}
+			t, err := r.target(ctx, block.Section)
+			if err != nil {
+				return nil, err
+			}
+			blocks = append(blocks, block)
+			triggered = triggered || t.mayHaveTriggers() || t.section.Overwritten
+		}
+		for i, block := range blocks {
+			size, err := r.archive.Verify(block)
+			if err != nil {
+				return nil, err
+			}
+			if len(batches) == 0 || !batches[len(batches)-1].takes(block, triggered, i == 0) {
+				batches = append(batches, undoBatch{triggered: triggered, appended: tx.Appended})
+			}
+			last := &batches[len(batches)-1]
+			last.blocks = append(last.blocks, block)
+			last.rows += int64(r.history.RowsLeft(block))
+			last.bytes += size
+		}
+	}
+	return batches, nil
+}
+
+func (b *undoBatch) takes(block record.Block, triggered, startsTransaction bool) bool {
+	if startsTransaction && (triggered || b.triggered) {
+		return false
+	}
+	return block.Joined || b.rows < undoRows && b.bytes < undoBytes
+}
+
+func (r *restorer) table(ctx context.Context, name db.TableName) (*db.Table, error) {
+	if r.tables[name] == nil {
+		table, err := r.conn.ExamineTable(ctx, name)
+		if is[*db.MissingTableError](err) {
+			return nil, refusef("table %s is gone; create it again, and then undo", name)
+		} else if err != nil {
+			return nil, err
+		}
+		r.tables[name] = table
+	}
+	return r.tables[name], nil
+}
+
+func (r *restorer) target(ctx context.Context, number int) (*target, error) {
+	if t := r.targets[number]; t != nil {
+		return t, nil
+	}
+	if number < 0 || number >= len(r.history.Sections) {
+		return nil, errNoSection
+	}
+	section := r.history.Sections[number]
+	table, err := r.table(ctx, section.Table)
+	if err != nil {
+		return nil, err
+	}
+	t := newTarget(section, number, table)
+	r.lossy = r.lossy || t.lossy
+	for _, change := range t.changes {
+		if !slices.Contains(r.schemaChanges, change) {
+			r.schemaChanges = append(r.schemaChanges, change)
+		}
+	}
+	r.targets[number] = t
+	for _, other := range r.targets {
+		t.link(other)
+		other.link(t)
+	}
+	return t, nil
+}
+
+// needs lists the privileges that putting the rows back takes.
+func (r *restorer) needs() (needs []need) {
+	for _, number := range slices.Sorted(maps.Keys(r.targets)) {
+		t, writing := r.targets[number], db.MayUpdate
+		if t.section.IsDeleted() {
+			writing = db.MayInsert
+		}
+		for _, privilege := range []db.Privilege{db.MaySelect, writing} {
+			if n := (need{t.table, t.section.Label, privilege, anUndo}); !slices.Contains(needs, n) {
+				needs = append(needs, n)
+			}
+		}
+	}
+	return needs
+}
+
+// watch adds to the watched tables.
+func (r *restorer) watch(ctx context.Context, names []db.TableName) (err error) {
+	for _, name := range names {
+		table := r.tables[name]
+		if table == nil {
+			if table, err = r.conn.Examine(ctx, name); err != nil {
+				return err
+			}
+		}
+		r.tables[name], r.watched[name] = table, table
+	}
+	return nil
+}
+
+// archivedRow is a row, and its place in the archive.
+type archivedRow struct {
+	db.Row
+	block int64 // the block's offset; 0 for a row that is not from the archive
+	place int
+	// extra is the rest of its line: the row after a trigger overwrote it, or the constraints that it broke.
+	extra db.Row
+}
+
+// part is rows for one target.
+type part struct {
+	target *target
+	rows   []archivedRow
+}
+
+// unit is one part, or several whose rows may refer to each other.
+type unit []part
+
+// read returns a batch's rows that are still to be put back.
+func (r *restorer) read(batch undoBatch) ([]unit, error) {
+	var units []unit
+	for i, block := range batch.blocks {
+		to := r.targets[block.Section]
+		rows, err := r.archive.Read(block, to.section.Width())
+		if err != nil {
+			return nil, err
+		}
+		if i == 0 || !block.Joined && block.Section != batch.blocks[i-1].Section {
+			units = append(units, nil)
+		}
+		current := &units[len(units)-1]
+		at := slices.IndexFunc(*current, func(p part) bool { return p.target == to })
+		if at < 0 {
+			at, *current = len(*current), append(*current, part{target: to})
+		}
+		places, retried := r.history.Left[block.Offset]
+		if !retried {
+			places = upTo(len(rows))
+		}
+		p, width := &(*current)[at], len(to.section.Columns)
+		p.rows = slices.Grow(p.rows, len(places))
+		for _, place := range places {
+			if place < 0 || place >= len(rows) {
+				return nil, errors.New("the journal is damaged: it lists a row that the archive lacks")
+			}
+			row := archivedRow{to.current(rows[place][:width]), block.Offset, place, rows[place][width:]}
+			if to.section.Overwritten {
+				row.extra = to.current(row.extra)
+			}
+			if slices.ContainsFunc(to.identity, func(i int) bool { return row.Row[i] == nil }) {
+				to.identity = nil
+			}
+			p.rows = append(p.rows, row)
+		}
+	}
+	return units, nil
+}
+
+func (r *restorer) countWitness(ctx context.Context, witness *record.Witness, lock bool) (n int64, _ error) {
+	t, err := r.target(ctx, witness.Section)
+	if err != nil {
+		return 0, err
+	}
+	m := db.Match{Table: t.table, Keys: []db.Key{db.Row(witness.Cells).Strings()}}
+	for _, name := range witness.Columns {
+		column, err := m.Table.Column(name)
+		if err != nil {
+			return 0, err
+		}
+		m.Terms = append(m.Terms, db.EqualTerms(*column)...)
+	}
+	err = r.conn.Select(ctx, m, db.Fetch{Lock: lock, Each: func(int, db.Row) error {
+		n++
+		return nil
+	}})
+	return n, err
+}

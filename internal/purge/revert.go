@@ -1,0 +1,127 @@
+package purge
+
+import (
+	"context"
+	"slices"
+
+	"gooseneck/internal/db"
+	"gooseneck/internal/purge/record"
+)
+
+// How a restoration gives back the values that the delete's triggers overwrote. Such a row has its cells from before
+// the delete, and as its extra those from after it.
+
+// keepsKey reports whether an overwritten row can be found by the same key before and after.
+func keepsKey(t *target, before, after db.Row) bool {
+	return t.identity != nil && before.Key(t.identity) != nil && pick(before, t.identity).Equal(pick(after, t.identity))
+}
+
+// dropChangedSince sets aside the rows that someone has changed since the delete. The others get their present cells,
+// but for those that were overwritten.
+func (r *restoration) dropChangedSince(ctx context.Context, p *part) error {
+	t := p.target
+	befores, err := respell(ctx, r.conn, t, p.rows)
+	if err != nil {
+		return err
+	}
+	afters := slices.Clone(p.rows)
+	for i := range afters {
+		afters[i].Row = afters[i].extra
+	}
+	if afters, err = respell(ctx, r.conn, t, afters); err != nil {
+		return err
+	}
+	var keyed []archivedRow
+	p.rows = nil
+	for i, row := range befores {
+		row.extra = afters[i].Row
+		if keepsKey(t, row.Row, row.extra) {
+			keyed = append(keyed, row)
+		} else {
+			p.rows = append(p.rows, row)
+		}
+	}
+	found, err := readBack(ctx, r.conn, t, keyed)
+	if err != nil {
+		return err
+	}
+	for i, row := range keyed {
+		now, overwritten := found[i].now, t.differences(row.Row, row.extra)
+		if now == nil {
+			now = row.Row
+		}
+		holds := func(cells db.Row) bool { return pick(now, overwritten).Equal(pick(cells, overwritten)) }
+		switch {
+		case found[i].missing:
+			r.conflict(t, row, "a trigger had changed it, and it is gone now")
+		case holds(row.extra) || holds(row.Row):
+			row.Row = withCells(now, row.Row, overwritten)
+			p.rows = append(p.rows, row)
+			continue
+		default:
+			r.conflict(t, row, "a trigger had changed "+t.columnNames(overwritten)+", and so has someone else since")
+		}
+		r.expected.of(t).put(row.Row, archivedRow{})
+	}
+	return nil
+}
+
+// revert leaves the writing of rows that have a key to verify, since the undo's own triggers may do it first.
+func (r *restoration) revert(ctx context.Context, p part) error {
+	r.dropOrphans(&p)
+	t := p.target
+	for _, row := range p.rows {
+		var err error
+		if keepsKey(t, row.Row, row.extra) {
+			r.expected.of(t).put(row.Row, row)
+		} else {
+			err = r.revertByContent(ctx, t, row.Row, row.extra)
+		}
+		switch {
+		case err == nil:
+			r.receipt.Reverted = record.AddCounts(r.receipt.Reverted, map[string]int64{t.section.Label: 1})
+		case db.ClassOf(err) == db.BadRow:
+			r.conflict(t, row, err.Error())
+		default:
+			return err
+		}
+	}
+	return nil
+}
+
+var errNotFoundByContent = &db.Error{Class: db.BadRow, Message: "a trigger had changed it, and it has no key to be found by now that it differs again"}
+
+// revertByContent changes any row that is like after, if there is one, and then makes sure that one is like before.
+func (r *restoration) revertByContent(ctx context.Context, t *target, before, after db.Row) error {
+	return r.checked(ctx, func() error {
+		m, err := r.findByContent(ctx, t, after)
+		if err != nil {
+			return err
+		}
+		if places := t.differences(before, after); m != nil && places != nil {
+			if err := r.update(ctx, t, *m, places, []archivedRow{{Row: before}}, 0); err != nil {
+				return err
+			}
+		}
+		if m, err = r.findByContent(ctx, t, before); err == nil && m == nil {
+			return errNotFoundByContent
+		}
+		return err
+	})
+}
+
+// findByContent returns the match for one row that has the given cells, or nil.
+func (r *restoration) findByContent(ctx context.Context, t *target, row db.Row) (found *db.Match, _ error) {
+	address := t.table.RowID
+	if address == nil {
+		address = pick(t.columns, t.identity)
+	}
+	fetch := db.Fetch{Columns: slices.Concat(t.columns, address), Lock: true, Each: func(_ int, now db.Row) error {
+		if t.differences(row, now) == nil {
+			found = &db.Match{Table: t.table, Terms: db.EqualTerms(address...), Keys: []db.Key{now[len(t.columns):].Strings()}}
+		}
+		return nil
+	}}
+	err := r.conn.Select(ctx, t.matchAlike(row, nil), fetch)
+	return found, err
+}

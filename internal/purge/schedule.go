@@ -1,0 +1,80 @@
+package purge
+
+import (
+	"sync"
+)
+
+// parallelKeys is the size of a delete from which a further connection pays.
+const parallelKeys = 20_000
+
+// scheduler hands runs of keys to the workers, sized by how long earlier ones took. It is safe for concurrent use.
+type scheduler struct {
+	commit  Commit
+	keys    int // how many there are
+	workers int
+	maxRows int // in one transaction of commit: auto
+
+	mu       sync.Mutex
+	claimed  int
+	keySizer sizer
+	rowSizer sizer // for one key that has too many rows for a transaction
+	lastSize int   // of the final round of runs
+}
+
+func newScheduler(s *strategy, from, keys, workers int) *scheduler {
+	most := maxRows
+	if s.job.Rate > 0 {
+		most = max(1, min(most, int(s.job.Rate*targetTime.Seconds())))
+	}
+	sc := &scheduler{
+		commit: s.job.Commit, keys: keys, workers: workers, maxRows: most, claimed: from,
+		keySizer: sizer{min(firstKeys, most), most}, rowSizer: sizer{min(10*firstKeys, most), most},
+	}
+	if len(s.sections) > 1 {
+		sc.keySizer.size = min(firstKeys/10, most) // each key may have much below it
+	}
+	if workers > 1 { // each waits for the one before to commit, so long runs leave it idle
+		sc.keySizer.most = min(most, parallelKeys)
+	}
+	return sc
+}
+
+// claim hands out the next run of keys. Where each statement reads the whole table, time is no guide to its length.
+func (s *scheduler) claim(scansTo func(from int) int) (from, to int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	from = s.claimed
+	switch s.commit {
+	case CommitAll:
+		to = s.keys
+	case CommitAuto:
+		size := s.keySizer.size
+		if left := s.keys - from; s.workers > 1 && left < size*s.workers { // so that they end together
+			size = min(size, max(left/s.workers+1, s.lastSize))
+			s.lastSize = size
+		}
+		to = max(from+size, scansTo(from))
+	default:
+		to = from + min(int(s.commit), s.keys)
+	}
+	s.claimed = min(to, s.keys)
+	return from, s.claimed
+}
+
+// partSize returns how many of one key's rows a transaction should take.
+func (s *scheduler) partSize() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return int64(s.rowSizer.size)
+}
+
+// observe learns from a committed transaction.
+func (s *scheduler) observe(tx *transaction) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if tx.entry.To == tx.entry.From {
+		s.rowSizer.observe(int(tx.entry.Matched), tx.rows(), tx.took)
+	} else if tx.entry.Rejected == nil {
+		s.keySizer.observe(tx.entry.To-tx.entry.From, tx.rows(), tx.took)
+	}
+}

@@ -1,0 +1,100 @@
+package purge
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"log/slog"
+
+	"gooseneck/internal/base/spill"
+	"gooseneck/internal/base/value"
+	"gooseneck/internal/base/vars"
+	"gooseneck/internal/db"
+)
+
+// Surroundings are what a delete or an undo needs of its caller.
+type Surroundings struct {
+	Log    *slog.Logger
+	Budget *spill.Budget
+	// Vars knows which values are secret, and so must not be stored. It gives them again to a later resume or undo.
+	Vars *vars.Scope
+	// Progress is told how many keys or rows are done, and what is going on, such as why the work is waiting.
+	Progress func(activity string, done, total int64)
+}
+
+func (s Surroundings) orDefaults() Surroundings {
+	s.Log, s.Budget = cmp.Or(s.Log, slog.New(slog.DiscardHandler)), cmp.Or(s.Budget, spill.NewBudget(spill.DefaultMemory))
+	if s.Vars == nil {
+		s.Vars = vars.NewScope()
+	}
+	if s.Progress == nil {
+		s.Progress = func(string, int64, int64) {}
+	}
+	return s
+}
+
+// Setup is all that defines one delete. A run stores it, with no password, until the delete is finished.
+type Setup struct {
+	Job         Job               `json:"job"` // with nil MaxErrors for any number, and its SQL ready to run
+	Step        string            `json:"step"`
+	Table       db.TableName      `json:"table"`
+	Fields      value.Fields      `json:"fields"`
+	Conventions value.Conventions `json:"conventions"`
+	// WantsOutcomes asks which keys were found, and not only how many.
+	WantsOutcomes bool `json:"wants_outcomes,omitempty"`
+	// ThrottleDatabase is where the throttle query runs, if not on the target's.
+	ThrottleDatabase *db.Config `json:"throttle_database,omitempty"`
+	// Pooled means that the delete is part of a transaction that its pipeline commits.
+	Pooled bool   `json:"pooled,omitempty"`
+	Source Source `json:"source"`
+	// Accepted is the plan that the user has agreed to, if there was one. No more than that may go.
+	Accepted *Accepted `json:"accepted,omitempty"`
+}
+
+// Source is the pipeline around a delete, as far as feeding its later steps again needs it.
+type Source struct {
+	Path      string            `json:"path,omitempty"`
+	Checksum  string            `json:"checksum,omitempty"`
+	Dir       string            `json:"dir"`
+	Params    map[string]string `json:"params,omitempty"`
+	Variables map[string]string `json:"variables,omitempty"`
+	Withheld  []string          `json:"withheld,omitempty"` // the names of secret ones
+	Args      []string          `json:"args,omitempty"`
+	// Report is the delete command's, whose pipeline has no file.
+	Report string `json:"report,omitempty"`
+	// Unfinished names the steps that wait for this delete or for another, and Caller the file that called its own.
+	Unfinished []string `json:"unfinished,omitempty"`
+	Caller     string   `json:"caller,omitempty"`
+}
+
+// work is what a run stores of an unfinished delete, besides its input.
+type work struct {
+	Setup
+	KeepsOrder bool   `json:"keeps_order,omitempty"`
+	SortedBy   []int  `json:"sorted_by,omitempty"` // the places of a key's cells; without it, as they stand
+	Keys       int    `json:"keys"`
+	Checksum   uint32 `json:"checksum"`
+	// WhereCheck tells whether the secrets in the where have been given the same values again.
+	WhereCheck uint16 `json:"where_check,omitempty"`
+}
+
+// whereCheck is short, so that it gives little away to someone who is guessing the secret.
+func whereCheck(where string) uint16 {
+	sum := sha256.Sum256([]byte(where))
+	return binary.BigEndian.Uint16(sum[:]) | 1
+}
+
+// mapSQL returns the setup with change applied to each part of it that holds SQL.
+func (s Setup) mapSQL(change func(string) string) Setup {
+	s.Job.Where, s.Job.ThrottleQuery = change(s.Job.Where), change(s.Job.ThrottleQuery)
+	if s.ThrottleDatabase != nil {
+		s.ThrottleDatabase = new(s.ThrottleDatabase.MapSQL(change))
+	}
+	return s
+}
+
+// Accepted holds a plan's rows by table.
+type Accepted struct {
+	Tables  map[string]int64 `json:"tables"`
+	Cleared map[string]int64 `json:"cleared,omitempty"`
+}

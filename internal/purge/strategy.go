@@ -1,0 +1,324 @@
+package purge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gooseneck/internal/db"
+	"gooseneck/internal/purge/record"
+)
+
+// strategy is how a delete goes about its work in the schema as it was read at one time. It never changes. When the
+// database shows it to be wrong, the transaction is rolled back and a new strategy takes its place.
+type strategy struct {
+	job           Job
+	pooled        bool
+	wantsOutcomes bool
+	match         db.Match
+	graph         *graph
+	order         order
+
+	// sections are the kinds of row that are counted and archived. Those of the graph come first.
+	sections       []record.Section
+	deletedSection map[*relation]int
+	clearedSection map[*link]int
+
+	// watched holds the tables whose changes the catalogue does not foretell, so that the database is asked for them.
+	watchList     watchList
+	watched       []watchedTable
+	watchedInUndo map[db.TableName]*db.Table // see restorer.watched
+
+	keepsOrder bool // the keys must go in the order of the input
+	attributes bool // statements must say which key matched each row
+	walks      bool // rows are read before they are deleted, where one statement could otherwise do both
+	triggered  bool // the delete fires triggers, as far as the catalogue shows
+	audits     bool // a transaction is held against the database's own counts
+	rehearsal  rehearsal
+	mode       db.Mode
+	// maySkipConstraints means that this user could put back rows that break a constraint.
+	maySkipConstraints bool
+}
+
+// watchList names the tables to watch, during the delete and during the trial of its undo.
+type watchList struct{ inDelete, inUndo []db.TableName }
+
+func (l watchList) with(more watchList) watchList {
+	return watchList{slices.Concat(l.inDelete, more.inDelete), slices.Concat(l.inUndo, more.inUndo)}
+}
+
+// watchedTable is a table whose archived rows come from db.Auditor.Capture.
+type watchedTable struct {
+	table                              *db.Table
+	deletedSection, overwrittenSection int
+}
+
+func newStrategy(ctx context.Context, conn *db.Conn, setup *Setup, watch watchList) (*strategy, error) {
+	s := &strategy{job: setup.Job, pooled: setup.Pooled, wantsOutcomes: setup.WantsOutcomes, watchList: watch}
+	table, err := conn.Examine(ctx, setup.Table)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.bindKeys(conn, table); err != nil {
+		return nil, err
+	}
+	if s.graph, err = newGraph(ctx, conn, table, &s.job); err != nil {
+		return nil, err
+	}
+	s.order = newOrder(s.graph)
+	s.numberSections()
+	if err := s.addWatched(ctx, conn); err != nil {
+		return nil, err
+	}
+	s.choose(conn.Traits())
+	if err := s.refuse(ctx, conn); err != nil {
+		return nil, err
+	}
+	return s, s.prepareForUndo(ctx, conn)
+}
+
+func (s *strategy) bindKeys(conn *db.Conn, table *db.Table) (err error) {
+	if len(s.job.Keys) == 0 {
+		if s.job.Keys, err = KeysOf(table); err != nil {
+			return err
+		}
+	}
+	if err := conn.Traits().Syntax.CheckCondition(s.job.Where); err != nil {
+		return fmt.Errorf("where: %w", err)
+	}
+	s.match = db.Match{Table: table, Where: s.job.Where}
+	for _, key := range s.job.Keys {
+		column, err := table.Column(key.Column)
+		if err != nil {
+			return err
+		}
+		s.match.Terms = append(s.match.Terms, db.NewTerm(*column, key.Condition))
+	}
+	return nil
+}
+
+func sectionOf(table *db.Table, label string) record.Section {
+	section := record.Section{Table: table.TableName, Label: label}
+	for _, c := range table.Columns {
+		section.Columns = append(section.Columns, record.Column{Name: c.Name, Type: c.Type, Generated: c.Generated})
+	}
+	return section
+}
+
+func (s *strategy) addSection(section record.Section) int {
+	section.Whole = s.job.promisesAll()
+	s.sections = append(s.sections, section)
+	return len(s.sections) - 1
+}
+
+func (s *strategy) numberSections() {
+	s.deletedSection, s.clearedSection = map[*relation]int{}, map[*link]int{}
+	for _, r := range s.graph.relations {
+		if r.deleted {
+			section := sectionOf(r.table, r.label)
+			section.ListsBroken = len(r.breakable) > 0
+			s.deletedSection[r] = s.addSection(section)
+		}
+	}
+	for _, l := range s.graph.links {
+		if l.effect == Clears {
+			section := sectionOf(l.child.table, l.child.label)
+			section.Cleared, section.ToDefault = l.Cleared, l.OnDelete == db.SetDefault
+			s.clearedSection[l] = s.addSection(section)
+		}
+	}
+}
+
+func (s *strategy) addWatched(ctx context.Context, conn *db.Conn) error {
+	for _, name := range s.watchList.inDelete {
+		table, err := conn.Examine(ctx, name)
+		if err != nil {
+			return err
+		}
+		deleted := sectionOf(table, s.graph.label(name))
+		overwritten := deleted
+		overwritten.Overwritten = true
+		s.watched = append(s.watched, watchedTable{table, s.addSection(deleted), s.addSection(overwritten)})
+	}
+	s.watchedInUndo = map[db.TableName]*db.Table{}
+	for _, name := range s.watchList.inUndo {
+		table, err := conn.Examine(ctx, name)
+		if err != nil {
+			return err
+		}
+		s.watchedInUndo[name] = table
+	}
+	return nil
+}
+
+// watcherOf returns the watched table that holds the named one, or nil.
+func (s *strategy) watcherOf(name db.TableName) *watchedTable {
+	for i, w := range s.watched {
+		if holds(w.table, name) {
+			return &s.watched[i]
+		}
+	}
+	return nil
+}
+
+func (s *strategy) anyRelation(test func(*relation) bool) bool {
+	return slices.ContainsFunc(s.graph.relations, test)
+}
+
+// choose decides how the statements and the transactions go.
+func (s *strategy) choose(traits db.Traits) {
+	root := s.graph.root
+	orderMatters := len(root.table.DeleteTriggers) > 0 || root.parents != nil
+	if s.job.RowByRow && root.table.NoRollback {
+		s.job.Commit = CommitRow
+	}
+	if s.job.RowByRow && orderMatters {
+		s.job.BatchSize = 1
+	}
+	s.keepsOrder = orderMatters || !s.match.IsEquality() || s.job.Commit == CommitRow
+	s.attributes = s.wantsOutcomes || !s.match.IsUnique()
+	readsRows := s.job.Undo || s.attributes
+	s.walks = readsRows && (!traits.Returning || root.table.NoRollback) ||
+		slices.ContainsFunc(root.children, func(l *link) bool { return l.effect != Blocks || l.child == root && root.identity != nil })
+	if s.cannotLock() && (s.walks || !s.match.IsUnique()) || len(s.watched)+len(s.watchedInUndo) > 0 {
+		s.mode = db.Snapshot
+	}
+
+	s.triggered = len(s.triggers()) > 0
+	switch traits.Counting {
+	case db.CountsNothing:
+	case db.CountsByTable: // with neither triggers nor children, the statements' own counts are the whole story
+		s.audits = s.triggered || len(s.sections) > 1 || s.mode == db.Snapshot
+	default:
+		s.audits = s.triggered || s.job.Undo && s.anyRelation(func(r *relation) bool { return r.deleted && r.table.HiddenTriggers })
+	}
+	s.audits = s.audits && !root.table.NoRollback && !root.table.IsView
+}
+
+// triggers names those that the delete may fire.
+func (s *strategy) triggers() (names []string) {
+	for _, r := range s.graph.relations {
+		if r.deleted {
+			names = append(names, r.table.DeleteTriggers...)
+		}
+		if r.has(Clears) {
+			names = append(names, r.table.UpdateTriggers...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (s *strategy) cannotLock() bool {
+	return s.anyRelation(func(r *relation) bool { return r.table.NoLocking && r.changes() })
+}
+
+func (s *strategy) keptInHistory() (labels []string) {
+	for _, r := range s.graph.relations {
+		if r.deleted && r.table.KeepsHistory {
+			labels = append(labels, r.label)
+		}
+	}
+	return labels
+}
+
+// mayChange reports whether the delete may remove or update rows of a table.
+func (s *strategy) mayChange(table *db.Table) bool {
+	return s.triggered || table.IsView || s.match.Table.IsView || s.anyRelation(func(r *relation) bool {
+		return r.changes() && (holds(r.table, table.TableName) || holds(table, r.table.TableName))
+	})
+}
+
+// withoutChildren returns a strategy for counting the rows that the keys match, and no others.
+func (s *strategy) withoutChildren() *strategy {
+	root, bare := *s.graph.root, *s
+	root.children, root.parents = nil, nil
+	bare.graph = &graph{root: &root, relations: []*relation{&root}}
+	return &bare
+}
+
+// tables returns all that the strategy was made from.
+func (s *strategy) tables() (tables []*db.Table) {
+	for _, r := range s.graph.relations {
+		tables = append(tables, r.table)
+	}
+	for _, w := range s.watched {
+		tables = append(tables, w.table)
+	}
+	for _, table := range s.watchedInUndo {
+		tables = append(tables, table)
+	}
+	return tables
+}
+
+// checkSchema returns a *staleError if a table is no longer as it was read.
+func (s *strategy) checkSchema(ctx context.Context, conn *db.Conn) error {
+	tables := s.tables()
+	names := make([]db.TableName, len(tables))
+	for i, table := range tables {
+		names[i] = table.TableName
+	}
+	versions, err := conn.Versions(ctx, names)
+	if err != nil {
+		return err
+	}
+	for i, table := range tables {
+		if versions[i] != table.Version {
+			return &staleError{reason: "the schema of " + s.graph.label(table.TableName) + " has changed"}
+		}
+	}
+	return nil
+}
+
+// staleError asks for a new strategy, which also watches these tables.
+type staleError struct {
+	reason string
+	watch  watchList
+}
+
+func (e *staleError) Error() string { return e.reason }
+
+// renew returns the strategy for the schema as it is now. The keys were converted for the old one, so their columns
+// must still be the same.
+func (s *strategy) renew(ctx context.Context, conn *db.Conn, setup *Setup, cause *staleError) (*strategy, error) {
+	renewed, err := newStrategy(ctx, conn, setup, s.watchList.with(cause.watch))
+	if err != nil && cause.watch.inDelete == nil && cause.watch.inUndo == nil {
+		return nil, fmt.Errorf("%s: %w", cause.reason, err)
+	} else if err != nil {
+		return nil, err
+	}
+	for i, term := range renewed.match.Terms {
+		was, now := s.match.Terms[i].Column, term.Column
+		if now.Kind != was.Kind || now.Scale != was.Scale || now.Kind == db.KindOther && now.Type != was.Type {
+			return nil, refusef("the key column %s of %s was %s, and is now %s, so the keys may mean other rows; start the delete again",
+				was.Name, setup.Table.Name, was.Type, now.Type)
+		}
+	}
+	return renewed, renewed.refuseHiddenKeys()
+}
+
+// order is the order in which a graph's tables lose their rows.
+type order struct {
+	deleting  []*relation
+	archiving [][]*relation
+	// layered holds the references of the tables whose own rows must go children first.
+	layered     map[*relation][]reference
+	rootInCycle bool
+}
+
+func newOrder(g *graph) order {
+	o := order{archiving: g.childrenFirst(anyLink), layered: map[*relation][]reference{}, rootInCycle: g.root.inCycle(deleting)}
+	for _, r := range slices.Concat(g.childrenFirst(binding)...) {
+		if r != g.root && !r.has(Follows) {
+			continue // the database cascades to it
+		}
+		if r.identity != nil {
+			o.layered[r] = r.selfReferences(binding)
+		}
+		if r != g.root {
+			o.deleting = append(o.deleting, r)
+		}
+	}
+	o.deleting = append(o.deleting, g.root)
+	return o
+}
