@@ -35,6 +35,9 @@ func Decide(ctx context.Context, env *engine.Env, source *Source, previous engin
 	for name, v := range globals {
 		r.define(name, v)
 	}
+	if err := source.checkLexicals(func(name string) bool { return globals[name] != nil }); err != nil {
+		return false, err
+	}
 	last, err := r.run(source)
 	return err == nil && last.ToBoolean(), err
 }

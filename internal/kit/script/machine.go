@@ -82,10 +82,10 @@ func (p *Program) newMachine(ctx context.Context, send func(*outcome) error) *ma
 }
 
 // adopt has the machine call a function for each row; see Program.asFunction.
-func (m *machine) adopt(source *Source) error {
-	function, err := m.run(source)
+func (m *machine) adopt(program *goja.Program) error {
+	function, err := m.vm.RunProgram(program)
 	if err != nil {
-		return err
+		return m.explain(err)
 	}
 	m.function = function.Export().(func(goja.FunctionCall) goja.Value) // which throws to the guard of the whole run
 	m.args = append(make([]goja.Value, len(m.p.named)), m.vm.ToValue(func(c goja.FunctionCall) goja.Value {
@@ -209,6 +209,11 @@ func (m *machine) callFunction() error {
 
 func (m *machine) runScript() error {
 	p := m.p
+	if m.started { // so that no function that runs ahead of a declaration sees the row before
+		for _, name := range p.perRow {
+			m.define(name, goja.Undefined())
+		}
+	}
 	m.expose()
 	isFirst := !m.started
 	if m.started = true; isFirst && p.Start != nil {

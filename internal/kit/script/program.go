@@ -3,9 +3,11 @@ package script
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/dop251/goja"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/parallel"
@@ -24,11 +26,12 @@ type Program struct {
 	env      *engine.Env
 	in, out  value.Fields
 	refs     []batch.Ref
-	named    []int  // the incoming fields that are variables
-	read     []bool // for each incoming field, whether scripts can see it
-	built    []bool // for each outgoing field, whether scripts can set it
-	wholeRow bool   // scripts can reach every field, through row
-	objects  []bool // for each named field, whether scripts could tell it from a primitive
+	named    []int    // the incoming fields that are variables
+	read     []bool   // for each incoming field, whether scripts can see it
+	built    []bool   // for each outgoing field, whether scripts can set it
+	wholeRow bool     // scripts can reach every field, through row
+	objects  []bool   // for each named field, whether scripts could tell it from a primitive
+	perRow   []string // the names that the main script declares anew for each row
 
 	stateless   bool
 	translation *translation // or nil
@@ -81,6 +84,16 @@ func (p *Program) Bind(env *engine.Env, in, out value.Fields) (_ value.Fields, e
 	for _, o := range p.Outputs {
 		p.built[o.At] = true
 	}
+	isField := func(name string) bool { return slices.Contains(names, name) }
+	for _, s := range []*Source{p.Main, p.Start, p.End} {
+		if s == nil {
+			continue
+		}
+		if err := s.checkLexicals(isField, p.Main, p.Start, p.End); err != nil {
+			return nil, err
+		}
+	}
+	p.perRow = slices.Collect(maps.Keys(p.Main.lexicals))
 	p.examine(names)
 	return p.out, nil
 }
@@ -101,23 +114,21 @@ func (p *Program) examine(fields []string) {
 	}
 }
 
-// asFunction rewrites a stateless script as a function of its fields, whose variables are quicker than globals. It
+// asFunction compiles a stateless script as a function of its fields, whose variables are quicker than globals. It
 // ends by handing its status and outputs to one more argument.
-func (p *Program) asFunction() (*Source, error) {
+func (p *Program) asFunction() (*goja.Program, error) {
 	var parameters []string
 	for _, i := range p.named {
 		parameters = append(parameters, p.in[i].Name)
 	}
-	results := []string{"0"}
+	results := []string{"CONTINUE_TRANSFORMATION"}
 	if p.Main.names[statusName] {
 		results[0] = statusName
 	}
 	for _, o := range p.Outputs {
 		results = append(results, o.Variable)
 	}
-	text := fmt.Sprintf("(function (%s) { %s\n;gooseneck$done(%s)})",
-		strings.Join(append(parameters, "gooseneck$done"), ","), p.Main.text, strings.Join(results, ","))
-	return Parse(p.Main.name, text)
+	return p.Main.asFunction(parameters, results)
 }
 
 // Run takes the step's rows through the scripts.
@@ -157,7 +168,7 @@ func (p *Program) Run(ctx context.Context, port *engine.Port) error {
 	return send(m.finish())
 }
 
-func (p *Program) runOnAllCores(ctx context.Context, port *engine.Port, function *Source, send func(*outcome) error) error {
+func (p *Program) runOnAllCores(ctx context.Context, port *engine.Port, function *goja.Program, send func(*outcome) error) error {
 	idle := make(chan *machine, p.env.Workers)
 	for range cap(idle) {
 		m := p.newMachine(ctx, nil)

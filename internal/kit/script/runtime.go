@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,13 +41,13 @@ type runtime struct {
 	searches   memo[string, *pattern.Search]
 }
 
-// prelude adds what Rhino has beyond the standard. The iterator lets "for each", rewritten as "for of", take an object.
+// prelude adds what Rhino has beyond the standard. Its value makes the function whose results "for each" visits.
 const prelude = `
 for (const [owner, name, value] of [
 	[String.prototype, "equals", function (other) { return String(this) === String(other) }],
 	[String.prototype, "equalsIgnoreCase", function (other) { return this.toLowerCase() === String(other).toLowerCase() }],
-	[Object.prototype, Symbol.iterator, function () { return Object.values(this).values() }],
-]) Object.defineProperty(owner, name, {value, writable: true, configurable: true})`
+]) Object.defineProperty(owner, name, {value, writable: true, configurable: true});
+itemsOf => function* (object) { object = itemsOf(object); for (const key in object) yield object[key] }`
 
 // newRuntime returns a machine that stops, wherever it is, when ctx ends.
 func newRuntime(ctx context.Context, env *engine.Env) *runtime {
@@ -56,13 +57,27 @@ func newRuntime(ctx context.Context, env *engine.Env) *runtime {
 	}
 	r.vm.SetMaxCallStackSize(maxCalls)
 	r.vm.SetParserOptions(parser.WithDisableSourceMaps)
-	_, _ = r.vm.RunString(prelude) // it cannot fail before the machine can be stopped
+	last, _ := r.vm.RunString(prelude) // it cannot fail before the machine can be stopped
+	makeValues, _ := goja.AssertFunction(last)
+	values, _ := makeValues(nil, r.toJS(native(itemsOf)))
+	r.define(valuesName, values)
 	r.stop = context.AfterFunc(ctx, func() { r.vm.Interrupt(nil) })
 	for _, root := range []string{"java", "org"} {
 		r.define(root, r.javaPath(root))
 	}
 	r.define("Packages", r.vm.GlobalObject())
 	return r
+}
+
+// itemsOf gives the object whose properties "for each" visits.
+func itemsOf(c call) any {
+	switch java := unwrap(c.arg(0)).(type) {
+	case nil:
+		return c.arg(0)
+	case *list:
+		return slices.Clone(java.items)
+	}
+	return errors.New("for each cannot go through this Java object; give it an array")
 }
 
 func (r *runtime) close() {
@@ -112,7 +127,7 @@ func (r *runtime) explain(err error) error {
 	message := "an object was thrown"
 	_ = r.guard(func() error { message = strings.TrimPrefix(thrown.Value().String(), "GoError: "); return nil })()
 	for _, frame := range thrown.Stack() {
-		if at := frame.Position(); at.Line > 0 {
+		if at := frame.Position(); at.Line > 0 && at.Filename != "" { // the prelude has no name
 			return fmt.Errorf("%s, line %d: %s", at.Filename, at.Line, message)
 		}
 	}

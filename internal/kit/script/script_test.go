@@ -25,10 +25,19 @@ func testEnv() *engine.Env {
 	return &engine.Env{Pipeline: &flow.Pipeline{}, Vars: vars.NewScope(), Log: slog.New(slog.DiscardHandler)}
 }
 
-func TestBuiltinsAndJava(t *testing.T) {
+// wantResult checks a script's last value, or a part of its error.
+func wantResult(t *testing.T, text, want string) {
+	t.Helper()
 	r := newRuntime(t.Context(), testEnv())
 	defer r.close()
 	r.defineAll(pureFunctions())
+	result, err := r.run(parsed(t, text))
+	if err != nil && !strings.Contains(err.Error(), want) || err == nil && result.String() != want {
+		t.Errorf("%s: got %v, %v; want %s", text, result, err, want)
+	}
+}
+
+func TestBuiltinsAndJava(t *testing.T) {
 	const day = `str2date("2024-03-01", "yyyy-MM-dd")`
 	for text, want := range map[string]string{
 		`trunc(-2.5)`: "-2", `lpad("7", "", 3)`: "7", `num2str(1234.5, "#,##0.00", "de")`: "1.234,50", `str2num(" 1,234.5 kg")`: "1234.5",
@@ -40,10 +49,7 @@ func TestBuiltinsAndJava(t *testing.T) {
 		`java.lang.Double.valueOf("1.5") + java.lang.Integer("2")`:                                                                 "3.5",
 		`var io = java.io`: "java.io is not supported", `new java.util.Date().getTime.call(1)`: "without its object",
 	} {
-		result, err := r.run(parsed(t, text))
-		if err != nil && !strings.Contains(err.Error(), want) || err == nil && result.String() != want {
-			t.Errorf("%s: got %v, %v; want %s", text, result, err, want)
-		}
+		wantResult(t, text, want)
 	}
 }
 
@@ -103,7 +109,8 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		if source, err := Parse("script", text); err == nil {
 			in := value.Fields{value.NewField("s", value.String), value.NewField("n", value.Integer), value.NewField("d", value.Date)}
-			if _, err := (&Program{Main: source}).Bind(testEnv(), in, in); err != nil {
+			_, err := (&Program{Main: source}).Bind(testEnv(), in, in)
+			if err != nil && !strings.HasPrefix(err.Error(), "script, line ") { // which refuses a misused let or const
 				t.Error(err)
 			}
 			if (source.Check() == nil) != (len(source.Unsupported()) == 0) {

@@ -7,15 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/ast"
-	"github.com/dop251/goja/parser"
-	"github.com/dop251/goja/token"
 )
 
 // MaxLength is the most bytes that a script may have.
@@ -31,6 +28,7 @@ type Source struct {
 	program    *goja.Program
 	names      map[string]bool // the identifiers that it uses, and "this"
 	own        map[string]bool // those that it declares or sets
+	lexicals   map[string]lexical
 }
 
 // Parse reads a script. Its name is for messages.
@@ -38,44 +36,38 @@ func Parse(name, text string) (*Source, error) {
 	if len(text) > MaxLength {
 		return nil, fmt.Errorf("%s is longer than %d MiB", name, MaxLength>>20)
 	}
-	tree, err := parse(name, text)
-	if err != nil { // perhaps over Rhino's for each (x in list)
-		text = regexp.MustCompile(`\bfor\s+each(\s*\(\s*(?:(?:var|let|const)\s+)?[\w$]+\s+)in\b`).ReplaceAllString(text, "for${1}of")
-		if tree, err = parse(name, text); err != nil {
-			return nil, err
-		}
+	tree, err := parseRhino(name, text)
+	if err != nil {
+		return nil, err
 	}
-	// A script runs again for each row, which let and const would forbid, and the step reads its variables.
-	for i, statement := range tree.Body {
-		if d, ok := statement.(*ast.LexicalDeclaration); ok {
-			tree.Body[i] = &ast.VariableStatement{Var: d.Idx, List: d.List}
-			tree.DeclarationList = append(tree.DeclarationList, &ast.VariableDeclaration{Var: d.Idx, List: d.List})
-		}
-	}
-	s := &Source{name: name, text: text, tree: tree, names: map[string]bool{}}
+	s := &Source{name: name, text: text, tree: tree, names: map[string]bool{}, lexicals: map[string]lexical{}}
 	if depth := walk(tree, func(n ast.Node) { s.names[nameOf(n)] = true }); depth > maxDepth {
 		return nil, fmt.Errorf("%s nests, or chains operators, more than %d deep; break it into statements", name, maxDepth)
 	}
+	s.declareAsVariables()
 	s.own = assignedIn(tree)
 	s.program, err = goja.CompileAST(tree, false)
 	return s, err
 }
 
-// parse never follows a comment to a source map, which would read a file.
-func parse(name, text string) (*ast.Program, error) {
-	return goja.Parse(name, text, parser.WithDisableSourceMaps)
-}
-
 // walk visits a node and all those in it, and returns how deep they go.
 func walk(root ast.Node, visit func(ast.Node)) (deepest int) {
+	return inspect(root, func(n ast.Node) bool {
+		visit(n)
+		return true
+	})
+}
+
+// inspect is walk, but goes into a node only if visit says so.
+func inspect(root ast.Node, visit func(ast.Node) bool) (deepest int) {
 	var descend func(v reflect.Value, depth int)
 	descend = func(v reflect.Value, depth int) {
 		switch v.Kind() {
 		case reflect.Interface:
 			descend(v.Elem(), depth)
 		case reflect.Pointer:
-			if n, ok := v.Interface().(ast.Node); ok && !v.IsNil() {
-				visit(n)
+			if n, ok := v.Interface().(ast.Node); ok && !v.IsNil() && !visit(n) {
+				return
 			}
 			if deepest = max(deepest, depth); depth <= maxDepth {
 				descend(v.Elem(), depth+1)
@@ -121,22 +113,10 @@ func constantText(node ast.Node) string {
 func assignedIn(root ast.Node) map[string]bool {
 	names := map[string]bool{}
 	walk(root, func(node ast.Node) {
-		switch n := node.(type) {
-		case *ast.FunctionLiteral:
-			if n.Name != nil {
-				names[nameOf(n.Name)] = true
-			}
-		case *ast.Binding:
-			names[nameOf(n.Target)] = true
-		case *ast.AssignExpression:
-			names[nameOf(n.Left)] = true
-		case *ast.UnaryExpression:
-			if n.Operator == token.INCREMENT || n.Operator == token.DECREMENT {
-				names[nameOf(n.Operand)] = true
-			}
+		for _, name := range append(declaredBy(node), setBy(node)...) {
+			names[nameOf(name)] = true
 		}
 	})
-	delete(names, "")
 	return names
 }
 

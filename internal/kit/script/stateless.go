@@ -31,6 +31,7 @@ type proof struct {
 var statelessGlobals = []string{
 	"Math", "String", "Number", "Boolean", "Date", "RegExp", "JSON", "Array", "Error", "parseInt", "parseFloat", "isNaN", "isFinite", "NaN",
 	"Infinity", "undefined", "encodeURIComponent", "decodeURIComponent", "encodeURI", "decodeURI", "getVariable", "java",
+	valuesName,
 }
 
 // prove examines the main script. The others are those that share its globals, or nil.
