@@ -14,7 +14,7 @@ func EmptyAsBlank(c Column) Column {
 	texts, out := c.(*Strings), nulled.(*Strings)
 	out.Blanks = make([]bool, out.Len())
 	for row, isNull := range out.Nulls {
-		out.Blanks[row] = isNull && (!texts.IsNull(row) || texts.isBlank(row))
+		out.Blanks[row] = isNull && (!texts.IsNull(row) || texts.IsBlank(row))
 	}
 	return out
 }
@@ -32,10 +32,11 @@ func BlankAsEmpty(c Column) Column {
 	return out
 }
 
-func (v *Vector[T]) isBlank(row int) bool { return uint(row) < uint(len(v.Blanks)) && v.Blanks[row] }
+// IsBlank reports whether a row is a null that was empty text.
+func (v *Vector[T]) IsBlank(row int) bool { return uint(row) < uint(len(v.Blanks)) && v.Blanks[row] }
 
-// markBlank takes rows in rising order.
-func (v *Vector[T]) markBlank(row int, isBlank bool) {
+// MarkBlank records whether a null row is a blank. It takes rows in rising order.
+func (v *Vector[T]) MarkBlank(row int, isBlank bool) {
 	if isBlank {
 		v.Blanks = append(append(v.Blanks, make([]bool, row-len(v.Blanks))...), true)
 	}

@@ -46,7 +46,7 @@ func Encode(dst []byte, b *Batch) []byte {
 func encode[T any](dst []byte, tag byte, v *Vector[T], appendValue func([]byte, T) []byte) []byte {
 	dst = appendBool(append(dst, tag), v.Nulls != nil)
 	for row, null := range v.Nulls {
-		dst = append(dst, byte(oneOrZero(null)+oneOrZero(v.isBlank(row))))
+		dst = append(dst, byte(oneOrZero(null)+oneOrZero(v.IsBlank(row))))
 	}
 	for _, x := range v.Values {
 		dst = appendValue(dst, x)
@@ -138,7 +138,7 @@ func (d *decoder) texts(n int) *Strings {
 		texts.Values[row] = all[d.at-start-size : d.at-start]
 	}
 	for row, mark := range marks {
-		texts.markBlank(row, mark == 2)
+		texts.MarkBlank(row, mark == 2)
 	}
 	return texts
 }

@@ -125,7 +125,7 @@ func (v *Vector[T]) AppendRows(source Column, from, to int) {
 		v.Nulls = append(v.Nulls, make([]bool, to-from)...)
 	}
 	for row := from; row < min(to, len(s.Blanks)); row++ {
-		v.markBlank(len(v.Values)+row-from, s.Blanks[row])
+		v.MarkBlank(len(v.Values)+row-from, s.Blanks[row])
 	}
 	v.Values = append(v.Values, s.Values[from:to]...)
 }
@@ -147,7 +147,7 @@ func (v *Vector[T]) Take(rows []int) Column {
 	for i, row := range rows {
 		if row < 0 || v.IsNull(row) {
 			out.SetNull(i)
-			out.markBlank(i, v.isBlank(row))
+			out.MarkBlank(i, v.IsBlank(row))
 		}
 	}
 	return out
@@ -171,7 +171,7 @@ func (v *Vector[T]) Repeat(row, n int) Column {
 	if v.IsNull(row) {
 		out.Nulls = slices.Repeat([]bool{true}, n)
 	}
-	if v.isBlank(row) {
+	if v.IsBlank(row) {
 		out.Blanks = slices.Clone(out.Nulls)
 	}
 	return out

@@ -24,6 +24,7 @@ type holding uint8
 const (
 	holdsNothing holding = iota
 	holdsNull
+	holdsBlank // a null that was empty text
 	holdsValue
 )
 
@@ -80,7 +81,7 @@ func (p *pick[T]) add(values batch.Column, groups []int) error {
 		switch {
 		case in.IsNull(row):
 			if p.takesNull && (held == holdsNothing || last || least) {
-				p.hold(group, v, holdsNull)
+				p.hold(group, v, nullOrBlank(in.IsBlank(row)))
 			}
 		case held == holdsNothing, last,
 			greatest && p.compare(v, p.values[group]) > 0,
@@ -91,6 +92,13 @@ func (p *pick[T]) add(values batch.Column, groups []int) error {
 	return nil
 }
 
+func nullOrBlank(isBlank bool) holding {
+	if isBlank {
+		return holdsBlank
+	}
+	return holdsNull
+}
+
 func (p *pick[T]) hold(group int, v T, what holding) {
 	if p.holds[group] == holdsNothing {
 		p.lacking--
@@ -99,5 +107,16 @@ func (p *pick[T]) hold(group int, v T, what holding) {
 }
 
 func (p *pick[T]) results(from, to int) (batch.Column, error) {
-	return collect(from, to, func(group int) (T, bool) { return p.values[group], p.holds[group] == holdsValue }), nil
+	column := collect(from, to, func(group int) (T, bool) { return p.values[group], p.holds[group] == holdsValue })
+	return p.withBlanks(column, from), nil
+}
+
+// withBlanks marks the blanks in a new column of results, whose first row is that of group from.
+func (p *pick[T]) withBlanks(column batch.Column, from int) batch.Column {
+	if texts, ok := column.(*batch.Strings); ok {
+		for row := range texts.Nulls {
+			texts.MarkBlank(row, p.holds[from+row] == holdsBlank)
+		}
+	}
+	return column
 }

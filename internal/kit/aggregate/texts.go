@@ -51,8 +51,9 @@ func (o *ownTexts) add(values batch.Column, groups []int) error {
 	for len(o.rows) < len(groups) {
 		o.rows = append(o.rows, len(o.rows))
 	}
-	o.adding = values.(*batch.Strings).Values
-	err := o.pick.add(&batch.Vector[int]{Values: o.rows, Nulls: values.NullMarks()}, groups)
+	texts := values.(*batch.Strings)
+	o.adding = texts.Values
+	err := o.pick.add(&batch.Vector[int]{Values: o.rows, Nulls: texts.Nulls, Blanks: texts.Blanks}, groups)
 	for _, group := range groups {
 		if row := o.values[group]; row >= 0 && o.holds[group] == holdsValue {
 			o.keep(group, o.adding[row])
@@ -93,5 +94,5 @@ func (o *ownTexts) results(from, to int) (batch.Column, error) {
 			texts.AppendNull()
 		}
 	}
-	return texts.Column(), nil
+	return o.withBlanks(texts.Column(), from), nil
 }

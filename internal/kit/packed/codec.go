@@ -62,9 +62,28 @@ func valuePart(column batch.Column) part {
 	case *batch.BigNumbers:
 		return nullable(c, appendDecimal)
 	default:
-		return nullable(column.(*batch.Strings), func(dst []byte, v string) []byte {
-			return append(binary.AppendUvarint(dst, uint64(len(v))), v...)
-		})
+		return textPart(column.(*batch.Strings))
+	}
+}
+
+// The marks that start a value in a record, beside the 0 of a null. Keys have no blanks, since those compare as null.
+const (
+	valueMark = 1
+	blankMark = 2
+)
+
+func textPart(texts *batch.Strings) part {
+	plain := nullable(texts, func(dst []byte, v string) []byte {
+		return append(binary.AppendUvarint(dst, uint64(len(v))), v...)
+	})
+	if texts.Blanks == nil {
+		return plain
+	}
+	return func(dst []byte, row int) []byte {
+		if texts.IsNull(row) && texts.IsBlank(row) {
+			return append(dst, blankMark)
+		}
+		return plain(dst, row)
 	}
 }
 
@@ -152,10 +171,11 @@ func (d *decoder) column(t value.Type) batch.Column {
 func decode[T any](d *decoder, read func(at int) (v T, end int)) batch.Column {
 	out := batch.Of(make([]T, len(d.at))...)
 	for row, at := range d.at {
-		if at < d.ends[row] && d.data[at] != 0 {
+		if at < d.ends[row] && d.data[at] == valueMark {
 			out.Values[row], d.at[row] = read(at + 1)
 		} else {
 			out.SetNull(row)
+			out.MarkBlank(row, at < d.ends[row] && d.data[at] == blankMark)
 			d.at[row]++
 		}
 	}

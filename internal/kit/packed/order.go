@@ -52,7 +52,7 @@ func nullable[T any](c *batch.Vector[T], appendValue func([]byte, T) []byte) par
 		if nulls != nil && nulls[row] {
 			return append(dst, 0)
 		}
-		return appendValue(append(dst, 1), values[row])
+		return appendValue(append(dst, valueMark), values[row])
 	}
 }
 
