@@ -12,12 +12,15 @@ import (
 	"gooseneck/internal/base/value"
 )
 
-// Input is a stream of rows into a step. Several hops are read one after the other, so that the order never depends
-// on timing; only the copies of one step are taken as they come.
+// Input is a stream of rows into a step. Its order never depends on timing: several hops are read one after the other,
+// and the copies of one step give a row each in turn.
 type Input struct {
 	Fields value.Fields
 	node   *node
 	queues []*queue
+
+	reading []*openQueue // the queues of the present hop that have not ended
+	started int          // how many queues have been in reading
 }
 
 // Batches gives the input's batches until it ends. It ends without an error only if every step before it ended well.
@@ -34,7 +37,7 @@ func (in *Input) Batches(ctx context.Context) iter.Seq2[*batch.Batch, error] {
 	}
 }
 
-// InTurn is Batches, except that it also reads the copies of a step one after the other.
+// InTurn is Batches, except that it reads all rows of one copy of a step before those of the next.
 func (in *Input) InTurn(ctx context.Context) iter.Seq2[*batch.Batch, error] {
 	return func(yield func(*batch.Batch, error) bool) {
 		for _, q := range in.queues {
@@ -59,45 +62,84 @@ func (in *Input) uncounted(ctx context.Context) iter.Seq2[*batch.Batch, error] {
 	}
 }
 
+// next returns nil when all hops have ended.
 func (in *Input) next(ctx context.Context) (*batch.Batch, error) {
-	box := &in.node.inbox
-	box.mu.Lock()
-	var source *queue
-	err := box.starve(ctx, func() (settled bool) {
-		source, settled = in.pick()
-		return settled
-	})
-	var b *batch.Batch
-	if err == nil && source != nil {
-		b, err = source.pop()
-	}
-	box.mu.Unlock()
-	if b == nil || source.eager == nil {
-		return b, err
-	}
-	columns := slices.Clone(b.Columns)
-	for _, ref := range source.eager {
-		if columns[ref.Index], err = ref.Read(b); err != nil {
+	for len(in.reading) > 0 || in.startNextHop() {
+		if err := in.fill(ctx); err != nil {
 			return nil, err
 		}
-	}
-	return b.WithColumns(columns...), nil
-}
-
-// pick returns the queue to read next, or nil if all have ended. It is not settled while the reader must wait.
-func (in *Input) pick() (next *queue, settled bool) {
-	var waiting *queue
-	for _, q := range in.queues {
-		switch {
-		case waiting != nil && q.from.model != waiting.from.model:
-			return nil, false
-		case !q.isEmpty():
-			return q, true
-		case !q.ended:
-			waiting = q
+		if len(in.reading) > 0 {
+			return in.takeTurns(), nil
 		}
 	}
-	return nil, waiting == nil
+	return nil, context.Cause(ctx)
+}
+
+// startNextHop starts to read the queues from all copies of the next step, and reports whether there is one.
+func (in *Input) startNextHop() bool {
+	rest := in.queues[in.started:]
+	for _, q := range rest {
+		if q.from.model != rest[0].from.model || q.errors != rest[0].errors {
+			break
+		}
+		in.reading = append(in.reading, &openQueue{queue: q})
+	}
+	in.started += len(in.reading)
+	return len(in.reading) > 0
+}
+
+// fill waits until each queue that is being read has rows to give, and drops those that end instead.
+func (in *Input) fill(ctx context.Context) (err error) {
+	for _, q := range in.reading {
+		if q.unread != nil {
+			continue
+		}
+		q.unread, err = q.receive(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	in.reading = slices.DeleteFunc(in.reading, func(q *openQueue) bool { return q.unread == nil })
+	return nil
+}
+
+// takeTurns takes a row from each queue in turn, for as many whole rounds as they have rows and as fit in a batch.
+// That undoes the dealing of outlet.send, and gives one order however the rows are cut into batches.
+func (in *Input) takeTurns() *batch.Batch {
+	if len(in.reading) == 1 {
+		return in.reading[0].take(in.reading[0].unread.Len)
+	}
+	rounds := max(1, in.node.env.BatchRows/len(in.reading))
+	for _, q := range in.reading {
+		rounds = min(rounds, q.unread.Len)
+	}
+	shares := make([]*batch.Batch, len(in.reading))
+	for i, q := range in.reading {
+		shares[i] = q.take(rounds)
+	}
+	order := make([]int, 0, rounds*len(shares))
+	for round := range rounds {
+		for i := range shares {
+			order = append(order, i*rounds+round)
+		}
+	}
+	return batch.Concat(shares...).Take(order)
+}
+
+// openQueue is a queue that is being read.
+type openQueue struct {
+	*queue
+	unread *batch.Batch // what is left of its latest batch, or nil
+}
+
+func (q *openQueue) take(rows int) *batch.Batch {
+	b := q.unread
+	if rows == b.Len {
+		q.unread = nil
+		return b
+	}
+	q.unread = b.Slice(rows, b.Len)
+	return b.Slice(0, rows)
 }
 
 func (in *Input) isDeclared() bool {

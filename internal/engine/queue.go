@@ -117,3 +117,24 @@ func (q *queue) pop() (*batch.Batch, error) {
 	q.batches[0], q.batches = nil, q.batches[1:]
 	return b, nil
 }
+
+// receive waits for the next batch, and gives nil at the queue's end.
+func (q *queue) receive(ctx context.Context) (b *batch.Batch, err error) {
+	q.inbox.mu.Lock()
+	err = q.inbox.starve(ctx, func() bool { return q.ended || !q.isEmpty() })
+	if err == nil && !q.isEmpty() {
+		b, err = q.pop()
+	}
+	q.inbox.mu.Unlock()
+	if b == nil || q.eager == nil {
+		return b, err
+	}
+	columns := slices.Clone(b.Columns)
+	for _, ref := range q.eager {
+		columns[ref.Index], err = ref.Read(b)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return b.WithColumns(columns...), nil
+}

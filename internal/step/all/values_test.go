@@ -46,6 +46,7 @@ func neutralSteps(name, from string, fields []string) []string {
 		`{name: NAME 1, from: [FROM], dummy: }; {name: NAME, from: [FROM], wait_for_steps: [NAME 1]}`,
 		`{name: NAME 1, from: [FROM], select_values: {select: [id]}}; ` +
 			`{name: NAME, from: [NAME 1, FROM], stream_lookup: {in: FROM, keys: [id], fields: [` + strings.Join(fields, ", ") + `]}}`,
+		`{name: NAME 1, from: [FROM], dummy: , distribute: true}; {name: NAME 2, dummy: , copies: 4}; {name: NAME, dummy: }`,
 	}
 	for i, text := range steps {
 		steps[i] = "  - " + strings.NewReplacer("NAME", name, "FROM", from, "; ", "\n  - ").Replace(text) + "\n"
