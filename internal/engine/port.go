@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,28 +111,43 @@ func (p *Port) Reject(ctx context.Context, b *batch.Batch, rejections []Rejectio
 	}
 	n := p.node
 	if n.env.OnError == nil {
-		return b.Locate(rejections[0].Row, errors.New(rejections[0].Message))
+		return p.failure(b, rejections[0])
 	}
 	var broken error
 	for i, rejection := range rejections {
-		seen := n.read.Load()
-		if n.spec.Source {
-			seen = n.env.Input.Load()
-		} else if b == p.latest.Load() && !n.spec.Gate {
-			seen -= int64(b.Len - rejection.Row - 1)
-		}
+		seen := p.rowsUpTo(b, rejection.Row)
 		if broken = p.checkMinRows(seen - 1); broken != nil {
 			rejections = rejections[:i]
 			break
 		}
 		if broken = n.env.CheckErrorLimits(n.rejected.Add(1), seen); broken != nil {
-			broken = fmt.Errorf("%w; the last: %w", broken, b.Locate(rejection.Row, errors.New(rejection.Message)))
+			broken = fmt.Errorf("%w; the last: %w", broken, p.failure(b, rejection))
 			rejections = rejections[:i+1]
 			break
 		}
 	}
 	_, err := n.errors.send(ctx, p.normalise(n.describe(b, rejections)))
 	return errors.Join(broken, err)
+}
+
+// rowsUpTo returns how many rows the step has read, up to and including one of b.
+func (p *Port) rowsUpTo(b *batch.Batch, row int) int64 {
+	switch n := p.node; {
+	case n.spec.Source:
+		return n.env.Input.Load()
+	case b == p.latest.Load() && !n.spec.Gate:
+		return n.read.Load() - int64(b.Len-row-1)
+	default:
+		return n.read.Load()
+	}
+}
+
+// failure is the error of a rejected row that fails the run. Without its values, the row needs a place to be found by.
+func (p *Port) failure(b *batch.Batch, r Rejection) error {
+	if r.Redacted != "" && b.Place(r.Row) == "" {
+		return fmt.Errorf("row %d: %s", p.rowsUpTo(b, r.Row), r.Redacted)
+	}
+	return b.Locate(r.Row, errors.New(cmp.Or(r.Redacted, r.Message)))
 }
 
 // CountRejected counts rows that the step rejects and deals with itself.

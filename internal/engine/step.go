@@ -44,8 +44,10 @@ type Rejection struct {
 	Row     int
 	Count   int // how many errors the row has; 0 means 1
 	Message string
-	Fields  string
-	Code    string
+	// Redacted, if set, is the message without the row's values. It is what the log gets when the row fails the run.
+	Redacted string
+	Fields   string
+	Code     string
 }
 
 // Runner is a step that reads and writes at its own pace.

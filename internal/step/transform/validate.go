@@ -184,7 +184,7 @@ func (s *validate) Map(in *batch.Batch) (engine.Result, error) {
 
 // failures describes the failing rows, as Report asks.
 func (s *validate) failures(in *batch.Batch, passes []bool, verdicts [][]bool) (all []engine.Rejection) {
-	explanations := make([]func(row int) string, len(s.checks))
+	explanations := make([]func(row int) (message, redacted string), len(s.checks))
 	for i, c := range s.checks {
 		if s.explained && slices.Contains(verdicts[i], false) {
 			explanations[i] = c.explain(in)
@@ -199,7 +199,7 @@ func (s *validate) failures(in *batch.Batch, passes []bool, verdicts [][]bool) (
 			c := &s.checks[i]
 			failure := engine.Rejection{Row: row, Count: 1, Fields: c.field, Code: c.code}
 			if s.explained {
-				failure.Message = explanations[i](row)
+				failure.Message, failure.Redacted = explanations[i](row)
 			}
 			if len(all) == first || s.Report == reportEach {
 				all = append(all, failure)
@@ -208,6 +208,7 @@ func (s *validate) failures(in *batch.Batch, passes []bool, verdicts [][]bool) (
 			joined := &all[first]
 			joined.Count++
 			joined.Message += s.Separator + failure.Message
+			joined.Redacted += s.Separator + failure.Redacted
 			joined.Fields += s.Separator + failure.Fields
 			joined.Code += s.Separator + failure.Code
 		}

@@ -57,7 +57,7 @@ type check struct {
 	test        expression.Term
 	rule        int
 	field, code string
-	explain     func(in *batch.Batch) func(row int) string
+	explain     func(in *batch.Batch) func(row int) (message, redacted string)
 }
 
 // ruleBinder compiles one rule.
@@ -198,17 +198,18 @@ func (b *ruleBinder) addUnlessNull(code string, test expression.Term, demand str
 
 func (b *ruleBinder) add(code string, test expression.Term, demand string) {
 	r, text := b.rule, b.text
-	explain := func(in *batch.Batch) func(row int) string {
+	withoutValue := r.Field + " " + demand
+	explain := func(in *batch.Batch) func(row int) (message, redacted string) {
 		if r.Message != "" || code == "RULE002" {
-			return func(int) string { return cmp.Or(r.Message, demand) }
+			return func(int) (string, string) { return cmp.Or(r.Message, demand), cmp.Or(r.Message, demand) }
 		}
 		column, _ := text.Eval(in)
-		return func(row int) string {
-			shown := "null"
-			if !column.IsNull(row) {
-				shown = value.Quote(column.(*batch.Strings).Values[row])
+		return func(row int) (string, string) {
+			if column.IsNull(row) {
+				message := r.Field + " is null, but " + demand
+				return message, message
 			}
-			return r.Field + " is " + shown + ", but " + demand
+			return r.Field + " is " + value.Quote(column.(*batch.Strings).Values[row]) + ", but " + demand, withoutValue
 		}
 	}
 	b.checks = append(b.checks, check{test: test, rule: b.number, field: r.Field, code: cmp.Or(r.Code, code), explain: explain})

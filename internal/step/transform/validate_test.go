@@ -87,3 +87,18 @@ func TestValidateRefusesWhatIsInDoubt(t *testing.T) {
 	validate(t, "{keep: passing, stop_on_failure: true, rules: [{field: email, required: true}]}", "").WantError(t, "email is null, but is required")
 	validate(t, "{keep: passing, rules: [1 / (id - 2) != 0]}", "    on_error: dummy\n  - dummy:").WantError(t, "divided by zero")
 }
+
+func TestAFailingRowThatEndsTheRunIsNamedWithoutItsValue(t *testing.T) {
+	const rules = "keep: passing, rules: [{field: email, matches: '.+@.+', max_length: 9}]"
+	const limited = "    on_error: {step: dummy, max_errors: 1}\n  - dummy:"
+	for _, c := range []struct{ settings, later, want string }{
+		{"{stop_on_failure: true, " + rules + "}", "", "row 1: email must have at most 9 characters"},
+		{"{report: joined, " + rules + "}", limited, "row 2: email must have at most 9 characters; email must match .+@.+"},
+	} {
+		o := validate(t, c.settings, c.later)
+		o.WantError(t, c.want)
+		if text := o.Err.Error(); strings.Contains(text, "ana@") || strings.Contains(text, "no-at-sign") {
+			t.Errorf("the error holds a value: %s", text)
+		}
+	}
+}
