@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -78,7 +80,7 @@ func (t *logWriter) insert(ctx context.Context, row facts) error {
 	return t.run(ctx, fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", t.table, strings.Join(columns, ", "), strings.Join(markers, ", ")), nil)
 }
 
-// update goes by the channel too, since another process may have taken the same id.
+// update goes by the channel too, since a table that cannot lock rows may hold an id twice.
 func (t *logWriter) update(ctx context.Context, row facts) error {
 	var changes []string
 	for _, fact := range slices.Sorted(maps.Keys(t.columns)) {
@@ -93,19 +95,88 @@ func (t *logWriter) update(ctx context.Context, row facts) error {
 	return t.run(ctx, fmt.Sprintf("UPDATE %s SET %s WHERE %s", t.table, strings.Join(changes, ", "), condition), nil)
 }
 
-// readHistory finds the next id, and where the last good run of this file has left off.
-func (t *logWriter) readHistory(ctx context.Context, record *Record, name string) error {
-	if t.has("id") {
-		rows, err := db.Texts(ctx, t.conn, fmt.Sprintf("SELECT COALESCE(MAX(%s), 0) FROM %s", t.columns["id"], t.table))
-		if err != nil {
-			return err
-		}
-		last, err := strconv.ParseFloat(rows[0][0], 64)
-		if err != nil {
-			return err
-		}
-		record.ID = int64(last) + 1
+// placeholderID is that of the row which runs lock while a table has no other. Kettle uses the same.
+const placeholderID = int64(-1)
+
+// maxNumberingRetries is how often taking an id may meet a deadlock or a lock timeout.
+const maxNumberingRetries = 10
+
+var errIDTaken = errors.New("another run has taken the id")
+
+// insertNumbered adds a row with the next id, and returns that id. Runs in other processes cannot take the same one,
+// since each locks the row with the highest id first.
+func (t *logWriter) insertNumbered(ctx context.Context, row facts) (int64, error) {
+	last, err := t.highestID(ctx)
+	if err != nil {
+		return 0, err
 	}
+	hasPlaceholder := false
+	if last == 0 {
+		row["id"] = placeholderID
+		err := t.insert(ctx, row)
+		if err != nil && db.ClassOf(err) != db.BadRow { // a unique index refuses a second placeholder, and one is enough
+			return 0, err
+		}
+		hasPlaceholder = err == nil
+	}
+	for retries := 0; ; {
+		id, err := t.tryNextID(ctx, row, hasPlaceholder)
+		switch {
+		case errors.Is(err, errIDTaken):
+		case db.ClassOf(err) == db.Retry && retries < maxNumberingRetries:
+			retries++
+		default:
+			return id, err
+		}
+	}
+}
+
+func (t *logWriter) tryNextID(ctx context.Context, row facts, hasPlaceholder bool) (id int64, err error) {
+	last, err := t.highestID(ctx) // outside the transaction, whose snapshot must not be older than its lock
+	if err != nil {
+		return 0, err
+	}
+	if err := t.conn.Begin(ctx, db.ReadWrite); err != nil {
+		return 0, err
+	}
+	defer func() {
+		if err != nil {
+			t.conn.Rollback(ctx)
+		}
+	}()
+	lock := fmt.Sprintf("UPDATE %s SET %[2]s = %[2]s WHERE %s", t.table, t.columns["id"], t.equals("id", last))
+	if err := t.run(ctx, lock, nil); err != nil {
+		return 0, err
+	}
+	latest, err := t.highestID(ctx)
+	if err != nil || latest != last {
+		return 0, cmp.Or(err, errIDTaken)
+	}
+	id = max(last, 0) + 1
+	row["id"] = id
+	if err := t.insert(ctx, row); err != nil {
+		return 0, err
+	}
+	if hasPlaceholder {
+		if err := t.run(ctx, "DELETE FROM "+t.table+" WHERE "+t.equals("id", placeholderID), nil); err != nil {
+			return 0, err
+		}
+	}
+	return id, t.conn.Commit(ctx)
+}
+
+// highestID gives 0 for an empty table.
+func (t *logWriter) highestID(ctx context.Context) (int64, error) {
+	rows, err := db.Texts(ctx, t.conn, fmt.Sprintf("SELECT COALESCE(MAX(%s), 0) FROM %s", t.columns["id"], t.table))
+	if err != nil {
+		return 0, err
+	}
+	id, err := strconv.ParseFloat(rows[0][0], 64)
+	return int64(id), err
+}
+
+// readHistory finds where the last good run of this file has left off.
+func (t *logWriter) readHistory(ctx context.Context, record *Record, name string) error {
 	if !t.has("enddate", "name", "status", "errors") {
 		return nil
 	}

@@ -55,7 +55,7 @@ type recorder struct {
 	log     logTail
 }
 
-// numbering keeps runs in this process from taking the same id.
+// numbering keeps runs in this process from taking the same id in a table that cannot lock rows, such as MyISAM's.
 var numbering sync.Mutex
 
 func (p *Program) compileLogging() {
@@ -91,7 +91,8 @@ func (p *Program) recordStart(ctx context.Context) error {
 		if err := t.readHistory(ctx, &p.recorder.Record, p.pipeline.Name); err != nil || t.columns["id"] == "" {
 			return err
 		}
-		return t.insert(ctx, p.facts(facts{"status": "start", "errors": int64(0)}))
+		p.recorder.ID, err = t.insertNumbered(ctx, p.facts(facts{"status": "start", "errors": int64(0)}))
+		return err
 	})
 }
 
