@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
-	"strings"
 
 	"github.com/cockroachdb/apd/v3"
 
@@ -107,22 +105,4 @@ func Quotient(a, b apd.Decimal, digits uint32) (v apd.Decimal, err error) {
 	}
 	v.Reduce(&v)
 	return Round(v, int64(max(-v.Exponent, b.Exponent-a.Exponent, 0)), Down)
-}
-
-// ParseLong is Java's Long.parseLong.
-func ParseLong(text string) (int64, error) {
-	v, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		return 0, fmt.Errorf("%s is not a whole number of 64 bits", value.Quote(text))
-	}
-	return v, nil
-}
-
-// ParseDouble is Java's Double.parseDouble.
-func ParseDouble(text string) (float64, error) {
-	v, err := strconv.ParseFloat(TrimControls(text), 64)
-	if isWord := math.IsNaN(v) || math.IsInf(v, 0); err != nil || isWord && !strings.Contains(text, "NaN") && !strings.Contains(text, "Infinity") {
-		return 0, fmt.Errorf("%s is not a number", value.Quote(text))
-	}
-	return v, nil
 }

@@ -214,6 +214,12 @@ func (c *cell) become(other cell) *cell {
 	return c
 }
 
+// onDay moves a time to another day of its month.
+func (c call) onDay(at value.Instant, day int) value.Instant {
+	wall := c.clock.Wall(at)
+	return c.clock.Instant(wall.AddDate(0, 0, day-wall.Day()))
+}
+
 // cellChanges are the methods that give a cell a new value, unless it is null.
 func cellChanges() map[string]func(v *cell, c call) any {
 	instant := func(v *cell, c call) value.Instant {
@@ -235,9 +241,9 @@ func cellChanges() map[string]func(v *cell, c call) any {
 		"str2dat":    func(v *cell, c call) any { return try(c.dateCodec(dates(c)).Parse(v.String())) },
 		"add_days":   func(v *cell, c call) any { return try(scalar.Add(c.clock, instant(v, c), c.whole(0), scalar.Day)) },
 		"add_months": func(v *cell, c call) any { return try(scalar.Add(c.clock, instant(v, c), c.whole(0), scalar.Month)) },
-		"first_day":  func(v *cell, c call) any { return calendarFields[dayOfMonth].set(c, c.clock, instant(v, c), 1) },
+		"first_day":  func(v *cell, c call) any { return c.onDay(instant(v, c), 1) },
 		"last_day": func(v *cell, c call) any {
-			return calendarFields[dayOfMonth].set(c, c.clock, instant(v, c), int64(scalar.DaysInMonth(c.clock.Wall(instant(v, c)))))
+			return c.onDay(instant(v, c), scalar.DaysInMonth(c.clock.Wall(instant(v, c))))
 		},
 		"substr": func(v *cell, c call) any {
 			return try(scalar.Substring(v.String(), c.whole(0), c.wholeOr(1, scalar.Length(v.String()))))

@@ -6,37 +6,56 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dop251/goja"
-
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/scalar"
 	"gooseneck/internal/base/value"
 )
 
-func timeMembers() map[string]any {
-	all := map[string]any{}
-	for name, f := range map[string]native{
-		"java.util.Date": newDate, "java.util.Calendar.getInstance": newCalendar, "java.util.GregorianCalendar": newCalendar,
-		"java.util.TimeZone.getDefault":  func(call) any { return timeZone("") },
-		"java.util.TimeZone.getTimeZone": func(c call) any { return timeZone(c.text(0)) },
-		"java.util.Locale":               func(c call) any { return locale(strings.TrimSuffix(c.text(0)+"_"+c.textOr(1, ""), "_")) },
-		"java.util.Locale.getDefault":    func(call) any { return locale("en_US") },
-		"java.text.SimpleDateFormat": func(c call) any {
+func timeFunctionsOfJava() map[string]native {
+	const dayAndTime = "(int,int,int)(int,int,int,int,int)(int,int,int,int,int,int)"
+	const zoneAndLocale = "()(TimeZone)(Locale)(TimeZone,Locale)"
+	return map[string]native{
+		"java.util.Date()":       func(call) any { return now() },
+		"java.util.Date(number)": func(c call) any { return c.millis(0) },
+		"java.util.Date" + dayAndTime: func(c call) any {
+			parts := partsOf(time.Time{})
+			parts.setFrom(c, 1900)
+			return c.clock.Instant(parts.wall())
+		},
+		"java.util.Calendar.getInstance" + zoneAndLocale: newCalendar,
+		"java.util.GregorianCalendar" + zoneAndLocale:    newCalendar,
+		"java.util.GregorianCalendar" + dayAndTime:       newCalendarAt,
+		"java.util.TimeZone.getDefault()":                func(call) any { return timeZone("") },
+		"java.util.TimeZone.getTimeZone(text)": func(c call) any {
+			zone := timeZone(cmp.Or(c.text(0), "GMT"))
+			zone.clock(c) // which refuses an unknown name, where Java would take GMT
+			return zone
+		},
+		"java.util.Locale(String)(String,String)": func(c call) any {
+			return locale(strings.TrimSuffix(strings.ToLower(c.text(0))+"_"+strings.ToUpper(c.textOr(1, "")), "_"))
+		},
+		"java.util.Locale.getDefault()": func(call) any { return locale("en_US") },
+		"java.text.SimpleDateFormat()(String)(String,Locale)": func(c call) any {
 			format := &dateFormat{Mask: c.textOr(0, shortDate), Locale: c.textOr(1, ""), Lenient: true}
 			c.dateCodec(value.Format(*format))
 			return format
 		},
-	} {
-		all[name] = f
 	}
+}
+
+func now() value.Instant { return value.InstantOf(time.Now()).WholeMillis() }
+
+func timeConstants() map[string]any {
+	all := map[string]any{}
 	for name, tag := range map[string]locale{
-		"ENGLISH": "en", "US": "en_US", "UK": "en_GB", "ROOT": "en", "FRENCH": "fr", "FRANCE": "fr_FR", "GERMAN": "de", "GERMANY": "de_DE", "ITALIAN": "it", "ITALY": "it_IT",
+		"ENGLISH": "en", "US": "en_US", "UK": "en_GB", "ROOT": "", "FRENCH": "fr", "FRANCE": "fr_FR",
+		"GERMAN": "de", "GERMANY": "de_DE", "ITALIAN": "it", "ITALY": "it_IT",
 	} {
 		all["java.util.Locale."+name] = tag
 	}
 	constants := map[string]int{"DATE": dayOfMonth}
 	for number, field := range calendarFields {
-		constants[field.name] = int(number)
+		constants[field.name] = number
 	}
 	for month := time.January; month <= time.December; month++ {
 		constants[strings.ToUpper(month.String())] = int(month) - 1
@@ -51,138 +70,184 @@ func timeMembers() map[string]any {
 }
 
 // javaDate is a java.util.Date, as which a script sees a Date field.
-type javaDate struct{ value.Instant }
+type javaDate struct{ settable }
 
-func (d *javaDate) String() string { return javaText(value.Date, d.Instant) }
+func (d *javaDate) String() string { return javaText(value.Date, d.read()) }
 
 func javaText[T any](t value.Type, v T) string {
 	format, _ := batch.JavaFormatter(value.NewField("", t)) // a plain form always compiles
 	return format.Texts(batch.Of(v)).Values[0]
 }
 
-func newDate(c call) any {
-	switch len(c.args) {
-	case 0:
-		return value.InstantOf(time.Now()).WholeMillis()
-	case 1:
-		return value.InstantOfMillis(c.whole(0))
-	}
-	return c.clock.Instant(c.wallOf(1900, time.Time{}))
-}
-
-// wallOf reads a year, a month from 0, a day and perhaps a time of day, for which it otherwise takes that of old.
-func (c call) wallOf(firstYear int, old time.Time) time.Time {
-	part := func(i, fallback int) int { return int(int32(c.wholeOr(i, int64(fallback)))) }
-	return time.Date(firstYear+part(0, 0), time.Month(part(1, 0)+1), part(2, 1),
-		part(3, old.Hour()), part(4, old.Minute()), part(5, old.Second()), old.Nanosecond(), time.UTC)
-}
-
 func (*javaDate) methods() map[string]native {
 	table := map[string]func(*javaDate, call) any{
-		"getTime":           func(d *javaDate, _ call) any { return d.Millis() },
-		"setTime":           func(d *javaDate, c call) any { d.Instant = value.InstantOfMillis(c.whole(0)); return nil },
-		"clone":             func(d *javaDate, _ call) any { return d.Instant },
-		"before":            func(d *javaDate, c call) any { return d.Compare(c.instant(0)) < 0 },
-		"after":             func(d *javaDate, c call) any { return d.Compare(c.instant(0)) > 0 },
-		"compareTo":         func(d *javaDate, c call) any { return d.Compare(c.instant(0)) },
-		"equals":            func(d *javaDate, c call) any { other, ok := instantOf(c.arg(0)); return ok && other == d.Instant },
-		"getTimezoneOffset": func(d *javaDate, c call) any { return (d.Sec - c.clock.Wall(d.Instant).Unix()) / 60 },
+		"getTime()":           func(d *javaDate, _ call) any { return d.read().Millis() },
+		"setTime(long)":       func(d *javaDate, c call) any { d.settable = settable{at: c.millis(0)}; return nil },
+		"clone()":             func(d *javaDate, _ call) any { return new(*d) },
+		"before(Date)":        func(d *javaDate, c call) any { return d.read().Compare(c.instant(0)) < 0 },
+		"after(Date)":         func(d *javaDate, c call) any { return d.read().Compare(c.instant(0)) > 0 },
+		"compareTo(Date)":     func(d *javaDate, c call) any { return d.read().Compare(c.instant(0)) },
+		"equals(Object)":      func(d *javaDate, c call) any { other, ok := instantOf(c.arg(0)); return ok && other == d.read() },
+		"getTimezoneOffset()": func(d *javaDate, c call) any { return (d.at.Sec - c.clock.Wall(d.read()).Unix()) / 60 },
 	}
-	for name, part := range map[string]struct{ field, first int64 }{
-		"Year": {1, 1900}, "Month": {2, 0}, "Date": {dayOfMonth, 0}, "Day": {7, 1}, "Hours": {11, 0}, "Minutes": {12, 0}, "Seconds": {13, 0},
+	for name, part := range map[string]struct{ field, first int }{
+		"Year": {yearField, 1900}, "Month": {monthField, 0}, "Date": {dayOfMonth, 0}, "Day": {dayOfWeek, 1},
+		"Hours": {hourOfDay, 0}, "Minutes": {minuteField, 0}, "Seconds": {secondField, 0},
 	} {
-		field := calendarFields[part.field]
-		table["get"+name] = func(d *javaDate, c call) any { return int64(field.get(c.clock.Wall(d.Instant))) - part.first }
-		table["set"+name] = func(d *javaDate, c call) any {
-			d.Instant = field.set(c, c.clock, d.Instant, c.whole(0)+part.first)
+		get := calendarFields[part.field].get
+		table["get"+name+"()"] = func(d *javaDate, c call) any { return get(c.clock.Wall(d.read())) - part.first }
+		table["set"+name+"(int)"] = func(d *javaDate, c call) any {
+			to := int(c.whole(0)) + part.first
+			if d.parts == nil && to == get(c.clock.Wall(d.at)) { // so a time that the clocks show twice stays the one that it was
+				return nil
+			}
+			d.change(c.clock, c.clock, func(p *timeParts) {
+				p.set(part.field, to)
+				p.carryMonths()
+			})
 			return nil
 		}
 	}
-	return methodsOf(table)
-}
-
-// calendarField is a part of a time, as java.util.Calendar numbers it.
-type calendarField struct {
-	name string
-	unit scalar.Unit
-	get  func(wall time.Time) int
-}
-
-const dayOfMonth = 5
-
-var calendarFields = map[int64]calendarField{
-	1: {"YEAR", scalar.Year, time.Time.Year}, 2: {"MONTH", scalar.Month, func(t time.Time) int { return int(t.Month()) - 1 }},
-	3: {"WEEK_OF_YEAR", scalar.Week, value.WeekOfYear}, dayOfMonth: {"DAY_OF_MONTH", scalar.Day, time.Time.Day},
-	6: {"DAY_OF_YEAR", scalar.Day, time.Time.YearDay}, 7: {"DAY_OF_WEEK", scalar.Day, func(t time.Time) int { return int(t.Weekday()) + 1 }},
-	10: {"HOUR", scalar.Hour, func(t time.Time) int { return t.Hour() % 12 }}, 11: {"HOUR_OF_DAY", scalar.Hour, time.Time.Hour},
-	12: {"MINUTE", scalar.Minute, time.Time.Minute}, 13: {"SECOND", scalar.Second, time.Time.Second},
-	14: {"MILLISECOND", scalar.Millisecond, func(t time.Time) int { return t.Nanosecond() / 1e6 }},
-}
-
-func (f calendarField) set(c call, clock value.Clock, at value.Instant, to int64) value.Instant {
-	wall := clock.Wall(at)
-	moved, err := scalar.Add(value.ClockOf(time.UTC), value.InstantOf(wall), to-int64(f.get(wall)), f.unit)
-	c.throw(err)
-	return clock.Instant(moved.In(time.UTC))
+	delete(table, "setDay(int)") // which Java lacks
+	return javaMethodsOf(table)
 }
 
 // calendar is a java.util.Calendar, whose weeks are those of the United States.
 type calendar struct {
-	at   value.Instant
+	settable
 	zone timeZone
+	// partsZone is the zone in which the parts were last worked out. After setTimeZone, Java's set starts from those.
+	partsZone timeZone
+	locale    locale
 }
 
 func (k *calendar) String() string { return javaText(value.Date, k.at) }
 
 func newCalendar(c call) any {
-	if len(c.args) >= 3 {
-		return &calendar{at: c.clock.Instant(c.wallOf(0, time.Time{}))}
+	k := &calendar{settable: settable{at: now()}}
+	for _, arg := range c.args {
+		switch v := unwrap(arg).(type) {
+		case timeZone:
+			k.zone, k.partsZone = v, v
+		case locale:
+			k.locale = v
+		}
 	}
-	zone, _ := unwrap(c.arg(0)).(timeZone)
-	return &calendar{value.InstantOf(time.Now()).WholeMillis(), zone}
+	return k
 }
 
-func (c call) calendarField() calendarField {
-	field, known := calendarFields[c.whole(0)]
-	if !known {
-		c.throw(fmt.Errorf("field %d of Calendar is not supported", c.whole(0)))
+// newCalendarAt makes a calendar whose parts about weeks have no value yet.
+func newCalendarAt(c call) any {
+	parts := new(timeParts)
+	parts.setFrom(c, 0)
+	if hour := parts.values[hourOfDay]; hour >= 12 && hour < 24 {
+		parts.values[halfOfDay] = 1
 	}
-	return field
+	return &calendar{settable: settable{c.clock.Instant(parts.wall()), parts}}
+}
+
+// field reads the first argument as the number of a field.
+func (k *calendar) field(c call) int {
+	number := int(c.whole(0))
+	if _, known := calendarFields[number]; !known {
+		c.throw(fmt.Errorf("field %d of Calendar is not supported; %s", number, cure))
+	}
+	return number
+}
+
+// checkWeeks refuses what depends on the day on which a locale starts its weeks.
+func (k *calendar) checkWeeks(c call, dependsOnWeeks bool) {
+	if dependsOnWeeks && k.locale != "" && k.locale != "en" && k.locale != "en_US" {
+		c.throw(fmt.Errorf("the weeks of locale %s are not supported; use isoWeek in a compute step", k.locale))
+	}
+}
+
+// wall gives what the calendar shows, which settles its parts.
+func (k *calendar) wall(c call) time.Time {
+	k.partsZone = k.zone
+	return k.zone.clock(c).Wall(k.read())
+}
+
+func (k *calendar) moveTo(at value.Instant) any {
+	k.settable, k.partsZone = settable{at: at}, k.zone
+	return nil
+}
+
+func (k *calendar) set(c call, set func(*timeParts)) any {
+	k.change(k.partsZone.clock(c), k.zone.clock(c), set)
+	return nil
+}
+
+func (k *calendar) add(c call) any {
+	field, amount := k.field(c), c.whole(1)
+	if amount == 0 { // which in Java leaves the parts unsettled
+		return nil
+	}
+	if field != yearField && field != monthField {
+		at, err := scalar.Add(k.zone.clock(c), k.at, amount, calendarFields[field].unit)
+		c.throw(err)
+		return k.moveTo(at)
+	}
+	// Java adds years and months by setting parts, which a later set goes on from.
+	from := k.wall(c)
+	moved, err := scalar.Add(value.ClockOf(time.UTC), value.InstantOf(from), amount, calendarFields[field].unit)
+	c.throw(err)
+	year, month, day := moved.In(time.UTC).Date()
+	return k.set(c, func(p *timeParts) {
+		p.set(yearField, year)
+		p.set(monthField, int(month)-1)
+		if day != from.Day() {
+			p.set(dayOfMonth, day)
+		}
+	})
 }
 
 func (*calendar) methods() map[string]native {
-	return methodsOf(map[string]func(*calendar, call) any{
-		"getTime":         func(k *calendar, _ call) any { return k.at },
-		"getTimeInMillis": func(k *calendar, _ call) any { return k.at.Millis() },
-		"getTimeZone":     func(k *calendar, _ call) any { return k.zone },
-		"clone":           func(k *calendar, _ call) any { return new(*k) },
-		"setTime":         func(k *calendar, c call) any { k.at = c.instant(0); return nil },
-		"setTimeInMillis": func(k *calendar, c call) any { k.at = value.InstantOfMillis(c.whole(0)); return nil },
-		"setTimeZone":     func(k *calendar, c call) any { k.zone = c.timeZone(); return nil },
-		"get":             func(k *calendar, c call) any { return c.calendarField().get(k.zone.clock(c).Wall(k.at)) },
-		"set": func(k *calendar, c call) any {
-			if clock := k.zone.clock(c); len(c.args) >= 3 {
-				k.at = clock.Instant(c.wallOf(0, clock.Wall(k.at)))
-			} else {
-				k.at = c.calendarField().set(c, clock, k.at, c.whole(1))
+	return javaMethodsOf(map[string]func(*calendar, call) any{
+		"getTime()":             func(k *calendar, _ call) any { return k.instant() },
+		"getTimeInMillis()":     func(k *calendar, _ call) any { return k.instant().Millis() },
+		"getTimeZone()":         func(k *calendar, _ call) any { return k.zone },
+		"clone()":               func(k *calendar, _ call) any { return new(*k) },
+		"setTime(Date)":         func(k *calendar, c call) any { return k.moveTo(c.instant(0)) },
+		"setTimeInMillis(long)": func(k *calendar, c call) any { return k.moveTo(c.millis(0)) },
+		"setTimeZone(TimeZone)": func(k *calendar, c call) any {
+			k.zone = c.timeZone()
+			if k.parts == nil {
+				return nil
 			}
-			return nil
+			return k.set(c, func(*timeParts) {}) // parts that have been set and not read now stand in the new zone
 		},
-		"add": func(k *calendar, c call) any {
-			var err error
-			k.at, err = scalar.Add(k.zone.clock(c), k.at, c.whole(1), c.calendarField().unit)
-			return err
+		"get(int)": func(k *calendar, c call) any {
+			k.checkWeeks(c, k.field(c) == weekOfYear)
+			return calendarFields[k.field(c)].get(k.wall(c))
 		},
-		"getActualMaximum": func(k *calendar, c call) any {
-			switch wall := k.zone.clock(c).Wall(k.at); c.calendarField().name {
-			case "DAY_OF_MONTH":
+		"set(int,int)": func(k *calendar, c call) any {
+			field := k.field(c)
+			k.checkWeeks(c, field == weekOfYear || field == dayOfWeek)
+			return k.set(c, func(p *timeParts) { p.set(field, int(c.whole(1))) })
+		},
+		"set(int,int,int)(int,int,int,int,int)(int,int,int,int,int,int)": func(k *calendar, c call) any {
+			return k.set(c, func(p *timeParts) { p.setFrom(c, 0) })
+		},
+		"add(int,int)": (*calendar).add,
+		"getActualMaximum(int)": func(k *calendar, c call) any {
+			switch wall := k.zone.clock(c).Wall(k.at); k.field(c) {
+			case dayOfMonth:
 				return scalar.DaysInMonth(wall)
-			case "DAY_OF_YEAR":
-				return wall.AddDate(1, 0, -wall.YearDay()).YearDay()
+			case dayOfYear:
+				return time.Date(wall.Year(), time.December, 31, 0, 0, 0, 0, time.UTC).YearDay()
 			}
-			return fmt.Errorf("getActualMaximum of %s is not supported", c.calendarField().name)
+			return fmt.Errorf("getActualMaximum of %s is not supported; %s", calendarFields[k.field(c)].name, cure)
 		},
 	})
+}
+
+// instant gives the calendar's time, which settles the parts only if some have been set.
+func (k *calendar) instant() value.Instant {
+	if k.parts != nil {
+		k.partsZone = k.zone
+	}
+	return k.read()
 }
 
 // timeZone is a java.util.TimeZone, by its name. The empty one is the machine's.
@@ -196,27 +261,21 @@ func (z timeZone) clock(c call) value.Clock {
 	return value.ClockOf(location)
 }
 
-func (c call) timeZone() timeZone {
-	zone, ok := unwrap(c.arg(0)).(timeZone)
-	if !ok {
-		c.throw(fmt.Errorf("%s is not a TimeZone", value.Quote(c.text(0))))
-	}
-	return zone
-}
+func (c call) timeZone() timeZone { return unwrap(c.arg(0)).(timeZone) }
 
 func (timeZone) methods() map[string]native {
-	return methodsOf(map[string]func(timeZone, call) any{
-		"getID":     func(z timeZone, _ call) any { return javaString(z.String()) },
-		"getOffset": func(z timeZone, c call) any { return z.clock(c).Wall(c.moment()).UnixMilli() - c.moment().Millis() },
+	return javaMethodsOf(map[string]func(timeZone, call) any{
+		"getID()":         func(z timeZone, _ call) any { return javaString(z.String()) },
+		"getOffset(long)": func(z timeZone, c call) any { return z.clock(c).Wall(c.millis(0)).UnixMilli() - c.whole(0) },
 	})
 }
 
-// moment reads a date, or the milliseconds that stand for one.
-func (c call) moment() value.Instant {
-	if goja.IsNumber(c.arg(0)) {
-		return value.InstantOfMillis(c.whole(0))
+// millis reads an argument that counts milliseconds since 1970.
+func (c call) millis(i int) value.Instant {
+	if !parameters["long"](c.arg(i)) {
+		c.throw(fmt.Errorf("%s is not a number of milliseconds", c.text(i)))
 	}
-	return c.instant(0)
+	return value.InstantOfMillis(c.whole(i))
 }
 
 // locale is a java.util.Locale.
@@ -230,13 +289,22 @@ type dateFormat value.Format
 
 func (f *dateFormat) String() string { return f.Mask }
 
+func (f *dateFormat) format(c call, at value.Instant) any {
+	return javaString(c.formatDate(at, value.Format(*f)))
+}
+
 func (*dateFormat) methods() map[string]native {
-	return methodsOf(map[string]func(*dateFormat, call) any{
-		"format":       func(f *dateFormat, c call) any { return javaString(c.formatDate(c.moment(), value.Format(*f))) },
-		"parse":        func(f *dateFormat, c call) any { return try(c.dateCodec(value.Format(*f)).Parse(c.text(0))) },
-		"toPattern":    func(f *dateFormat, _ call) any { return javaString(f.Mask) },
-		"applyPattern": func(f *dateFormat, c call) any { f.Mask = c.text(0); return nil },
-		"setLenient":   func(f *dateFormat, c call) any { f.Lenient = c.arg(0).ToBoolean(); return nil },
-		"setTimeZone":  func(f *dateFormat, c call) any { f.TimeZone = string(c.timeZone()); return nil },
+	return javaMethodsOf(map[string]func(*dateFormat, call) any{
+		"format(Date)":          func(f *dateFormat, c call) any { return f.format(c, c.instant(0)) },
+		"format(number)":        func(f *dateFormat, c call) any { return f.format(c, c.millis(0)) },
+		"parse(String)":         func(f *dateFormat, c call) any { return try(c.dateCodec(value.Format(*f)).Parse(c.text(0))) },
+		"toPattern()":           func(f *dateFormat, _ call) any { return javaString(f.Mask) },
+		"setLenient(boolean)":   func(f *dateFormat, c call) any { f.Lenient = c.boolean(0); return nil },
+		"setTimeZone(TimeZone)": func(f *dateFormat, c call) any { f.TimeZone = string(c.timeZone()); return nil },
+		"applyPattern(String)": func(f *dateFormat, c call) any {
+			c.dateCodec(value.Format{Mask: c.text(0)})
+			f.Mask = c.text(0)
+			return nil
+		},
 	})
 }

@@ -195,7 +195,7 @@ func (m *machine) callFunction() error {
 			}
 		case *batch.Instants: // since nothing outlives a row, one object serves them all
 			if date, ok := unwrap(m.args[n]).(*javaDate); ok && !column.IsNull(m.row) {
-				date.Instant = column.Values[m.row]
+				date.settable = settable{at: column.Values[m.row]}
 				continue
 			}
 		}

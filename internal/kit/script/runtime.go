@@ -158,7 +158,7 @@ func (r *runtime) toJS(v any) goja.Value {
 	case native:
 		return r.vm.ToValue(func(c goja.FunctionCall) goja.Value { return r.toJS(v(call{r, c.This, c.Arguments})) })
 	case value.Instant:
-		return r.host(&javaDate{v})
+		return r.host(&javaDate{settable{at: v}})
 	case hosted:
 		return r.host(v)
 	case apd.Decimal:
@@ -195,7 +195,7 @@ func methodsOf[T hosted](table map[string]func(this T, c call) any) map[string]n
 		natives[name] = func(c call) any {
 			this, ok := unwrap(c.this).(T)
 			if !ok {
-				return fmt.Errorf("%s is called without its object", name)
+				return errors.New("a method is called without its object")
 			}
 			return method(this, c)
 		}
@@ -237,7 +237,7 @@ func (r *runtime) newPrototype(sample hosted) *goja.Object {
 	asPrimitive := r.toJS(native(func(c call) any {
 		this := unwrap(c.this)
 		if date, ok := this.(*javaDate); ok && c.arg(0).String() == "number" {
-			return date.Millis()
+			return date.read().Millis()
 		} else if this != nil {
 			return this.String()
 		}
@@ -273,6 +273,9 @@ func (c call) text(i int) string    { return c.arg(i).String() }
 func (c call) number(i int) float64 { return c.arg(i).ToFloat() }
 func (c call) whole(i int) int64    { return c.arg(i).ToInteger() }
 
+// boolean reads true or false, also from a field, whose object would be true either way.
+func (c call) boolean(i int) bool { return c.arg(i).ToFloat() != 0 }
+
 func (c call) textOr(i int, fallback string) string {
 	if isAbsent(c.arg(i)) {
 		return fallback
@@ -307,7 +310,7 @@ func (r *runtime) throw(err error) {
 // instantOf takes a Date of Java's or of JavaScript's.
 func instantOf(v goja.Value) (value.Instant, bool) {
 	if date, ok := unwrap(v).(*javaDate); ok {
-		return date.Instant, true
+		return date.read(), true
 	}
 	if object, ok := v.(*goja.Object); ok && object.ClassName() == "Date" {
 		millis := object.ToFloat()

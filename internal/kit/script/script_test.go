@@ -58,7 +58,9 @@ func TestWhatIsLackingIsNamed(t *testing.T) {
 		`new java.io.File("x").exists(); Packages.my.own.Thing.run()`:                             "java.io.File my.own.Thing",
 		`function f() { return java.lang.System.exit(0) || org.apache.log4j.Logger.getLogger() }`: "java.lang.System.exit org.apache.log4j.Logger",
 		`importClass(x); _step_.getTrans().stop(); _step_.logBasic("java.io.File") // sendMail()`: "_step_.getTrans importClass",
-		`function sendMail() {} sendMail(); org.toUpperCase(); java.util.Locale.US.toString()`:    "",
+		`java.lang.Integer.parseInt("1", 0, 1, 10); new java.lang.String([], 0, 1)`: "java.lang.Integer.parseInt with 4 arguments " +
+			"java.lang.String with 3 arguments",
+		`function sendMail() {} sendMail(); org.toUpperCase(); java.util.Locale.US.toString()`: "",
 	} {
 		if got := strings.Join(parsed(t, text).Unsupported(), " "); got != want {
 			t.Errorf("%s: got %q", text, got)

@@ -136,12 +136,23 @@ func path(e ast.Node) string {
 // Unsupported names the Java, and the functions of Kettle's, that the script uses and that Gooseneck lacks.
 func (s *Source) Unsupported() []string {
 	found := map[string]bool{}
+	checkCount := func(callee ast.Expression, args []ast.Expression) {
+		name := strings.TrimPrefix(path(callee), "Packages.")
+		forms, isJava := javaMembers()[name].(overloads)
+		isSpread := slices.ContainsFunc(args, func(arg ast.Expression) bool { _, ok := arg.(*ast.SpreadElement); return ok })
+		if isJava && !isSpread && !forms.takesCount(len(args)) {
+			found[fmt.Sprintf("%s with %d arguments", name, len(args))] = true
+		}
+	}
 	walk(s.tree, func(n ast.Node) {
 		switch n := n.(type) {
 		case *ast.CallExpression:
 			if name := path(n.Callee); slices.Contains(lackingFunctions, name) {
 				found[name] = true
 			}
+			checkCount(n.Callee, n.ArgumentList)
+		case *ast.NewExpression:
+			checkCount(n.Callee, n.ArgumentList)
 		case *ast.DotExpression:
 			if name := strings.TrimPrefix(path(n), "Packages."); isLacking(name, name != path(n)) {
 				found[name] = true
