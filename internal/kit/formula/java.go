@@ -187,6 +187,9 @@ func javaTerm(b *binder, n *node) term {
 	args := make([]term, len(n.args))
 	for i, arg := range n.args {
 		args[i] = javaTerm(b, arg)
+		if n.kind == call && isChar(arg) && takesNumberOfChar(n) {
+			args[i] = expression.Try1(unitOf).Bind(b, args[i])
+		}
 	}
 	switch {
 	case b.Err() != nil:
@@ -214,7 +217,24 @@ func javaTerm(b *binder, n *node) term {
 
 // isText tells a String from a char, which + takes for a number.
 func isText(n *node, t term) bool {
-	return t.Field.Type == value.String && n.kind != character && (n.kind != call || n.text != ".charAt")
+	return t.Field.Type == value.String && !isChar(n)
+}
+
+func isChar(n *node) bool { return n.kind == character || n.kind == call && n.text == ".charAt" }
+
+// takesNumberOfChar reports whether a call takes a char as its number, and not as a text. No text equals a char.
+func takesNumberOfChar(n *node) bool {
+	class, _, _ := strings.Cut(strings.TrimPrefix(n.text, "new "), ".")
+	return n.text == ".equals" && !isChar(n.args[0]) ||
+		slices.Contains([]string{"(int)", "(long)", "(double)", "-", "Math", "Integer", "Long", "Double", "BigDecimal"}, class)
+}
+
+func unitOf(char string) (int64, error) {
+	units := utf16.Encode([]rune(char))
+	if len(units) != 1 {
+		return 0, errors.New("the number of half a character is not supported; compare texts instead")
+	}
+	return int64(units[0]), nil
 }
 
 func areAlike(x, y term) bool {
@@ -264,4 +284,11 @@ func unboxed(b *binder, t term, want value.Type) term {
 }
 
 // shown is String.valueOf.
-func shown(b *binder, t term) term { return b.Coalesce(b.JavaText(t), expression.Constant("null")) }
+func shown(b *binder, t term) term { return b.Coalesce(toString(b, t), expression.Constant("null")) }
+
+func toString(b *binder, t term) term {
+	if t.Field.Type == value.BigNumber {
+		return expression.Pure1(decimalText).Bind(b, t)
+	}
+	return b.JavaText(t)
+}

@@ -2,6 +2,7 @@ package formula
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -39,14 +40,11 @@ func formatOne(b *binder, verb []string, t term) term {
 	flags, letter := verb[1], verb[4]
 	width, _ := strconv.ParseInt(verb[2], 10, 64) // none is 0
 	switch {
+	case letter == "s" && strings.Contains(flags, ","), letter == "d" && verb[3] != "", strings.Contains(flags, "-") && strings.Contains(flags, "0"):
+		return b.Fail("String.format's %s has a flag or a precision that does not apply; remove it", verb[0])
 	case letter == "s" && verb[3] == "":
 	case letter == "d" && t.Field.Type == value.Integer, letter == "f" && t.Field.Type.IsNumeric():
-		mask := map[bool]string{false: "0", true: "#,##0"}[strings.Contains(flags, ",")]
-		if decimals, _ := strconv.Atoi(cmp.Or(verb[3], "6")); letter == "f" {
-			t = b.Call("round", b.Convert(t, value.BigNumber), integer(int64(decimals)))
-			mask = strings.TrimSuffix(mask+"."+strings.Repeat("0", decimals), ".")
-		}
-		t = b.Call("string", t, expression.Constant(mask))
+		t = formatNumber(b, t, verb)
 	default:
 		return b.Fail("String.format's %s is not supported for type %s", verb[0], t.Field.Type)
 	}
@@ -62,4 +60,24 @@ func formatOne(b *binder, verb []string, t term) term {
 		digits, err := scalar.PadLeft(digits, width-int64(len(sign)), "0")
 		return sign + digits, err
 	}).Bind(b, t)
+}
+
+// formatNumber writes a number for %d or %f. A negative one keeps its sign even if it rounds to zero.
+func formatNumber(b *binder, number term, verb []string) term {
+	mask := map[bool]string{false: "0", true: "#,##0"}[strings.Contains(verb[1], ",")]
+	if verb[4] == "d" {
+		return b.Call("string", number, expression.Constant(mask))
+	}
+	decimals, _ := strconv.Atoi(cmp.Or(verb[3], "6"))
+	mask = strings.TrimSuffix(mask+"."+strings.Repeat("0", decimals), ".")
+	sign := expression.Pure1(func(v float64) string {
+		if math.Signbit(v) {
+			return "-"
+		}
+		return ""
+	})
+	return b.Let(number, func(number term) term {
+		rounded := b.Call("round", b.Call("abs", b.Convert(number, value.BigNumber)), integer(int64(decimals)))
+		return b.Join(sign.Bind(b, number), b.Call("string", rounded, expression.Constant(mask)))
+	})
 }

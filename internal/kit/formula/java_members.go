@@ -27,7 +27,7 @@ func isJavaClass(name string) bool {
 // javaMembers are the methods, constants, constructors and casts that an expression may use.
 var javaMembers = sync.OnceValue(func() map[string]function {
 	all := map[string]function{}
-	for _, family := range []map[string]function{stringMethods(), numberMembers(), dateMembers()} {
+	for _, family := range []map[string]function{stringMethods(), numberMembers(), decimalMembers(), dateMembers()} {
 		for name, f := range family {
 			all[name] = refusingNull(f)
 		}
@@ -35,8 +35,8 @@ var javaMembers = sync.OnceValue(func() map[string]function {
 	maps.Copy(all, nullSafeMembers())
 	for alias, name := range map[string]string{
 		"new StringBuffer": "new StringBuilder", "new String": "new StringBuilder", "(int)": "(long)", ".intValue": ".longValue",
-		"(Long)": "(String)", "(Double)": "(String)", "(Object)": "(String)", "BigDecimal.valueOf": "new BigDecimal",
-		"Long.toString": ".toString", "Integer.toString": ".toString", "Double.toString": ".toString",
+		"(Long)": "(String)", "(Double)": "(String)", "(Object)": "(String)",
+		"Long.toString": ".toString", "Integer.toString": ".toString",
 	} {
 		all[alias] = all[name]
 	}
@@ -70,14 +70,9 @@ func nullSafeMembers() map[string]function {
 		"(String)": of1(itself), "String.valueOf": of1(shown),
 		"String.format": {Least: 1, Most: expression.MaxDepth, Bind: format},
 		".append":       of2(func(b *binder, x, y term) term { return b.Join(present(b, x), shown(b, y)) }),
-		".equals": of2(func(b *binder, x, y term) term {
-			if x.Field.Type != y.Field.Type && !y.IsNull() {
-				return expression.Constant(false)
-			}
-			return b.Compare("=", present(b, x), y)
-		}),
+		".equals":       of2(equals),
 		".equalsIgnoreCase": of2(func(b *binder, x, y term) term {
-			return b.Coalesce(expression.Pure2(strings.EqualFold).Bind(b, present(b, x), y), expression.Constant(false))
+			return b.Coalesce(expression.Pure2(scalar.EqualIgnoringCase).Bind(b, present(b, x), y), expression.Constant(false))
 		}),
 	}
 }
@@ -85,10 +80,10 @@ func nullSafeMembers() map[string]function {
 func stringMethods() map[string]function {
 	named := expression.Named
 	return map[string]function{
-		"new StringBuilder": of1(func(b *binder, x term) term { return unboxed(b, x, value.String) }).Defaults(expression.Constant("")),
-		".toString":         of1((*binder).JavaText), ".length": expression.Pure1(scalar.Length), ".trim": expression.Pure1(scalar.TrimControls),
+		"new StringBuilder": of1(newText).Defaults(expression.Constant("")),
+		".toString":         of1(toString), ".length": expression.Pure1(scalar.Length), ".trim": expression.Pure1(scalar.TrimControls),
 		".toUpperCase": named("upper"), ".toLowerCase": named("lower"), ".reverse": named("reverse"), ".replace": named("replace"),
-		".indexOf": named("indexOf"), ".lastIndexOf": named("lastIndexOf"), ".concat": expression.Of(2, (*binder).Join),
+		".indexOf": seekingText("indexOf"), ".lastIndexOf": seekingText("lastIndexOf"), ".concat": expression.Of(2, (*binder).Join),
 		".contains": expression.Pure2(strings.Contains), ".startsWith": expression.Pure2(strings.HasPrefix), ".endsWith": expression.Pure2(strings.HasSuffix),
 		".replaceAll": expression.Replacing(-1, true), ".replaceFirst": expression.Replacing(1, true), ".matches": expression.Matching(),
 		".isEmpty": expression.Pure1(func(text string) bool { return text == "" }), ".hashCode": onText(expression.Pure1(scalar.HashCode)),
@@ -105,14 +100,60 @@ func stringMethods() map[string]function {
 			parts, err := search.Split(text, 0)
 			return int64(len(parts)), err
 		}),
-		".split[]": expression.Of(3, splitAt),
-		".compareTo": of2(func(b *binder, x, y term) term {
-			if x.Field.Type == value.String {
-				return expression.Pure2(scalar.Compare).Bind(b, x, y)
-			}
-			return b.Order(x, y)
-		}),
+		".split[]":   expression.Of(3, splitAt),
+		".compareTo": of2(compareTo),
 	}
+}
+
+// equals is false for values of different types, and for a BigDecimal of another scale.
+func equals(b *binder, x, y term) term {
+	if x.Field.Type != y.Field.Type && !y.IsNull() {
+		return expression.Constant(false)
+	}
+	x = present(b, x)
+	var same term
+	switch x.Field.Type {
+	case value.BigNumber:
+		same = expression.Pure2(func(x, y apd.Decimal) bool { return x.Exponent == y.Exponent && x.Cmp(&y) == 0 }).Bind(b, x, y)
+	case value.Number:
+		same = b.InOrder("=", compareTo(b, x, y))
+	default:
+		return b.Compare("=", x, y)
+	}
+	return b.Coalesce(same, expression.Constant(false))
+}
+
+func compareTo(b *binder, x, y term) term {
+	switch x.Field.Type {
+	case value.String:
+		return expression.Pure2(scalar.Compare).Bind(b, x, y)
+	case value.Number:
+		return expression.Pure2(func(x, y float64) int64 {
+			if x == y { // -0.0 is below 0.0
+				x, y = math.Copysign(1, x), math.Copysign(1, y)
+			}
+			return int64(value.CompareNumbers(x, y))
+		}).Bind(b, x, y)
+	}
+	return b.Order(x, y)
+}
+
+// seekingText refuses the overload of a method that takes the number of a character.
+func seekingText(name string) function {
+	f := expression.Named(name)
+	return function{Least: f.Least, Most: f.Most, Bind: func(b *binder, args ...term) term {
+		if args[1].Field.Type != value.String {
+			return b.Fail("%s of a number is not supported; give it a text", name)
+		}
+		return f.Bind(b, args...)
+	}}
+}
+
+func newText(b *binder, x term) term {
+	if x.Field.Type != value.String {
+		return b.Fail("making a String or a StringBuilder of type %s is not supported; give it a text, or nothing", x.Field.Type)
+	}
+	return x
 }
 
 func onText(f function) function {
@@ -143,42 +184,29 @@ func numberMembers() map[string]function {
 	operator := func(op string) function {
 		return of2(func(b *binder, x, y term) term { return b.Arithmetic(op, x, y) })
 	}
-	decimals, _ := value.Conventions{}.BigNumbers(value.Format{}) // a plain form always compiles
 	negate := of1(func(b *binder, x term) term { return b.Arithmetic("*", x, integer(-1)) })
 	all := map[string]function{
 		"!": of1(func(b *binder, x term) term { return b.Not(unboxed(b, x, value.Boolean)) }), "-": negate, ".negate": negate,
 		"(long)": toLong, ".longValue": toLong, "(double)": toDouble, ".doubleValue": toDouble, ".booleanValue": of1(itself),
-		".add": operator("+"), ".subtract": operator("-"), ".multiply": operator("*"), ".remainder": operator("%"),
-		".abs": named("abs"), ".min": expression.Of(2, named("min").Bind), ".max": expression.Of(2, named("max").Bind),
-		".signum":        of1(func(b *binder, x term) term { return b.Order(x, integer(0)) }),
-		".toPlainString": of1((*binder).PlainText),
-		".setScale":      expression.Of(3, func(b *binder, args ...term) term { return b.Round(args[0], args[1], args[2]) }),
-		".divide": {Least: 2, Most: 4, Bind: func(b *binder, args ...term) term {
-			switch len(args) {
-			case 3:
-				return b.Fail("divide with a way to round also needs a scale")
-			case 4:
-				return b.Round(b.Arithmetic("/", args[0], args[1]), args[2], args[3])
-			}
-			return b.Arithmetic("/", args[0], args[1])
-		}},
-		"new BigDecimal":  parsing(value.BigNumber, decimals.Parse),
+		".add": operator("+"), ".subtract": operator("-"), ".multiply": operator("*"),
+		".abs": named("abs"), ".min": firstIfEqual("min"), ".max": firstIfEqual("max"),
+		".signum":         of1(func(b *binder, x term) term { return b.Order(x, integer(0)) }),
+		".toPlainString":  of1((*binder).PlainText),
+		".setScale":       expression.Of(3, func(b *binder, args ...term) term { return b.Round(args[0], args[1], args[2]) }),
 		"BigDecimal.ZERO": always(expression.Constant(*apd.New(0, 0))), "BigDecimal.ONE": always(expression.Constant(*apd.New(1, 0))),
 		"BigDecimal.TEN": always(expression.Constant(*apd.New(10, 0))), "Math.PI": always(expression.Constant(math.Pi)),
 		"Math.abs": named("abs"), "Math.min": expression.Of(2, named("min").Bind), "Math.max": expression.Of(2, named("max").Bind),
-		"Math.pow": expression.Pure2(math.Pow), "Math.random": named("random"),
-		"Math.round": of1(func(b *binder, x term) term { return b.Convert(b.Convert(x, value.Number), value.Integer) }),
+		"Math.pow": expression.Pure2(scalar.Pow), "Math.random": named("random"),
+		"Math.round":      expression.Pure1(scalar.RoundToLong),
+		"Double.toString": of1(func(b *binder, x term) term { return toString(b, b.Convert(x, value.Number)) }),
 	}
-	for name, f := range map[string]func(float64) float64{
-		"floor": math.Floor, "ceil": math.Ceil, "rint": math.RoundToEven, "sqrt": math.Sqrt, "log": math.Log, "log10": math.Log10,
-		"exp": math.Exp, "sin": math.Sin, "cos": math.Cos, "tan": math.Tan,
-	} {
+	for name, f := range scalar.MathFunctions() {
 		all["Math."+name] = expression.Pure1(f)
 	}
 	long := parsing(value.Integer, scalar.ParseLong)
 	for class, parse := range map[string]function{
 		"Long": long, "Integer": long, "Double": parsing(value.Number, scalar.ParseDouble),
-		"Boolean": parsing(value.Boolean, func(text string) (bool, error) { return strings.EqualFold(text, "true"), nil }),
+		"Boolean": parsing(value.Boolean, func(text string) (bool, error) { return scalar.EqualIgnoringCase(text, "true"), nil }),
 	} {
 		all[class+".parse"+strings.TrimSuffix(class, "eger")], all[class+".valueOf"], all["new "+class] = parse, parse, parse
 	}
@@ -187,6 +215,11 @@ func numberMembers() map[string]function {
 		all["RoundingMode."+name], all["BigDecimal.ROUND_"+name] = always(integer(int64(mode))), always(integer(int64(mode)))
 	}
 	return all
+}
+
+// firstIfEqual is BigDecimal's min or max, which of two equal numbers give the first, with its scale.
+func firstIfEqual(name string) function {
+	return of2(func(b *binder, x, y term) term { return b.Call(name, y, x) })
 }
 
 // parsing makes a value of type t, of a text or of a value that is like it.
