@@ -63,6 +63,12 @@ func (s *Search) each(text string, most int, visit func(Places)) error {
 	}
 }
 
+// IsIn reports whether the text holds a match.
+func (s *Search) IsIn(text string) (found bool, err error) {
+	err = s.each(text, 1, func(Places) { found = true })
+	return found, err
+}
+
 // Extract returns the first group of the first match, or all of it if there are no groups, or else empty text.
 func (s *Search) Extract(text string) (string, error) {
 	places, err := s.pattern.Find(text)

@@ -31,8 +31,10 @@ func TestEvaluate(t *testing.T) {
 		{"b", evaluate{Is: "in", Value: "a, b"}, true},
 		{"b", evaluate{Is: "not_in", Value: "a, b"}, false},
 		{"abc", evaluate{Is: "not_starts_with", Value: "b"}, true},
-		{"abc", evaluate{Is: "matches", Value: "b"}, false},
-		{"9007199254740993", evaluate{Type: "number", Is: "greater", Value: "9007199254740992"}, true},
+		{"abc", evaluate{Is: "matches_whole", Value: "b"}, false},
+		{"9007199254740993", evaluate{Type: "number", Is: ">", Value: "9007199254740992"}, true},
+		{"abc", evaluate{Is: "contains_match", Value: "b"}, true},
+		{"", evaluate{Is: "missing"}, true},
 		{"2024", evaluate{Type: "date", Format: "yyyy", Is: "in", Value: "2023,2024"}, true},
 	} {
 		if got, err := c.holds(c.text, value.Conventions{}); got != c.want || err != nil {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 
-	"gooseneck/internal/base/pattern"
+	"gooseneck/internal/base/operator"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/engine"
@@ -23,7 +23,7 @@ func init() {
 		Type: "evaluate", Title: "Evaluate", Category: "Conditions", Harmless: true,
 		Doc: "Tests a variable, or a field of the first result row, and succeeds if the test holds.",
 		Example: `
-- evaluate: {variable: user.dir, is: different, value: /}`,
+- evaluate: {variable: user.dir, is: '!=', value: /}`,
 		New: func() engine.Entry { return new(evaluate) },
 	})
 	kettle.RegisterEntry("SIMPLE_EVAL", "evaluate", readSimpleEval)
@@ -33,7 +33,7 @@ type evaluate struct {
 	Variable string `role:"verbatim" doc:"The name of the variable to test, or a text with references. One that is undefined stays as text."`
 	Field    string `doc:"The field to test, in place of a variable."`
 	Type     kind   `default:"text" doc:"How both sides are read."`
-	Is       test   `default:"equal" doc:"The test. Those from contains to matches are for text, and set is for a variable."`
+	Is       test   `default:"=" doc:"The test, one of the [operators](values.md#conditions). A variable is present if it is defined."`
 	Value    string `role:"message" doc:"What to compare with: a list with commas for in, the lower bound for between."`
 	Max      string `doc:"The upper bound for between. Both bounds are included."`
 	Format   string `default:"M/d/yy h:mm a" doc:"The mask of dates."`
@@ -43,27 +43,16 @@ type kind string
 
 func (kind) Choices() []string { return []string{"text", "number", "date", "boolean"} }
 
-// Relation is a way to compare two values.
-type Relation string
-
-// Choices lists the relations.
-func (Relation) Choices() []string {
-	return []string{"equal", "different", "less", "at_most", "greater", "at_least"}
-}
-
-// Holds reports whether the relation holds between two values that compare as order says.
-func (r Relation) Holds(order int) bool {
-	return map[Relation]bool{
-		"equal": order == 0, "different": order != 0, "less": order < 0, "at_most": order <= 0, "greater": order > 0, "at_least": order >= 0,
-	}[r]
-}
-
-type test string
+// test is an operator that applies to a variable.
+type test operator.Operator
 
 func (test) Choices() []string {
-	return slices.Concat(Relation("").Choices(), strings.Fields(
-		"between in not_in contains not_contains starts_with not_starts_with ends_with not_ends_with matches set"))
+	return operator.Names(operator.Common(), []operator.Operator{operator.Between})
 }
+
+func (t *test) UnmarshalText(text []byte) error { return operator.Read(t, text) }
+
+func (t test) is(op operator.Operator) bool { return operator.Operator(t) == op }
 
 func readSimpleEval(m *kettle.Map) {
 	m.Cosmetic("fieldname", "variablename", "fieldtype", "mask", "comparevalue", "minvalue", "maxvalue",
@@ -71,14 +60,14 @@ func readSimpleEval(m *kettle.Map) {
 	if !strings.EqualFold(m.Get("valuetype"), "variable") {
 		m.Text("field", "fieldname")
 	} else if m.Text("variable", "variablename"); m.On("successwhenvarset") {
-		m.Set("is", "set")
+		m.Set("is", "present")
 		return
 	}
 	tests := map[string]string{
-		"": "equal", "equal": "equal", "different": "different", "inlist": "in", "notinlist": "not_in", "regexp": "matches",
+		"": "=", "equal": "=", "different": "!=", "inlist": "in", "notinlist": "not_in", "regexp": "matches_whole",
 		"contains": "contains", "notcontains": "not_contains", "startswith": "starts_with", "notstatwith": "not_starts_with",
 		"endswith": "ends_with", "notendwith": "not_ends_with", "between": "between",
-		"smaller": "less", "smallequal": "at_most", "greater": "greater", "greaterequal": "at_least",
+		"smaller": "<", "smallequal": "<=", "greater": ">", "greaterequal": ">=",
 	}
 	m.Enum("type", "fieldtype", map[string]string{"string": "", "number": "number", "datetime": "date", "boolean": "boolean"})
 	switch strings.ToLower(m.Get("fieldtype")) {
@@ -121,9 +110,9 @@ func (e *evaluate) Execute(_ context.Context, env *engine.Env, previous *engine.
 	_, defined := env.Vars.Get(strings.Trim(strings.TrimSpace(reference), "${}%"))
 	text := env.Vars.ExpandMessage(reference)
 	switch {
-	case e.Is == "set":
-		return defined, nil
-	case e.Is == "equal" && e.Type == "text" && e.Value == "" && !defined && text == reference:
+	case e.Is.is(operator.Present), e.Is.is(operator.Missing):
+		return defined == e.Is.is(operator.Present), nil
+	case e.Is.is(operator.Equal) && e.Type == "text" && e.Value == "" && !defined && text == reference:
 		return true, nil
 	}
 	return e.holds(text, env.Conventions)
@@ -136,30 +125,25 @@ func (e *evaluate) holds(text string, conventions value.Conventions) (bool, erro
 		faults = append(faults, err)
 		return order
 	}
-	name, negated := strings.CutPrefix(string(e.Is), "not_")
+	op, negated := operator.Operator(e.Is).Positive()
 	var holds bool
-	switch name {
-	case "between":
+	switch {
+	case op == operator.Between:
 		low, high := compare(e.Value), compare(e.Max)
 		holds = low >= 0 && high <= 0
-	case "in":
+	case op == operator.In:
 		holds = slices.ContainsFunc(strings.Split(e.Value, ","), func(item string) bool { return compare(strings.TrimSpace(item)) == 0 })
-	case "contains":
-		holds = strings.Contains(text, e.Value)
-	case "starts_with":
-		holds = strings.HasPrefix(text, e.Value)
-	case "ends_with":
-		holds = strings.HasSuffix(text, e.Value)
-	case "matches":
-		compiled, err := pattern.Compile(e.Value)
+	case op == operator.Missing, op == operator.Present:
+		holds = (text != "") == (op == operator.Present)
+	case op.TextTest() != nil:
+		test, err := op.TextTest()(e.Value)
 		if err != nil {
 			return false, err
 		}
-		return compiled.Match(text)
-	case "set":
-		holds = text != ""
+		holds, err = test(text)
+		faults = append(faults, err)
 	default:
-		holds = Relation(name).Holds(compare(e.Value))
+		holds = op.Holds(compare(e.Value))
 	}
 	return holds != negated, cmp.Or(faults...)
 }
@@ -177,7 +161,7 @@ func (e *evaluate) compare(a, b string, conventions value.Conventions) (int, err
 	case "boolean":
 		return compareAs(a, b, value.ParseBoolean, func(x, y bool) int { return strings.Compare(fmt.Sprint(x), fmt.Sprint(y)) })
 	}
-	return strings.Compare(a, b), nil
+	return value.CompareText(a, b), nil
 }
 
 func compareAs[T any](a, b string, parse func(string) (T, error), compare func(T, T) int) (int, error) {

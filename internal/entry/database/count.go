@@ -8,10 +8,10 @@ import (
 	"strconv"
 
 	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/operator"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
 	"gooseneck/internal/engine"
-	"gooseneck/internal/entry/control"
 	"gooseneck/internal/load/kettle"
 )
 
@@ -30,8 +30,8 @@ func init() {
 		m.SetNode("connection", m.ConnectionNode("connection"))
 		m.Cosmetic("schemaname", "tablename", "custom_sql", "is_usevars", "add_rows_result", "clear_result_rows")
 		m.Enum("is", "success_condition", map[string]string{
-			"": "equal", "rows_count_equal": "equal", "rows_count_different": "different", "rows_count_smaller": "less",
-			"rows_count_smaller_equal": "at_most", "rows_count_greater": "greater", "rows_count_greater_equal": "at_least",
+			"": "=", "rows_count_equal": "=", "rows_count_different": "!=", "rows_count_smaller": "<",
+			"rows_count_smaller_equal": "<=", "rows_count_greater": ">", "rows_count_greater_equal": ">=",
 		})
 		m.Int("count", "limit", 0)
 		switch {
@@ -51,12 +51,19 @@ func init() {
 type countRows struct {
 	Link
 	TableRef
-	SQL       string           `role:"sql" doc:"A query whose rows to count, in place of a table."`
-	Is        control.Relation `default:"greater" doc:"How the number of rows must compare with count."`
-	Count     int64            `doc:"The number to compare with."`
-	KeepRows  bool             `doc:"Adds the query's rows to the result rows."`
-	ClearRows bool             `default:"true" doc:"Drops the earlier result rows before a query runs."`
+	SQL       string `role:"sql" doc:"A query whose rows to count, in place of a table."`
+	Is        order  `default:">" doc:"How the number of rows must compare with count."`
+	Count     int64  `doc:"The number to compare with."`
+	KeepRows  bool   `doc:"Adds the query's rows to the result rows."`
+	ClearRows bool   `default:"true" doc:"Drops the earlier result rows before a query runs."`
 }
+
+// order is an operator that compares two numbers.
+type order operator.Operator
+
+func (order) Choices() []string { return operator.Names(operator.Orders()) }
+
+func (o *order) UnmarshalText(text []byte) error { return operator.Read(o, text) }
 
 func (c *countRows) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
 	if (c.SQL == "") == (c.Table == "") {
@@ -70,7 +77,7 @@ func (c *countRows) Execute(ctx context.Context, env *engine.Env, outcome *engin
 			n, err = c.query(ctx, env, conn, outcome)
 		}
 		outcome.Lines = map[string]int64{"read": n}
-		return c.Is.Holds(cmp.Compare(n, c.Count)), err
+		return operator.Operator(c.Is).Holds(cmp.Compare(n, c.Count)), err
 	})
 }
 

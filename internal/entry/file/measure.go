@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"gooseneck/internal/base/files"
+	"gooseneck/internal/base/operator"
 	"gooseneck/internal/engine"
-	"gooseneck/internal/entry/control"
 	"gooseneck/internal/kit/child"
 	"gooseneck/internal/load/kettle"
 )
@@ -21,7 +21,7 @@ func init() {
 		Type: "measure_files", Title: "Measure files", Category: "Conditions", Harmless: true,
 		Doc: "Counts files or adds up their sizes, and succeeds if the total passes a test. A missing path is an error.",
 		Example: `
-- measure_files: {files: {path: inbox, mask: '.*\.csv'}, is: at_least, value: 3}`,
+- measure_files: {files: {path: inbox, mask: '.*\.csv'}, is: '>=', value: 3}`,
 		New: func() engine.Entry { return new(measure) },
 	})
 	kettle.RegisterEntry("EVAL_FILES_METRICS", "measure_files", readMetrics)
@@ -32,7 +32,7 @@ type measure struct {
 	ResultFiles *string       `setting:"advanced" doc:"Also measures the result files whose names match this regular expression."`
 	FromRows    *sourceFields `setting:"advanced" doc:"Also measures the files that the result rows name."`
 	Measure     quantity      `default:"count" doc:"What is added up: the files, or their size in a unit."`
-	Is          bound         `default:"equal" doc:"The test."`
+	Is          bound         `default:"=" doc:"The test, one of the [operators](values.md#conditions)."`
 	Value       float64       `setting:"required" doc:"What the total is compared with; the lower bound for between."`
 	Max         float64       `doc:"The upper bound for between. Both bounds are included."`
 }
@@ -47,9 +47,14 @@ type quantity string
 
 func (quantity) Choices() []string { return []string{"count", "bytes", "KiB", "MiB", "GiB"} }
 
-type bound string
+// bound is an operator that applies to a total.
+type bound operator.Operator
 
-func (bound) Choices() []string { return append(control.Relation("").Choices(), "between") }
+func (bound) Choices() []string {
+	return operator.Names(operator.Orders(), []operator.Operator{operator.Between})
+}
+
+func (b *bound) UnmarshalText(text []byte) error { return operator.Read(b, text) }
 
 func readMetrics(m *kettle.Map) {
 	m.Cosmetic("fields", "result_filenames_wildcard", "result_field_file", "result_field_wildcard", "result_field_includesubfolders",
@@ -74,8 +79,8 @@ func readMetrics(m *kettle.Map) {
 		m.Enum("measure", "scale", map[string]string{"": "bytes", "bytes": "bytes", "kbytes": "KiB", "mbytes": "MiB", "gbytes": "GiB"})
 	}
 	m.Enum("is", "successnumbercondition", map[string]string{
-		"equal": "", "different": "different", "between": "between",
-		"smaller": "less", "smallequal": "at_most", "greater": "greater", "greaterequal": "at_least",
+		"equal": "", "different": "!=", "between": "between",
+		"smaller": "<", "smallequal": "<=", "greater": ">", "greaterequal": ">=",
 	})
 	if m.Get("successnumbercondition") == "between" {
 		m.Text("value", "minvalue")
@@ -102,10 +107,11 @@ func (e *measure) Execute(_ context.Context, env *engine.Env, outcome *engine.Ou
 		}
 		total = float64(size) / math.Pow(1024, float64(unit-1))
 	}
-	if e.Is == "between" {
+	op := operator.Operator(e.Is)
+	if op == operator.Between {
 		return e.Value <= total && total <= e.Max, nil
 	}
-	return control.Relation(e.Is).Holds(cmp.Compare(total, e.Value)), nil
+	return op.Holds(cmp.Compare(total, e.Value)), nil
 }
 
 func (e *measure) list(env *engine.Env, outcome *engine.Outcome) (paths []string, err error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 
 	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/operator"
 	"gooseneck/internal/base/scalar"
 	"gooseneck/internal/base/value"
 )
@@ -138,7 +139,7 @@ func absolute(b *Binder, args ...Term) Term {
 }
 
 // extreme returns min for the order "<", and max for ">". It is null if any argument is.
-func extreme(order Operator) Function {
+func extreme(order operator.Operator) Function {
 	return Folding(func(b *Binder, x, y Term) Term {
 		return b.Let(x, func(x Term) Term {
 			return b.Let(y, func(y Term) Term { return b.Choose(b.InOrder(order, b.Order(x, y)), x, y) })

@@ -1,36 +1,29 @@
 package expression
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"gooseneck/internal/base/batch"
-	"gooseneck/internal/base/pattern"
+	"gooseneck/internal/base/operator"
 	"gooseneck/internal/base/value"
 )
 
-// orders says, for each operator, whether it holds when the left side is lower, equal or higher.
-var orders = map[Operator][3]bool{
-	"=": {false, true, false}, "!=": {true, false, true}, "<": {true, false, false}, "<=": {true, true, false},
-	">": {false, false, true}, ">=": {false, true, true},
-}
-
-func (op Operator) isOrdering() bool { return orders[op][0] != orders[op][2] }
+// outcomesOf says whether an operator holds when the left side is lower, equal or higher.
+func outcomesOf(op operator.Operator) [3]bool { return [3]bool{op.Holds(-1), op.Holds(0), op.Holds(1)} }
 
 // Compare applies one of the orders. Null equals null and nothing else.
-func (b *Binder) Compare(op Operator, left, right Term) Term {
+func (b *Binder) Compare(op operator.Operator, left, right Term) Term {
 	return b.compare(op, left, right, false)
 }
 
-func (b *Binder) compare(op Operator, left, right Term, ignoreCase bool) Term {
+func (b *Binder) compare(op operator.Operator, left, right Term, ignoreCase bool) Term {
 	left, right = b.unify(left, right)
-	holds, bind := orders[op], batch.NewComparer(left.Field.Type)
+	holds, bind := outcomesOf(op), batch.NewComparer(left.Field.Type)
 	if ignoreCase && left.Field.Type == value.String {
 		bind = batch.IgnoringCase()
 	}
-	undecided := op.isOrdering() && !b.Loose
-	neverNull := op.isOrdering() && holds[0] // in Kettle, null is below every value and yet not less than any
+	undecided := op.IsOrdering() && !b.Loose
+	neverNull := op.IsOrdering() && holds[0] // in Kettle, null is below every value and yet not less than any
 	return b.Combine(value.Boolean, []Term{left, right}, func(_ int, sides []batch.Column) (batch.Column, []batch.Fault) {
 		l, r := sides[0], sides[1]
 		order, out := bind(l, r), batch.Of(make([]bool, l.Len())...)
@@ -58,8 +51,8 @@ func (b *Binder) Order(left, right Term) Term {
 }
 
 // InOrder says whether an operator holds for what Order gave.
-func (b *Binder) InOrder(op Operator, order Term) Term {
-	holds := orders[op]
+func (b *Binder) InOrder(op operator.Operator, order Term) Term {
+	holds := outcomesOf(op)
 	return Pure1(func(sign int64) bool { return holds[sign+1] }).Bind(b, order)
 }
 
@@ -97,55 +90,8 @@ func (b *Binder) in(left Term, items []Term) Term {
 	return InSet(left, set)
 }
 
-// textTest compiles the right side of a test on text.
-type textTest func(right string) (func(text string) (bool, error), error)
-
-var textTests = map[Operator]textTest{
-	"contains": plainly(strings.Contains), "starts_with": plainly(strings.HasPrefix), "ends_with": plainly(strings.HasSuffix),
-	"matches": matches, "like": like, "listed_in": listedIn,
-}
-
-func plainly(test func(text, part string) bool) textTest {
-	return func(part string) (func(string) (bool, error), error) {
-		return func(text string) (bool, error) { return test(text, part), nil }, nil
-	}
-}
-
-func matches(source string) (func(string) (bool, error), error) {
-	p, err := pattern.Compile(source)
-	return p.Match, err
-}
-
-// search is the matches of free expressions, which as in expr looks anywhere in the text.
-func search(source string) (func(string) (bool, error), error) {
-	re, err := pattern.CompileLinear(source)
-	return func(text string) (bool, error) { return re.Match(text), nil }, err
-}
-
-var wildcards = strings.NewReplacer("%", ".*", `\?`, ".")
-
-func like(mask string) (func(string) (bool, error), error) {
-	return search(`(?s)\A` + wildcards.Replace(regexp.QuoteMeta(mask)) + `\z`)
-}
-
-// listedIn splits at semicolons. A backslash protects one, and is itself dropped.
-func listedIn(list string) (func(string) (bool, error), error) {
-	items, item := map[string]bool{}, ""
-	for piece := range strings.SplitSeq(list, ";") {
-		if item += strings.ReplaceAll(piece, `\`, ""); strings.HasSuffix(piece, `\`) {
-			item += ";"
-		} else {
-			items[item], item = true, ""
-		}
-	}
-	if item != "" {
-		items[strings.TrimSuffix(item, ";")] = true
-	}
-	return func(text string) (bool, error) { return items[text], nil }, nil
-}
-
 // testText applies a test to two texts. It is null if either is, or false by Kettle's rules.
-func (b *Binder) testText(compile textTest, left, right Term) Term {
+func (b *Binder) testText(compile operator.TextTest, left, right Term) Term {
 	result := Compiling(compile, func(test func(string) (bool, error), text string) (bool, error) { return test(text) }).Bind(b, left, right)
 	if !b.Loose {
 		return result

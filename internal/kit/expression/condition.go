@@ -6,6 +6,7 @@ import (
 	"regexp"
 
 	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/operator"
 	"gooseneck/internal/base/value"
 )
 
@@ -21,26 +22,15 @@ type Condition struct {
 
 // Comparison tests a field against a value, a list or another field.
 type Comparison struct {
-	Field  string   `role:"field" doc:"The field to test."`
-	Is     Operator `doc:"The test. matches takes a Java regular expression for the whole text; like takes % for any text and ? for one character; listed_in takes a text of items between semicolons."`
-	Value  *string  `doc:"The constant to test against."`
-	Values []string `doc:"The constants for in and not_in."`
-	Other  string   `role:"field" doc:"The field to test against, in place of a constant."`
+	Field  string            `role:"field" doc:"The field to test."`
+	Is     operator.Operator `doc:"The test, one of the [operators](values.md#conditions). matches_whole and contains_match take a Java regular expression."`
+	Value  *string           `doc:"The constant to test against."`
+	Values []string          `doc:"The constants for in and not_in."`
+	Other  string            `role:"field" doc:"The field to test against, in place of a constant."`
 
 	As        *value.Type `doc:"Converts the fields to this type first, so that text can be compared as a number or a date."`
 	ValueType *value.Type `setting:"advanced" doc:"The type of the constants. The default is the field's."`
 	value.Format
-}
-
-// Operator names a test.
-type Operator string
-
-// Choices lists the tests.
-func (Operator) Choices() []string {
-	return []string{
-		"=", "!=", "<", "<=", ">", ">=", "in", "not_in", "missing", "present",
-		"contains", "starts_with", "ends_with", "matches", "like", "listed_in",
-	}
 }
 
 // Condition compiles a condition.
@@ -100,7 +90,8 @@ var numberOrDate = regexp.MustCompile(`^\s*[-+]?\.?\d`)
 
 // Comparison compiles the test of a subject.
 func (b *Binder) Comparison(left Term, c Comparison) Term {
-	wantsList, wantsNothing := c.Is == "in" || c.Is == "not_in", c.Is == "missing" || c.Is == "present"
+	op, negated := c.Is.Positive()
+	wantsList, wantsNothing := op == operator.In, op == operator.Missing || op == operator.Present
 	switch {
 	case c.Is == "":
 		return b.Fail("is is missing: the test of %s, such as = or in", c.Field)
@@ -110,21 +101,21 @@ func (b *Binder) Comparison(left Term, c Comparison) Term {
 		return b.Fail("%s takes values, a list that is not empty", c.Is)
 	case !wantsList && !wantsNothing && (c.Values != nil || (c.Value == nil) == (c.Other == "")):
 		return b.Fail("%s takes either value or other; to find null, use missing", c.Is)
-	case c.Is == "missing":
+	case op == operator.Missing:
 		return b.IsNull(left)
-	case c.Is == "present":
+	case op == operator.Present:
 		return b.Not(b.IsNull(left))
-	case c.Is == "not_in":
-		c.Is = "in"
+	case negated:
+		c.Is = op
 		return b.Not(b.Comparison(left, c))
-	case c.Is == "in":
+	case op == operator.In:
 		items := make([]Term, len(c.Values))
 		for i, text := range c.Values {
 			items[i] = b.constant(text, left.Field, c)
 		}
 		return b.in(left, items)
 	}
-	test := textTests[c.Is]
+	test := op.TextTest()
 	if test != nil {
 		left = b.PlainText(left)
 	}
@@ -137,7 +128,7 @@ func (b *Binder) Comparison(left Term, c Comparison) Term {
 	if test != nil {
 		return b.testText(test, left, b.PlainText(right))
 	}
-	if c.Is.isOrdering() && left.Field.Type == value.String && c.As == nil && c.Value != nil && numberOrDate.MatchString(*c.Value) {
+	if c.Is.IsOrdering() && left.Field.Type == value.String && c.As == nil && c.Value != nil && numberOrDate.MatchString(*c.Value) {
 		doubt := fmt.Sprintf("%s is text, in which 9 comes after 10, and is compared with %s", c.Field, value.Quote(*c.Value))
 		if !b.Loose {
 			return b.Fail("%s; set as to Integer, Number or Date, or to String if that order is meant", doubt)

@@ -13,6 +13,7 @@ import (
 	"github.com/expr-lang/expr/parser"
 
 	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/operator"
 	"gooseneck/internal/base/value"
 )
 
@@ -69,7 +70,7 @@ func (c *compiler) parse(source string, root func(*compiler, ast.Node) Term) Ter
 var habitsOfSQL = map[string]string{
 	`operator("=")`: "write == to compare", `operator(">")`: "a > is out of place; for <>, write !=",
 	`identifier("and")`: "write and in small letters", `identifier("or")`: "write or in small letters", `identifier("in")`: "write in in small letters",
-	`identifier("is")`: "write == nil or != nil to test for null", `identifier("like")`: "write contains, startsWith, endsWith or matches in place of like",
+	`identifier("is")`: "write == nil or != nil to test for null", `identifier("like")`: "write contains, startsWith, endsWith or matchesWhole in place of like",
 }
 
 // typed compiles a node that must be of one type.
@@ -148,8 +149,9 @@ func (c *compiler) unary(n *ast.UnaryNode) Term {
 	return c.arithmetic(n.Operator, literal("0", value.Integer, int64(0)), c.term(n.Node))
 }
 
-var textOperators = map[string]textTest{
-	"contains": textTests["contains"], "startsWith": textTests["starts_with"], "endsWith": textTests["ends_with"], "matches": search,
+var textOperators = map[string]operator.TextTest{
+	"contains": operator.Contains.TextTest(), "startsWith": operator.StartsWith.TextTest(), "endsWith": operator.EndsWith.TextTest(),
+	"matches": operator.ContainsGoMatch,
 }
 
 func (c *compiler) binary(n *ast.BinaryNode) Term {
@@ -159,7 +161,7 @@ func (c *compiler) binary(n *ast.BinaryNode) Term {
 	case "or", "||":
 		return Or(c.typed(n.Left, value.Boolean), c.typed(n.Right, value.Boolean))
 	case "==", "!=", "<", "<=", ">", ">=":
-		return c.Compare(Operator(strings.Replace(op, "==", "=", 1)), c.term(n.Left), c.term(n.Right))
+		return c.Compare(operator.Operator(strings.Replace(op, "==", "=", 1)), c.term(n.Left), c.term(n.Right))
 	case "contains", "startsWith", "endsWith", "matches":
 		return c.testText(textOperators[op], c.typed(n.Left, value.String), c.typed(n.Right, value.String))
 	case "**", "^":

@@ -10,9 +10,9 @@ import (
 )
 
 var kettleFunctions = map[string]string{
-	"": "=", "=": "=", "<>": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">=", "REGEXP": "matches", "IS NULL": "missing",
+	"": "=", "=": "=", "<>": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">=", "REGEXP": "matches_whole", "IS NULL": "missing",
 	"IS NOT NULL": "present", "IN LIST": "listed_in", "CONTAINS": "contains", "STARTS WITH": "starts_with",
-	"ENDS WITH": "ends_with", "LIKE": "like",
+	"ENDS WITH": "ends_with", "LIKE": "matches_wildcards",
 }
 
 // ReadKettleCondition maps one of Kettle's conditions.

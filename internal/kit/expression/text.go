@@ -186,6 +186,7 @@ func textFunctions() map[string]Function {
 		}},
 		"md5": Hashing(md5.New, hex.AppendEncode), "sha1": Hashing(sha1.New, hex.AppendEncode), "sha256": Hashing(sha256.New, hex.AppendEncode),
 		"levenshtein": Try2(scalar.Levenshtein), "damerau": Try2(scalar.Damerau), "jaro": Try2(scalar.Jaro), "jaroWinkler": Try2(scalar.JaroWinkler),
+		"matchesWhole": Matching(), "containsMatch": Compiling(pattern.CompileSearch, (*pattern.Search).IsIn),
 		"uuid": Generating(uuid.NewString),
 	}
 	for name, edit := range map[string]scalar.Edit{

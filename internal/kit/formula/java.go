@@ -47,7 +47,7 @@ func (p javaParser) expression() *node {
 	}
 	ifTrue := p.nested(p.expression)
 	p.expect(":")
-	return &node{operator, "?", []*node{n, ifTrue, p.nested(p.expression)}}
+	return &node{operation, "?", []*node{n, ifTrue, p.nested(p.expression)}}
 }
 
 func (p javaParser) unary() *node {
@@ -202,7 +202,7 @@ func javaTerm(b *binder, n *node) term {
 		return javaNumber(b, n.text)
 	case n.kind == call:
 		return javaMembers()[n.text].Bind(b, args...)
-	case n.kind != operator:
+	case n.kind != operation:
 		return expression.Constant(n.text)
 	case n.text == "+" && (isText(n.args[0], args[0]) || isText(n.args[1], args[1])):
 		return b.Join(shown(b, args[0]), shown(b, args[1]))

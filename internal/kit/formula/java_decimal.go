@@ -45,9 +45,9 @@ func decimalMembers() map[string]function {
 }
 
 // onDecimals applies a method of BigDecimal, or to a number of another type the operator that it stands for.
-func onDecimals(b *binder, operator string, method func(x, y apd.Decimal) (apd.Decimal, error), x, y term) term {
+func onDecimals(b *binder, op string, method func(x, y apd.Decimal) (apd.Decimal, error), x, y term) term {
 	if x.Field.Type != value.BigNumber {
-		return b.Arithmetic(operator, x, y)
+		return b.Arithmetic(op, x, y)
 	}
 	return expression.Try2(method).Bind(b, x, y)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 
+	"gooseneck/internal/base/operator"
 	"gooseneck/internal/base/pattern"
 	"gooseneck/internal/base/scalar"
 	"gooseneck/internal/base/value"
@@ -181,14 +182,14 @@ func numberMembers() map[string]function {
 	named := expression.Named
 	toLong := of1(func(b *binder, x term) term { return b.Call("int", x) })
 	toDouble := of1(func(b *binder, x term) term { return b.Convert(x, value.Number) })
-	operator := func(op string) function {
+	arithmetic := func(op string) function {
 		return of2(func(b *binder, x, y term) term { return b.Arithmetic(op, x, y) })
 	}
 	negate := of1(func(b *binder, x term) term { return b.Arithmetic("*", x, integer(-1)) })
 	all := map[string]function{
 		"!": of1(func(b *binder, x term) term { return b.Not(unboxed(b, x, value.Boolean)) }), "-": negate, ".negate": negate,
 		"(long)": toLong, ".longValue": toLong, "(double)": toDouble, ".doubleValue": toDouble, ".booleanValue": of1(itself),
-		".add": operator("+"), ".subtract": operator("-"), ".multiply": operator("*"),
+		".add": arithmetic("+"), ".subtract": arithmetic("-"), ".multiply": arithmetic("*"),
 		".abs": named("abs"), ".min": firstIfEqual("min"), ".max": firstIfEqual("max"),
 		".signum":         of1(func(b *binder, x term) term { return b.Order(x, integer(0)) }),
 		".toPlainString":  of1((*binder).PlainText),
@@ -240,7 +241,7 @@ func dateMembers() map[string]function {
 	reversed := func(f function) function {
 		return of2(func(b *binder, mask, x term) term { return f.Bind(b, x, mask) })
 	}
-	ordered := func(op expression.Operator) function {
+	ordered := func(op operator.Operator) function {
 		return of2(func(b *binder, x, y term) term { return b.InOrder(op, b.Order(x, y)) })
 	}
 	millis := func(b *binder, x term) term { return b.Convert(x, value.Integer) }

@@ -38,11 +38,11 @@ func (p openParser) expression() *node { return p.binary(openLevels, p.signed) }
 
 func (p openParser) signed() *node {
 	if sign := p.take("-", "+"); sign != "" {
-		return &node{operator, sign, []*node{{kind: number, text: "0"}, p.nested(p.signed)}}
+		return &node{operation, sign, []*node{{kind: number, text: "0"}, p.nested(p.signed)}}
 	}
 	n := p.primary()
 	for p.take("%") != "" {
-		n = &node{operator, "/", []*node{n, {kind: number, text: "100"}}}
+		n = &node{operation, "/", []*node{n, {kind: number, text: "100"}}}
 	}
 	return n
 }
@@ -117,7 +117,7 @@ func evaluate(b *binder, n *node) operand {
 		} else {
 			result.term = plainNumber(b, n.text, value.BigNumber)
 		}
-	case n.kind == operator:
+	case n.kind == operation:
 		result.term = operate(b, n.text, args[0], args[1])
 	case n.kind == call:
 		result.term = openFunctions()[n.text].bind(b, args)

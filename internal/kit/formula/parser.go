@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gooseneck/internal/base/operator"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/expression"
@@ -37,7 +38,7 @@ const (
 	text
 	character
 	field
-	operator
+	operation
 	call
 )
 
@@ -122,7 +123,7 @@ func (p *parser) binary(levels [][]string, operand func() *node) *node {
 	}
 	left := p.binary(levels[1:], operand)
 	for op := p.take(levels[0]...); op != ""; op = p.take(levels[0]...) {
-		left = &node{operator, op, []*node{left, p.binary(levels[1:], operand)}}
+		left = &node{operation, op, []*node{left, p.binary(levels[1:], operand)}}
 	}
 	return left
 }
@@ -173,6 +174,6 @@ func plainNumber(b *binder, digits string, t value.Type) term {
 
 func integer(v int64) term { return expression.Constant(v) }
 
-func compared(op string) expression.Operator {
-	return expression.Operator(strings.NewReplacer("==", "=", "<>", "!=").Replace(op))
+func compared(op string) operator.Operator {
+	return operator.Operator(strings.NewReplacer("==", "=", "<>", "!=").Replace(op))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/token"
 
+	"gooseneck/internal/base/operator"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/kit/expression"
 )
@@ -100,7 +101,7 @@ func (t *translator) operate(op token.Token, x, y operand) operand {
 		if !x.is(value.String) || !y.is(value.String) {
 			return t.primitive(expression.Pure2(numberOrders[op]).Bind(t.Binder, t.number(x), t.number(y)))
 		}
-		return t.primitive(t.InOrder(expression.Operator(op.String()), t.Order(t.present(x, value.String), t.present(y, value.String))))
+		return t.primitive(t.InOrder(operator.Operator(op.String()), t.Order(t.present(x, value.String), t.present(y, value.String))))
 	case token.PLUS:
 		if x.is(value.String) || y.is(value.String) {
 			return t.primitive(t.Join(t.Required(t.text(x), errUnusual), t.Required(t.text(y), errUnusual)))

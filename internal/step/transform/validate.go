@@ -30,7 +30,7 @@ func init() {
 - name: bad addresses
   validate:
     rules:
-      - {field: email, required: true, matches: '.+@.+'}
+      - {field: email, required: true, matches_whole: '.+@.+'}
       - {field: age, min: 0, max: 120}
     keep: failing`,
 		New: func() engine.Step { return new(validate) },

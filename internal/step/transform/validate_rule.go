@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/operator"
 	"gooseneck/internal/base/setting"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/kit/expression"
@@ -17,24 +18,26 @@ import (
 type rule struct {
 	Expression string `setting:"short" role:"expression" doc:"A free expression that must be true (RULE002)."`
 	expression.Comparison
-	Required      bool         `doc:"The field may not be null or empty (KVD001)."`
-	OnlyNull      bool         `setting:"advanced" doc:"The field must be null (KVD015)."`
-	HasType       *value.Type  `setting:"advanced" doc:"The type that the field must be declared with, whatever it holds (KVD004)."`
-	MinLength     int          `default:"-1" doc:"The fewest characters in the field's text, counted in UTF-16 units (KVD003)."`
-	MaxLength     int          `default:"-1" doc:"The most characters (KVD002)."`
-	Min           *string      `doc:"The lowest value that passes (KVD005)."`
-	Max           *string      `doc:"The highest value that passes (KVD006)."`
-	In            []string     `doc:"The values that pass (KVD007)."`
-	InStep        *sourcedList `doc:"The step and field that list the values that pass (KVD007). They are held in memory."`
-	OnlyDigits    bool         `doc:"A field that is not numeric may hold only 0 to 9 (KVD008)."`
-	StartsWith    *string      `doc:"What the text must start with (KVD009)."`
-	EndsWith      *string      `doc:"What it must end with (KVD010)."`
-	NotStartsWith *string      `setting:"advanced" doc:"What it may not start with (KVD011)."`
-	NotEndsWith   *string      `setting:"advanced" doc:"What it may not end with (KVD012)."`
-	Matches       *string      `doc:"A Java regular expression that the whole text must match (KVD013)."`
-	NotMatches    *string      `doc:"One that the whole text may not match (KVD014)."`
-	Code          string       `doc:"The code of the rule's failures, in place of the usual ones. That of is is RULE001."`
-	Message       string       `role:"message" doc:"The message of the rule's failures, in place of the usual ones."`
+	Required        bool         `doc:"The field may not be null or empty (KVD001)."`
+	OnlyNull        bool         `setting:"advanced" doc:"The field must be null (KVD015)."`
+	HasType         *value.Type  `setting:"advanced" doc:"The type that the field must be declared with, whatever it holds (KVD004)."`
+	MinLength       int          `default:"-1" doc:"The fewest characters in the field's text, counted in UTF-16 units (KVD003)."`
+	MaxLength       int          `default:"-1" doc:"The most characters (KVD002)."`
+	Min             *string      `doc:"The lowest value that passes (KVD005)."`
+	Max             *string      `doc:"The highest value that passes (KVD006)."`
+	In              []string     `doc:"The values that pass (KVD007)."`
+	InStep          *sourcedList `doc:"The step and field that list the values that pass (KVD007). They are held in memory."`
+	OnlyDigits      bool         `doc:"A field that is not numeric may hold only 0 to 9 (KVD008)."`
+	StartsWith      *string      `doc:"What the text must start with (KVD009)."`
+	EndsWith        *string      `doc:"What it must end with (KVD010)."`
+	NotStartsWith   *string      `setting:"advanced" doc:"What it may not start with (KVD011)."`
+	NotEndsWith     *string      `setting:"advanced" doc:"What it may not end with (KVD012)."`
+	MatchesWhole    *string      `doc:"A Java regular expression that the whole text must match (KVD013)."`
+	NotMatchesWhole *string      `doc:"One that the whole text may not match (KVD014)."`
+	Matches         *string      `setting:"advanced" doc:"Another spelling of matches_whole."`
+	NotMatches      *string      `setting:"advanced" doc:"Another spelling of not_matches_whole."`
+	Code            string       `doc:"The code of the rule's failures, in place of the usual ones. That of is is RULE001."`
+	Message         string       `role:"message" doc:"The message of the rule's failures, in place of the usual ones."`
 }
 
 // sourcedList is a list of values that another step gives.
@@ -85,7 +88,7 @@ func (b *ruleBinder) bind() {
 		b.add("RULE002", b.Expression(r.Expression), "the row must satisfy "+r.Expression)
 	}
 	if len(b.checks) == 0 && !b.Loose && !r.OnlyDigits {
-		b.Fail("it checks nothing, so every row would pass it; add a test such as required, min or matches")
+		b.Fail("it checks nothing, so every row would pass it; add a test such as required, min or matches_whole")
 	}
 }
 
@@ -126,11 +129,13 @@ func (b *ruleBinder) bindField() {
 	b.addTextTest("KVD010", "ends_with", r.EndsWith, "must end with ")
 	b.addTextTest("KVD011", "not_starts_with", r.NotStartsWith, "may not start with ")
 	b.addTextTest("KVD012", "not_ends_with", r.NotEndsWith, "may not end with ")
+	b.addTextTest("KVD013", "matches_whole", r.MatchesWhole, "must match ")
 	b.addTextTest("KVD013", "matches", r.Matches, "must match ")
+	b.addTextTest("KVD014", "not_matches_whole", r.NotMatchesWhole, "may not match ")
 	b.addTextTest("KVD014", "not_matches", r.NotMatches, "may not match ")
 
 	demand := strings.TrimSpace(fmt.Sprintf("must be %s %s%s%s", r.Is, r.Other, *cmp.Or(r.Value, new("")), strings.Join(r.Values, ", ")))
-	if r.Is == "missing" || r.Is == "present" {
+	if r.Is == operator.Missing || r.Is == operator.Present {
 		b.add("RULE001", b.Comparison(b.subject, r.Comparison), demand)
 	} else if r.Is != "" || r.HasOperand() {
 		b.addUnlessNull("RULE001", b.Comparison(b.subject, r.Comparison), demand)
@@ -156,7 +161,7 @@ func (b *ruleBinder) bindLists() {
 }
 
 // against returns the rule's comparison with another test and other constants.
-func (b *ruleBinder) against(is expression.Operator, constant *string, list []string) expression.Comparison {
+func (b *ruleBinder) against(is operator.Operator, constant *string, list []string) expression.Comparison {
 	c := b.rule.Comparison
 	c.Is, c.Value, c.Values, c.Other = is, constant, list, ""
 	return c
@@ -170,7 +175,7 @@ func (b *ruleBinder) isGiven(key string, text *string) bool {
 	return text != nil && *text != ""
 }
 
-func (b *ruleBinder) addBound(code, key string, bound *string, is expression.Operator, demand string) {
+func (b *ruleBinder) addBound(code, key string, bound *string, is operator.Operator, demand string) {
 	if b.isGiven(key, bound) {
 		b.addUnlessNull(code, b.Comparison(b.subject, b.against(is, bound, nil)), demand+*bound)
 	}
@@ -180,12 +185,9 @@ func (b *ruleBinder) addTextTest(code, key string, text *string, demand string) 
 	if !b.isGiven(key, text) {
 		return
 	}
-	is, negated := strings.CutPrefix(key, "not_")
-	test := b.Comparison(b.text, expression.Comparison{Is: expression.Operator(is), Value: text})
-	if negated {
-		test = b.Not(test)
-	}
-	b.addUnlessNull(code, test, demand+*text)
+	comparison := expression.Comparison{Value: text}
+	_ = comparison.Is.UnmarshalText([]byte(key)) // each of these keys is the name of an operator
+	b.addUnlessNull(code, b.Comparison(b.text, comparison), demand+*text)
 }
 
 func (b *ruleBinder) addText(code string, test func(string) bool, demand string) {
@@ -228,8 +230,8 @@ func readRule(m *kettle.Map) {
 	for _, pair := range [][2]string{
 		{"min_length", "min_length"}, {"max_length", "max_length"}, {"min", "min_value"}, {"max", "max_value"},
 		{"starts_with", "start_string"}, {"ends_with", "end_string"}, {"not_starts_with", "start_string_not_allowed"},
-		{"not_ends_with", "end_string_not_allowed"}, {"matches", "regular_expression"},
-		{"not_matches", "regular_expression_not_allowed"}, {"code", "error_code"}, {"message", "error_description"},
+		{"not_ends_with", "end_string_not_allowed"}, {"matches_whole", "regular_expression"},
+		{"not_matches_whole", "regular_expression_not_allowed"}, {"code", "error_code"}, {"message", "error_description"},
 	} {
 		m.Text(pair[0], pair[1])
 	}

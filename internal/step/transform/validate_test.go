@@ -25,6 +25,8 @@ func TestValidateFindsTheFailingRows(t *testing.T) {
 	for rules, want := range map[string]string{
 		`{field: email, required: true, matches: '.+@.+'}`:                 "2 3 4",
 		`{field: email, matches: '.+@.+'}`:                                 "2 4",
+		`{field: email, matches_whole: '.+@.+'}`:                           "2 4",
+		`{field: email, not_matches_whole: '.+-sign|at'}`:                  "2",
 		`{field: email, min_length: 1, max_length: 10}`:                    "1 4",
 		`{field: email, not_starts_with: no, not_ends_with: .org}`:         "1 2",
 		`{field: email, only_digits: true}`:                                "1 2",
