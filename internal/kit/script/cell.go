@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -229,7 +230,12 @@ func cellChanges() map[string]func(v *cell, c call) any {
 	numbers := func(c call) value.Codec[float64] {
 		return c.numberCodec(value.Format{Mask: c.textOr(0, plainNumber), Decimal: c.textOr(1, ""), Grouping: c.textOr(2, ""), Currency: c.textOr(3, ""), Lenient: true})
 	}
-	dates := func(c call) value.Format { return value.Format{Mask: c.textOr(0, shortDate), Lenient: true} }
+	dates := func(c call) value.Format {
+		if c.textOr(1, "") != "" {
+			c.throw(errors.New("a mask in other letters is not supported; write it in Java's usual ones, as the only argument"))
+		}
+		return value.Format{Mask: c.textOr(0, shortDate), Lenient: true}
+	}
 	all := map[string]func(v *cell, c call) any{
 		"replace":    func(v *cell, c call) any { return strings.ReplaceAll(v.String(), c.text(0), c.text(1)) },
 		"length":     func(v *cell, _ call) any { return scalar.Length(v.String()) },

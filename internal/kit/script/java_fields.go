@@ -26,25 +26,15 @@ const (
 	fieldCount
 )
 
-// calendarField is a part of a time that scripts can name.
-type calendarField struct {
+// calendarFields are the parts that scripts can name, and the units in which they are added to.
+var calendarFields = map[int]struct {
 	name string
 	unit scalar.Unit
-	get  func(wall time.Time) int
-}
-
-var calendarFields = map[int]calendarField{
-	yearField:        {"YEAR", scalar.Year, time.Time.Year},
-	monthField:       {"MONTH", scalar.Month, func(t time.Time) int { return int(t.Month()) - 1 }},
-	weekOfYear:       {"WEEK_OF_YEAR", scalar.Week, value.WeekOfYear},
-	dayOfMonth:       {"DAY_OF_MONTH", scalar.Day, time.Time.Day},
-	dayOfYear:        {"DAY_OF_YEAR", scalar.Day, time.Time.YearDay},
-	dayOfWeek:        {"DAY_OF_WEEK", scalar.Day, func(t time.Time) int { return int(t.Weekday()) + 1 }},
-	hourOfHalf:       {"HOUR", scalar.Hour, func(t time.Time) int { return t.Hour() % 12 }},
-	hourOfDay:        {"HOUR_OF_DAY", scalar.Hour, time.Time.Hour},
-	minuteField:      {"MINUTE", scalar.Minute, time.Time.Minute},
-	secondField:      {"SECOND", scalar.Second, time.Time.Second},
-	millisecondField: {"MILLISECOND", scalar.Millisecond, func(t time.Time) int { return t.Nanosecond() / 1e6 }},
+}{
+	yearField: {"YEAR", scalar.Year}, monthField: {"MONTH", scalar.Month}, weekOfYear: {"WEEK_OF_YEAR", scalar.Week},
+	dayOfMonth: {"DAY_OF_MONTH", scalar.Day}, dayOfYear: {"DAY_OF_YEAR", scalar.Day}, dayOfWeek: {"DAY_OF_WEEK", scalar.Day},
+	hourOfHalf: {"HOUR", scalar.Hour}, hourOfDay: {"HOUR_OF_DAY", scalar.Hour}, minuteField: {"MINUTE", scalar.Minute},
+	secondField: {"SECOND", scalar.Second}, millisecondField: {"MILLISECOND", scalar.Millisecond},
 }
 
 // timeParts is a time whose parts are being set. Java lets them be out of range until the time is read, so setting the
@@ -57,13 +47,15 @@ type timeParts struct {
 	nanos  int // below the millisecond, which a Timestamp field has
 }
 
-func partsOf(wall time.Time) *timeParts {
-	p := &timeParts{newest: 1, nanos: wall.Nanosecond() % 1e6}
-	for number, field := range calendarFields {
-		p.values[number] = field.get(wall)
-	}
-	p.values[halfOfDay] = wall.Hour() / 12
-	p.values[weekOfMonth] = (wall.Day()+5-int(wall.Weekday()))/7 + 1
+func partsOf(wall time.Time) timeParts {
+	year, month, day := wall.Date()
+	hour, minute, second := wall.Clock()
+	weekday := int(wall.Weekday())
+	p := timeParts{newest: 1, nanos: wall.Nanosecond() % 1e6, values: [fieldCount]int{
+		yearField: year, monthField: int(month) - 1, dayOfMonth: day, dayOfYear: wall.YearDay(), dayOfWeek: weekday + 1,
+		weekOfYear: value.WeekOfYear(wall), weekOfMonth: (day+5-weekday)/7 + 1, halfOfDay: hour / 12, hourOfHalf: hour % 12,
+		hourOfDay: hour, minuteField: minute, secondField: second, millisecondField: wall.Nanosecond() / 1e6,
+	}}
 	for number := range p.ages {
 		p.ages[number] = p.newest
 	}
@@ -135,10 +127,11 @@ func (s *settable) read() value.Instant {
 
 // change applies set to the parts, which are those that the clock from shows unless some have been set already.
 func (s *settable) change(from, to value.Clock, set func(*timeParts)) {
-	parts := partsOf(from.Wall(s.at))
-	if s.parts != nil {
-		*parts = *s.parts // a copy, since a clone may share them
+	if s.parts == nil {
+		s.parts = new(partsOf(from.Wall(s.at)))
+	} else {
+		s.parts = new(*s.parts) // a copy, since a clone may share them
 	}
-	set(parts)
-	s.at, s.parts = to.Instant(parts.wall()), parts
+	set(s.parts)
+	s.at = to.Instant(s.parts.wall())
 }

@@ -26,7 +26,7 @@ func (javaString) methods() map[string]native {
 		"toUpperCase()(Locale)":          func(s string, c call) any { return c.recase(scalar.Upper, s) },
 		"toLowerCase()(Locale)":          func(s string, c call) any { return c.recase(scalar.Lower, s) },
 		"equals(Object)":                 func(s string, c call) any { return isText(c.arg(0)) && c.text(0) == s },
-		"equalsIgnoreCase(Object)":       func(s string, c call) any { return !isAbsent(c.arg(0)) && scalar.EqualIgnoringCase(s, c.text(0)) },
+		"equalsIgnoreCase(Object)":       equalsIgnoreCase,
 		"compareTo(text)":                func(s string, c call) any { return scalar.Compare(s, c.text(0)) },
 		"concat(String)":                 func(s string, c call) any { return s + c.text(0) },
 		"contains(text)":                 func(s string, c call) any { return strings.Contains(s, c.text(0)) },
@@ -69,6 +69,10 @@ func (c call) recase(edit scalar.Edit, s string) any {
 		return fmt.Errorf("the capitals of locale %s are not supported; %s", language, cure)
 	}
 	return c.edit(edit, s)
+}
+
+func equalsIgnoreCase(s string, c call) any {
+	return !isAbsent(c.arg(0)) && scalar.EqualIgnoringCase(s, c.text(0))
 }
 
 func startsWith(s string, c call) any {

@@ -94,7 +94,7 @@ func (*javaDate) methods() map[string]native {
 		"Year": {yearField, 1900}, "Month": {monthField, 0}, "Date": {dayOfMonth, 0}, "Day": {dayOfWeek, 1},
 		"Hours": {hourOfDay, 0}, "Minutes": {minuteField, 0}, "Seconds": {secondField, 0},
 	} {
-		get := calendarFields[part.field].get
+		get := func(wall time.Time) int { return partsOf(wall).values[part.field] }
 		table["get"+name+"()"] = func(d *javaDate, c call) any { return get(c.clock.Wall(d.read())) - part.first }
 		table["set"+name+"(int)"] = func(d *javaDate, c call) any {
 			to := int(c.whole(0)) + part.first
@@ -219,7 +219,7 @@ func (*calendar) methods() map[string]native {
 		},
 		"get(int)": func(k *calendar, c call) any {
 			k.checkWeeks(c, k.field(c) == weekOfYear)
-			return calendarFields[k.field(c)].get(k.wall(c))
+			return partsOf(k.wall(c)).values[k.field(c)]
 		},
 		"set(int,int)": func(k *calendar, c call) any {
 			field := k.field(c)

@@ -127,5 +127,6 @@ func (forms overloads) call(c call) any {
 		known = append(known, form.signature)
 	}
 	name, _, _ := strings.Cut(forms[0].signature, "(")
-	return fmt.Errorf("%s(%s) is not supported, or a number is out of range; use %s", name, strings.Join(given, ","), strings.Join(known, " or "))
+	return fmt.Errorf("%s(%s) is not supported, or a number is out of range; use %s",
+		name, strings.Join(given, ","), strings.Join(known, " or "))
 }

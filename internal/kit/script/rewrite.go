@@ -28,7 +28,8 @@ func parse(name, text string) (*ast.Program, error) {
 // forEachHeader finds what looks like the start of Rhino's "for each (x in list)". Its groups are "each" and "in".
 var forEachHeader = sync.OnceValue(func() *regexp.Regexp {
 	const gap = `(?:\s|//.*\n|/\*(?:[^*]|\*+[^*/])*\*+/)`
-	return regexp.MustCompile(`\bfor` + gap + `+(each)` + gap + `*\(` + gap + `*(?:(?:var|let|const)` + gap + `+)?[\pL\pN_$.]+` + gap + `+(in)\b`)
+	const variable = `(?:(?:var|let|const)` + gap + `+)?[\pL\pN_$.]+`
+	return regexp.MustCompile(`\bfor` + gap + `+(each)` + gap + `*\(` + gap + `*` + variable + gap + `+(in)\b`)
 })
 
 // parseRhino also reads "for each", which goja's parser lacks. A trial with every apparent header respelled shows which
@@ -133,9 +134,9 @@ func (s *Source) checkLexicals(isField func(name string) bool, others ...*Source
 	for _, use := range s.globalUses() {
 		name := nameOf(use.node)
 		declared, isLexical := s.lexicals[name]
-		isConstant := declared.isConstant || slices.ContainsFunc(others, func(o *Source) bool { return o != nil && o.lexicals[name].isConstant })
+		hasConstant := func(script *Source) bool { return script != nil && script.lexicals[name].isConstant }
 		switch {
-		case use.sets && isConstant:
+		case use.sets && (hasConstant(s) || slices.ContainsFunc(others, hasConstant)):
 			return s.errorAt(use.node, name+" is a constant and cannot be set; declare it with let")
 		case isLexical && !use.inFunction && use.statement <= declared.statement && !isField(name):
 			return s.errorAt(use.node, name+" is used before its declaration; move that up, or use var to keep a value between rows")

@@ -10,17 +10,20 @@ import (
 func TestOnlyRealForEachLoopsAreRewritten(t *testing.T) {
 	const loop = `var all = ""; for each (var v in [1, 2]) all += v; `
 	for text, want := range map[string]string{
-		loop + `all + 'for each (a in b)'`:                                           "12for each (a in b)",
-		loop + "`é for each (a in b) ${(() => { for each (v in [3]) return v })()}`": "é for each (a in b) 3",
-		loop + `/for each (a in b)/.source // for each (a in b)`:                     "for each (a in b)",
-		`var all = ""; for /* a */ each (let größe /* b */ in {a: 1}) all += größe`:  "1",
-		`var all = ""; for each (const v in [1, , 3]) all += v`:                      "13",
-		`var all = "none"; for each (v in null) all = v; all`:                        "none",
-		`var a = [1, 2], all = ""; for each (v in a) { a.push(9); all += v }`:        "12",
-		`for each (a in [[1, 2]]) for each (b in a) b`:                               "2",
-		`Array.from({length: 2}).length`:                                             "2",
-		`for (v of {a: 1});`:                                                         "not iterable",
-		"\nfor each (v in new java.util.Date());":                                    "line 2: for each cannot",
+		loop + `all + 'for each (a in b)'`:                                               "12for each (a in b)",
+		loop + "`é for each (a in b) ${(() => { for each (v in [3]) return v })()}`":     "é for each (a in b) 3",
+		loop + `/for each (a in b)/.source // for each (a in b)`:                         "for each (a in b)",
+		`var all = ""; for /* a */ each (let größe /* b */ in {a: 1}) all += größe`:      "1",
+		`var all = ""; for each (const v in [1, , 3]) all += v`:                          "13",
+		`var all = "none"; for each (v in null) all = v; all`:                            "none",
+		`var a = [1, 2], all = ""; for each (v in a) { a.push(9); all += v }`:            "12",
+		`var a = [1, 2, 3], all = ""; for each (v in a) { a.pop(); a[1] = 7; all += v }`: "17",
+		`var a = [], all = ""; a.key = 1; for each (v in a) all += v`:                    "1",
+		`var all = ""; for each (v in {__proto__: {a: 1, b: 2}, b: 3}) all += v`:         "31",
+		`for each (a in [[1, 2]]) for each (b in a) b`:                                   "2",
+		`Array.from({length: 2}).length`:                                                 "2",
+		`for (v of {a: 1});`:                                                             "not iterable",
+		"\nfor each (v in new java.util.Date());":                                        "line 2: for each cannot",
 	} {
 		wantResult(t, text, want)
 	}

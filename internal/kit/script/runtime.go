@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -41,13 +40,12 @@ type runtime struct {
 	searches   memo[string, *pattern.Search]
 }
 
-// prelude adds what Rhino has beyond the standard. Its value makes the function whose results "for each" visits.
+// prelude adds what Rhino has beyond the standard.
 const prelude = `
 for (const [owner, name, value] of [
 	[String.prototype, "equals", function (other) { return String(this) === String(other) }],
 	[String.prototype, "equalsIgnoreCase", function (other) { return this.toLowerCase() === String(other).toLowerCase() }],
-]) Object.defineProperty(owner, name, {value, writable: true, configurable: true});
-itemsOf => function* (object) { object = itemsOf(object); for (const key in object) yield object[key] }`
+]) Object.defineProperty(owner, name, {value, writable: true, configurable: true})`
 
 // newRuntime returns a machine that stops, wherever it is, when ctx ends.
 func newRuntime(ctx context.Context, env *engine.Env) *runtime {
@@ -57,27 +55,14 @@ func newRuntime(ctx context.Context, env *engine.Env) *runtime {
 	}
 	r.vm.SetMaxCallStackSize(maxCalls)
 	r.vm.SetParserOptions(parser.WithDisableSourceMaps)
-	last, _ := r.vm.RunString(prelude) // it cannot fail before the machine can be stopped
-	makeValues, _ := goja.AssertFunction(last)
-	values, _ := makeValues(nil, r.toJS(native(itemsOf)))
-	r.define(valuesName, values)
+	_, _ = r.vm.RunString(prelude) // it cannot fail before the machine can be stopped
+	r.defineForEach()
 	r.stop = context.AfterFunc(ctx, func() { r.vm.Interrupt(nil) })
 	for _, root := range []string{"java", "org"} {
 		r.define(root, r.javaPath(root))
 	}
 	r.define("Packages", r.vm.GlobalObject())
 	return r
-}
-
-// itemsOf gives the object whose properties "for each" visits.
-func itemsOf(c call) any {
-	switch java := unwrap(c.arg(0)).(type) {
-	case nil:
-		return c.arg(0)
-	case *list:
-		return slices.Clone(java.items)
-	}
-	return errors.New("for each cannot go through this Java object; give it an array")
 }
 
 func (r *runtime) close() {

@@ -35,7 +35,9 @@ public class Calls {
         if (v instanceof Date d) return "@" + d.getTime();
         if (v instanceof CharSequence text) {
             StringBuilder out = new StringBuilder("\"");
-            text.codePoints().forEach(c -> out.append(c < ' ' || c > '~' || c == '\\' || c == '"' ? String.format("\\U%08x", c) : (char) c));
+            for (int c : text.codePoints().toArray()) {
+                out.append(c < ' ' || c > '~' || c == '\\' || c == '"' ? String.format("\\U%08x", c) : (char) c);
+            }
             return out + "\"";
         }
         if (v == null || !v.getClass().isArray()) return String.valueOf(v);
