@@ -4,8 +4,9 @@ import "testing"
 
 func TestEverySpellingGivesItsOperator(t *testing.T) {
 	for text, want := range map[string]Operator{
-		"!=": NotEqual, "<>": NotEqual, " Different": NotEqual, "==": Equal, "at_least": AtLeast, "IS NULL": Missing, "is not  null": Present,
-		"matches": MatchesWhole, "not in": In.Not(), "like": MatchesWildcards, "between": "", "": "",
+		"!=": NotEqual, "<>": NotEqual, " Different": NotEqual, "==": Equal, "at_least": AtLeast,
+		"IS NULL": Missing, "is not  null": Present, "matches": MatchesWhole, "not in": In.Not(),
+		"like": MatchesWildcards, "between": "", "": "",
 	} {
 		var got Operator
 		if err := got.UnmarshalText([]byte(text)); got != want || (err == nil) != (want != "") {

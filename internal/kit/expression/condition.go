@@ -23,7 +23,7 @@ type Condition struct {
 // Comparison tests a field against a value, a list or another field.
 type Comparison struct {
 	Field  string            `role:"field" doc:"The field to test."`
-	Is     operator.Operator `doc:"The test, one of the [operators](values.md#conditions). matches_whole and contains_match take a Java regular expression."`
+	Is     operator.Operator `doc:"The test, one of the [operators](values.md#conditions)."`
 	Value  *string           `doc:"The constant to test against."`
 	Values []string          `doc:"The constants for in and not_in."`
 	Other  string            `role:"field" doc:"The field to test against, in place of a constant."`

@@ -70,7 +70,8 @@ func (c *compiler) parse(source string, root func(*compiler, ast.Node) Term) Ter
 var habitsOfSQL = map[string]string{
 	`operator("=")`: "write == to compare", `operator(">")`: "a > is out of place; for <>, write !=",
 	`identifier("and")`: "write and in small letters", `identifier("or")`: "write or in small letters", `identifier("in")`: "write in in small letters",
-	`identifier("is")`: "write == nil or != nil to test for null", `identifier("like")`: "write contains, startsWith, endsWith or matchesWhole in place of like",
+	`identifier("is")`:   "write == nil or != nil to test for null",
+	`identifier("like")`: "write contains, startsWith, endsWith or matchesWhole in place of like",
 }
 
 // typed compiles a node that must be of one type.

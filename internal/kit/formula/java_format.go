@@ -39,8 +39,9 @@ func format(b *binder, args ...term) term {
 func formatOne(b *binder, verb []string, t term) term {
 	flags, letter := verb[1], verb[4]
 	width, _ := strconv.ParseInt(verb[2], 10, 64) // none is 0
+	padsBothSides := strings.Contains(flags, "-") && strings.Contains(flags, "0")
 	switch {
-	case letter == "s" && strings.Contains(flags, ","), letter == "d" && verb[3] != "", strings.Contains(flags, "-") && strings.Contains(flags, "0"):
+	case letter == "s" && strings.Contains(flags, ","), letter == "d" && verb[3] != "", padsBothSides:
 		return b.Fail("String.format's %s has a flag or a precision that does not apply; remove it", verb[0])
 	case letter == "s" && verb[3] == "":
 	case letter == "d" && t.Field.Type == value.Integer, letter == "f" && t.Field.Type.IsNumeric():
