@@ -130,3 +130,20 @@ func FuzzOldFormat(f *testing.F) {
 		}
 	})
 }
+
+func TestACellWithBothAValueAndAnInlineString(t *testing.T) {
+	for cell, want := range map[string]string{
+		`<c t="inlineStr"><v>3</v><is><t>3</t></is></c>`:                       "3",
+		`<c t="inlineStr"><is><r><t>a</t></r><r><t>b</t></r></is><v>0</v></c>`: "ab",
+		`<c t="inlineStr"><v>3</v></c>`:                                        "3",
+		`<c t="str"><v>3</v><is><t>3</t></is></c>`:                             "3",
+		`<c t="s"><v>0</v><is><t>shared</t></is></c>`:                          "shared",
+		`<c><v>3</v><is><t>3.00</t></is></c>`:                                  "3",
+		`<c><is><t>007</t></is></c>`:                                           "007",
+	} {
+		rows, err := read(t, xlsx("", "<si><t>shared</t></si>", "<row>"+cell+"</row>"))
+		if err != nil || !slices.Equal(rows, []string{"1|" + want}) {
+			t.Errorf("%s: got %q, %v; want %q", cell, rows, err, want)
+		}
+	}
+}

@@ -27,30 +27,44 @@ func (x *xlsx) readShared(part io.Reader) error {
 		}
 		name := xmldoc.Local(t.Name)
 		if c.take(t, name); t.Kind == xmldoc.End && name == "si" {
-			x.shared, c = append(x.shared, unescape(string(c.text))), content{text: c.text[:0]}
+			x.shared = append(x.shared, unescape(string(c.text)))
+			c.reset()
 		}
 	}
 }
 
-// content gathers the value of a cell or a shared string, which may be in several runs.
+// content gathers what a cell or a shared string holds.
 type content struct {
-	text                 []byte
-	kind, style          string // of a cell
-	inValue, inPhonetic  bool
+	text                 []byte  // of its <t> elements, of which each run has one
+	value                []byte  // of its <v>
+	into                 *[]byte // which of those the scanner is in, if any
+	kind, style          string  // of a cell
+	inPhonetic           bool
 	hasValue, hasFormula bool
 }
+
+// reset empties the content, and keeps its memory.
+func (c *content) reset() { *c = content{text: c.text[:0], value: c.value[:0]} }
 
 func (c *content) take(t *xmldoc.Scanner, name string) {
 	switch t.Kind {
 	case xmldoc.Start:
-		c.inPhonetic, c.hasFormula = c.inPhonetic || name == "rPh", c.hasFormula || name == "f"
-		c.inValue = (name == "t" || name == "v") && !c.inPhonetic
-		c.hasValue = c.hasValue || c.inValue
+		c.into = nil
+		switch {
+		case name == "rPh":
+			c.inPhonetic = true
+		case name == "f":
+			c.hasFormula = true
+		case name == "v":
+			c.into, c.hasValue = &c.value, true
+		case name == "t" && !c.inPhonetic:
+			c.into, c.hasValue = &c.text, true
+		}
 	case xmldoc.End:
-		c.inValue, c.inPhonetic = false, c.inPhonetic && name != "rPh"
+		c.into, c.inPhonetic = nil, c.inPhonetic && name != "rPh"
 	case xmldoc.Text:
-		if c.inValue {
-			c.text = append(c.text, t.Text...)
+		if c.into != nil {
+			*c.into = append(*c.into, t.Text...)
 		}
 	}
 }
@@ -76,7 +90,9 @@ func (x *xlsx) readRows(part io.Reader, yield func(Row) bool) error {
 		name, starts, ends := xmldoc.Local(t.Name), t.Kind == xmldoc.Start, t.Kind == xmldoc.End
 		switch {
 		case starts && name == "c":
-			c, column = content{text: c.text[:0], kind: attribute(t, "t"), style: attribute(t, "s")}, columnOf(attribute(t, "r"), column+1)
+			c.reset()
+			c.kind, c.style = attribute(t, "t"), attribute(t, "s")
+			column = columnOf(attribute(t, "r"), column+1)
 		case ends && name == "c":
 			err = row.set(column, x.cellOf(&c))
 		case starts && name == "row":
@@ -115,7 +131,11 @@ func columnOf(reference string, absent int) int {
 }
 
 func (x *xlsx) cellOf(c *content) batch.Cell {
-	kind, text := c.kind, string(c.text)
+	// Some programs write both a value and an inline string. The cell's type says which of them counts.
+	if len(c.text) > 0 && (c.kind == "inlineStr" || len(c.value) == 0) {
+		return batch.Text(unescape(string(c.text)))
+	}
+	kind, text := c.kind, string(c.value)
 	switch {
 	case text == "" && c.hasFormula && (kind != "str" || !c.hasValue):
 		return batch.Cell{Kind: batch.BrokenCell, Text: "the cell's formula has no saved result; open the workbook in a spreadsheet and save it"}
