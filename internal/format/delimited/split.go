@@ -118,6 +118,17 @@ func (s Syntax) Cells(file string, record Record) (cells []Cell, err error) {
 	return cells, err
 }
 
+// CellsAt splits again the record that starts on a line. It gives nil if Split would not come so far.
+func (c Chunk) CellsAt(syntax Syntax, line int64) (cells []Cell) {
+	_ = c.each(syntax, func(found []Cell, at int64) error {
+		if at == line {
+			cells = slices.Clone(found)
+		}
+		return nil
+	})
+	return cells
+}
+
 // each visits the chunk's records until one is faulty.
 func (c *Chunk) each(syntax Syntax, visit func(cells []Cell, line int64) error) error {
 	s := newScanner(syntax, "")

@@ -41,9 +41,15 @@ type Sheet struct {
 
 // Row is a row that holds something. Its cells last until the next row is read.
 type Row struct {
-	Number int64 // from 1
-	Cells  []batch.Cell
-	Hidden bool
+	Number   int64 // from 1
+	Cells    []batch.Cell
+	Hidden   bool
+	Formulas []FormulaCell
+}
+
+// next returns an empty row that uses the memory of r.
+func (r Row) next(number int64, hidden bool) Row {
+	return Row{Number: number, Cells: r.Cells[:0], Hidden: hidden, Formulas: r.Formulas[:0]}
 }
 
 const (

@@ -200,6 +200,7 @@ func (x *xls) sheets(data []byte) (sheets []Sheet, err error) {
 type placedCell struct {
 	batch.Cell
 	row, column int
+	isFormula   bool
 }
 
 func (x *xls) readRows(data []byte, yield func(Row) bool) error {
@@ -216,11 +217,11 @@ func (x *xls) readRows(data []byte, yield func(Row) bool) error {
 			}
 		case recordMulRk:
 			for row, column := r.int(2), r.int(2); len(r.data) > 2 && !r.short; column++ {
-				cells = append(cells, placedCell{x.cellOf(recordRK, r), row, column})
+				cells = append(cells, placedCell{x.cellOf(recordRK, r), row, column, false})
 			}
 		case recordRK, recordNumber, recordLabelSst, recordLabel, recordRString, recordBoolErr, recordFormula:
 			row, column := r.int(2), r.int(2)
-			cells = append(cells, placedCell{x.cellOf(r.kind, r), row, column})
+			cells = append(cells, placedCell{x.cellOf(r.kind, r), row, column, r.kind == recordFormula})
 		}
 		return nil
 	})
@@ -228,9 +229,12 @@ func (x *xls) readRows(data []byte, yield func(Row) bool) error {
 	var row Row
 	for len(cells) > 0 && err == nil {
 		index := cells[0].row
-		row = Row{int64(index) + 1, row.Cells[:0], hidden[index]}
+		row = row.next(int64(index)+1, hidden[index])
 		for ; len(cells) > 0 && cells[0].row == index && err == nil; cells = cells[1:] {
 			err = row.set(cells[0].column, cells[0].Cell)
+			if cells[0].isFormula {
+				row.Formulas = append(row.Formulas, FormulaCell{Column: cells[0].column})
+			}
 		}
 		if err == nil && !yield(row) {
 			break

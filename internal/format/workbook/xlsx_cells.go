@@ -37,6 +37,7 @@ func (x *xlsx) readShared(part io.Reader) error {
 type content struct {
 	text                 []byte  // of its <t> elements, of which each run has one
 	value                []byte  // of its <v>
+	formula              []byte  // of its <f>
 	into                 *[]byte // which of those the scanner is in, if any
 	kind, style          string  // of a cell
 	inPhonetic           bool
@@ -44,7 +45,7 @@ type content struct {
 }
 
 // reset empties the content, and keeps its memory.
-func (c *content) reset() { *c = content{text: c.text[:0], value: c.value[:0]} }
+func (c *content) reset() { *c = content{text: c.text[:0], value: c.value[:0], formula: c.formula[:0]} }
 
 func (c *content) take(t *xmldoc.Scanner, name string) {
 	switch t.Kind {
@@ -54,7 +55,7 @@ func (c *content) take(t *xmldoc.Scanner, name string) {
 		case name == "rPh":
 			c.inPhonetic = true
 		case name == "f":
-			c.hasFormula = true
+			c.into, c.hasFormula = &c.formula, true
 		case name == "v":
 			c.into, c.hasValue = &c.value, true
 		case name == "t" && !c.inPhonetic:
@@ -95,13 +96,16 @@ func (x *xlsx) readRows(part io.Reader, yield func(Row) bool) error {
 			column = columnOf(attribute(t, "r"), column+1)
 		case ends && name == "c":
 			err = row.set(column, x.cellOf(&c))
+			if c.hasFormula {
+				row.Formulas = append(row.Formulas, FormulaCell{column, string(c.formula)})
+			}
 		case starts && name == "row":
 			hidden := attribute(t, "hidden")
 			number, _ := strconv.ParseInt(attribute(t, "r"), 10, 64)
 			if number = cmp.Or(number, row.Number+1); number <= row.Number || number > MaxRows {
 				return fmt.Errorf("%w: row %d follows row %d", errDamaged, number, row.Number)
 			}
-			row, column = Row{number, row.Cells[:0], hidden == "1" || hidden == "true"}, -1
+			row, column = row.next(number, hidden == "1" || hidden == "true"), -1
 		case ends && name == "row":
 			if !yield(row) {
 				return nil

@@ -14,9 +14,11 @@ import (
 )
 
 // tailRows is how many of a list's last rows may be a total, or the notes below one.
-const tailRows = 3
+const tailRows = 5
 
 var (
+	// totalLabel only adds to what the shape of a row says: it lets a row that would stop the run be skipped, and finds a
+	// total among keys that are words too.
 	totalLabel = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^[\s*_]*((grand |sub-?)?total(s|e|es|t)?|totaal|sum|summe|suma|somme|gesamt(ergebnis|summe)?|count|итого|合[计計])` +
 			`( (rows|records|count))?[\s*_]*([:=(].*|\s[\d.,]+)?$|^\(?\d+ (rows?|records?)\b.*$`)
@@ -26,80 +28,142 @@ var (
 	})
 )
 
+// keyRows is a batch of keys.
+type keyRows struct {
+	*batch.Batch
+	record func(line int64) sampled // gives all the cells of a row, which may be slow
+}
+
+func (r keyRows) slice(from, to int) keyRows { return keyRows{r.Slice(from, to), r.record} }
+
+func (r keyRows) key(row, column int) string { return r.Columns[column].(*batch.Strings).Values[row] }
+
+// look gives 0 for a row that lacks a key, or a part of one.
+func (r keyRows) look(row int) (look int) {
+	for column := range r.Columns {
+		if isBlank(r.key(row, column)) {
+			return 0
+		}
+		look |= lookOfText(r.key(row, column))
+	}
+	return look
+}
+
 // edges takes out of a list of keys the rows that frame it: units below the header, and a total at the end.
-// Its batches have the keys, and then the other columns to the left of them.
 type edges struct {
 	log     *slog.Logger
-	keys    int
-	looks   map[int]int // how many of the list's first records have each look
-	usual   int         // how many have the commonest
-	sampled int
+	keys    []delimited.Column
+	first   []sampled // the list's first records
+	recent  []int     // the looks of the last keys that were sent on
+	last    keyRows   // the last row that was sent on
+	tallies []tally   // of all that were, for each key
 	started bool
-	tail    []*batch.Batch // the last rows so far, one each
+	tail    []keyRows // the rows that are held back, one each
 }
 
 func newEdges(log *slog.Logger, records []sampled, keys []delimited.Column) *edges {
-	e := &edges{log: log, keys: len(keys), looks: map[int]int{}}
-	for _, record := range records {
-		if look := lookOf(record, keys) &^ hasOtherCells; look != 0 && !totalLabel().MatchString(record.cells[keys[0].Cell].Text) {
-			e.looks[look]++
-			e.usual, e.sampled = max(e.usual, e.looks[look]), e.sampled+1
-		}
-	}
-	return e
+	return &edges{log: log, keys: keys, first: records, tallies: make([]tally, len(keys))}
 }
 
 // pass sends on all but the last rows so far.
-func (e *edges) pass(rows *batch.Batch, emit func(*batch.Batch) error) error {
+func (e *edges) pass(rows keyRows, emit func(*batch.Batch) error) error {
 	if !e.started && rows.Len > 0 {
 		e.started = true
-		if first := rows.Slice(0, 1); e.isUnits(first) {
-			rows = rows.Slice(1, rows.Len)
+		if e.isUnits(rows.slice(0, 1)) {
+			e.first = e.first[min(1, len(e.first)):]
+			rows = rows.slice(1, rows.Len)
 		}
 	}
 	body := max(0, rows.Len-tailRows)
 	for row := body; row < rows.Len; row++ {
-		e.tail = append(e.tail, rows.Slice(row, row+1))
+		e.tail = append(e.tail, rows.slice(row, row+1))
 	}
 	for ; len(e.tail) > tailRows; e.tail = e.tail[1:] {
-		if err := emit(e.tail[0]); err != nil {
+		if err := e.send(e.tail[0], emit); err != nil {
 			return err
 		}
 	}
-	return emit(rows.Slice(0, body))
+	return e.send(rows.slice(0, body), emit)
 }
 
-// finish sends on the last rows, up to a total.
+// send emits rows, and keeps what a later row is compared with.
+func (e *edges) send(rows keyRows, emit func(*batch.Batch) error) error {
+	if rows.Len == 0 {
+		return nil
+	}
+	for i := range e.tallies {
+		e.tallies[i].add(rows.Columns[i].(*batch.Strings).Values)
+	}
+	for row := max(0, rows.Len-recentKeys); row < rows.Len; row++ {
+		e.recent = append(e.recent, rows.look(row))
+	}
+	e.recent = e.recent[max(0, len(e.recent)-recentKeys):]
+	e.last = rows.slice(rows.Len-1, rows.Len)
+	return emit(rows.Batch)
+}
+
+// finish sends on the last rows, up to a total. It fails at a row that may be either a key or a total.
 func (e *edges) finish(emit func(*batch.Batch) error) error {
-	below := false // a total
+	belowTotal := false
 	for i, row := range e.tail {
-		labels, odd := e.texts(row), e.isOdd(row)
-		at := slices.IndexFunc(labels, totalLabel().MatchString)
-		switch last := i == len(e.tail)-1; {
-		case at >= 0 && at < e.keys && odd && e.usual > 1, at >= 0 && e.look(row) == 0:
-			below = true
-			e.warn(row, "skipped %s, which looks like a total", labels[at])
+		record := row.record(row.Origin.Lines[0])
+		above := e.above(record.Line)
+		label, isKey := e.label(record)
+		look, key := row.look(0), row.key(0, 0)
+		isNew := above.looks[look] == 0
+		endsList := !slices.ContainsFunc(e.tail[i+1:], func(below keyRows) bool { return above.looks[below.look(0)] > 0 })
+		var doubt string
+		switch {
+		case label != "" && (look == 0 || isKey && isNew && above.commonest() > 1):
+			belowTotal = true
+			e.warn(row, "skipped %s, which looks like a total", label)
 			continue
-		case below && odd:
-			e.warn(row, "skipped %s, which is below a total", labels[0])
+		case belowTotal && isNew:
+			e.warn(row, "skipped %s, which is below a total", key)
 			continue
-		case at >= 0 && (last || e.isOdd(e.tail[i+1])):
-			return row.Locate(0, fmt.Errorf("%s may mark a total, not a key; remove the row or, if it is a key, move it up among the others", value.Quote(labels[at])))
-		case last:
-			e.warnIfOdd(row)
+		case label != "" && endsList:
+			doubt = value.Quote(label) + " may mark a total, not a key"
+		case endsList && above.isUnlike(look):
+			doubt = value.Quote(key) + " is unlike the keys above it, so it may be a total or a note"
+		case look != 0:
+			doubt = e.totalDoubt(row, record, above, endsList)
 		}
-		if err := emit(row); err != nil {
+		if doubt != "" {
+			return row.Locate(0, fmt.Errorf("%s; remove the row or, if it is a key, move it to the top of the list", doubt))
+		}
+		if err := e.send(row, emit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *edges) isUnits(row *batch.Batch) bool {
-	switch key := e.texts(row)[0]; {
+// label returns the word for a total that a record has in its keys or to the left of them, if any.
+func (e *edges) label(record sampled) (label string, isKey bool) {
+	rightmost := 0
+	for _, key := range e.keys {
+		if text := record.text(key.Cell); totalLabel().MatchString(text) {
+			return text, true
+		}
+		rightmost = max(rightmost, key.Cell)
+	}
+	for cell := range rightmost {
+		if text := record.text(cell); totalLabel().MatchString(text) {
+			return text, false
+		}
+	}
+	return "", false
+}
+
+func (e *edges) isUnits(row keyRows) bool {
+	key, look := row.key(0, 0), row.look(0)
+	below := e.shapeOf(e.first[min(1, len(e.first)):])
+	switch {
 	case !unitLabel().MatchString(key):
-		e.warnIfOdd(row)
-	case e.isOdd(row) && e.usual > 1:
+		if below.isUnlike(look) {
+			e.warn(row, "%s is unlike the other keys, but is taken as one", key)
+		}
+	case below.looks[look] == 0 && below.commonest() > 1:
 		e.warn(row, "skipped %s, which looks like a row of units", key)
 		return true
 	default:
@@ -108,31 +172,8 @@ func (e *edges) isUnits(row *batch.Batch) bool {
 	return false
 }
 
-func (e *edges) warnIfOdd(row *batch.Batch) {
-	if e.look(row) != 0 && e.isOdd(row) && e.usual >= max(3, e.sampled-2) {
-		e.warn(row, "%s is unlike the other keys, but is taken as one", e.texts(row)[0])
-	}
-}
-
-func (e *edges) warn(row *batch.Batch, format, text string) {
+func (e *edges) warn(row keyRows, format, text string) {
 	e.log.Warn(row.Place(0) + ": " + fmt.Sprintf(format, value.Quote(text)))
-}
-
-// isOdd reports whether no other of the first records looks like the row.
-func (e *edges) isOdd(row *batch.Batch) bool { return e.looks[e.look(row)] <= 1 }
-
-func (e *edges) look(row *batch.Batch) (look int) {
-	for _, key := range e.texts(row)[:e.keys] {
-		look |= lookOfText(key)
-	}
-	return look
-}
-
-func (e *edges) texts(row *batch.Batch) (texts []string) {
-	for _, column := range row.Columns {
-		texts = append(texts, column.(*batch.Strings).Values[0])
-	}
-	return texts
 }
 
 // isFrame reports whether a line is a Markdown fence, or the rule below a table's header.

@@ -66,10 +66,10 @@ func (s *keyFile) Inspect(ctx context.Context) (value.Fields, error) {
 
 // keyList is a file that is ready to give its keys.
 type keyList struct {
-	*delimited.Layout // the keys' columns, and then those to the left of them, where a total has its label
-	headerLine        int64
-	edges             *edges
-	read              func(ctx context.Context, use func(*batch.Batch) error) error
+	*delimited.Layout
+	headerLine int64
+	edges      *edges
+	read       func(ctx context.Context, use func(keyRows) error) error
 }
 
 func (s *keyFile) Run(ctx context.Context, port *engine.Port) error {
@@ -84,7 +84,7 @@ func (s *keyFile) Run(ctx context.Context, port *engine.Port) error {
 	empty := true
 	err := s.open(ctx, func(in *files.Input, list *keyList) error {
 		empty = false
-		err := list.read(ctx, func(rows *batch.Batch) error {
+		err := list.read(ctx, func(rows keyRows) error {
 			s.env.SetProgress(engine.Progress{Activity: "reading keys", Done: in.Done(), Total: in.Size, Bytes: true})
 			return list.edges.pass(rows, emit)
 		})
@@ -177,10 +177,17 @@ func (s *keyFile) survey(r *delimited.Reader, name string) (*keyList, error) {
 	for err == nil && r.Line() <= list.headerLine {
 		_, err = r.Next()
 	}
-	list.read = func(ctx context.Context, use func(*batch.Batch) error) error {
-		return source.Split(ctx, s.env, r.Chunks(len(list.Columns)), list.Split, use)
+	list.read = func(ctx context.Context, use func(keyRows) error) error {
+		return source.Split(ctx, s.env, r.Chunks(len(list.Columns)), list.split, use)
 	}
 	return list, err
+}
+
+func (l *keyList) split(chunk delimited.Chunk) (keyRows, error) {
+	rows, err := l.Split(chunk)
+	return keyRows{rows, func(line int64) sampled {
+		return sampled{Record: delimited.Record{Line: line}, cells: chunk.CellsAt(l.Syntax, line)}
+	}}, err
 }
 
 // layOut finds the keys' columns in one of the readings.
@@ -201,11 +208,6 @@ func (s *keyFile) layOut(readings []*reading) (_ *keyList, err error) {
 		s.env.Log.Warn(fmt.Sprintf("%s: skipped %s, which is above the header", batch.Place(found.file, title.Line), value.Quote(title.Text)))
 	}
 	list.edges = newEdges(s.env.Log, found.records[found.index+1:], list.Columns)
-	for cell := range slices.MaxFunc(list.Columns, func(a, b delimited.Column) int { return a.Cell - b.Cell }).Cell {
-		if column := (delimited.Column{Cell: cell}); !slices.Contains(list.Columns[:len(s.Fields)], column) {
-			list.Columns = append(list.Columns, column)
-		}
-	}
 	return list, nil
 }
 

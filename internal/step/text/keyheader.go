@@ -13,6 +13,7 @@ import (
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/format/delimited"
+	"gooseneck/internal/format/workbook"
 	"gooseneck/internal/kit/source"
 )
 
@@ -39,6 +40,16 @@ type sampled struct {
 	delimited.Record
 	cells []delimited.Cell
 	err   error // why there are no cells
+	// formulas is the cells of a sheet's row that are computed.
+	formulas []workbook.FormulaCell
+}
+
+// text gives "" for a cell that the record lacks.
+func (s sampled) text(cell int) string {
+	if cell >= len(s.cells) {
+		return ""
+	}
+	return s.cells[cell].Text
 }
 
 func newReading(file, head string, firstLine int64, separator string) *reading {
@@ -52,7 +63,7 @@ func newReading(file, head string, firstLine int64, separator string) *reading {
 		}
 		if record.Line += firstLine - 1; !isFiller(record.Text, separator) && !isFrame(record.Text) {
 			cells, err := g.syntax.Cells(file, record)
-			g.records = append(g.records, sampled{record, cells, err})
+			g.records = append(g.records, sampled{Record: record, cells: cells, err: err})
 		}
 	}
 	return g
@@ -186,10 +197,10 @@ const (
 // lookOf gives 0 for a record that lacks a key.
 func lookOf(record sampled, keys []delimited.Column) (look int) {
 	for _, key := range keys {
-		if key.Cell >= len(record.cells) || isBlank(record.cells[key.Cell].Text) {
+		if isBlank(record.text(key.Cell)) {
 			return 0
 		}
-		look |= lookOfText(record.cells[key.Cell].Text)
+		look |= lookOfText(record.text(key.Cell))
 	}
 	if delimited.Filled(record.cells) > 1 {
 		look |= hasOtherCells
@@ -209,6 +220,9 @@ func lookOfText(text string) (look int) {
 		case r == '@':
 			look |= hasAt
 		}
+	}
+	if look&hasAt != 0 { // an address is no less one for having a digit
+		look &^= hasDigit
 	}
 	return look
 }

@@ -46,7 +46,7 @@ func (s *keyFile) openWorkbook(in *files.Input) (*keyList, error) {
 	}
 	list, err := s.layOut([]*reading{sheets[0].reading})
 	if err == nil {
-		list.read = func(ctx context.Context, use func(*batch.Batch) error) error {
+		list.read = func(ctx context.Context, use func(keyRows) error) error {
 			return s.readSheet(ctx, sheets[0].Sheet, list, use)
 		}
 	}
@@ -77,8 +77,9 @@ func (s *keyFile) filledSheets(in *files.Input) (filled []keySheet, err error) {
 			if err != nil {
 				return nil, err
 			}
-			if cells := shown(nil, row); !isBlankRecord(cells) {
-				g.records = append(g.records, sampled{Record: delimited.Record{Text: strings.Join(textsOf(cells), ", "), Line: row.Number}, cells: cells})
+			if record := sampleRow(row); !isBlankRecord(record.cells) {
+				record.Text = strings.Join(textsOf(record.cells), ", ")
+				g.records = append(g.records, record)
 			}
 			if len(g.records) == sampleSize {
 				break
@@ -91,18 +92,18 @@ func (s *keyFile) filledSheets(in *files.Input) (filled []keySheet, err error) {
 	return filled, nil
 }
 
-// shown appends a row's cells as text. They count as quoted, since none can have run into the next.
-func shown(cells []delimited.Cell, row workbook.Row) []delimited.Cell {
-	for _, cell := range row.Cells {
+// sampleRow copies a row's cells as text. They count as quoted, since none can have run into the next.
+func sampleRow(row workbook.Row) sampled {
+	cells := make([]delimited.Cell, len(row.Cells))
+	for i, cell := range row.Cells {
 		text, _ := workbook.Shown(cell)
-		cells = append(cells, delimited.Cell{Text: text, Quoted: !isBlank(text)})
+		cells[i] = delimited.Cell{Text: text, Quoted: !isBlank(text)}
 	}
-	return cells
+	return sampled{Record: delimited.Record{Line: row.Number}, cells: cells, formulas: slices.Clone(row.Formulas)}
 }
 
-func (s *keyFile) readSheet(ctx context.Context, sheet workbook.Sheet, list *keyList, use func(*batch.Batch) error) error {
-	var rows *batch.Batch
-	var cells []delimited.Cell
+func (s *keyFile) readSheet(ctx context.Context, sheet workbook.Sheet, list *keyList, use func(keyRows) error) error {
+	var records []sampled
 	warned := false
 	for row, err := range sheet.Rows() {
 		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
@@ -110,38 +111,46 @@ func (s *keyFile) readSheet(ctx context.Context, sheet workbook.Sheet, list *key
 		} else if row.Number <= list.headerLine {
 			continue
 		}
-		if cells, err = list.Refine(shown(cells[:0], row)); err == nil && cells != nil {
-			err = s.checkRow(sheet, row, list.Columns[:len(s.Fields)], &warned)
+		if slices.ContainsFunc(list.Columns, func(key delimited.Column) bool { return row.IsTotal(key.Cell) }) {
+			s.env.Log.Warn(batch.Place(sheet.Place, row.Number) + ": skipped a total, whose formula sums up the keys above it")
+			continue
+		}
+		record := sampleRow(row)
+		if record.cells, err = list.Refine(record.cells); err == nil && record.cells != nil {
+			err = s.checkRow(sheet, row, list.Columns, &warned)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", batch.Place(sheet.Place, row.Number), err)
-		} else if cells == nil {
+		} else if record.cells == nil {
 			continue
 		}
-		if rows == nil {
-			rows = &batch.Batch{Origin: batch.Origin{File: sheet.Place}}
-			for range list.Columns {
-				rows.Columns = append(rows.Columns, new(batch.Strings))
-			}
-		}
-		for i, column := range list.Columns {
-			if texts := rows.Columns[i].(*batch.Strings); column.Cell < len(cells) {
-				texts.Append(cells[column.Cell].Text)
-			} else {
-				texts.AppendNull()
-			}
-		}
-		if rows.Len, rows.Origin.Lines = rows.Len+1, append(rows.Origin.Lines, row.Number); rows.Len == s.env.BatchRows {
-			if err := use(rows); err != nil {
+		records = append(records, record)
+		if len(records) == sheetBatch {
+			if err := use(keysOf(records, list.Columns, sheet.Place)); err != nil {
 				return err
 			}
-			rows = nil
+			records = nil
 		}
 	}
-	if rows == nil {
-		return nil
+	return use(keysOf(records, list.Columns, sheet.Place))
+}
+
+// sheetBatch is how many rows of a sheet are held at a time, with all their cells.
+const sheetBatch = 512
+
+func keysOf(records []sampled, keys []delimited.Column, place string) keyRows {
+	rows := &batch.Batch{Len: len(records), Origin: batch.Origin{File: place}}
+	for _, record := range records {
+		rows.Origin.Lines = append(rows.Origin.Lines, record.Line)
 	}
-	return use(rows)
+	for _, key := range keys {
+		texts := make([]string, len(records))
+		for row, record := range records {
+			texts[row] = record.text(key.Cell)
+		}
+		rows.Columns = append(rows.Columns, batch.Of(texts...))
+	}
+	return keyRows{rows, func(line int64) sampled { return records[slices.Index(rows.Origin.Lines, line)] }}
 }
 
 func (s *keyFile) checkRow(sheet workbook.Sheet, row workbook.Row, keys []delimited.Column, warned *bool) error {

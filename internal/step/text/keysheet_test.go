@@ -48,7 +48,7 @@ func TestWhatFramesTheKeys(t *testing.T) {
 		"psql's frame":       {"id\n----\n" + keys + "(4 rows)\n", "A1/B2/C3/D4", "(4 rows)"},
 		"fences":             {"```csv\nid,n\nA1,1\n```\n", "A1", ""},
 		"units":              {"id,n\n(text),(kg)\n" + keys, "A1/B2/C3/D4", "row of units"},
-		"an odd last key":    {"id\n" + keys + "See page two\n", "A1/B2/C3/D4/See page two", "unlike the other keys"},
+		"an odd last key":    {"id\n" + keys + "See page two\n", `!line 6: "See page two" is unlike the keys above it`, ""},
 		"an odd first key":   {"id\ncode\n" + keys, "code/A1/B2/C3/D4", "unlike the other keys"},
 		"among words":        {"id\nShell\nEsso\nTotal\n", `!line 4: "Total" may mark a total`, ""},
 		"moved up":           {"id\nShell\nTotal\nEsso\n", "Shell/Total/Esso", ""},

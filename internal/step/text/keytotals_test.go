@@ -1,0 +1,105 @@
+package text_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/xuri/excelize/v2"
+
+	"gooseneck/internal/engine"
+	"gooseneck/internal/testkit/steptest"
+)
+
+// lines gives a line for each of n numbers, which count up from first.
+func lines(format string, first, n int) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, format+"\n", first+i)
+	}
+	return text.String()
+}
+
+func TestATotalIsNoKey(t *testing.T) {
+	const named, count = "name;id\na;101\nb;102\nc;103\n", "is the number of keys above it"
+	for name, c := range map[string]struct{ content, want string }{
+		"in any language":     {named + "Anzahl;3\n", `line 5: "3" ` + count},
+		"with no label":       {named + ";3\n", count},
+		"label to the right":  {"id;name\n101;a\n102;b\n103;c\n3;Yhteensä\n", count},
+		"in one column":       {"id\n101\n102\n103\n3\n", count},
+		"among small keys":    {"name;id\na;9\nb;5\nc;7\nAntal;3\n", count},
+		"after sorted keys":   {"id\n1\n5\n9\n3\n", count},
+		"below a gap":         {"id\n9\n1\n5\n\n3\n", count},
+		"above notes":         {named + "Anzahl;3\nStand: Mai\nAnn\n", `line 5: "3" ` + count},
+		"above an average":    {named + "Anzahl;3\nMittel;102\n", `line 5: "3" ` + count},
+		"with decimals":       {named + "Anzahl;3,00\n", count},
+		"of two addresses":    {"id\na@x.org\nb@x.org\n2\n", count},
+		"of a long list":      {"id\n7\n" + lines("%d", 50_000, 29_999) + "30000\n", `line 30002: "30000" ` + count},
+		"with grouped digits": {"name;id\n" + lines("a;%d", 5000, 1200) + "Anzahl;1.200\n", count},
+		"a sum":               {named + "Razem;306\n", "is the sum of the keys above it"},
+		"a sum with no label": {"name;id\na;1\nb;4\n;5\n", "is the sum of the keys above it"},
+		"a distinct count":    {named + "c;103\nAnzahl;3\n", "far smaller"},
+		"another figure":      {named + ";17\n", "as is the rest of its row"},
+		"a word":              {"id\n101\n102\n103\nYhteensä\n", "unlike the keys above it"},
+		"among varied keys":   {"id\nann@x.org\nA B@x.org\n7@x.org\nEnde\n", "unlike the keys above it"},
+		"a word above a note": {"id\nA1\nB2\nC3\nEnde\nMade by Ann\n", `line 5: "Ende" is unlike`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			steptest.InFolder(t, "keys", c.content)
+			steptest.RunStep(t, "key_file: {file: keys, fields: [id]}").WantError(t, c.want, "move it to the top")
+		})
+	}
+}
+
+func TestOrdinaryLastKeys(t *testing.T) {
+	for name, content := range map[string]string{
+		"counting from one":    "id\n1\n2\n3\n",
+		"counting from nought": "id\n" + lines("%d", 0, 20),
+		"counting down":        "id\n5\n4\n3\n2\n1\n",
+		"counting down by two": "id\n7\n6\n5\n4\n3\n2\n1\n",
+		"shuffled":             "id\n3\n1\n2\n",
+		"repeated":             "id\n1\n2\n2\n",
+		"round":                "id\n100\n200\n300\n",
+		"one more digit":       "name;id\na;97\nb;98\nc;99\n;100\n",
+		"a small one":          "id\n101\n102\n103\n7\n",
+		"no name":              "name;id\na;101\nb;102\nc;103\n;110\n",
+		"a digit in a mailbox": "id\nann@x.org\nbob@x.org\ncy@x.org\ndi2@x.org\n",
+		"moved to the top":     "name;id\nAnzahl;3\na;101\nb;102\nc;103\n",
+		"sorted into kinds":    "id\n" + lines("%d", 1000, 300) + lines("A%d", 1, 20),
+	} {
+		t.Run(name, func(t *testing.T) {
+			steptest.InFolder(t, "keys", content)
+			o := steptest.Run(t, "steps: [{name: read, key_file: {file: keys, fields: [id]}}]", engine.Options{BatchRows: 2})
+			if want := strings.Count(content, "\n") - 1; o.Err != nil || len(o.Rows("read")) != want {
+				t.Errorf("got %d keys and %v; want %d", len(o.Rows("read")), o.Err, want)
+			}
+		})
+	}
+}
+
+func TestFormulasAmongKeys(t *testing.T) {
+	for formulas, want := range map[string]string{
+		"A5=SUBTOTAL(103,A2:A4)":                        "11/12/13",
+		"A5=SUM($A$2:$A$4)":                             "11/12/13",
+		"A5=SUBTOTAL(104,Table1[id])":                   "11/12/13",
+		"A4=SUBTOTAL(9,A2:A3)":                          "11/12/14",
+		"A2=B2 A3=B3 A4=B4 A5=COUNT(A2:A4)":             "11/12/13",
+		"A2=B2 A3=B3 A4=B4 A5=B5":                       "11/12/13/14",
+		"A3=MAX(A2:A2)+1 A4=MAX(A2:A3)+1 A2=B2 A5=A4+1": "11/12/13/14",
+		"A5=COUNTA(B2:B4)+11":                           `!row 5: "14" comes from a formula`,
+	} {
+		t.Run(formulas, func(t *testing.T) {
+			compute := func(book *excelize.File) error {
+				for formula := range strings.FieldsSeq(formulas) {
+					cell, text, _ := strings.Cut(formula, "=")
+					if err := book.SetCellFormula("Keys", cell, text); err != nil {
+						return err
+					}
+				}
+				return nil
+			}
+			steptest.InFolder(t, "keys", steptest.Workbook(t, "Keys", []any{"id"}, []any{11}, []any{12}, []any{13}, []any{14}, compute))
+			steptest.RunStep(t, "key_file: {file: keys, fields: [id]}").Want(t, "read", want)
+		})
+	}
+}
