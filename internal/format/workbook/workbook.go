@@ -1,12 +1,12 @@
-// Package workbook reads and fills Excel's workbooks a row at a time, with the type of each cell. That type tells a
-// number, which the spreadsheet may have rounded, from the same digits entered as text.
+// Package workbook reads the workbooks of Excel and OpenDocument, and fills Excel's, a row at a time, with the type of
+// each cell. That type tells a number, which the spreadsheet may have rounded, from the same digits entered as text.
 package workbook
 
 import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
+	"math"
 	"strconv"
 	"strings"
 
@@ -15,6 +15,7 @@ import (
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/suggest"
+	"gooseneck/internal/base/value"
 )
 
 // The size of a sheet.
@@ -77,7 +78,7 @@ func Is(in *files.Input) bool {
 		return mark == compoundMark
 	}
 	archive, err := zip.NewReader(in, in.Size)
-	return err == nil && slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == contentTypes })
+	return err == nil && (member(archive, contentTypes) != nil || isODS(archive))
 }
 
 // Open reads the list of sheets, and what they share. The file must stay open while they are read.
@@ -86,11 +87,11 @@ func Open(in *files.Input) (*Book, error) {
 	var err error
 	switch mark(in) {
 	case zipMark:
-		book.Sheets, err = openXLSX(in, in.Size)
+		book.Sheets, err = openZipped(in, in.Size)
 	case compoundMark:
 		book.Sheets, err = openXLS(in, in.Size)
 	default:
-		err = errors.New("it is not an .xlsx or .xls workbook, or it comes from a pipe; if it is text under such a name, read it as CSV")
+		err = errors.New("it is not an .xlsx, .xls or .ods workbook, or it comes from a pipe; if it is text under such a name, read it as CSV")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", in.Name, err)
@@ -157,4 +158,22 @@ func errorCell(code string) batch.Cell {
 
 func booleanCell(v bool) batch.Cell {
 	return batch.Cell{Kind: batch.BooleanCell, Text: strconv.FormatBool(v)}
+}
+
+// isoCell takes a time as ISO 8601 spells it.
+func isoCell(text string) batch.Cell {
+	return batch.Cell{Kind: batch.TimeCell, Text: strings.Replace(strings.TrimSuffix(text, "Z"), "T", " ", 1)}
+}
+
+func damagedCell(text string) batch.Cell {
+	return batch.Cell{Kind: batch.BrokenCell, Text: "the cell is damaged: it holds " + value.Quote(text)}
+}
+
+var unsavedFormula = batch.Cell{
+	Kind: batch.BrokenCell, Text: "the cell's formula has no saved result; open the workbook in a spreadsheet and save it",
+}
+
+func parseNumber(text string) (v float64, ok bool) {
+	v, err := strconv.ParseFloat(text, 64)
+	return v, err == nil && !math.IsNaN(v) && !math.IsInf(v, 0)
 }

@@ -108,7 +108,7 @@ func TestRefusals(t *testing.T) {
 		"outside the sheet":   xlsx("", "", `<row><c r="ZZZZZZZZZZZZZZZZ1"><v>1</v></c></row>`),
 		"entity &e;":          xlsx("", "<si><t>&e;</t></si>", ""),
 		"cut short":           sound[:len(sound)/2],
-		"another kind":        steptest.Zip("mimetype", "application/vnd.oasis.opendocument.spreadsheet"),
+		"another kind":        steptest.Zip("mimetype", "application/vnd.oasis.opendocument.text"),
 		"read it as CSV":      "id\n1\n",
 	} {
 		if _, err := read(t, content); err == nil || !strings.Contains(err.Error(), want) {

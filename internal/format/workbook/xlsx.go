@@ -44,13 +44,17 @@ type relationship struct {
 	Target string `xml:",attr"`
 }
 
-func openXLSX(file io.ReaderAt, size int64) ([]Sheet, error) {
+// openZipped opens an .xlsx or an .ods file.
+func openZipped(file io.ReaderAt, size int64) ([]Sheet, error) {
 	archive, err := zip.NewReader(file, size)
 	if err != nil {
 		return nil, fmt.Errorf("%w, or was cut short: %w", errDamaged, err)
 	}
 	if err := CheckSize(archive, size); err != nil {
 		return nil, err
+	}
+	if isODS(archive) {
+		return openODS(archive)
 	}
 	return new(xlsx).open(archive)
 }
@@ -63,7 +67,7 @@ func (x *xlsx) open(archive *zip.Reader) ([]Sheet, error) {
 	top, _ := x.relationships("")
 	i := slices.IndexFunc(top, func(r relationship) bool { return r.Type == "officeDocument" })
 	if i < 0 || path.Base(top[i].Target) != "workbook.xml" {
-		return nil, errors.New("it is another kind of spreadsheet or document; save it as .xlsx or CSV")
+		return nil, errors.New("it is another kind of spreadsheet or document; save it as .xlsx, .ods or CSV")
 	}
 	return x.sheets(top[i].Target)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"unicode/utf16"
 
 	"gooseneck/internal/base/batch"
-	"gooseneck/internal/base/value"
 	"gooseneck/internal/format/xmldoc"
 )
 
@@ -142,7 +140,7 @@ func (x *xlsx) cellOf(c *content) batch.Cell {
 	kind, text := c.kind, string(c.value)
 	switch {
 	case text == "" && c.hasFormula && (kind != "str" || !c.hasValue):
-		return batch.Cell{Kind: batch.BrokenCell, Text: "the cell's formula has no saved result; open the workbook in a spreadsheet and save it"}
+		return unsavedFormula
 	case text == "":
 		return batch.Cell{}
 	}
@@ -158,14 +156,14 @@ func (x *xlsx) cellOf(c *content) batch.Cell {
 	case "e":
 		return errorCell(text)
 	case "d":
-		return batch.Cell{Kind: batch.TimeCell, Text: strings.Replace(strings.TrimSuffix(text, "Z"), "T", " ", 1)}
+		return isoCell(text)
 	default:
-		if v, err := strconv.ParseFloat(text, 64); err == nil && !math.IsNaN(v) && !math.IsInf(v, 0) {
+		if v, ok := parseNumber(text); ok {
 			style, _ := strconv.Atoi(cmp.Or(c.style, "0"))
 			return x.cell(v, style)
 		}
 	}
-	return batch.Cell{Kind: batch.BrokenCell, Text: "the cell is damaged: it holds " + value.Quote(text)}
+	return damagedCell(text)
 }
 
 var escaped = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(_x[[:xdigit:]]{4}_)+`) })

@@ -20,7 +20,7 @@ import (
 func init() {
 	engine.Register(engine.Spec{
 		Type: "excel_input", Title: "Excel input", Category: "Input", Source: true, Rejects: true,
-		Doc: "Reads .xlsx and .xls workbooks a row at a time. Numbers, dates and Booleans keep their values, a formula gives its " +
+		Doc: "Reads .xlsx, .xls and .ods workbooks a row at a time. Numbers, dates and Booleans keep their values, a formula gives its " +
 			"saved result, and only text is read through a field's format. A row with a value that does not convert is rejected with the code EXCELINPUT001.",
 		Example: `
 - name: budget
@@ -83,9 +83,7 @@ func mapInput(m *kettle.Map) {
 	source.MapAdded(m, "sheetrownumfield", "line", source.NumberLength)
 	source.MapAdded(m, "rownumfield", "row", source.NumberLength)
 	source.MapFacts(m)
-	if m.Get("spreadsheet_type") == "ODS" {
-		m.Refuse("spreadsheet_type", "save the file as .xlsx")
-	}
+	m.Cosmetic("spreadsheet_type") // the file's content tells it
 	if strings.TrimSpace(strings.TrimPrefix(m.Get("password"), "Encrypted")) != "" {
 		m.Refuse("password", "save a copy of the workbook without one")
 	}
