@@ -35,7 +35,7 @@ func (l *Layout) splitGrid(chunk Chunk) *batch.Batch {
 		spareGrids.Put(g)
 	}()
 	g.text, g.width, g.crlf = run.Text, l.Width, strings.HasSuffix(run.Text, "\r\n")
-	if l.CRLF && !g.crlf || !g.findMarks(firstByte(l.Separator), chunk.lines*l.Width) || !g.hasWholeLines() {
+	if l.CRLF && !g.crlf || !g.findMarks(firstByte(l.Separator), chunk.lines*l.Width) || !g.hasWholeLines(l.SkipEmpty) {
 		return nil
 	}
 	quotes := 0
@@ -108,10 +108,14 @@ func marksIn(t string, separators uint64) uint64 {
 }
 
 // hasWholeLines reports whether each line has all its cells, is not blank, and ends as the last one does.
-func (g *grid) hasWholeLines() bool {
+func (g *grid) hasWholeLines(separatorsAreBlank bool) bool {
+	blank := g.crBytes() // the length of the longest blank line
+	if separatorsAreBlank {
+		blank += int32(g.width - 1)
+	}
 	for last := g.width; last < len(g.marks); last += g.width {
 		start, end := g.marks[last-g.width]+1, g.marks[last]
-		if g.text[end] != '\n' || end-start <= g.crBytes() || g.crlf != (g.text[end-1] == '\r') {
+		if g.text[end] != '\n' || end-start <= blank || g.crlf != (g.text[end-1] == '\r') {
 			return false
 		}
 	}

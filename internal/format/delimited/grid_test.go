@@ -32,6 +32,7 @@ func drawGrid(r *rapid.T) (*Layout, Chunk) {
 	syntax.CRLF = rapid.IntRange(0, 3).Draw(r, "strict") == 3
 	layout := layoutOf(syntax, rapid.IntRange(1, 12).Draw(r, "width"))
 	layout.Columns[0].IfEmpty, layout.KeepBlank = rapid.SampledFrom([]string{"", "none"}).Draw(r, "if empty"), rapid.Bool().Draw(r, "keep blank")
+	layout.SkipEmpty = rapid.Bool().Draw(r, "skip empty")
 	layout.Columns = layout.Columns[:rapid.IntRange(1, layout.Width).Draw(r, "columns")]
 	cell := rapid.SampledFrom([]string{"", "a", "¬Ê", "some longer text", `"b"`, `""`, " "})
 	text, lineEnd := "", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(r, "line end")

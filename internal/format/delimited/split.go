@@ -1,9 +1,12 @@
 package delimited
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"gooseneck/internal/base/batch"
@@ -33,6 +36,9 @@ type Layout struct {
 	// Width is how many cells a record may have. Any more must be empty.
 	Width     int
 	KeepBlank bool // a blank line is a row
+	// SkipEmpty drops the records that hold only separators, or only blanks where several cells are expected.
+	SkipEmpty bool
+	Skipped   atomic.Int64 // how many those were
 	// Refine, if set, may change or replace a record's cells. It drops the record by returning none.
 	Refine func([]Cell) ([]Cell, error)
 }
@@ -58,8 +64,13 @@ func (l *Layout) splitRecords(chunk Chunk) (*batch.Batch, error) {
 		columns[i].Values = newTexts(chunk.lines)
 	}
 	lines := make([]int64, 0, chunk.lines)
+	miscoded := slices.ContainsFunc(chunk.runs, func(run Record) bool { return !utf8.ValidString(run.Text) })
 	err := chunk.each(l.Syntax, func(cells []Cell, line int64) (err error) {
 		if len(cells) == 1 && cells[0] == (Cell{}) && !l.KeepBlank {
+			return nil
+		}
+		if l.SkipEmpty && l.isEmpty(cells) {
+			l.Skipped.Add(1)
 			return nil
 		}
 		if l.Refine != nil {
@@ -70,6 +81,11 @@ func (l *Layout) splitRecords(chunk Chunk) (*batch.Batch, error) {
 		if len(cells) > l.Width && Filled(cells) > l.Width {
 			return fmt.Errorf("the record has %d fields where %d are expected; quote any field that holds the separator %q",
 				Filled(cells), l.Width, l.Separator)
+		}
+		if miscoded {
+			if err := l.checkEncoding(cells); err != nil {
+				return err
+			}
 		}
 		row := len(lines)
 		lines = append(lines, line)
@@ -98,6 +114,42 @@ func (l *Layout) splitRecords(chunk Chunk) (*batch.Batch, error) {
 	return rows, err
 }
 
+func (l *Layout) isEmpty(cells []Cell) bool {
+	if len(cells) == 1 {
+		return l.Width > 1 && !cells[0].Quoted && strings.TrimSpace(cells[0].Text) == ""
+	}
+	return !slices.ContainsFunc(cells, func(c Cell) bool { return c.Text != "" || c.Quoted })
+}
+
+// checkEncoding looks only at the cells that are read, since no other can spoil a result.
+func (l *Layout) checkEncoding(cells []Cell) error {
+	breaks := 0
+	for i, cell := range cells {
+		valid := validPrefix(cell.Text)
+		if valid < len(cell.Text) && slices.ContainsFunc(l.Columns, func(c Column) bool { return c.Cell == i }) {
+			return laterLineError{CheckEncoding(cell.Text), breaks + countLines(cell.Text[:valid])}
+		}
+		breaks += countLines(cell.Text)
+	}
+	return nil
+}
+
+// laterLineError is a fault so many lines below the start of its record.
+type laterLineError struct {
+	error
+	lines int
+}
+
+// CheckEncoding refuses text that was not valid in its file's encoding.
+func CheckEncoding(text string) error {
+	valid := validPrefix(text)
+	if valid == len(text) {
+		return nil
+	}
+	return fmt.Errorf("%s holds bytes that are not valid in the file's encoding; set the encoding that it was saved in, such as windows-1252",
+		value.Quote(text[max(0, valid-40):min(len(text), valid+20)]))
+}
+
 // Filled returns the number of cells up to the last one that is not empty.
 func Filled(cells []Cell) int {
 	n := len(cells)
@@ -107,7 +159,7 @@ func Filled(cells []Cell) int {
 	return n
 }
 
-// Cells splits one record of a file.
+// Cells splits one record of a file. It does not check their encoding.
 func (s Syntax) Cells(file string, record Record) (cells []Cell, err error) {
 	chunk := Chunk{File: file}
 	chunk.Add(record)
@@ -134,20 +186,14 @@ func (c *Chunk) each(syntax Syntax, visit func(cells []Cell, line int64) error) 
 	s := newScanner(syntax, "")
 	for _, run := range c.runs {
 		s.text, s.pos = run.Text, 0
-		valid := validPrefix(run.Text)
 		for line, more := run.Line, true; more; line, more = line+1+int64(s.breaks), s.pos < len(s.text) {
-			start := s.pos
 			err := s.next()
-			if err == nil && s.pos > valid {
-				return locate(c.File, line+int64(countLines(s.text[start:valid])), fmt.Errorf(
-					"%s holds bytes that are not valid in the file's encoding; set the encoding that it was saved in, such as windows-1252",
-					value.Quote(s.text[max(start, valid-40):min(s.end, valid+20)])))
-			}
 			if err == nil {
 				err = visit(s.cells, line)
 			}
 			if err != nil {
-				return locate(c.File, line, err)
+				later, _ := errors.AsType[laterLineError](err)
+				return locate(c.File, line+int64(later.lines), err)
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/format/workbook"
+	"gooseneck/internal/kit/sample"
 	"gooseneck/internal/kit/source"
 	"gooseneck/internal/load/kettle"
 )
@@ -141,19 +142,25 @@ func (s *input) readFile(ctx context.Context, port *engine.Port, out *source.Del
 	if err != nil {
 		return err
 	}
-	for _, table := range s.Sheets {
+	for _, within := range s.Sheets {
 		sheets := book.Sheets
-		if table.Name != "" {
-			sheet, err := book.Sheet(table.Name)
-			if sheets = []workbook.Sheet{sheet}; err != nil && table.Optional {
+		if within.Name != "" {
+			sheet, err := book.Sheet(within.Name)
+			if sheets = []workbook.Sheet{sheet}; err != nil && within.Optional {
 				s.env.Log.Warn(err.Error())
 				continue
 			} else if err != nil {
 				return err
 			}
 		}
+		var tables []table
 		for _, sheet := range sheets {
-			if err := s.readSheet(ctx, port, out, sheet, table); err != nil {
+			tables = append(tables, s.locate(port, sheet, within))
+		}
+		for _, t := range tables {
+			if s.isAside(t, tables) {
+				s.env.Log.Warn("skipped " + t.sheet.Place + ", which has no header that names the fields")
+			} else if err := s.readTable(ctx, out, t); err != nil {
 				return err
 			}
 		}
@@ -161,62 +168,56 @@ func (s *input) readFile(ctx context.Context, port *engine.Port, out *source.Del
 	return nil
 }
 
-func (s *input) readSheet(ctx context.Context, port *engine.Port, out *source.Delivery, sheet workbook.Sheet, table area) error {
-	if err := out.StartSheet(ctx, sheet.Name); err != nil {
+func (s *input) readTable(ctx context.Context, out *source.Delivery, t table) error {
+	if t.err != nil || t.columns == nil {
+		return t.err
+	}
+	if err := out.StartSheet(ctx, t.sheet.Name); err != nil {
 		return err
 	}
-	last := table.SkipRows // the row above the next to give
-	var columns []int
-	if len(s.Fields) > 0 && (s.ByPosition || !s.Header) {
-		for i := range s.Fields {
-			columns = append(columns, i)
-		}
-		if s.Header {
-			last++
-		}
-	}
+	t.header.WarnOfTitles(s.env.Log)
+	s.env.Input.Add(int64(len(t.header.Titles())))
+	byName := t.start != nil && !s.ByPosition
+	last, skipped := t.above, int64(0) // the row above the next to give
 	var cells []batch.Cell
-	search := headerSearch{input: s, sheet: sheet.Place}
-	for row, err := range sheet.Rows() {
+	for row, err := range t.sheet.Rows() {
 		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 			return err
-		} else if row.Number <= last {
-			continue
 		}
-		if row.Cells = row.Cells[min(table.SkipColumns, len(row.Cells)):]; columns == nil {
-			if columns, err = search.try(port, row); err != nil {
-				return err
-			}
-			last = row.Number
+		row.Cells = row.Cells[min(t.SkipColumns, len(row.Cells)):]
+		if row.Number <= last || byName && !slices.ContainsFunc(row.Cells, holdsSomething) {
 			continue
 		}
 		for last++; last < row.Number; last++ {
 			if s.StopAtEmpty { // the row that ends a table repeats nothing
-				err = out.StartSheet(ctx, sheet.Name)
+				err = out.StartSheet(ctx, t.sheet.Name)
 			}
 			if s.KeepEmptyRows && err == nil {
-				err = out.Add(ctx, make([]batch.Cell, len(columns)), last)
+				err = out.Add(ctx, make([]batch.Cell, len(t.columns)), last)
 			}
 			if err != nil || s.StopAtEmpty {
 				return err
 			}
+			skipped++
 		}
-		if err := s.checkWidth(row, sheet.Place, table); err != nil {
+		if err := s.checkWidth(row, t); err != nil {
 			return err
 		}
 		cells = cells[:0]
-		for i, column := range columns {
-			cells = append(cells, s.vet(row.Cell(column), s.Fields[i].Type, sheet.Place, row.Number))
+		for i, column := range t.columns {
+			cells = append(cells, s.vet(row.Cell(column), s.Fields[i].Type, t.sheet.Place, row.Number))
 		}
 		if err := out.Add(ctx, cells, row.Number); err != nil {
 			return err
 		}
 	}
-	if columns == nil {
-		return search.fault
+	if byName && !s.KeepEmptyRows {
+		sample.CountEmpty(s.env, t.sheet.Place, skipped, "keep_empty_rows")
 	}
 	return nil
 }
+
+func holdsSomething(cell batch.Cell) bool { return !sample.IsBlank(cell.Text) }
 
 // vet applies blank_errors and strict_types.
 func (s *input) vet(cell batch.Cell, t value.Type, sheet string, row int64) batch.Cell {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/encoding"
 
@@ -15,6 +14,7 @@ import (
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/format/delimited"
+	"gooseneck/internal/kit/sample"
 	"gooseneck/internal/kit/source"
 )
 
@@ -22,14 +22,14 @@ import (
 type input struct {
 	source.Files
 	Fields         []inputField      `doc:"The fields to read. The default is a String field for each name in the header."`
-	Separator      string            `default:"," doc:"The text between fields; \\t or tab is a tab."`
+	Separator      string            `default:"," doc:"The text between fields; \\t or tab is a tab. A sep= line overrides it, as does a header that names the fields only under another common one."`
 	Quote          string            `default:"\"" doc:"The text round a field that holds separators or line breaks, or '' for none."`
 	Escape         string            `setting:"advanced" doc:"Text, such as a backslash, that makes plain text of the separator or quote after it."`
 	Header         bool              `default:"true" doc:"Whether each file starts with the names of its columns."`
 	ByPosition     bool              `doc:"Takes the fields in the order of the columns, whatever the header calls them."`
 	Encoding       string            `doc:"The files' encoding, unless they start with a byte order mark. The default is UTF-8."`
 	Compression    files.Compression `setting:"advanced" default:"auto" doc:"How the files are packed. Each member of a zip archive is read as a file."`
-	KeepBlankLines bool              `setting:"advanced" doc:"Gives a row of nulls for a blank line, which is otherwise skipped."`
+	KeepBlankLines bool              `setting:"advanced" doc:"Gives a row of nulls for a blank line, or one of only separators, which is otherwise skipped."`
 	Lazy           bool              `setting:"advanced" doc:"Leaves values as text until a step needs them, so a bad one fails there, or never."`
 	Parallel       bool              `setting:"advanced" doc:"Has several copies of the step give each row once between them, not once each."`
 
@@ -116,13 +116,15 @@ func (s *input) readFile(ctx context.Context, port *engine.Port, out *source.Del
 		if s.Parallel && s.FileField == "" && s.env.Copy > 0 {
 			return source.ErrEnough // the first copy reads it all, and already uses every core
 		}
-		s.env.Input.Add(int64(s.options.HeaderLines))
+		s.env.Input.Add(int64(s.options.HeaderLines + len(lines.found.Titles())))
+		lines.found.WarnOfTitles(s.env.Log)
 		err = source.Split(ctx, s.env, lines.chunks(len(s.Fields)),
 			func(chunk delimited.Chunk) (source.Parsed, error) { return s.parse(layout, chunk) },
 			func(p source.Parsed) error { return out.Deliver(ctx, p) })
 		if err != nil {
 			return err
 		}
+		sample.CountEmpty(s.env, text.Name, layout.Skipped.Load(), "keep_blank_lines")
 	}
 	return nil
 }
@@ -144,19 +146,23 @@ func (s *input) start(text files.Text, declare func(value.Fields) error) (*lineR
 		text.Reader = newRecords(text.Reader, s.options.RecordLength, s.options.FixedWidth, s.encoding)
 	}
 	lines := newLineReader(text, s.syntax, s.options, s.KeepBlankLines)
+	layout := &delimited.Layout{Syntax: s.syntax, KeepBlank: s.KeepBlankLines, Width: 1, Columns: make([]delimited.Column, 1)}
+	byName := s.options.HeaderLines > 0 && (!s.ByPosition || len(s.Fields) == 0) && s.options.FixedWidth == ""
+	err := lines.skipLines()
+	if err == nil && byName && s.options.HeaderLines == 1 && s.options.Wraps <= 0 && s.options.PageLines <= 0 && !s.ByPosition {
+		err = s.seekHeader(lines, layout)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
 	first, err := lines.header()
 	if err != nil {
 		return nil, nil, err
 	}
-	layout := &delimited.Layout{Syntax: s.syntax, KeepBlank: s.KeepBlankLines, Width: 1, Columns: make([]delimited.Column, 1)}
 	if s.options.FixedWidth != "" {
 		return lines, layout, nil
 	}
-	byName := s.options.HeaderLines > 0 && (!s.ByPosition || len(s.Fields) == 0)
-	if !byName { // only the number of columns matters, which even a header in another encoding tells
-		first.Text = strings.ToValidUTF8(first.Text, "?")
-	}
-	cells, err := s.syntax.Cells(text.Name, first)
+	cells, err := layout.Cells(text.Name, first)
 	if err != nil && byName {
 		return nil, nil, err
 	}
@@ -167,6 +173,7 @@ func (s *input) start(text files.Text, declare func(value.Fields) error) (*lineR
 			return nil, nil, err
 		}
 	}
+	layout.SkipEmpty = byName && !s.ByPosition && !s.KeepBlankLines
 	if layout.Width = len(cells); !byName {
 		layout.Width = max(len(cells), len(s.Fields))
 	}

@@ -49,7 +49,7 @@ func TestInputRows(t *testing.T) {
 func TestInputErrors(t *testing.T) {
 	for _, c := range []struct{ content, step, want string }{
 		{"", "csv_input: gone.csv", "cannot read gone.csv"},
-		{"a;b\n1;2\n", "csv_input: {file: in, fields: [a]}", `in, line 1: the header has no "a"`},
+		{"a;b\n1;2\n", "csv_input: {file: in, fields: [a, c]}", `in, line 1: no header names "c"`},
 		{"a,A\n", "csv_input: {file: in, fields: [a]}", "twice"},
 		{"a,b\n1,2\n3,4,5\n", "csv_input: {file: in, fields: [a]}", "in, line 3: the record has 3 fields"},
 		{"n\n1\n\n12.9\n", "csv_input: {file: in, fields: {name: n, type: Integer}}", `in, line 4: field "n"`},
@@ -153,7 +153,7 @@ func BenchmarkReadAndWrite(b *testing.B) {
 func TestAHeaderThatWasMisread(t *testing.T) {
 	steptest.InFolder(t, "semicolons", "a;b\n1;2\n", "tabs", "a\tb\n1\t2\n", "titled", "Sales,,\na,b,c\n")
 	steptest.RunStep(t, "csv_input: semicolons").WantError(t, `set separator to ";"`)
-	steptest.RunStep(t, "csv_input: {file: tabs, fields: a}").WantError(t, `set separator to "\t"`)
+	steptest.RunStep(t, "csv_input: tabs").WantError(t, `set separator to "\t"`)
 	var log strings.Builder
 	steptest.Run(t, "steps: [csv_input: titled]", engine.Options{Log: slog.New(slog.NewTextHandler(&log, nil))}).WantSuccess(t)
 	steptest.WantParts(t, log.String(), "skip_lines")

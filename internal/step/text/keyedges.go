@@ -5,12 +5,12 @@ import (
 	"log/slog"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/format/delimited"
+	"gooseneck/internal/kit/sample"
 )
 
 // tailRows is how many of a list's last rows may be a total, or the notes below one.
@@ -31,7 +31,7 @@ var (
 // keyRows is a batch of keys.
 type keyRows struct {
 	*batch.Batch
-	record func(line int64) sampled // gives all the cells of a row, which may be slow
+	record func(line int64) sample.Record // gives all the cells of a row, which may be slow
 }
 
 func (r keyRows) slice(from, to int) keyRows { return keyRows{r.Slice(from, to), r.record} }
@@ -41,10 +41,10 @@ func (r keyRows) key(row, column int) string { return r.Columns[column].(*batch.
 // look gives 0 for a row that lacks a key, or a part of one.
 func (r keyRows) look(row int) (look int) {
 	for column := range r.Columns {
-		if isBlank(r.key(row, column)) {
+		if sample.IsBlank(r.key(row, column)) {
 			return 0
 		}
-		look |= lookOfText(r.key(row, column))
+		look |= sample.LookOfText(r.key(row, column))
 	}
 	return look
 }
@@ -53,15 +53,15 @@ func (r keyRows) look(row int) (look int) {
 type edges struct {
 	log     *slog.Logger
 	keys    []delimited.Column
-	first   []sampled // the list's first records
-	recent  []int     // the looks of the last keys that were sent on
-	last    keyRows   // the last row that was sent on
-	tallies []tally   // of all that were, for each key
+	first   []sample.Record // the list's first records
+	recent  []int           // the looks of the last keys that were sent on
+	last    keyRows         // the last row that was sent on
+	tallies []tally         // of all that were, for each key
 	started bool
 	tail    []keyRows // the rows that are held back, one each
 }
 
-func newEdges(log *slog.Logger, records []sampled, keys []delimited.Column) *edges {
+func newEdges(log *slog.Logger, records []sample.Record, keys []delimited.Column) *edges {
 	return &edges{log: log, keys: keys, first: records, tallies: make([]tally, len(keys))}
 }
 
@@ -139,16 +139,16 @@ func (e *edges) finish(emit func(*batch.Batch) error) error {
 }
 
 // label returns the word for a total that a record has in its keys or to the left of them, if any.
-func (e *edges) label(record sampled) (label string, isKey bool) {
+func (e *edges) label(record sample.Record) (label string, isKey bool) {
 	rightmost := 0
 	for _, key := range e.keys {
-		if text := record.text(key.Cell); totalLabel().MatchString(text) {
+		if text := record.Cell(key.Cell); totalLabel().MatchString(text) {
 			return text, true
 		}
 		rightmost = max(rightmost, key.Cell)
 	}
 	for cell := range rightmost {
-		if text := record.text(cell); totalLabel().MatchString(text) {
+		if text := record.Cell(cell); totalLabel().MatchString(text) {
 			return text, false
 		}
 	}
@@ -174,12 +174,4 @@ func (e *edges) isUnits(row keyRows) bool {
 
 func (e *edges) warn(row keyRows, format, text string) {
 	e.log.Warn(row.Place(0) + ": " + fmt.Sprintf(format, value.Quote(text)))
-}
-
-// isFrame reports whether a line is a Markdown fence, or the rule below a table's header.
-func isFrame(line string) bool {
-	if line == "" || line[0] != '`' && line[0] != '~' && line[0] != '-' && line[0] != '|' && line[0] != '+' {
-		return false
-	}
-	return strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") || strings.Contains(line, "---") && strings.Trim(line, "-+|:,; \t") == ""
 }

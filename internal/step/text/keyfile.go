@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -17,6 +16,7 @@ import (
 	"gooseneck/internal/engine"
 	"gooseneck/internal/format/delimited"
 	"gooseneck/internal/format/workbook"
+	"gooseneck/internal/kit/sample"
 	"gooseneck/internal/kit/source"
 )
 
@@ -138,36 +138,21 @@ func (s *keyFile) open(ctx context.Context, read func(*files.Input, *keyList) er
 // survey works out a text's layout from its first lines, and reads up to its first key. It gives no list for a
 // file with nothing in it.
 func (s *keyFile) survey(r *delimited.Reader, name string) (*keyList, error) {
-	separator := s.Separator
-	var head string
-	for {
-		var err error
-		if head, err = r.Head(); head == "" || err != nil {
-			return nil, err
-		}
-		first := head
-		if end := strings.IndexAny(head, "\r\n"); end >= 0 {
-			first = head[:end]
-		}
-		if stated := separatorLine().FindStringSubmatch(first); stated != nil {
-			separator = cmp.Or(separator, stated[1])
-		} else if !isFiller(first, separator) && !isFrame(first) {
-			break
-		}
-		if _, err := r.Next(); err != nil {
-			return nil, err
-		}
+	start, err := sample.ReadStart(r, name, s.Separator)
+	if start.Text == "" || err != nil {
+		return nil, err
 	}
-	if strings.ContainsRune(head, 0) {
-		return nil, fmt.Errorf("%s holds NUL bytes, so it is a binary file, or UTF-16 with no byte order mark; save it as CSV, or give --encoding UTF-16LE", name)
+	if strings.ContainsRune(start.Text, 0) {
+		return nil, fmt.Errorf("%s holds NUL bytes, so it is a binary file, or UTF-16 with no byte order mark; "+
+			"save it as CSV, or give --encoding UTF-16LE", name)
 	}
-	separators := commonSeparators
-	if separator != "" {
+	separators := sample.Separators
+	if separator := cmp.Or(s.Separator, start.Separator); separator != "" {
 		separators = []string{separator}
 	}
-	var readings []*reading
+	var readings []*sample.Reading
 	for _, separator := range separators {
-		readings = append(readings, newReading(name, head, r.Line(), separator))
+		readings = append(readings, start.Read(keySyntax(separator), sample.Size))
 	}
 	list, err := s.layOut(readings)
 	if err != nil {
@@ -185,29 +170,27 @@ func (s *keyFile) survey(r *delimited.Reader, name string) (*keyList, error) {
 
 func (l *keyList) split(chunk delimited.Chunk) (keyRows, error) {
 	rows, err := l.Split(chunk)
-	return keyRows{rows, func(line int64) sampled {
-		return sampled{Record: delimited.Record{Line: line}, cells: chunk.CellsAt(l.Syntax, line)}
+	return keyRows{rows, func(line int64) sample.Record {
+		return sample.Record{Record: delimited.Record{Line: line}, Cells: chunk.CellsAt(l.Syntax, line)}
 	}}, err
 }
 
 // layOut finds the keys' columns in one of the readings.
-func (s *keyFile) layOut(readings []*reading) (_ *keyList, err error) {
-	list, found := new(keyList), header{index: -1}
+func (s *keyFile) layOut(readings []*sample.Reading) (_ *keyList, err error) {
+	list, found := new(keyList), sample.Header{Index: -1}
 	if s.NoHeader {
-		if found.reading, err = onlySeparator(readings); err == nil {
-			list.Layout, err = byPosition(found.reading, s.Fields)
+		if found.Reading, err = onlySeparator(readings); err == nil {
+			list.Layout, err = byPosition(found.Reading, s.Fields)
 		}
-	} else if found, err = findHeader(readings, s.Fields); err == nil {
-		list.Layout, err = found.layout()
-		list.headerLine = found.record().Line
+	} else if found, err = findKeyHeader(readings, s.Fields); err == nil {
+		list.Layout, err = byName(found)
+		list.headerLine = found.Record().Line
 	}
 	if err != nil {
 		return nil, err
 	}
-	for _, title := range found.records[:max(0, found.index)] {
-		s.env.Log.Warn(fmt.Sprintf("%s: skipped %s, which is above the header", batch.Place(found.file, title.Line), value.Quote(title.Text)))
-	}
-	list.edges = newEdges(s.env.Log, found.records[found.index+1:], list.Columns)
+	found.WarnOfTitles(s.env.Log)
+	list.edges = newEdges(s.env.Log, found.Records[found.Index+1:], list.Columns)
 	return list, nil
 }
 
@@ -215,11 +198,11 @@ func (s *keyFile) layOut(readings []*reading) (_ *keyList, err error) {
 func keyRules(separator string, aligned bool, isHeader func([]delimited.Cell) bool) func([]delimited.Cell) ([]delimited.Cell, error) {
 	return func(cells []delimited.Cell) ([]delimited.Cell, error) {
 		cells[0].Text = strings.TrimPrefix(cells[0].Text, "\ufeff") // where two files were joined
-		if isBlankRecord(cells) || isFrameRecord(cells) {
+		if cells = sample.Clean(cells, aligned); cells == nil {
 			return nil, nil
 		}
 		if only := cells[0]; separator == "" && !only.Quoted {
-			if isFiller(only.Text, "") {
+			if sample.IsFiller(only.Text, "") {
 				return nil, nil
 			}
 			if last := only.Text[len(only.Text)-1]; last == ',' || last == ';' || strings.IndexByte(only.Text, '\t') >= 0 {
@@ -230,40 +213,6 @@ func keyRules(separator string, aligned bool, isHeader func([]delimited.Cell) bo
 		if isHeader != nil && isHeader(cells) {
 			return nil, errors.New("the header comes again, as when exports are joined; remove it, and check that the columns below it are in the same order")
 		}
-		for i := 0; aligned && i < len(cells); i++ {
-			if !cells[i].Quoted {
-				cells[i].Text = strings.Trim(cells[i].Text, " ")
-			}
-		}
 		return cells, nil
 	}
-}
-
-func isBlankRecord(cells []delimited.Cell) bool {
-	return !slices.ContainsFunc(cells, func(c delimited.Cell) bool { return c.Quoted && c.Text != "" || !isBlank(c.Text) })
-}
-
-func isFrameRecord(cells []delimited.Cell) bool {
-	return !slices.ContainsFunc(cells, func(c delimited.Cell) bool {
-		return c.Quoted || c.Text != "" && !isFrame(strings.TrimLeft(c.Text, " :"))
-	})
-}
-
-func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
-
-// isFiller reports whether a line holds nothing but blanks, separators and empty quotes.
-func isFiller(line, separator string) bool {
-	for line != "" {
-		switch c := line[0]; {
-		case separator != "" && strings.HasPrefix(line, separator):
-			line = line[len(separator):]
-		case strings.HasPrefix(line, `""`):
-			line = line[2:]
-		case c == ' ' || c == '\t' || c == ',' || c == ';' || c == '|':
-			line = line[1:]
-		default:
-			return false
-		}
-	}
-	return true
 }

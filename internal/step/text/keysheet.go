@@ -6,18 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/files"
 	"gooseneck/internal/format/delimited"
 	"gooseneck/internal/format/workbook"
+	"gooseneck/internal/kit/sample"
 )
 
 // keySheet is a sheet with the reading of its first rows.
 type keySheet struct {
 	workbook.Sheet
-	*reading
+	*sample.Reading
 }
 
 // openWorkbook finds the sheet that holds the keys.
@@ -28,14 +28,14 @@ func (s *keyFile) openWorkbook(in *files.Input) (*keyList, error) {
 	}
 	if !s.NoHeader {
 		named := slices.DeleteFunc(slices.Clone(sheets), func(sheet keySheet) bool {
-			_, err := findHeader([]*reading{sheet.reading}, s.Fields)
+			_, err := findKeyHeader([]*sample.Reading{sheet.Reading}, s.Fields)
 			return err != nil
 		})
 		if len(named) == 0 {
 			named = sheets[:1] // for its message
 		}
 		for _, sheet := range sheets {
-			if len(named) == 1 && sheet.reading != named[0].reading {
+			if len(named) == 1 && sheet.Reading != named[0].Reading {
 				s.env.Log.Warn("skipped " + sheet.Place + ", which has no header that names the keys")
 			}
 		}
@@ -44,7 +44,7 @@ func (s *keyFile) openWorkbook(in *files.Input) (*keyList, error) {
 	if len(sheets) > 1 {
 		return nil, fmt.Errorf("%s could have keys in sheet %q and in sheet %q; choose one with --sheet", in.Name, sheets[0].Name, sheets[1].Name)
 	}
-	list, err := s.layOut([]*reading{sheets[0].reading})
+	list, err := s.layOut([]*sample.Reading{sheets[0].Reading})
 	if err == nil {
 		list.read = func(ctx context.Context, use func(keyRows) error) error {
 			return s.readSheet(ctx, sheets[0].Sheet, list, use)
@@ -72,38 +72,19 @@ func (s *keyFile) filledSheets(in *files.Input) (filled []keySheet, err error) {
 			s.env.Log.Warn("skipped " + sheet.Place + ", which is hidden")
 			continue
 		}
-		g := &reading{file: sheet.Place, syntax: keySyntax(", ")}
-		for row, err := range sheet.Rows() {
-			if err != nil {
-				return nil, err
-			}
-			if record := sampleRow(row); !isBlankRecord(record.cells) {
-				record.Text = strings.Join(textsOf(record.cells), ", ")
-				g.records = append(g.records, record)
-			}
-			if len(g.records) == sampleSize {
-				break
-			}
+		g, err := sample.ReadSheet(sheet, 0, 0)
+		if err != nil {
+			return nil, err
 		}
-		if g.records != nil {
+		if g.Records != nil {
 			filled = append(filled, keySheet{sheet, g})
 		}
 	}
 	return filled, nil
 }
 
-// sampleRow copies a row's cells as text. They count as quoted, since none can have run into the next.
-func sampleRow(row workbook.Row) sampled {
-	cells := make([]delimited.Cell, len(row.Cells))
-	for i, cell := range row.Cells {
-		text, _ := workbook.Shown(cell)
-		cells[i] = delimited.Cell{Text: text, Quoted: !isBlank(text)}
-	}
-	return sampled{Record: delimited.Record{Line: row.Number}, cells: cells, formulas: slices.Clone(row.Formulas)}
-}
-
 func (s *keyFile) readSheet(ctx context.Context, sheet workbook.Sheet, list *keyList, use func(keyRows) error) error {
-	var records []sampled
+	var records []sample.Record
 	warned := false
 	for row, err := range sheet.Rows() {
 		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
@@ -115,13 +96,13 @@ func (s *keyFile) readSheet(ctx context.Context, sheet workbook.Sheet, list *key
 			s.env.Log.Warn(batch.Place(sheet.Place, row.Number) + ": skipped a total, whose formula sums up the keys above it")
 			continue
 		}
-		record := sampleRow(row)
-		if record.cells, err = list.Refine(record.cells); err == nil && record.cells != nil {
+		record := sample.OfRow(row)
+		if record.Cells, err = list.Refine(record.Cells); err == nil && record.Cells != nil {
 			err = s.checkRow(sheet, row, list.Columns, &warned)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", batch.Place(sheet.Place, row.Number), err)
-		} else if record.cells == nil {
+		} else if record.Cells == nil {
 			continue
 		}
 		records = append(records, record)
@@ -138,7 +119,7 @@ func (s *keyFile) readSheet(ctx context.Context, sheet workbook.Sheet, list *key
 // sheetBatch is how many rows of a sheet are held at a time, with all their cells.
 const sheetBatch = 512
 
-func keysOf(records []sampled, keys []delimited.Column, place string) keyRows {
+func keysOf(records []sample.Record, keys []delimited.Column, place string) keyRows {
 	rows := &batch.Batch{Len: len(records), Origin: batch.Origin{File: place}}
 	for _, record := range records {
 		rows.Origin.Lines = append(rows.Origin.Lines, record.Line)
@@ -146,11 +127,11 @@ func keysOf(records []sampled, keys []delimited.Column, place string) keyRows {
 	for _, key := range keys {
 		texts := make([]string, len(records))
 		for row, record := range records {
-			texts[row] = record.text(key.Cell)
+			texts[row] = record.Cell(key.Cell)
 		}
 		rows.Columns = append(rows.Columns, batch.Of(texts...))
 	}
-	return keyRows{rows, func(line int64) sampled { return records[slices.Index(rows.Origin.Lines, line)] }}
+	return keyRows{rows, func(line int64) sample.Record { return records[slices.Index(rows.Origin.Lines, line)] }}
 }
 
 func (s *keyFile) checkRow(sheet workbook.Sheet, row workbook.Row, keys []delimited.Column, warned *bool) error {

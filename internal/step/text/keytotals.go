@@ -10,6 +10,7 @@ import (
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/format/delimited"
 	"gooseneck/internal/format/workbook"
+	"gooseneck/internal/kit/sample"
 )
 
 const (
@@ -24,16 +25,16 @@ const (
 
 // shape is what some records of a list are like.
 type shape struct {
-	records []sampled
+	records []sample.Record
 	looks   map[int]int // how many keys have each look
 	keys    int
 }
 
-func (e *edges) shapeOf(records []sampled) shape {
+func (e *edges) shapeOf(records []sample.Record) shape {
 	s := shape{records: records, looks: map[int]int{}}
 	for _, record := range records {
-		if !totalLabel().MatchString(record.text(e.keys[0].Cell)) {
-			s.add(lookOf(record, e.keys) &^ hasOtherCells)
+		if !totalLabel().MatchString(record.Cell(e.keys[0].Cell)) {
+			s.add(sample.LookOf(record, e.keys) &^ sample.HasOtherCells)
 		}
 	}
 	return s
@@ -41,7 +42,7 @@ func (e *edges) shapeOf(records []sampled) shape {
 
 // above returns the shape of the list above a line.
 func (e *edges) above(line int64) shape {
-	end := slices.IndexFunc(e.first, func(record sampled) bool { return record.Line >= line })
+	end := slices.IndexFunc(e.first, func(record sample.Record) bool { return record.Line >= line })
 	if end >= 0 {
 		return e.shapeOf(e.first[:end])
 	}
@@ -80,17 +81,17 @@ func (s *shape) isUnlike(look int) bool {
 }
 
 // differsBeside reports whether a record has a cell that is empty, or filled, or made of other characters, where all the others agree.
-func (s *shape) differsBeside(record sampled, keys []delimited.Column) bool {
+func (s *shape) differsBeside(record sample.Record, keys []delimited.Column) bool {
 	if len(s.records) == 0 {
 		return false
 	}
-	for cell := range max(len(record.cells), len(s.records[0].cells)) {
+	for cell := range max(len(record.Cells), len(s.records[0].Cells)) {
 		shared, seen := ^0, 0
 		for _, other := range s.records {
-			look := lookOfText(other.text(cell))
+			look := sample.LookOfText(other.Cell(cell))
 			shared, seen = shared&look, seen|look
 		}
-		look := lookOfText(record.text(cell))
+		look := sample.LookOfText(record.Cell(cell))
 		isKey := slices.ContainsFunc(keys, func(key delimited.Column) bool { return key.Cell == cell })
 		if !isKey && (shared != 0 && look&shared == 0 || seen == 0 && look != 0) {
 			return true
@@ -183,7 +184,7 @@ func (t *tally) doubt(n int64, e evidence) string {
 }
 
 // totalDoubt says why a row whose keys look like the others may still be a total, or else gives "".
-func (e *edges) totalDoubt(row keyRows, record sampled, above shape, endsList bool) string {
+func (e *edges) totalDoubt(row keyRows, record sample.Record, above shape, endsList bool) string {
 	if e.last.Batch == nil {
 		return ""
 	}
@@ -195,8 +196,8 @@ func (e *edges) totalDoubt(row keyRows, record sampled, above shape, endsList bo
 		isNewLook:     above.looks[row.look(0)] == 0,
 	}
 	for i, key := range e.keys {
-		isComputed := func(r sampled) bool {
-			return slices.ContainsFunc(r.formulas, func(f workbook.FormulaCell) bool { return f.Column == key.Cell })
+		isComputed := func(r sample.Record) bool {
+			return slices.ContainsFunc(r.Formulas, func(f workbook.FormulaCell) bool { return f.Column == key.Cell })
 		}
 		var reason string
 		if isComputed(record) && !isComputed(previous) && !slices.ContainsFunc(above.records, isComputed) {

@@ -12,6 +12,7 @@ import (
 
 	"gooseneck/internal/base/files"
 	"gooseneck/internal/format/delimited"
+	"gooseneck/internal/kit/sample"
 )
 
 type filter struct {
@@ -35,6 +36,7 @@ type lineReader struct {
 	reader    *delimited.Reader
 	name      string
 	keepBlank bool
+	found     sample.Header      // if it had to be searched for
 	first     *delimited.Record  // read ahead, in a file with no header
 	ahead     []delimited.Record // lines that may turn out to be the footer
 	onPage    int
@@ -51,11 +53,16 @@ func newLineReader(text files.Text, syntax delimited.Syntax, options report, kee
 	return &lineReader{report: options, reader: delimited.NewReader(text, text.Name, syntax), name: text.Name, keepBlank: keepBlank}
 }
 
-// header reads up to the first record. It returns the line that tells the columns: the header's last, or else that record.
-func (l *lineReader) header() (last delimited.Record, err error) {
+// skipLines drops the lines that the settings say come first.
+func (l *lineReader) skipLines() (err error) {
 	for i := 0; i < l.SkipLines && err == nil; i++ {
 		_, err = l.reader.Next()
 	}
+	return err
+}
+
+// header reads up to the first record. It returns the line that tells the columns: the header's last, or else that record.
+func (l *lineReader) header() (last delimited.Record, err error) {
 	for i := 0; i < l.HeaderLines && err == nil; {
 		if last, err = l.reader.Next(); last.Text != "" || l.keepBlank {
 			i++

@@ -12,6 +12,7 @@ import (
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/sample"
 	"gooseneck/internal/kit/sink"
 	"gooseneck/internal/kit/source"
 	"gooseneck/internal/load/kettle"
@@ -84,7 +85,7 @@ func mapOutput(m *kettle.Map) {
 	}
 	m.Flag("header", "header")
 	m.Flag("footer", "footer")
-	if !isBlank(m.Get("endedLine")) {
+	if !sample.IsBlank(m.Get("endedLine")) {
 		m.Text("ending", "endedLine")
 	}
 	m.Int("split_lines", "file/splitevery", 0)

@@ -10,6 +10,7 @@ import (
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/format/delimited"
+	"gooseneck/internal/kit/sample"
 	"gooseneck/internal/kit/source"
 )
 
@@ -86,7 +87,7 @@ func (s *input) markNulls(field *inputField, texts *batch.Strings) {
 
 func (f *inputField) isNearlyNull(text string) bool {
 	if f.NullIf == "" {
-		return text[0] <= ' ' && isBlank(text)
+		return text[0] <= ' ' && sample.IsBlank(text)
 	}
 	return len(text) >= len(f.NullIf) && strings.EqualFold(strings.TrimRight(text, " "), strings.TrimRight(f.NullIf, " "))
 }

@@ -1,0 +1,28 @@
+package spreadsheet_test
+
+import (
+	"testing"
+
+	"gooseneck/internal/testkit/steptest"
+)
+
+func TestSheetsAsPeopleSaveThem(t *testing.T) {
+	header, one, two, notes := []any{"ID", "Full name"}, []any{1, "a"}, []any{2, "b"}, []any{"Exported in May"}
+	for name, c := range map[string]struct {
+		book []any
+		want string
+	}{
+		"titles and empty rows":    {[]any{"A", notes, []any{}, header, one, []any{" ", " "}, []any{}, two}, "1|a/2|b"},
+		"notes before":             {[]any{"Read me", notes, "A", header, one}, "1|a"},
+		"notes between":            {[]any{"A", header, one, "Read me", notes, "B", notes, header, two}, "1|a/2|b"},
+		"only notes":               {[]any{"Read me", notes}, `!sheet "Read me", row 1: the header is "Exported in May"`},
+		"a misspelt header":        {[]any{"A", header, one, "B", []any{"id", "name", "x"}, two}, `!sheet "B", row 1`},
+		"continued with no header": {[]any{"A", header, one, "B", two}, `!sheet "B", row 1`},
+		"data above the header":    {[]any{"A", one, header, two}, "!row 1: \"1, a\" looks like data"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			steptest.InFolder(t, "in", steptest.Workbook(t, c.book...))
+			steptest.RunStep(t, "excel_input: {file: in, fields: [id, full_name]}").Want(t, "read", c.want)
+		})
+	}
+}
