@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -49,28 +48,42 @@ func Decode(stored io.Reader, from encoding.Encoding) io.Reader {
 	if from == unicode.UTF8 && (len(head) == 0 || head[0] < 0xfe) {
 		return in
 	}
-	return transform.NewReader(in, transform.Chain(unicode.BOMOverride(from.NewDecoder()), spoiler{}))
+	return transform.NewReader(in, spoiler{unicode.BOMOverride(from.NewDecoder()), storedReplacement(string(head), from)})
 }
 
-const utf8Mark = "\ufeff"
+const (
+	utf8Mark    = "\ufeff"
+	replacement = "\ufffd"
+)
 
-// spoiler turns the replacement characters with which decoders hide bad bytes back into bad bytes.
-type spoiler struct{ transform.NopResetter }
+// storedReplacement returns the bytes that stand for U+FFFD in a text, or nil if its encoding lacks that character.
+func storedReplacement(head string, from encoding.Encoding) []byte {
+	switch {
+	case strings.HasPrefix(head, "\xff\xfe"):
+		return []byte("\xfd\xff")
+	case strings.HasPrefix(head, "\xfe\xff"):
+		return []byte("\xff\xfd")
+	}
+	mark, _ := from.NewEncoder().String("\x00") // an encoder may start with a byte order mark
+	stored, err := from.NewEncoder().String("\x00" + replacement)
+	if err != nil {
+		return nil
+	}
+	return []byte(stored[len(mark):])
+}
 
-func (spoiler) Transform(dst, src []byte, _ bool) (nDst, nSrc int, err error) {
-	n := min(len(dst), len(src))
-	if n < len(src) {
-		err = transform.ErrShortDst
-		for n > 0 && !utf8.RuneStart(src[n]) {
-			n--
-		}
+// spoiler turns the replacement characters with which a decoder hides bad bytes back into bad bytes.
+type spoiler struct {
+	transform.Transformer
+	stored []byte // a replacement character that the text really holds
+}
+
+func (s spoiler) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	nDst, nSrc, err = s.Transformer.Transform(dst, src, atEOF)
+	decoded := dst[:nDst]
+	found := bytes.Count(decoded, []byte(replacement))
+	if found > 0 && (s.stored == nil || bytes.Count(src[:nSrc], s.stored) < found) {
+		copy(decoded, bytes.ReplaceAll(decoded, []byte(replacement), []byte("\xff\xbf\xbd")))
 	}
-	copy(dst, src[:n])
-	for rest := dst[:n]; ; {
-		i := bytes.Index(rest, []byte(string(utf8.RuneError)))
-		if i < 0 {
-			return n, n, err
-		}
-		rest[i], rest = 0xff, rest[i+1:]
-	}
+	return nDst, nSrc, err
 }

@@ -23,7 +23,7 @@ func init() {
 	kettle.RegisterEntry("WRITE_TO_FILE", "write_file", func(m *kettle.Map) {
 		m.Text("file", "filename")
 		m.Text("text", "content")
-		m.Text("encoding", "encoding")
+		m.Encoding()
 		m.Flag("append", "appendFile")
 		m.Flag("create_folder", "createParentFolder")
 	})

@@ -121,6 +121,15 @@ func (m *Map) Literal(key, tag string) {
 	}
 }
 
+// Encoding copies the tag encoding. An empty one stands for Java's default, which -Dfile.encoding sets.
+func (m *Map) Encoding() {
+	if m.Get("encoding") != "" {
+		m.Text("encoding", "encoding")
+	} else if name := m.file.assume("${file.encoding:-UTF-8}"); !strings.EqualFold(name, "UTF-8") {
+		m.Set("encoding", name)
+	}
+}
+
 // Flag copies a flag that is off when absent.
 func (m *Map) Flag(key, tag string) { m.FlagOr(key, tag, false) }
 

@@ -8,10 +8,10 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/setting"
 )
 
@@ -123,7 +123,7 @@ func parseXML(data []byte) (*element, error) {
 		if !bytes.Equal(decoded, data) { // a byte order mark has settled it
 			return in, nil
 		}
-		charset, err := htmlindex.Get(name)
+		charset, err := files.Encoding(name)
 		if err != nil {
 			return nil, err
 		}

@@ -60,7 +60,7 @@ func mapJSONOutput(m *kettle.Map) {
 	m.Set("lines", false)
 	m.Set("compression", "none")
 	m.Int("split_rows", "nrRowsInBloc", 0)
-	m.Text("encoding", "encoding")
+	m.Encoding()
 	m.Flag("append", "file/append")
 	m.Flag("create_folder", "file/create_parent_folder")
 	m.Flag("skip_empty", "file/DoNotOpenNewFileInit")

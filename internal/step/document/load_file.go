@@ -51,6 +51,7 @@ type loadedField struct {
 
 func mapLoadFile(m *kettle.Map) {
 	mapFiles(m, "IsInFields", "DynamicFilenameField")
+	m.Encoding()
 	m.Flag("skip_empty", "IsIgnoreEmptyFile")
 	m.Flag("skip_missing", "IsIgnoreMissingPath")
 	m.Flag("add_to_result", "addresultfile")

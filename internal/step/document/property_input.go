@@ -62,6 +62,7 @@ func (p property) part(which propertyPart) string {
 
 func mapPropertyInput(m *kettle.Map) {
 	mapFiles(m, "filefield", "filename_Field")
+	m.Text("encoding", "encoding")
 	m.Flag("expand", "resolvevaluevariable")
 	m.FlagOr("add_to_result", "isaddresult", true)
 	m.List("fields", "fields/field", func(f *kettle.Map) {

@@ -167,7 +167,6 @@ func mapFiles(m *kettle.Map, flag, fieldTag string) {
 	}
 	source.IgnoreFiles(m)
 	m.Cosmetic(fieldTag)
-	m.Text("encoding", "encoding")
 	m.Int("limit", "limit", 0)
 }
 

@@ -46,7 +46,7 @@ func mapCSVInput(m *kettle.Map) {
 func mapSyntax(m *kettle.Map) {
 	m.TextOr("separator", "separator", "")
 	m.TextOr("quote", "enclosure", "")
-	m.Text("encoding", "encoding")
+	m.Encoding()
 	m.Flag("header", "header")
 	m.Set("by_position", true)
 }

@@ -20,7 +20,7 @@ func init() { kettle.RegisterStep("FixedInput", "text_input", mapFixedInput) }
 
 func mapFixedInput(m *kettle.Map) {
 	m.Text("file", "filename")
-	m.Text("encoding", "encoding")
+	m.Encoding()
 	m.Set("fixed_width", "bytes")
 	m.Set("compression", "none")
 	m.Set("bad_values", "fail")

@@ -72,7 +72,7 @@ func mapOutput(m *kettle.Map) {
 	m.FlagOr("create_folder", "create_parent_folder", true)
 	m.FlagOr("add_to_result", "file/add_to_result_filenames", true)
 	mapCompression(m, "compression")
-	m.Text("encoding", "encoding")
+	m.Encoding()
 	m.TextOr("separator", "separator", "")
 	m.TextOr("quote", "enclosure", "")
 	if padded := m.On("file/pad"); m.On("enclosure_forced") && !padded {
