@@ -52,6 +52,8 @@ type Set struct {
 	Name
 	Text
 	Files []*File // in the order in which they were opened
+	// LineEnd, if set, is written first to a file that is appended to and ends in the middle of a line.
+	LineEnd string
 
 	env      *engine.Env
 	mode     Mode
@@ -155,8 +157,15 @@ func (s *Set) Open(name, number string) (*File, error) {
 			return nil, err
 		}
 	}
+	other := all.byPath[absolute]
+	isBusy := other != nil && other.appends && !other.committed.Load() // that step has seen to the last line, and may be writing one
 	all.byPath[absolute] = to
 	to.crowded, s.Files = len(s.Files) >= maxOpenFiles, append(s.Files, to)
+	if to.Continued && s.LineEnd != "" && !isStream && !isBusy && !env.Preview {
+		if err := to.endLine(s.LineEnd); err != nil {
+			return nil, err
+		}
+	}
 	return to, to.rest()
 }
 

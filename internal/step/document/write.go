@@ -49,8 +49,11 @@ func (s *series) bind(env *engine.Env, mode sink.Mode) (err error) {
 	if s.env = env; s.File == "" {
 		return errors.New("give the file to write")
 	}
-	s.set, err = sink.NewSet(env, s.Name, s.Text, mode)
-	return err
+	if s.set, err = sink.NewSet(env, s.Name, s.Text, mode); err != nil {
+		return err
+	}
+	s.set.LineEnd = s.afterEach
+	return nil
 }
 
 func (s *series) write(texts *batch.Strings) error {

@@ -21,7 +21,7 @@ func TestWriters(t *testing.T) {
 	for step, want := range map[string][]string{
 		"json_output: out":                          {"out", `[{"a":"<é/€","n":1.10},{"a":null,"n":2}]`},
 		"json_output: {file: out.jsonl, fields: n}": {"out.jsonl", "{\"n\":1.10}\n{\"n\":2}\n"},
-		"json_output: {file: old, lines: true, append: true, fields: {name: n, as: m}}": {"old", "old{\"m\":1.10}\n{\"m\":2}\n"},
+		"json_output: {file: old, lines: true, append: true, fields: {name: n, as: m}}": {"old", "old\n{\"m\":1.10}\n{\"m\":2}\n"},
 		"json_output: {file: out, key: k, split_rows: 1, fields: a, spelling: java}":    {"out_0", `{"k":[{"a":"<é\/\u20AC"}]}`, "out_1", `{"k":[{"a":null}]}`, "out_2", ""},
 		"xml_output: {file: out, encoding: ISO-8859-1, fields: [{name: n, attribute: true}, a]}": {
 			"out", head + "<row n=\"1.10\"> <a>&lt;\xe9/&#8364;</a></row>\n<row n=\"2\"> <a/></row>\n</rows>\n",

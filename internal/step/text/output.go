@@ -136,7 +136,9 @@ func (s *output) Bind(env *engine.Env, in value.Fields) (out value.Fields, err e
 	if !env.HasInput && len(in) == 0 {
 		return nil, nil
 	}
-	return s.bind(in, env.Conventions)
+	out, err = s.bind(in, env.Conventions)
+	s.set.LineEnd = s.lineEnd
+	return out, err
 }
 
 // Repeatable is true unless rows are added to what an earlier run wrote.

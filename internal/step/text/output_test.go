@@ -122,3 +122,26 @@ steps:
 `, engine.Options{BatchRows: 1}).WantError(t, "out too")
 	wantFiles(t, "out", "old")
 }
+
+func TestAppendingStartsANewLine(t *testing.T) {
+	for name, c := range map[string]struct{ old, settings, want string }{
+		"no last line end": {"a\n1", "", "a\n1\n2\n"},
+		"a last line end":  {"a\r\n1\r\n", "", "a\r\n1\r\n2\n"},
+		"CRLF":             {"a", ", line_end: crlf", "a\r\n2\r\n"},
+		"no line ends":     {"1", ", line_end: none", "12"},
+		"only a mark":      {"\ufeff", ", header: false", "\ufeff2\n"},
+		"UTF-16":           {"a\x00", ", encoding: UTF-16LE", "a\x00\n\x002\x00\n\x00"},
+		"UTF-16, ended":    {"a\x00\n\x00", ", encoding: UTF-16LE", "a\x00\n\x002\x00\n\x00"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			steptest.InFolder(t, "in", "a\n2\n", "out", c.old)
+			copyTo(t, "file: out, append: true"+c.settings, engine.Options{}).WantSuccess(t)
+			steptest.WantFile(t, "out", c.want)
+		})
+	}
+	for _, old := range []string{"a\n1", "a\n1\n"} {
+		steptest.InFolder(t, "in", "a\n2\n", "out.gz", gzipped(old))
+		copyTo(t, "file: out.gz, append: true", engine.Options{}).WantSuccess(t)
+		steptest.RunStep(t, "csv_input: {file: out.gz, keep_blank_lines: true}").WantRows(t, "read", "1", "2")
+	}
+}
