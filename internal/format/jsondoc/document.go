@@ -17,7 +17,8 @@ type Document struct {
 	text    string
 	nodes   []node // in the text's order, so that all that a value holds comes right after it
 	open    []Node
-	escapes bool // some member's name has one
+	parents []Node // empty until they are needed
+	escapes bool   // some member's name has one
 	reader  strings.Reader
 	decoder jsontext.Decoder
 
@@ -44,7 +45,7 @@ type span struct{ from, to int32 }
 // Parse indexes text, which must be one value.
 func (d *Document) Parse(text string) error {
 	d.text, d.nodes, d.open, d.counted, d.breaks = text, d.nodes[:0], d.open[:0], 0, 0
-	d.escapes = false
+	d.escapes, d.parents = false, d.parents[:0]
 	d.reader.Reset(text)
 	d.decoder.Reset(&d.reader, jsontext.AllowDuplicateNames(true))
 	var name, token span

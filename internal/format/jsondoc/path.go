@@ -83,19 +83,27 @@ type Finder struct {
 	// several paths through one array then stay side by side.
 	KeepPlaces  bool
 	from, items []Node
+	root        Node // what $ stands for in a filter
+	boxedRoot   any  // nil until a filter needs it
 }
 
 // Find returns the values that p selects below root, in the place of dst's.
 func (f *Finder) Find(dst []Node, d *Document, root Node, p *Path) []Node {
-	dst = append(dst[:0], root)
+	f.setRoot(root)
+	return f.findFrom(dst, d, root, p)
+}
+
+func (f *Finder) setRoot(root Node) { f.root, f.boxedRoot = root, nil }
+
+func (f *Finder) findFrom(dst []Node, d *Document, start Node, p *Path) []Node {
+	dst = append(dst[:0], start)
 	fanned := false // some segment so far can select several values
 	for i, s := range p.segments {
 		f.from, dst = append(f.from[:0], dst...), dst[:0]
 		isLast, isSingle := i == len(p.segments)-1, s.isSingle()
 		holdsPlace := f.KeepPlaces && fanned && isSingle && !p.deep
-		var boxedRoot any
-		if s.usesRoot {
-			boxedRoot = d.boxed(root)
+		if s.usesRoot && f.boxedRoot == nil {
+			f.boxedRoot = d.boxed(f.root)
 		}
 		for _, parent := range f.from {
 			before, end := len(dst), parent+1
@@ -107,7 +115,7 @@ func (f *Finder) Find(dst []Node, d *Document, root Node, p *Path) []Node {
 					if _, isFilter := selector.(*spec.FilterSelector); isFilter && s.deep && d.IsArray(n) {
 						continue // each of its objects has its own turn
 					}
-					dst = f.selectIn(dst, d, n, selector, f.KeepPlaces && isLast, boxedRoot)
+					dst = f.selectIn(dst, d, n, selector, f.KeepPlaces && isLast, f.boxedRoot)
 				}
 			}
 			if holdsPlace && len(dst) == before {

@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 // jsonPaths is the settings that find rows in a document.
 type jsonPaths struct {
 	Loop        string           `doc:"A JSONPath. Each value that it selects is a document of its own to the fields' paths. The default is the whole, or its items if it is an array and no field has a path."`
-	Fields      []jsonField      `setting:"required" doc:"The fields to read. Paths that select several values give a row for each, and must all select equally many."`
+	Fields      []jsonField      `setting:"required" doc:"The fields to read. A path that selects several values gives a row for each, beside the values of the items that hold it."`
 	Required    bool             `doc:"Rejects a document in which some field finds no value."`
 	SkipMissing bool             `setting:"advanced" doc:"Selects nothing, in place of a null, where an object lacks a member."`
 	NullRows    nullRows         `setting:"advanced" default:"keep" doc:"With lone, a row of only nulls is dropped from among several, and is given for a document that has no row."`
@@ -22,6 +23,7 @@ type jsonPaths struct {
 
 	finds
 	loop     *jsondoc.Path
+	join     *jsondoc.Join
 	hasPath  bool
 	hasLists bool // some path can select several values, and so also none
 }
@@ -41,6 +43,7 @@ func (j *jsonPaths) compile(env *engine.Env) (columns *source.Columns, err error
 	if j.loop, err = jsondoc.Compile(j.Loop); err != nil {
 		return nil, fmt.Errorf("loop: %w", err)
 	}
+	var paths []*jsondoc.Path
 	for i := range j.Fields {
 		field := &j.Fields[i]
 		if field.path = jsondoc.Member(field.Name); field.Path != "" {
@@ -50,7 +53,9 @@ func (j *jsonPaths) compile(env *engine.Env) (columns *source.Columns, err error
 			}
 			j.hasLists = j.hasLists || !field.path.IsSingle()
 		}
+		paths = append(paths, field.path)
 	}
+	j.join = jsondoc.NewJoin(paths)
 	if columns, err = source.NewColumns(j.Fields, env.Conventions, "reject", jsonCode); err == nil {
 		j.track(columns)
 	}
@@ -61,14 +66,16 @@ func (j *jsonPaths) compile(env *engine.Env) (columns *source.Columns, err error
 type jsonReader struct {
 	*jsonPaths
 	document jsondoc.Document
-	finder   jsondoc.Finder
+	finder   jsondoc.Finder // of the loop
 	items    []jsondoc.Node
-	found    [][]jsondoc.Node // for each field
+	found    jsondoc.Rows
 	cells    []batch.Cell
 }
 
 func (j *jsonPaths) newReader() *jsonReader {
-	return &jsonReader{jsonPaths: j, found: make([][]jsondoc.Node, len(j.Fields)), cells: make([]batch.Cell, len(j.Fields))}
+	r := &jsonReader{jsonPaths: j, cells: make([]batch.Cell, len(j.Fields))}
+	r.found.KeepPlaces = !j.SkipMissing
+	return r
 }
 
 func (r *jsonReader) read(text string, add addRow) error {
@@ -77,11 +84,9 @@ func (r *jsonReader) read(text string, add addRow) error {
 		return err
 	}
 	r.note(&r.tried)
-	r.finder.KeepPlaces = false
 	if r.items = r.finder.Find(r.items, d, jsondoc.Root, r.loop); r.Loop == "" && !r.hasPath && d.IsArray(jsondoc.Root) {
 		r.items = d.Children(r.items[:0], jsondoc.Root)
 	}
-	r.finder.KeepPlaces = !r.SkipMissing
 	for _, item := range r.items {
 		rows, err := r.find(item)
 		for row := 0; row < rows && err == nil; row++ {
@@ -100,19 +105,15 @@ func (r *jsonReader) read(text string, add addRow) error {
 
 // find selects the values of every field, and returns how many rows they make.
 func (r *jsonReader) find(item jsondoc.Node) (rows int, err error) {
-	longest := 0
-	for i := range r.Fields {
-		field := &r.Fields[i]
-		r.found[i] = r.finder.Find(r.found[i], &r.document, item, field.path)
-		switch n := len(r.found[i]); {
-		case r.Required && !slices.ContainsFunc(r.found[i], func(n jsondoc.Node) bool { return !r.document.IsNull(n) }):
+	rows, err = r.found.Fill(&r.document, item, r.join)
+	if err != nil {
+		return 0, r.explain(err)
+	}
+	for i := 0; r.Required && i < len(r.Fields); i++ {
+		if !slices.ContainsFunc(r.found.Columns[i], func(n jsondoc.Node) bool { return !r.document.IsNull(n) }) {
+			field := r.Fields[i]
 			return 0, fmt.Errorf("field %q finds no value at %s; if that may happen, do not require it (in Kettle, ignore missing paths)",
 				field.Name, cmp.Or(field.Path, field.Name))
-		case n > 0 && rows > 0 && n != rows:
-			return 0, fmt.Errorf("field %q finds %d values and field %q finds %d, so they do not make rows; read the outer level first, and the inner in a second step",
-				r.Fields[longest].Name, rows, field.Name, n)
-		case n > 0:
-			rows, longest = n, i
 		}
 	}
 	if r.NullRows == "lone" || !r.hasLists {
@@ -121,10 +122,24 @@ func (r *jsonReader) find(item jsondoc.Node) (rows int, err error) {
 	return rows, nil
 }
 
+// explain words the error of a join by the names of the fields.
+func (r *jsonReader) explain(err error) error {
+	uneven, ok := errors.AsType[*jsondoc.UnevenError](err)
+	if !ok {
+		return err
+	}
+	const cure = "so they do not make rows; read the outer level first, and the inner in a second step"
+	a, b := r.Fields[uneven.Columns[0]].Name, r.Fields[uneven.Columns[1]].Name
+	if uneven.Counts[0] == uneven.Counts[1] {
+		return fmt.Errorf("fields %q and %q find values that belong to different items, %s", a, b, cure)
+	}
+	return fmt.Errorf("field %q finds %d values and field %q finds %d, %s", a, uneven.Counts[0], b, uneven.Counts[1], cure)
+}
+
 // fill sets the cells of a row, and returns the first of its values that is not null.
 func (r *jsonReader) fill(row int) jsondoc.Node {
 	first := jsondoc.Missing
-	for i, found := range r.found {
+	for i, found := range r.found.Columns {
 		if r.cells[i] = (batch.Cell{}); row >= len(found) || found[row] == jsondoc.Missing {
 			continue
 		}

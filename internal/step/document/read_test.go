@@ -86,3 +86,28 @@ func TestAPathThatFindsNothingIsReported(t *testing.T) {
 		engine.Options{Log: slog.New(slog.NewTextHandler(&log, nil))}).Want(t, "read", "NULL|NULL")
 	steptest.WantParts(t, log.String(), `anything for \"ID\";`)
 }
+
+func TestJSONValuesStayWithTheirParent(t *testing.T) {
+	const orders = `[{"o": "a", "l": [{"s": 1}, {"s": 2}]}, {"o": "b", "l": []}]`
+	for name, c := range map[string]struct{ content, first, second, settings, want string }{
+		"nested arrays":      {orders, "$[*].o", "$[*].l[*].s", "", "a|1/a|2/b|NULL"},
+		"the inner first":    {orders, "$[*].l[*].s", "[*]['o']", "", "1|a/2|a/NULL|b"},
+		"as Kettle has it":   {orders, "$[*].o", "$[*].l[*].s", "null_rows: lone, ", "a|1/a|2/b|NULL"},
+		"only inner values":  {orders, "$[*].l[*].s", "$[*].l[*].t", "", "1|NULL/2|NULL"},
+		"a value at the top": {`{"day": 7, "l": [1, 2]}`, "day", "l[*]", "", "7|1/7|2"},
+		"skipped members":    {`[{"a": 1}, {}, {"b": 2}]`, "$[*].a", "$[*].b", "skip_missing: true, ", "1|NULL/NULL|2"},
+		"kept places":        {`[{"a": 1}, 5, {"b": 2}]`, "$[*].a", "$[*].b", "", "1|NULL/NULL|NULL/NULL|2"},
+		"a filter":           {`[{"o": 1, "l": []}, {"o": 2, "l": [{"k": 2, "v": 3}]}]`, "$[*].o", "$[*].l[?(@.k == $[-1].o)].v", "", "1|NULL/2|3"},
+		"arrays of one item": {`[{"a": [1, 2], "b": [3, 4]}, {"a": [5]}]`, "$[*].a[*]", "$[*].b[*]", "", "1|3/2|4/5|NULL"},
+		"uneven in one item": {`[{"a": [1, 2], "b": [3]}, {"a": [4], "b": [5, 6]}]`, "$[*].a[*]", "$[*].b[*]", "", "!finds 2 values"},
+		"below any depth":    {`{"x": {"l": ` + orders + `}}`, "$..x.l[*].o", "$..x.l[*].l[*].s", "", "a|1/a|2/b|NULL"},
+		"at any depth":       {`[{"o": 1, "in": {"s": 2}}, {"o": 3, "in": {"s": 4}}]`, "$..o", "$..s", "skip_missing: true, ", "1|2/3|4"},
+		"crossed at depth":   {orders, "$..o", "$..s", "skip_missing: true, ", "!belong to different items"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			steptest.InFolder(t, "in", c.content)
+			steptest.RunStep(t, fmt.Sprintf("json_input: {file: in, %sfields: [{name: x, path: %q}, {name: y, path: %q}]}",
+				c.settings, c.first, c.second)).Want(t, "read", c.want)
+		})
+	}
+}

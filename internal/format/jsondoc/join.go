@@ -1,0 +1,235 @@
+package jsondoc
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Join makes rows of the values of several paths. Paths that go through the same list are followed together into each of
+// its items, so a value shares its row only with values of that item and of those above it.
+type Join struct {
+	top     level
+	columns int
+}
+
+// level is what the paths select from one item.
+type level struct {
+	singles []branch // each selects at most one value, which stands in every row of the item
+	lists   []branch // each gives rows, and those of several stand side by side
+}
+
+// branch is the rest of one path, or the part up to the next list that several paths share.
+type branch struct {
+	path    *Path
+	columns []int
+	items   *level // of a shared part
+}
+
+// NewJoin returns the join that has a column for each path. It is safe for concurrent use.
+func NewJoin(paths []*Path) *Join {
+	var all []branch
+	for i, path := range paths {
+		all = append(all, branch{path: path, columns: []int{i}})
+	}
+	return &Join{*newLevel(all), len(paths)}
+}
+
+func newLevel(paths []branch) *level {
+	l := new(level)
+	var sharing [][]branch
+	for _, b := range paths {
+		if b.path.IsSingle() {
+			l.singles = append(l.singles, b)
+			continue
+		}
+		list, _ := b.path.cutAtList()
+		i := slices.IndexFunc(sharing, func(others []branch) bool {
+			other, _ := others[0].path.cutAtList()
+			return list.equal(other)
+		})
+		if i < 0 {
+			sharing = append(sharing, []branch{b})
+		} else {
+			sharing[i] = append(sharing[i], b)
+		}
+	}
+	for _, together := range sharing {
+		l.lists = append(l.lists, share(together))
+	}
+	return l
+}
+
+// share returns the branch of paths that start with the same list.
+func share(paths []branch) branch {
+	if len(paths) == 1 {
+		return paths[0]
+	}
+	var shared branch
+	rests := slices.Clone(paths)
+	for i, b := range paths {
+		shared.path, rests[i].path = b.path.cutAtList()
+		shared.columns = append(shared.columns, b.columns...)
+	}
+	shared.items = newLevel(rests)
+	return shared
+}
+
+// cutAtList divides a path after the first segment that can select several values.
+func (p *Path) cutAtList() (list, rest *Path) {
+	end := 1 + slices.IndexFunc(p.segments, func(s segment) bool { return !s.isSingle() })
+	return &Path{p.segments[:end], p.deep}, &Path{p.segments[end:], p.deep}
+}
+
+func (p *Path) equal(other *Path) bool {
+	return slices.EqualFunc(p.segments, other.segments, func(a, b segment) bool {
+		return a.deep == b.deep && fmt.Sprint(a.selectors) == fmt.Sprint(b.selectors)
+	})
+}
+
+// UnevenError says that two lists of one item cannot stand side by side.
+type UnevenError struct {
+	Columns, Counts [2]int // the counts are equal if the values belong to different items
+}
+
+func (e *UnevenError) Error() string {
+	return fmt.Sprintf("paths %d and %d select values that do not make rows", e.Columns[0]+1, e.Columns[1]+1)
+}
+
+// Rows holds the result of a join, and keeps its memory for the next.
+type Rows struct {
+	Finder
+	Columns [][]Node // of equal length, with Missing where a row has no value
+
+	document *Document
+	found    []Node
+	pending  []Node // the items of the shared lists that are being followed
+}
+
+// Fill joins the values below root, and returns the number of rows. The error is an *UnevenError.
+func (r *Rows) Fill(d *Document, root Node, j *Join) (int, error) {
+	r.Columns = slices.Grow(r.Columns[:0], j.columns)[:j.columns]
+	for i := range r.Columns {
+		r.Columns[i] = r.Columns[i][:0]
+	}
+	r.document, r.pending = d, r.pending[:0]
+	r.setRoot(root)
+	return r.addItem(&j.top, root, false)
+}
+
+// addItem adds the rows of one item, and returns how many they are. With holdsPlace, an item that lacks every value has one.
+func (r *Rows) addItem(l *level, item Node, holdsPlace bool) (rows int, err error) {
+	if rows, err = r.addLists(l.lists, item); err != nil {
+		return 0, err
+	}
+	listed := rows
+	for _, b := range l.singles {
+		r.found = r.findFrom(r.found, r.document, item, b.path)
+		value := Missing
+		if len(r.found) > 0 {
+			value = r.found[0]
+		}
+		if len(r.found) > 0 || holdsPlace {
+			rows = max(rows, 1)
+		}
+		r.repeat(b.columns, value, max(listed, 1))
+	}
+	if rows == 0 { // no single was found, so the places that they took are given back
+		for _, b := range l.singles {
+			column := &r.Columns[b.columns[0]]
+			*column = (*column)[:len(*column)-1]
+		}
+	}
+	for _, b := range l.lists {
+		r.repeat(b.columns, Missing, rows-listed)
+	}
+	return rows, nil
+}
+
+func (r *Rows) repeat(columns []int, value Node, times int) {
+	for _, column := range columns {
+		for range times {
+			r.Columns[column] = append(r.Columns[column], value)
+		}
+	}
+}
+
+// addLists adds the rows of the lists of one item. A list with no rows gets as many missing values as the others have rows.
+func (r *Rows) addLists(lists []branch, item Node) (rows int, err error) {
+	var first branch // that has rows
+	for i, b := range lists {
+		n, err := r.addList(b, item)
+		switch {
+		case err != nil:
+			return 0, err
+		case n == 0:
+			r.repeat(b.columns, Missing, rows)
+		case rows == 0:
+			rows, first = n, b
+			for _, empty := range lists[:i] {
+				r.repeat(empty.columns, Missing, rows)
+			}
+		case n != rows || (b.path.deep || first.path.deep) && r.crosses(first.columns[0], b.columns[0], rows):
+			return 0, &UnevenError{[2]int{first.columns[0], b.columns[0]}, [2]int{rows, n}}
+		}
+	}
+	return rows, nil
+}
+
+func (r *Rows) addList(b branch, item Node) (rows int, err error) {
+	r.found = r.findFrom(r.found, r.document, item, b.path)
+	if b.items == nil {
+		r.Columns[b.columns[0]] = append(r.Columns[b.columns[0]], r.found...)
+		return len(r.found), nil
+	}
+	start := len(r.pending)
+	r.pending = append(r.pending, r.found...)
+	for i := start; i < len(r.pending); i++ {
+		if r.pending[i] == Missing { // an object that lacks the name after .. is no item
+			continue
+		}
+		n, err := r.addItem(b.items, r.pending[i], r.KeepPlaces && !b.path.deep)
+		if err != nil {
+			return 0, err
+		}
+		rows += n
+	}
+	r.pending = r.pending[:start]
+	return rows, nil
+}
+
+// crosses reports whether, in the last rows of two columns, some value is nearer to another row's partner than to its own.
+// Paths with .. share no list by which their values could be paired.
+func (r *Rows) crosses(a, b, rows int) bool {
+	as, bs := r.Columns[a][len(r.Columns[a])-rows:], r.Columns[b][len(r.Columns[b])-rows:]
+	return r.document.hasNearer(as, bs) || r.document.hasNearer(bs, as)
+}
+
+func (d *Document) hasNearer(values, partners []Node) bool {
+	sorted, parents := slices.Sorted(slices.Values(partners)), d.parentsOfAll()
+	holds := func(outer, inner Node) bool { return outer <= inner && inner < d.nodes[outer].next }
+	for row, n := range values {
+		if n == Missing || partners[row] == Missing || holds(n, partners[row]) {
+			continue
+		}
+		for !holds(parents[n], partners[row]) {
+			n = parents[n]
+		}
+		if next, _ := slices.BinarySearch(sorted, n); next < len(sorted) && holds(n, sorted[next]) {
+			return true
+		}
+	}
+	return false
+}
+
+// parentsOfAll returns, for each node, the one that holds it.
+func (d *Document) parentsOfAll() []Node {
+	if len(d.parents) == 0 {
+		d.parents = slices.Grow(d.parents, len(d.nodes))[:len(d.nodes)]
+		for n, parent := range d.nodes {
+			for child := Node(n) + 1; child < parent.next; child = d.nodes[child].next {
+				d.parents[child] = Node(n)
+			}
+		}
+	}
+	return d.parents
+}
