@@ -181,6 +181,9 @@ func (r *Rows) addList(b branch, item Node) (rows int, err error) {
 		r.Columns[b.columns[0]] = append(r.Columns[b.columns[0]], r.found...)
 		return len(r.found), nil
 	}
+	for _, column := range b.columns {
+		r.Columns[column] = slices.Grow(r.Columns[column], len(r.found))
+	}
 	start := len(r.pending)
 	r.pending = append(r.pending, r.found...)
 	for i := start; i < len(r.pending); i++ {

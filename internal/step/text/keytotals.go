@@ -118,7 +118,8 @@ func (t *tally) add(keys []string) {
 		if t.hasText {
 			continue
 		}
-		n, err := strconv.ParseInt(key, 10, 64)
+		number, err := strconv.Atoi(key) // which is several times as fast as ParseInt
+		n := int64(number)
 		if t.count == 1 {
 			t.least, t.most, t.latest = n, n, n
 		}
