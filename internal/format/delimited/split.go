@@ -146,8 +146,8 @@ func CheckEncoding(text string) error {
 	if valid == len(text) {
 		return nil
 	}
-	return fmt.Errorf("%s holds bytes that are not valid in the file's encoding; set the encoding that it was saved in, such as windows-1252",
-		value.Quote(text[max(0, valid-40):min(len(text), valid+20)]))
+	return fmt.Errorf("%s holds bytes that are not valid in the file's encoding; "+
+		"set the encoding that it was saved in, such as windows-1252", value.Quote(text[max(0, valid-40):min(len(text), valid+20)]))
 }
 
 // Filled returns the number of cells up to the last one that is not empty.

@@ -131,7 +131,10 @@ func (r *Rows) addItem(l *level, item Node, holdsPlace bool) (rows int, err erro
 		if len(r.found) > 0 || holdsPlace {
 			rows = max(rows, 1)
 		}
-		r.repeat(b.columns, value, max(listed, 1))
+		column := &r.Columns[b.columns[0]]
+		for range max(listed, 1) {
+			*column = append(*column, value)
+		}
 	}
 	if rows == 0 { // no single was found, so the places that they took are given back
 		for _, b := range l.singles {
@@ -140,15 +143,16 @@ func (r *Rows) addItem(l *level, item Node, holdsPlace bool) (rows int, err erro
 		}
 	}
 	for _, b := range l.lists {
-		r.repeat(b.columns, Missing, rows-listed)
+		r.pad(b.columns, rows-listed)
 	}
 	return rows, nil
 }
 
-func (r *Rows) repeat(columns []int, value Node, times int) {
+// pad adds so many missing values to each of the columns.
+func (r *Rows) pad(columns []int, times int) {
 	for _, column := range columns {
 		for range times {
-			r.Columns[column] = append(r.Columns[column], value)
+			r.Columns[column] = append(r.Columns[column], Missing)
 		}
 	}
 }
@@ -162,11 +166,11 @@ func (r *Rows) addLists(lists []branch, item Node) (rows int, err error) {
 		case err != nil:
 			return 0, err
 		case n == 0:
-			r.repeat(b.columns, Missing, rows)
+			r.pad(b.columns, rows)
 		case rows == 0:
 			rows, first = n, b
 			for _, empty := range lists[:i] {
-				r.repeat(empty.columns, Missing, rows)
+				r.pad(empty.columns, rows)
 			}
 		case n != rows || (b.path.deep || first.path.deep) && r.crosses(first.columns[0], b.columns[0], rows):
 			return 0, &UnevenError{[2]int{first.columns[0], b.columns[0]}, [2]int{rows, n}}

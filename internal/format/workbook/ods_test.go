@@ -42,16 +42,20 @@ func TestOpenDocument(t *testing.T) {
 			odsCell(`office:value-type="date" office:date-value="2024-02-29T23:59:59"`, ""),
 			odsCell(`office:value-type="boolean" office:boolean-value="true"`, "WAHR"),
 			odsCell(`office:value-type="percentage" office:value="0.5"`, "50%"))), "1|2024-02-29|2024-02-29 23:59:59|TRUE|0.5"},
-		"blanks and lines": {odsSheet(odsRow(text(`a <text:s text:c="2"/><text:span>b</text:span><text:tab/></text:p> <text:p>c`))), "1|a   b\t\nc"},
-		"a comment": {odsSheet(odsRow(odsElement("table-cell", "", "<office:annotation><text:p>note</text:p></office:annotation><text:p>3</text:p>"))),
+		"blanks and lines": {odsSheet(odsRow(text(`a <text:s text:c="2"/><text:span>b</text:span><text:tab/></text:p> <text:p>c`))),
+			"1|a   b\t\nc"},
+		"a comment": {odsSheet(odsRow(odsElement("table-cell", "",
+			"<office:annotation><text:p>note</text:p></office:annotation><text:p>3</text:p>"))),
 			"1|3"},
 		"formulas": {odsSheet(odsRow(odsCell(`table:formula="of:=1/0" office:value-type="string" calcext:value-type="error"`, "#DIV/0!"),
 			odsCell(`table:formula="of:=1+1" office:value-type="float" office:value="2"`, "2"))), "1|the cell holds the error #DIV/0!|2"},
 		"repeats": {odsSheet(odsElement("table-row", `table:number-rows-repeated="2"`, gap),
-			odsElement("table-row", `table:number-rows-repeated="2"`, gap, "<table:covered-table-cell/>", odsCell(`table:number-columns-repeated="2"`, "x")),
+			odsElement("table-row", `table:number-rows-repeated="2"`, gap, "<table:covered-table-cell/>",
+				odsCell(`table:number-columns-repeated="2"`, "x")),
 			odsElement("table-row", `table:number-rows-repeated="1048576"`, `<table:table-cell table:number-columns-repeated="16384"/>`)),
 			"3||||x|x 4||||x|x"},
-		"hidden rows and sheets": {odsSheet(odsElement("table-row-group", "", odsElement("table-row", `table:visibility="filter"`, text("a"))), odsRow(text("b"))) +
+		"hidden rows and sheets": {odsSheet(odsElement("table-row-group", "",
+			odsElement("table-row", `table:visibility="filter"`, text("a"))), odsRow(text("b"))) +
 			odsElement("table", `table:name="T" table:style-name="off"`, odsRow(text("c"))), "1 hidden|a 2|b 1 hidden|c"},
 	} {
 		if rows, err := read(t, ods(c.tables)); err != nil || strings.Join(rows, " ") != c.want {

@@ -91,7 +91,8 @@ func Open(in *files.Input) (*Book, error) {
 	case compoundMark:
 		book.Sheets, err = openXLS(in, in.Size)
 	default:
-		err = errors.New("it is not an .xlsx, .xls or .ods workbook, or it comes from a pipe; if it is text under such a name, read it as CSV")
+		err = errors.New("it is not an .xlsx, .xls or .ods workbook, or it comes from a pipe; " +
+			"if it is text under such a name, read it as CSV")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", in.Name, err)

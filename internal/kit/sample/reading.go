@@ -211,5 +211,6 @@ func isFrame(line string) bool {
 	if line == "" || line[0] != '`' && line[0] != '~' && line[0] != '-' && line[0] != '|' && line[0] != '+' {
 		return false
 	}
-	return strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") || strings.Contains(line, "---") && strings.Trim(line, "-+|:,; \t") == ""
+	return strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") ||
+		strings.Contains(line, "---") && strings.Trim(line, "-+|:,; \t") == ""
 }

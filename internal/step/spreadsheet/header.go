@@ -80,7 +80,8 @@ func (s *input) findHeader(t *table) (err error) {
 }
 
 func (s *input) wrongHeader(place, text string) error {
-	return fmt.Errorf("%s: the header is %s, and the fields are %s; choose the sheets and their skip_rows, list the fields, or set by_position",
+	return fmt.Errorf("%s: the header is %s, and the fields are %s; "+
+		"choose the sheets and their skip_rows, list the fields, or set by_position",
 		place, value.Quote(text), value.Quote(strings.Join(s.names(), ", ")))
 }
 
@@ -114,5 +115,6 @@ func (s *input) checkWidth(row workbook.Row, t table) error {
 		return nil
 	}
 	return fmt.Errorf("%s: column %s holds a value, and the header %s has no name for it; if that is a title, set skip_rows, and otherwise list the fields",
-		batch.Place(t.sheet.Place, row.Number), workbook.ColumnName(t.SkipColumns+len(row.Cells)-1), value.Quote(strings.Join(s.found, ", ")))
+		batch.Place(t.sheet.Place, row.Number), workbook.ColumnName(t.SkipColumns+len(row.Cells)-1),
+		value.Quote(strings.Join(s.found, ", ")))
 }

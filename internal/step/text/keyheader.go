@@ -81,7 +81,8 @@ func byPosition(g *sample.Reading, names []string) (*delimited.Layout, error) {
 		case err == nil && position < 1:
 			return nil, fmt.Errorf("there is no column %d; the first is 1", position)
 		case err != nil && filled > len(names):
-			return nil, g.Errorf(widest, "%s has %d columns for a key of %d; say which to take with --key COLUMN=NUMBER, or, if %q is part of the key, give another --separator",
+			return nil, g.Errorf(widest, "%s has %d columns for a key of %d; say which to take with --key COLUMN=NUMBER, "+
+				"or, if %q is part of the key, give another --separator",
 				value.Quote(widest.Text), filled, len(names), g.Syntax.Separator)
 		case err != nil && len(sample.Headings(first.Cells).Lacks(names)) == 0:
 			return nil, g.Errorf(first, "%s looks like a header; leave out --no-header", value.Quote(first.Text))
@@ -90,7 +91,8 @@ func byPosition(g *sample.Reading, names []string) (*delimited.Layout, error) {
 		}
 		column := delimited.Column{Cell: position - 1}
 		if position > len(widest.Cells) {
-			return nil, g.Errorf(widest, "%s has no column %d; if the separator is unusual, give --separator", value.Quote(widest.Text), position)
+			return nil, g.Errorf(widest, "%s has no column %d; if the separator is unusual, give --separator",
+				value.Quote(widest.Text), position)
 		} else if other := slices.Index(layout.Columns, column); other >= 0 && names[other] != name {
 			return nil, fmt.Errorf("%q and %q both stand for column %d; give every key its number with --key COLUMN=NUMBER", names[other], name, position)
 		}
