@@ -3,6 +3,8 @@ package jsondoc
 import (
 	"fmt"
 	"slices"
+
+	"github.com/theory/jsonpath/spec"
 )
 
 // Join makes rows of the values of several paths. Paths that go through the same list are followed together into each of
@@ -123,12 +125,8 @@ func (r *Rows) addItem(l *level, item Node, holdsPlace bool) (rows int, err erro
 	}
 	listed := rows
 	for _, b := range l.singles {
-		r.found = r.findFrom(r.found, r.document, item, b.path)
-		value := Missing
-		if len(r.found) > 0 {
-			value = r.found[0]
-		}
-		if len(r.found) > 0 || holdsPlace {
+		value, found := r.findSingle(item, b.path)
+		if found || holdsPlace {
 			rows = max(rows, 1)
 		}
 		column := &r.Columns[b.columns[0]]
@@ -146,6 +144,26 @@ func (r *Rows) addItem(l *level, item Node, holdsPlace bool) (rows int, err erro
 		r.pad(b.columns, rows-listed)
 	}
 	return rows, nil
+}
+
+// findSingle gives what findFrom would for a path of at most one value. It follows names itself, which is much faster.
+func (r *Rows) findSingle(item Node, p *Path) (value Node, found bool) {
+	value = item
+	for i := range p.segments {
+		name, isName := p.segments[i].selectors[0].(spec.Name)
+		if !isName {
+			if r.found = r.findFrom(r.found, r.document, item, p); len(r.found) == 0 {
+				return Missing, false
+			}
+			return r.found[0], true
+		} else if r.document.kind(value) != '{' {
+			return Missing, false
+		}
+		if value = r.document.member(value, string(name)); value == Missing {
+			return Missing, r.KeepPlaces && i == len(p.segments)-1
+		}
+	}
+	return value, true
 }
 
 // pad adds so many missing values to each of the columns.
