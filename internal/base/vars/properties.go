@@ -1,19 +1,31 @@
 package vars
 
 import (
+	"bytes"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/magiconair/properties"
+	"golang.org/x/text/encoding/charmap"
 )
 
 // surrogates matches a character that Java writes as two escapes or, so as not to mistake one, an escaped backslash.
 var surrogates = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
 })
+
+// PropertiesText decodes a properties file as Java does a resource bundle: as UTF-8 or, if it is not that, as ISO-8859-1.
+func PropertiesText(data []byte) string {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if !utf8.Valid(data) {
+		data, _ = charmap.ISO8859_1.NewDecoder().Bytes(data) // every byte is valid
+	}
+	return string(data)
+}
 
 // ParseProperties reads the text of a Java properties file. The library alone would continue no line that ends in
 // CR LF, and would spoil each half of a pair of surrogates.

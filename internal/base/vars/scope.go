@@ -12,7 +12,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // The origins of values that do not come from a file.
@@ -211,14 +210,7 @@ func (s *Scope) LoadProperties(path string) error {
 	if err != nil {
 		return err
 	}
-	text := strings.TrimPrefix(string(data), "\ufeff")
-	for i, line := range strings.Split(text, "\n") {
-		line = strings.TrimSpace(line)
-		if !utf8.ValidString(line) && line[0] != '#' && line[0] != '!' {
-			return fmt.Errorf("%s, line %d: this is not UTF-8; save the file as UTF-8, or write \\uXXXX", path, i+1)
-		}
-	}
-	loaded, err := ParseProperties(text)
+	loaded, err := ParseProperties(PropertiesText(data))
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}

@@ -123,13 +123,17 @@ func TestSecretsAreMasked(t *testing.T) {
 	}
 }
 
-func TestPropertiesThatAreNotUTF8NameTheLine(t *testing.T) {
+func TestPropertiesAreUTF8OrElseLatin1(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "kettle.properties")
-	if err := os.WriteFile(path, []byte("# caf\xe9\nA=1\nB=caf\xe9\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if err := NewScope().LoadProperties(path); err == nil || !strings.Contains(err.Error(), "line 3") {
-		t.Errorf("got %v", err)
+	for _, content := range []string{"CITY=Málaga", "\ufeffCITY=Málaga", "# caf\xe9\nCITY=M\xe1laga", `CITY=M\u00e1laga`} {
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		s := NewScope()
+		err := s.LoadProperties(path)
+		if city, _ := s.Get("CITY"); err != nil || city.Value != "Málaga" {
+			t.Errorf("%q gives %q, %v", content, city.Value, err)
+		}
 	}
 }
 

@@ -179,7 +179,7 @@ func (c *call) properties(nothing) (propertiesFile, error) {
 	path := vars.PropertiesPath()
 	data, err := os.ReadFile(path)
 	version, err := c.versionOf(data, err)
-	return propertiesFile{path, version, c.vault.hideProperties(string(data))}, err
+	return propertiesFile{path, version, c.vault.hideProperties(vars.PropertiesText(data))}, err
 }
 
 func (c *call) saveProperties(request propertiesFile) (_ nothing, err error) {
