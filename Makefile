@@ -49,7 +49,7 @@ faults: setup
 	go test ./test/command -run '^TestFaults$$' -v -timeout 3h -parallel 4 -rounds 250
 
 models: setup
-	$(WITH_SERVERS) go test ./internal/purge -run '^TestAgainstAModel$$' -timeout 3h -models 2000
+	$(WITH_SERVERS) go test ./internal/purge -run '^TestAgainstA.*Model$$' -timeout 3h -models 2000
 
 VERSIONS ?= postgresql-12 postgresql-18 mysql-5.7
 # The ordinary tests do not look here. Under root PostgreSQL runs as another user, who cannot enter root's home folder.

@@ -40,6 +40,8 @@ type ChangeCount struct {
 	Root                       TableName // the partitioned table that this is a part of, or else the table itself
 	// Virtual marks a table such as a full-text index, whose rows can be counted but not captured.
 	Virtual bool
+	// Writes, in a total, counts the statements that can update rows. Those of triggers are among them.
+	Writes int64
 }
 
 // Plus returns the sum of two counts.
@@ -60,6 +62,7 @@ func (c ChangeCounts) Since(earlier ChangeCounts) ChangeCounts {
 		now.Inserted -= then.Inserted
 		now.Updated -= then.Updated
 		now.Deleted -= then.Deleted
+		now.Writes -= then.Writes
 		now.Truncated = now.Truncated && !then.Truncated
 		if now.Inserted != 0 || now.Updated != 0 || now.Deleted != 0 || now.Truncated {
 			added[name] = now

@@ -243,19 +243,16 @@ func (t *tally) correct(s *strategy, entry *record.Transaction, label string) (u
 	return max(0, moreDeleted) + max(0, moreUpdated)
 }
 
-// reconcileTotals is for a database that counts all tables together. A table with history counts its deletes as
-// updates, so only the sum of the two is compared.
+// reconcileTotals is for a database that counts all tables together.
 func reconcileTotals(s *strategy, counting db.Counting, tx *transaction, actual db.ChangeCount) error {
-	expected := tx.removed
+	others := actual.Deleted + actual.Updated - tx.removed // a table with history counts its deletes as updates
 	if counting == db.CountsTotals {
-		expected = tx.rows()
-		for l := range s.clearedSection {
-			if section, alsoDeleted := s.deletedSection[l.child]; alsoDeleted { // a row may be cleared before it goes
-				expected += tx.sectionRows[section]
-			}
+		others = max(0, actual.Deleted-record.SumCounts(tx.entry.Tables))
+		// A foreign key may clear a row that another then deletes, so the updates prove nothing by themselves.
+		if actual.Writes > 0 {
+			others += max(0, actual.Updated-record.SumCounts(tx.entry.Cleared))
 		}
 	}
-	others := actual.Deleted + actual.Updated - expected
 	switch {
 	case others <= 0:
 		return nil

@@ -161,8 +161,8 @@ func roundTrip(t *testing.T, d *database, tables []string, run func() *deletion)
 	if slices.Equal(before, contents(d, tables...)) {
 		t.Fatalf("nothing was deleted: %v", r.Err)
 	}
-	if receipt := r.undo(); receipt.Conflicts > 0 {
-		t.Errorf("conflicts: %v", receipt.Conflicting)
+	if receipt := r.undo(); receipt.Shortfall() != nil {
+		t.Errorf("%v: %q, %q", receipt.Shortfall(), receipt.Conflicting, receipt.Alterations)
 	}
 	if after := contents(d, tables...); !slices.Equal(before, after) {
 		t.Errorf("after undo:\n%q\nbefore:\n%q", after, before)
@@ -172,3 +172,85 @@ func roundTrip(t *testing.T, d *database, tables []string, run func() *deletion)
 func fill(d *database, table, values string, rows int) {
 	d.Exec("INSERT INTO " + table + " SELECT " + values + " FROM " + d.Numbers(rows) + " ORDER BY n")
 }
+
+// trigger creates a row trigger. The event is such as AFTER DELETE, and the body is statements that use OLD and NEW.
+func trigger(d *database, name, event, table, body string) {
+	if d.Kind != dbtest.Postgres {
+		d.Exec(fmt.Sprintf("CREATE TRIGGER %s %s ON %s FOR EACH ROW BEGIN %s; END", name, event, table, body))
+		return
+	}
+	row := "NEW"
+	if strings.HasSuffix(event, "DELETE") {
+		row = "OLD"
+	}
+	d.Exec(fmt.Sprintf(`CREATE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$BEGIN %s; RETURN %s; END$$;
+		CREATE TRIGGER %[1]s %[4]s ON %s FOR EACH ROW EXECUTE FUNCTION %[1]s()`, name, body, row, event, table))
+}
+
+// stamp creates a trigger that gives a column a value on each INSERT or UPDATE. On SQLite the table needs a rowid.
+func stamp(d *database, name, event, table, column, value string) {
+	switch d.Kind {
+	case dbtest.SQLite:
+		trigger(d, name, "AFTER "+event, table, fmt.Sprintf("UPDATE %s SET %s = %s WHERE rowid = NEW.rowid", table, column, value))
+	case dbtest.Postgres:
+		trigger(d, name, "BEFORE "+event, table, fmt.Sprintf("NEW.%s = %s", column, value))
+	default:
+		trigger(d, name, "BEFORE "+event, table, fmt.Sprintf("SET NEW.%s = %s", column, value))
+	}
+}
+
+// asApplication returns the database as a user sees it who may only read and write the rows of the tables that are there.
+func asApplication(t *testing.T, d *database) *database {
+	if d.Kind == dbtest.SQLite {
+		return d
+	}
+	d.Exec("CREATE USER "+d.Name, grantToApplication(d))
+	t.Cleanup(func() { d.Exec(d.Pick(texts{dbtest.Postgres: "DROP OWNED BY " + d.Name}), "DROP USER "+d.Name) })
+	user := *d
+	user.URL = strings.Replace(d.URL, "//"+d.User+"@", "//"+d.Name+"@", 1)
+	return &user
+}
+
+func grantToApplication(d *database) string {
+	return "GRANT SELECT, INSERT, UPDATE, DELETE ON " + d.Pick(texts{dbtest.Postgres: "ALL TABLES IN SCHEMA public", "": d.Name + ".*"}) + " TO " + d.Name
+}
+
+// withoutChecks runs SQL as a bulk load would, with foreign keys switched off.
+func withoutChecks(d *database, sql string) {
+	d.Exec(d.Pick(texts{
+		dbtest.SQLite:   "PRAGMA foreign_keys = off; " + sql + "; PRAGMA foreign_keys = on",
+		dbtest.Postgres: "SET session_replication_role = replica; " + sql + "; SET session_replication_role = origin",
+		dbtest.MariaDB:  "SET foreign_key_checks = 0; " + sql + "; SET foreign_key_checks = 1",
+	}))
+}
+
+// refused runs a delete that must be refused with the tables as they were.
+func refused(t *testing.T, d *database, tables []string, run func() *deletion, parts ...string) {
+	t.Helper()
+	before := contents(d, tables...)
+	run().wantRefusal(parts...)
+	if after := contents(d, tables...); !slices.Equal(before, after) {
+		t.Errorf("after the refusal:\n%q\nbefore:\n%q", after, before)
+	}
+}
+
+// removeAfter changes the schema when the delete has read it, and has yet to begin its first transaction.
+func removeAfter(t *testing.T, d *database, source, settings string, change func()) *deletion {
+	t.Helper()
+	store := record.StoreIn(t.TempDir())
+	r := runWith(t, pipeline(d, source, settings), purge.Supervisor{Join: func() (*record.Run, error) {
+		change()
+		run, err := store.Create("test")
+		if err == nil {
+			t.Cleanup(func() { run.Close() })
+		}
+		return run, err
+	}})
+	r.store = store
+	return r
+}
+
+var (
+	withCapture = []dbtest.Kind{dbtest.SQLite, dbtest.Postgres}
+	mysqlFamily = []dbtest.Kind{dbtest.MariaDB, dbtest.MySQL}
+)

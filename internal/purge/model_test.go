@@ -13,7 +13,10 @@ import (
 	"gooseneck/internal/testkit/dbtest"
 )
 
-var models = flag.Uint64("models", 30, "how many random schemas to try on each database")
+var (
+	models     = flag.Uint64("models", 30, "how many random schemas to try on each database")
+	firstModel = flag.Uint64("first-model", 0, "the seed of the first hostile one")
+)
 
 // model is a random schema with its rows, and the plainest possible way to delete from it. Table 0 is the target.
 type model struct {

@@ -128,7 +128,8 @@ func (s *session) childrenInDictionary(ctx context.Context, t db.TableName) (chi
 // CountChanges goes by the calls that the server has made to its storage engines.
 func (s *session) CountChanges(ctx context.Context, work func() error) (db.ChangeCounts, error) {
 	return db.CountAround(func() (db.ChangeCounts, error) {
-		rows, err := db.Texts(ctx, s, `SHOW SESSION STATUS LIKE 'Handler%te'`)
+		rows, err := db.Texts(ctx, s, `SHOW SESSION STATUS WHERE variable_name IN ('Handler_delete', 'Handler_update',
+			'Com_insert', 'Com_insert_select', 'Com_replace', 'Com_replace_select', 'Com_update', 'Com_update_multi')`)
 		var count db.ChangeCount
 		for _, row := range rows {
 			n, _ := strconv.ParseInt(row[1], 10, 64) // the server gives a number
@@ -137,6 +138,8 @@ func (s *session) CountChanges(ctx context.Context, work func() error) (db.Chang
 				count.Deleted = n
 			case "Handler_update":
 				count.Updated = n
+			default:
+				count.Writes += n
 			}
 		}
 		return db.ChangeCounts{{}: count}, err
