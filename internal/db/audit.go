@@ -36,8 +36,9 @@ type ChangeCounts map[TableName]ChangeCount
 // ChangeCount is how many rows of a table have changed.
 type ChangeCount struct {
 	Inserted, Updated, Deleted int64
-	Truncated                  bool
-	Root                       TableName // the partitioned table that this is a part of, or else the table itself
+	// Uncounted marks a change that leaves no count: the table was truncated, or is kept on another server.
+	Uncounted bool
+	Root      TableName // the partitioned table that this is a part of, or else the table itself
 	// Virtual marks a table such as a full-text index, whose rows can be counted but not captured.
 	Virtual bool
 	// Writes, in a total, counts the statements that can update rows. Those of triggers are among them.
@@ -49,7 +50,7 @@ func (c ChangeCount) Plus(other ChangeCount) ChangeCount {
 	c.Inserted += other.Inserted
 	c.Updated += other.Updated
 	c.Deleted += other.Deleted
-	c.Truncated = c.Truncated || other.Truncated
+	c.Uncounted = c.Uncounted || other.Uncounted
 	c.Virtual = c.Virtual || other.Virtual
 	return c
 }
@@ -63,8 +64,8 @@ func (c ChangeCounts) Since(earlier ChangeCounts) ChangeCounts {
 		now.Updated -= then.Updated
 		now.Deleted -= then.Deleted
 		now.Writes -= then.Writes
-		now.Truncated = now.Truncated && !then.Truncated
-		if now.Inserted != 0 || now.Updated != 0 || now.Deleted != 0 || now.Truncated {
+		now.Uncounted = now.Uncounted && !then.Uncounted
+		if now.Inserted != 0 || now.Updated != 0 || now.Deleted != 0 || now.Uncounted {
 			added[name] = now
 		}
 	}
@@ -92,7 +93,7 @@ type RowChange struct {
 }
 
 // ErrNotCounting is the answer of CountChanges, before any work, on a server whose counters are switched off.
-var ErrNotCounting = errors.New("track_counts is off, so the server does not count what its triggers change")
+var ErrNotCounting = errors.New("the server does not count the rows that its triggers change; see whether track_counts is on")
 
 // ErrCannotCapture is the answer of a database that cannot show the rows that its triggers change.
 var ErrCannotCapture = errors.New("this database cannot show the rows that its triggers change")

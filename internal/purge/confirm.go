@@ -94,13 +94,21 @@ func (w *worker) audit(ctx context.Context, fill func() error) (a audit, err err
 		}
 		return w.capture(ctx, &a, work)
 	})
-	switch {
-	case !errors.Is(err, db.ErrNotCounting):
+	if !errors.Is(err, db.ErrNotCounting) {
 		return a, err
-	case s.triggered && s.job.promisesAll():
-		return a, refuseLoss("%v", err)
+	}
+	if err := s.doWithoutCounts(); err != nil {
+		return a, err
 	}
 	return audit{}, work()
+}
+
+// doWithoutCounts refuses if only the database's counts could show what has to be archived.
+func (s *strategy) doWithoutCounts() error {
+	if s.job.promisesAll() && (s.triggered || s.watched != nil) {
+		return refuseLoss("%v", db.ErrNotCounting)
+	}
+	return nil
 }
 
 // capture archives the rows that work changes in the watched tables.
@@ -136,6 +144,13 @@ func (a audit) reconcile(s *strategy, counting db.Counting, tx *transaction) err
 	if counting != db.CountsByTable {
 		return reconcileTotals(s, counting, tx, a.counts[db.TableName{}])
 	}
+	var all db.ChangeCount
+	for _, count := range a.counts {
+		all = all.Plus(count)
+	}
+	if all.Deleted < tx.removed { // as on a server that keeps its rows on other machines
+		return s.doWithoutCounts()
+	}
 	var unwatched []db.TableName
 	tallies := a.tallies(s, tx)
 	for _, name := range slices.SortedFunc(maps.Keys(tallies), byName) {
@@ -146,8 +161,8 @@ func (a audit) reconcile(s *strategy, counting db.Counting, tx *transaction) err
 		switch {
 		case t.actual.Virtual:
 			tx.virtual[name] = t.actual.Deleted - t.actual.Inserted
-		case t.actual.Truncated && s.job.promisesAll():
-			return refuseLoss("%s truncates %s", s.someTrigger(), label)
+		case t.actual.Uncounted && s.job.promisesAll():
+			return refuseLoss("%s truncates %s, or writes to it on another server", s.someTrigger(), label)
 		case s.watcherOf(name) != nil:
 			t.actual = a.captured[name]
 			t.correct(s, &tx.entry, label)

@@ -93,7 +93,7 @@ func (d *Delete) Accept(plan *Plan) {
 // Judge applies the guards. It reads from the table only as much as they need.
 func (d *Delete) Judge(ctx context.Context) error {
 	limits, s := d.limits(), d.strategy
-	if err := cmp.Or(limits.checkUnconverted(d.input), s.refuseHiddenKeys()); err != nil {
+	if err := cmp.Or(limits.checkUnconverted(d.input), s.refuseToBegin()); err != nil {
 		return err
 	}
 	mayBeTooMany := limits.maxRows != nil && (!s.match.IsUnique() || s.graph.root.parents != nil || int64(d.keys.len) > *limits.maxRows)
@@ -111,7 +111,7 @@ func (d *Delete) Judge(ctx context.Context) error {
 // pass on must have been added.
 func (d *Delete) JudgeAfter(ctx context.Context, earlier []*Delete) error {
 	limits, s := d.limits(), d.strategy
-	if err := cmp.Or(limits.checkUnconverted(d.input), s.refuseHiddenKeys()); err != nil {
+	if err := cmp.Or(limits.checkUnconverted(d.input), s.refuseToBegin()); err != nil {
 		return err
 	}
 	mayInterfere := func(other *Delete) bool { return other.strategy.mayChange(s.match.Table) }

@@ -69,7 +69,7 @@ func (r *restoration) noteChanges(byTable db.ChangeCounts) error {
 		r.effects.added[name] += max(0, count.Inserted)
 		changed := max(0, count.Updated) + max(0, count.Deleted)
 		switch table := r.restorer.watched[name]; {
-		case count.Truncated:
+		case count.Uncounted:
 			r.noteUnseen(name.Name, 1)
 		case changed == 0 || slices.Contains(r.batch.appended, name):
 		case table == nil && !r.restorer.cannotWatch:

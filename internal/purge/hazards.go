@@ -13,15 +13,12 @@ import (
 
 func (s *strategy) refuse(ctx context.Context, conn *db.Conn) error {
 	job, table, traits := &s.job, s.match.Table, conn.Traits()
-	switch history := s.keptInHistory(); {
+	switch {
 	case traits.Portable && (job.Undo || job.Cascade):
 		return refusef("on %s, Gooseneck can neither undo nor cascade; turn undo off (--no-undo), and delete the children first", traits.Server)
 	case table.NoRollback && (job.Commit != CommitRow || s.pooled) && !job.RowByRow:
 		return refusef("table %s cannot roll back, so a failure would leave part of a chunk deleted; "+
 			"commit every row (--commit row), or move it to InnoDB", table.Name)
-	case history != nil && !job.Undo && !job.RowByRow: // a Kettle file has undo off without meaning to erase
-		return refusef("table %s is system-versioned, so turning undo off would erase nothing: the rows stay in its history; "+
-			"delete with undo, then run DELETE HISTORY FROM %[1]s, and prune the run", history[0])
 	case !job.Undo:
 		return nil
 	case s.pooled && s.walks && s.cannotLock():
@@ -135,6 +132,16 @@ func (s *strategy) refuseHiddenKeys() error {
 		return refusef("%s\nundo could miss rows; turn undo off (--no-undo) to go ahead without it", hidden)
 	}
 	return nil
+}
+
+// refuseToBegin has the refusals that come with the plan, which shows their cause.
+func (s *strategy) refuseToBegin() error {
+	// A Kettle file has undo off without meaning to erase.
+	if history := s.keptInHistory(); history != nil && !s.job.Undo && !s.job.RowByRow {
+		return refusef("table %s is system-versioned, so turning undo off would erase nothing: the rows stay in its history; "+
+			"delete with undo, then run DELETE HISTORY FROM %[1]s, and prune the run", history[0])
+	}
+	return s.refuseHiddenKeys()
 }
 
 // expectsBrokenRows reports whether the catalogue allows for rows that could not be put back. They are then looked for

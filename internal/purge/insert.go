@@ -150,6 +150,10 @@ func (r *restoration) checkConstraints(ctx context.Context, t *target, rows []ar
 
 var errKeptOut = &db.Error{Class: db.BadRow, Message: "it is not there after its insert; a trigger may have dropped it, or changed its key"}
 
+// mostScannedRows is the size from which a table with neither a key nor triggers is not read back, since each
+// transaction would read all of it twice. A file stores the very cells that it is given.
+const mostScannedRows = 200_000
+
 // insert adds rows, and makes sure that they have arrived where the final check could not tell which has not.
 func (r *restoration) insert(ctx context.Context, t *target, rows []archivedRow) error {
 	if len(rows) == 0 {
@@ -167,7 +171,7 @@ func (r *restoration) insert(ctx context.Context, t *target, rows []archivedRow)
 		})
 	}
 	switch {
-	case t.identity == nil && t.mayHaveTriggers():
+	case t.identity == nil && (t.mayHaveTriggers() || t.table.Rows < mostScannedRows && !r.conn.Config.IsFile()):
 		return r.insertUnkeyed(ctx, t, rows, send)
 	case t.identity == nil || !r.careful:
 		return send()
@@ -231,7 +235,7 @@ func (r *restoration) insertUnkeyed(ctx context.Context, t *target, rows []archi
 		return errKeptOut
 	}
 	for i, row := range missing {
-		r.altered(1, t.name(r.conn, row.Row)+": a trigger has changed "+t.columnNames(t.differences(row.Row, others[i])))
+		r.altered(1, t.name(r.conn, row.Row)+": differs in "+t.columnNames(t.differences(row.Row, others[i])))
 	}
 	return nil
 }

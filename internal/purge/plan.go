@@ -99,7 +99,7 @@ func (d *Delete) Plan(ctx context.Context, pretend bool) (*Plan, error) {
 		return nil, err
 	}
 	p.plan.Where = d.surroundings.Vars.Secrets.Mask(p.plan.Where)
-	return p.plan, cmp.Or(p.limits.checkRows(p.plan.RowsDeleted), d.strategy.refuseHiddenKeys(), p.loss)
+	return p.plan, cmp.Or(p.limits.checkRows(p.plan.RowsDeleted), d.strategy.refuseToBegin(), p.loss)
 }
 
 // readOnly keeps even a function in the where from writing. Each chunk has its own short transaction.

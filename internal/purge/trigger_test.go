@@ -147,7 +147,7 @@ func TestInsertTriggerOfATableWithNoKey(t *testing.T) {
 		if d.Kind == dbtest.SQLite || d.Kind == dbtest.Postgres {
 			roundTrip(t, d, []string{"t"}, run)
 		} else {
-			refused(t, d, []string{"t"}, run, "a trigger has changed s")
+			refused(t, d, []string{"t"}, run, "differs in s")
 		}
 	})
 }
@@ -205,6 +205,11 @@ func TestUnusualTriggersOnPostgres(t *testing.T) {
 			INSERT INTO side VALUES (1, now()), (2, now()), (3, now());` + fmt.Sprintf(function, tidy) +
 			"CREATE TRIGGER g AFTER DELETE ON t FOR EACH ROW EXECUTE FUNCTION f()"},
 		"truncate": {fmt.Sprintf(function, "TRUNCATE side") + "CREATE TRIGGER g AFTER DELETE ON t EXECUTE FUNCTION f()", "truncates side"},
+		"foreign table": {`CREATE EXTENSION postgres_fdw; DO $$BEGIN EXECUTE format(
+				'CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host %L, port %L, dbname %L)', host(inet_server_addr()), inet_server_port(), current_database());
+			END$$; CREATE USER MAPPING FOR PUBLIC SERVER s OPTIONS (user 'postgres');
+			 CREATE FOREIGN TABLE far (t_id int) SERVER s OPTIONS (table_name 'side');` +
+			fmt.Sprintf(function, "DELETE FROM far") + "CREATE TRIGGER g AFTER DELETE ON t EXECUTE FUNCTION f()", "far, or writes to it on another server"},
 		"large object": {"SELECT lo_create(id) FROM t;" + fmt.Sprintf(function, "PERFORM lo_unlink(OLD.id)") +
 			"CREATE TRIGGER g AFTER DELETE ON t FOR EACH ROW EXECUTE FUNCTION f()", "large objects"},
 	} {

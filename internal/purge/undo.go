@@ -148,6 +148,7 @@ func settleDelete(ctx context.Context, conn *db.Conn, stored *record.Delete, dec
 	if err != nil {
 		return err
 	}
+	setup.Job.AcceptLoss = true // nothing more is deleted
 	d, err := Reopen(ctx, conn, stored, setup, decided, surroundings)
 	return errors.Join(err, d.Close())
 }

@@ -22,6 +22,8 @@ type proxy struct {
 	net.Listener
 	mu    sync.Mutex
 	judge func(isCommit bool) verdict
+	// from becomes to, which is as long, in each message.
+	from, to []byte
 }
 
 func newProxy(t *testing.T, server string) *proxy {
@@ -49,9 +51,18 @@ func (p *proxy) setJudge(judge func(isCommit bool) verdict) {
 	p.judge = judge
 }
 
+func (p *proxy) replace(from, to string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.from, p.to = []byte(from), []byte(to)
+}
+
 func (p *proxy) verdictOn(message []byte) verdict {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.from != nil {
+		copy(message, bytes.ReplaceAll(message, p.from, p.to))
+	}
 	if p.judge == nil {
 		return pass
 	}

@@ -30,10 +30,12 @@ func (s *session) Identify(ctx context.Context) (db.Server, error) {
 }
 
 // versionsSQL goes by the transactions that last wrote a table's rows in the catalogue. A foreign key shows as triggers
-// on both its tables.
+// on both its tables. A Snapshot transaction sees old rows there, so two functions that see the present are asked too:
+// for the tables' files, and for whether there is a further column.
 const versionsSQL = `
 SELECT (WITH RECURSIVE family(oid) AS (SELECT c.oid UNION SELECT inhrelid FROM pg_inherits, family WHERE inhparent = family.oid)
-	SELECT concat_ws('/', c.oid, c.xmin, (SELECT sum(oid::bigint) FROM family), count(*), sum(written::text::bigint)) FROM (
+	SELECT concat_ws('/', c.oid, c.xmin, (SELECT sum(coalesce(pg_relation_filenode(oid), oid)::bigint) FROM family),
+		has_column_privilege(c.oid, (c.relnatts + 1)::smallint, 'SELECT'), count(*), sum(written::text::bigint)) FROM (
 		SELECT xmin FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0
 		UNION ALL SELECT xmin FROM pg_trigger WHERE tgrelid = ANY (ARRAY(TABLE family))
 		UNION ALL SELECT xmin FROM pg_index WHERE indrelid = c.oid
@@ -41,7 +43,7 @@ SELECT (WITH RECURSIVE family(oid) AS (SELECT c.oid UNION SELECT inhrelid FROM p
 		UNION ALL SELECT xmin FROM pg_rewrite WHERE ev_class = c.oid
 		UNION ALL SELECT xmin FROM pg_policy WHERE polrelid = c.oid) catalogue(written))
 FROM unnest($1::name[], $2::name[]) WITH ORDINALITY given(schema, name, n)
-LEFT JOIN LATERAL (SELECT oid, xmin FROM pg_class
+LEFT JOIN LATERAL (SELECT oid, xmin, relnatts FROM pg_class
 	WHERE relname = given.name AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = given.schema) LIMIT 1) c ON true
 ORDER BY n`
 
@@ -54,17 +56,20 @@ func (s *session) Versions(ctx context.Context, tables []db.TableName) ([]string
 	return db.Pluck(rows, 0), err
 }
 
-// countsSQL gives what pg_stat_xact_user_tables does, and also large objects, which triggers may remove. TRUNCATE
-// leaves no count: it shows as an exclusive lock on a table that this transaction has given a new file.
+// countsSQL gives what pg_stat_xact_user_tables does, and also large objects, which triggers may remove. Two kinds of
+// change show only by their locks: TRUNCATE, which also gives the table a new file, and a write to a foreign table.
 const countsSQL = `
-SELECT n.nspname, c.relname, rn.nspname, root.relname, c.inserted, c.updated, c.deleted, c.truncated FROM (
+WITH locks AS (SELECT relation, mode FROM pg_locks WHERE pid = pg_backend_pid())
+SELECT n.nspname, c.relname, rn.nspname, root.relname, c.inserted, c.updated, c.deleted, c.uncounted FROM (
 	SELECT oid, relname, relnamespace, pg_stat_get_xact_tuples_inserted(oid) inserted, pg_stat_get_xact_tuples_updated(oid) updated,
-		pg_stat_get_xact_tuples_deleted(oid) deleted, relfilenode <> oid AND age(xmin) <= 0 AND oid IN (
-			SELECT relation FROM pg_locks WHERE pid = pg_backend_pid() AND mode = 'AccessExclusiveLock' AND relation IS NOT NULL) truncated
-	FROM pg_class WHERE relkind = 'r' AND relpersistence <> 't' AND (oid >= 16384 OR relname = 'pg_largeobject_metadata') OFFSET 0) c
+		pg_stat_get_xact_tuples_deleted(oid) deleted,
+		CASE WHEN relkind = 'f' THEN EXISTS (SELECT FROM locks WHERE relation = pg_class.oid AND mode = 'RowExclusiveLock')
+			WHEN relfilenode = oid OR age(xmin) > 0 THEN false
+			ELSE EXISTS (SELECT FROM locks WHERE relation = pg_class.oid AND mode = 'AccessExclusiveLock') END uncounted
+	FROM pg_class WHERE relkind IN ('r', 'f') AND relpersistence <> 't' AND (oid >= 16384 OR relname = 'pg_largeobject_metadata') OFFSET 0) c
 JOIN pg_namespace n ON n.oid = c.relnamespace
 JOIN pg_class root ON root.oid = coalesce(pg_partition_root(c.oid), c.oid) JOIN pg_namespace rn ON rn.oid = root.relnamespace
-WHERE c.inserted + c.updated + c.deleted > 0 OR c.truncated
+WHERE c.inserted + c.updated + c.deleted > 0 OR c.uncounted
 UNION ALL SELECT '', '', '', '', 0, 0, 0, false WHERE NOT current_setting('track_counts')::boolean`
 
 func (s *session) CountChanges(ctx context.Context, work func() error) (db.ChangeCounts, error) {
@@ -77,7 +82,7 @@ func (s *session) CountChanges(ctx context.Context, work func() error) (db.Chang
 			}
 			counts[db.TableName{Schema: row[0], Name: row[1]}] = db.ChangeCount{
 				Root:     db.TableName{Schema: row[2], Name: row[3]},
-				Inserted: number(row[4]), Updated: number(row[5]), Deleted: number(row[6]), Truncated: row[7] == "t",
+				Inserted: number(row[4]), Updated: number(row[5]), Deleted: number(row[6]), Uncounted: row[7] == "t",
 			}
 		}
 		return counts, err
