@@ -1,6 +1,10 @@
 package purge
 
-import "gooseneck/internal/db"
+import (
+	"bytes"
+
+	"gooseneck/internal/db"
+)
 
 // reference is a foreign key from a table to itself, by the places of its columns in a row.
 type reference struct{ parentAt, childAt []int }
@@ -8,6 +12,28 @@ type reference struct{ parentAt, childAt []int }
 // layers puts rows of one table in groups, each before those that its rows refer to. Rows that lie on or above a
 // cycle come last, together.
 func layers(rows []db.Row, references []reference) [][]int {
+	all, _ := layersAndCycle(rows, references)
+	return all
+}
+
+// outline returns a copy of a row with only the cells that layers needs, and those at some further places.
+func outline(row db.Row, references []reference, further []int) db.Row {
+	kept := make(db.Row, len(row))
+	keep := func(places []int) {
+		for _, place := range places {
+			kept[place] = bytes.Clone(row[place])
+		}
+	}
+	for _, ref := range references {
+		keep(ref.parentAt)
+		keep(ref.childAt)
+	}
+	keep(further)
+	return kept
+}
+
+// layersAndCycle also reports whether the last layer is that of a cycle.
+func layersAndCycle(rows []db.Row, references []reference) (_ [][]int, hasCycle bool) {
 	parents, waiting := make([][]int, len(rows)), make([]int, len(rows))
 	for _, ref := range references {
 		byKey := make(map[string]int, len(rows))
@@ -46,7 +72,7 @@ func layers(rows []db.Row, references []reference) [][]int {
 		layer = next
 	}
 	if cyclic := matching(func(children int) bool { return children > 0 }); cyclic != nil {
-		all = append(all, cyclic)
+		return append(all, cyclic), true
 	}
-	return all
+	return all, false
 }

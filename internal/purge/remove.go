@@ -102,7 +102,7 @@ func (r *removal) read(ctx context.Context, m db.Match, limit, bound int64) (rem
 		switch {
 		case via != nil && via.effect == Clears:
 		case r.strategy.order.layered[to] != nil:
-			found.layered[to] = append(found.layered[to], row.Clone())
+			found.layered[to] = append(found.layered[to], outline(row, r.strategy.order.layered[to], to.identity))
 		case via == nil && root.identity != nil:
 			found.identities = append(found.identities, row.Key(root.identity))
 		}

@@ -31,7 +31,7 @@ func (r *restorer) newRestoration(batch undoBatch, careful bool) *restoration {
 	left, whole := map[int64][]int{}, true
 	for _, block := range batch.blocks {
 		t := r.targets[block.Section]
-		left[block.Offset] = nil
+		left[block.Offset] = r.placesNotTaken(batch, block)
 		whole = whole && t.section.Whole
 		careful = careful || t.table.DefersTriggers // they must fire while they can be watched
 	}

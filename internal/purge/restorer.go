@@ -36,60 +36,7 @@ func newRestorer(conn *db.Conn, archive *record.Archive, history *record.History
 	}
 }
 
-// undoRows and undoBytes, of the archive's text, end a transaction of an undo.
-const undoRows, undoBytes = 50_000, 8 << 20
-
-// undoBatch is the blocks that one transaction puts back, in their order.
-type undoBatch struct {
-	blocks      []record.Block
-	rows, bytes int64
-	// triggered means that writing its rows may do more than that. It then has blocks of only one of the delete's
-	// transactions, so that each row has one state to go back to.
-	triggered bool
-	appended  []db.TableName // as that transaction has them
-}
-
 var errNoSection = errors.New("the journal is damaged: it lists rows of no table")
-
-// plan checks the blocks that have rows left to put back, and divides them into batches.
-func (r *restorer) plan(ctx context.Context) (batches []undoBatch, _ error) {
-	for _, tx := range slices.Backward(r.history.Committed) {
-		var blocks []record.Block
-		triggered := false
-		for _, block := range slices.Backward(tx.Blocks) {
-			if r.history.RowsLeft(block) == 0 {
-				continue
-			}
-			t, err := r.target(ctx, block.Section)
-			if err != nil {
-				return nil, err
-			}
-			blocks = append(blocks, block)
-			triggered = triggered || t.mayHaveTriggers() || t.section.Overwritten
-		}
-		for i, block := range blocks {
-			size, err := r.archive.Verify(block)
-			if err != nil {
-				return nil, err
-			}
-			if len(batches) == 0 || !batches[len(batches)-1].takes(block, triggered, i == 0) {
-				batches = append(batches, undoBatch{triggered: triggered, appended: tx.Appended})
-			}
-			last := &batches[len(batches)-1]
-			last.blocks = append(last.blocks, block)
-			last.rows += int64(r.history.RowsLeft(block))
-			last.bytes += size
-		}
-	}
-	return batches, nil
-}
-
-func (b *undoBatch) takes(block record.Block, triggered, startsTransaction bool) bool {
-	if startsTransaction && (triggered || b.triggered) {
-		return false
-	}
-	return block.Joined || b.rows < undoRows && b.bytes < undoBytes
-}
 
 func (r *restorer) table(ctx context.Context, name db.TableName) (*db.Table, error) {
 	if r.tables[name] == nil {
@@ -196,17 +143,18 @@ func (r *restorer) read(batch undoBatch) ([]unit, error) {
 		if at < 0 {
 			at, *current = len(*current), append(*current, part{target: to})
 		}
-		places, retried := r.history.Left[block.Offset]
-		if !retried {
-			places = upTo(len(rows))
-		}
+		places := r.places(batch, block)
 		p, width := &(*current)[at], len(to.section.Columns)
 		p.rows = slices.Grow(p.rows, len(places))
 		for _, place := range places {
 			if place < 0 || place >= len(rows) {
 				return nil, errors.New("the journal is damaged: it lists a row that the archive lacks")
 			}
-			row := archivedRow{to.current(rows[place][:width]), block.Offset, place, rows[place][width:]}
+			line := rows[place]
+			if len(places) < len(rows) { // or the row would keep its whole block in memory
+				line = line.Clone()
+			}
+			row := archivedRow{to.current(line[:width]), block.Offset, place, line[width:]}
 			if to.section.Overwritten {
 				row.extra = to.current(row.extra)
 			}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -216,7 +217,7 @@ func (u *undo) pending() map[string]int64 {
 	pending := map[string]int64{}
 	for _, batch := range u.batches {
 		for _, block := range batch.blocks {
-			pending[u.journal.Sections[block.Section].Label] += int64(u.journal.RowsLeft(block))
+			pending[u.journal.Sections[block.Section].Label] += int64(len(u.restorer.places(batch, block)))
 		}
 	}
 	return pending
@@ -249,6 +250,7 @@ func (u *undo) transact(ctx context.Context, batch undoBatch, units []unit) erro
 		err := u.try(ctx, r, units)
 		if err == nil {
 			u.restorer.orphaned = r.orphaned
+			maps.Copy(u.journal.Left, r.entry.Left)
 			u.receipt.Add(r.receipt)
 			return u.journal.Conclude(db.Committed)
 		}

@@ -119,10 +119,17 @@ func TestUndoNamesAColumnThatWasDroppedInMidRun(t *testing.T) {
 }
 
 func TestUndoOfLongRowsHoldsFewAtATime(t *testing.T) {
-	s := newShell(t, dbtest.New(t, dbtest.Postgres))
-	s.Exec("ALTER TABLE t ADD body text; UPDATE t SET body = repeat('x', 3000000) WHERE id <= 12")
-	s.want(0, "Deleted 1,000 rows", deleteHalf)
-	s.want(0, "Put back 1,000 rows", "gooseneck undo last --yes")
-	// The archive is tiny, so only the size of its text can have ended a transaction.
-	s.want(0, "", `[ "$(grep -c '"restore"' state/runs/*/1/journal)" -ge 4 ]`)
+	for _, reference := range []string{"", "REFERENCES t"} {
+		s := newShell(t, dbtest.New(t, dbtest.Postgres))
+		// Each row refers to a later one, and the last two to each other.
+		s.Exec("ALTER TABLE t ADD body text, ADD next int "+reference,
+			"UPDATE t SET next = CASE id WHEN 100 THEN 99 ELSE id + 1 END, body = repeat('x', 300000) WHERE id <= 100",
+			"CREATE TABLE before AS TABLE t")
+		s.want(0, "Deleted 1,000 rows", deleteHalf)
+		s.want(0, "Put back 1,000 rows", "gooseneck undo last --yes")
+		s.WantRows("TABLE before EXCEPT TABLE t")
+		s.want(0, " undone", "gooseneck runs | grep -v partly")
+		// The archive is tiny, so only the size of its text can have ended a transaction.
+		s.want(0, "", `[ "$(grep -c '"restore"' state/runs/*/1/journal)" -ge 4 ]`)
+	}
 }
