@@ -16,6 +16,8 @@ type Auditor interface {
 	// Capture runs work, and reports each row of the tables that it deleted or overwrote. It needs CountsByTable,
 	// and a Snapshot transaction unless the database is a file. A file also reports what work has rolled back.
 	Capture(ctx context.Context, tables []*Table, work func() error, each func(RowChange) error) error
+	// RollbackWasPartial reports whether the statement just before, a rollback, has left some changes in place.
+	RollbackWasPartial(ctx context.Context) bool
 }
 
 // Counting is what a database can tell of the rows that a transaction has changed.
@@ -36,11 +38,13 @@ type ChangeCounts map[TableName]ChangeCount
 // ChangeCount is how many rows of a table have changed.
 type ChangeCount struct {
 	Inserted, Updated, Deleted int64
-	// Uncounted marks a change that leaves no count: the table was truncated, or is kept on another server.
+	// Uncounted marks a change that leaves no count: the table was truncated, altered or dropped, or is kept on another server.
 	Uncounted bool
 	Root      TableName // the partitioned table that this is a part of, or else the table itself
 	// Virtual marks a table such as a full-text index, whose rows can be counted but not captured.
 	Virtual bool
+	// OwnsCells marks a virtual table that keeps values of its own, and does not only index another table's.
+	OwnsCells bool
 	// Writes, in a total, counts the statements that can update rows. Those of triggers are among them.
 	Writes int64
 }
@@ -52,6 +56,7 @@ func (c ChangeCount) Plus(other ChangeCount) ChangeCount {
 	c.Deleted += other.Deleted
 	c.Uncounted = c.Uncounted || other.Uncounted
 	c.Virtual = c.Virtual || other.Virtual
+	c.OwnsCells = c.OwnsCells || other.OwnsCells
 	return c
 }
 

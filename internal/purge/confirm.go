@@ -29,6 +29,9 @@ func (w *worker) deleteAndConfirm(ctx context.Context, tx *transaction, to int) 
 	fill := func() error { return w.filler.fill(ctx, tx, to) }
 	var found audit
 	var err error
+	if tx.checksums, err = checksums(ctx, w.conn, s.watchList.virtual); err != nil {
+		return err
+	}
 	switch {
 	case !s.audits:
 		err = fill()
@@ -161,8 +164,14 @@ func (a audit) reconcile(s *strategy, counting db.Counting, tx *transaction) err
 		switch {
 		case t.actual.Virtual:
 			tx.virtual[name] = t.actual.Deleted - t.actual.Inserted
+			if t.actual.OwnsCells && t.actual.Deleted > 0 && s.job.promisesAll() && !slices.Contains(s.watchList.virtual, name) {
+				return &staleError{"a trigger changes rows of " + name.Name, watchList{virtual: []db.TableName{name}}}
+			}
 		case t.actual.Uncounted && s.job.promisesAll():
-			return refuseLoss("%s truncates %s, or writes to it on another server", s.someTrigger(), label)
+			return refuseLoss("%s truncates, alters or drops %s, or writes to it on another server", s.someTrigger(), label)
+		case s.watcherOf(name) != nil && t.actual.Inserted > 0 && a.captured[name].Deleted > t.deleted:
+			// An undo would bring the old rows back beside the new ones.
+			return refuseLoss("%s replaces rows of %s with new ones, or moves them between partitions", s.someTrigger(), label)
 		case s.watcherOf(name) != nil:
 			t.actual = a.captured[name]
 			t.correct(s, &tx.entry, label)
@@ -224,6 +233,12 @@ func (a audit) tallies(s *strategy, tx *transaction) map[db.TableName]*tally {
 	for name, count := range a.counts {
 		t := of(name, count.Root)
 		t.actual = t.actual.Plus(count)
+	}
+	for _, t := range tallies {
+		// With no trigger, an insert is a row that a foreign key has updated into another partition.
+		if moved := t.actual.Inserted; t.clearable && !s.triggered {
+			t.actual = t.actual.Plus(db.ChangeCount{Inserted: -moved, Updated: moved, Deleted: -moved})
+		}
 	}
 	return tallies
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"hash/maphash"
 	"maps"
 	"slices"
 
@@ -40,7 +41,7 @@ func (s *strategy) prepareForUndo(ctx context.Context, conn *db.Conn) (err error
 		return r.deleted && (len(t.InsertTriggers) > 0 || t.AnyUnvalidated) || r.has(Clears) && len(t.UpdateTriggers) > 0 || r.changes() && t.Filtered
 	}
 	switch {
-	case s.watched != nil || s.anyRelation(isRisky):
+	case s.watched != nil || s.watchList.virtual != nil || s.anyRelation(isRisky):
 		s.rehearsal = rehearseAll
 	case s.anyRelation(func(r *relation) bool { return r.changes() && r.table.HiddenTriggers }):
 		s.rehearsal = rehearseFirst
@@ -72,7 +73,12 @@ func (w *worker) rehearse(ctx context.Context, tx *transaction) error {
 		return err
 	}
 	trial := func(careful bool) error {
-		return w.conn.Attempt(ctx, func() error { return cmp.Or(tryUndo(ctx, r, batches, careful, tx.virtual), errRehearsed) })
+		return w.conn.Attempt(ctx, func() error {
+			if err := tryUndo(ctx, r, batches, careful, tx.virtual); err != nil {
+				return err
+			}
+			return cmp.Or(w.compareVirtual(ctx, tx), errRehearsed)
+		})
 	}
 	err = trial(false)
 	if db.ClassOf(err) == db.BadRow {
@@ -112,4 +118,35 @@ func tryUndo(ctx context.Context, r *restorer, batches []undoBatch, careful bool
 		}
 	}
 	return nil
+}
+
+// compareVirtual refuses unless the trial's triggers have made the watched virtual tables what they were.
+func (w *worker) compareVirtual(ctx context.Context, tx *transaction) error {
+	names := w.strategy.watchList.virtual
+	now, err := checksums(ctx, w.conn, names)
+	for i := range now {
+		if now[i] != tx.checksums[i] {
+			return refuseLoss("a trigger deletes or overwrites rows of the virtual table %s, and none brings them back as they were", names[i])
+		}
+	}
+	return err
+}
+
+var checksumSeed = maphash.MakeSeed()
+
+// checksums gives a number for all the rows of each table, whatever their order.
+func checksums(ctx context.Context, conn *db.Conn, tables []db.TableName) ([]uint64, error) {
+	sums := make([]uint64, len(tables))
+	var line []byte
+	for i, name := range tables {
+		_, err := conn.Run(ctx, "SELECT rowid, * FROM "+conn.Traits().QuoteName(name.Schema, name.Name), nil, db.EachRow(func(row db.Row) error {
+			line = db.AppendLine(line[:0], row)
+			sums[i] += maphash.Bytes(checksumSeed, line)
+			return nil
+		}))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return sums, nil
 }

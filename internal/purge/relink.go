@@ -104,10 +104,11 @@ func (r *restoration) relinkByContent(ctx context.Context, t *target, row archiv
 	m := t.matchAlike(row.Row, clearable)
 	m.Where = where
 	var twin db.Key
-	best, allAlike := -1, true
+	var telling []int // the places in which other matched rows differ from this one
+	best := -1
 	err := r.conn.Select(ctx, m, db.Fetch{Columns: slices.Concat(t.columns, t.table.RowID), Lock: true, Each: func(_ int, now db.Row) error {
 		if !pick(now, steady).Equal(pick(row.Row, steady)) {
-			allAlike = false
+			telling = append(telling, slices.DeleteFunc(t.differences(row.Row, now), func(place int) bool { return !slices.Contains(steady, place) })...)
 			return nil
 		}
 		agreeing := 0 // prefer the row whose other references are as they were
@@ -124,9 +125,13 @@ func (r *restoration) relinkByContent(ctx context.Context, t *target, row archiv
 	switch {
 	case err != nil:
 		return err
-	case best < 0, t.table.RowID == nil && !allAlike:
+	case best < 0:
 		return errChanged
 	case t.table.RowID == nil:
+		slices.Sort(telling)
+		for _, place := range slices.Compact(telling) {
+			m.Where += " AND " + r.conn.Traits().HasCell(&t.columns[place], row.Row[place])
+		}
 		return r.update(ctx, t, m, cleared, []archivedRow{row}, 1)
 	}
 	return r.update(ctx, t, db.Match{Table: t.table, Terms: db.EqualTerms(t.table.RowID...), Keys: []db.Key{twin}}, cleared, []archivedRow{row}, 0)

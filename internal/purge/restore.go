@@ -20,11 +20,12 @@ type restoration struct {
 	// careful puts each statement in a savepoint, to find the rows at fault. A first try does without.
 	careful bool
 
-	orphaned orphans
-	expected expectations
-	effects  sideEffects
-	entry    record.Restoration
-	receipt  UndoReceipt
+	orphaned     orphans
+	expected     expectations
+	effects      sideEffects
+	changedSince []changedRow
+	entry        record.Restoration
+	receipt      UndoReceipt
 }
 
 func (r *restorer) newRestoration(batch undoBatch, careful bool) *restoration {
@@ -102,7 +103,7 @@ func (r *restoration) restoreWithTriggers(ctx context.Context, units []unit) (er
 			case p.target.section.IsDeleted():
 				err = r.dropPresent(ctx, p)
 			case p.target.section.Overwritten:
-				err = r.dropChangedSince(ctx, p)
+				err = r.findChangedSince(ctx, p)
 			default:
 				err = r.expectUnchanged(ctx, *p)
 			}
@@ -128,7 +129,7 @@ func (r *restoration) restoreWithTriggers(ctx context.Context, units []unit) (er
 		return err
 	}
 	r.reportSideEffects()
-	return nil
+	return r.reportChangedSince(ctx)
 }
 
 func (r *restoration) restoreUnit(ctx context.Context, parts unit) (err error) {

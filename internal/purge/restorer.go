@@ -115,6 +115,8 @@ type archivedRow struct {
 	place int
 	// extra is the rest of its line: the row after a trigger overwrote it, or the constraints that it broke.
 	extra db.Row
+	// unchecked has the places of the cells that are left to other people and to triggers.
+	unchecked []int
 }
 
 // part is rows for one target.
@@ -154,7 +156,7 @@ func (r *restorer) read(batch undoBatch) ([]unit, error) {
 			if len(places) < len(rows) { // or the row would keep its whole block in memory
 				line = line.Clone()
 			}
-			row := archivedRow{to.current(line[:width]), block.Offset, place, line[width:]}
+			row := archivedRow{Row: to.current(line[:width]), block: block.Offset, place: place, extra: line[width:]}
 			if to.section.Overwritten {
 				row.extra = to.current(row.extra)
 			}

@@ -16,9 +16,9 @@ func keepsKey(t *target, before, after db.Row) bool {
 	return t.identity != nil && before.Key(t.identity) != nil && pick(before, t.identity).Equal(pick(after, t.identity))
 }
 
-// dropChangedSince sets aside the rows that someone has changed since the delete. The others get their present cells,
-// but for those that were overwritten.
-func (r *restoration) dropChangedSince(ctx context.Context, p *part) error {
+// findChangedSince sets aside the rows that are gone. The others get their present cells, but for those that were
+// overwritten and that nobody has changed since.
+func (r *restoration) findChangedSince(ctx context.Context, p *part) error {
 	t := p.target
 	befores, err := respell(ctx, r.conn, t, p.rows)
 	if err != nil {
@@ -50,20 +50,59 @@ func (r *restoration) dropChangedSince(ctx context.Context, p *part) error {
 		if now == nil {
 			now = row.Row
 		}
-		holds := func(cells db.Row) bool { return pick(now, overwritten).Equal(pick(cells, overwritten)) }
-		switch {
-		case found[i].missing:
+		if found[i].missing {
 			r.conflict(t, row, "a trigger had changed it, and it is gone now")
-		case holds(row.extra) || holds(row.Row):
-			row.Row = withCells(now, row.Row, overwritten)
-			p.rows = append(p.rows, row)
+			r.expected.of(t).put(row.Row, archivedRow{})
 			continue
-		default:
-			r.conflict(t, row, "a trigger had changed "+t.columnNames(overwritten)+", and so has someone else since")
 		}
-		r.expected.of(t).put(row.Row, archivedRow{})
+		var untouched []int
+		for _, place := range overwritten {
+			if now[place : place+1].Equal(row.extra[place : place+1]) {
+				untouched = append(untouched, place)
+			} else {
+				row.unchecked = append(row.unchecked, place)
+			}
+		}
+		if row.unchecked != nil {
+			r.changedSince = append(r.changedSince, changedRow{t, row, now})
+		}
+		row.Row = withCells(now, row.Row, untouched)
+		p.rows = append(p.rows, row)
 	}
 	return nil
+}
+
+// changedRow is an overwritten row whose unchecked cells someone else has changed since the delete.
+type changedRow struct {
+	target *target
+	row    archivedRow
+	found  db.Row // as it was before the restoration
+}
+
+// reportChangedSince runs after all writing. A cell that the undo's triggers have changed too is one that they keep up
+// to date, such as a counter. Any other that lacks its old value is a conflict.
+func (r *restoration) reportChangedSince(ctx context.Context) error {
+	for _, changed := range r.changedSince {
+		t, row := changed.target, changed.row
+		found, err := readBack(ctx, r.conn, t, []archivedRow{{Row: changed.found}})
+		if err != nil {
+			return err
+		}
+		notAsBefore := t.differences(row.Row, changed.found)
+		lost := slices.DeleteFunc(slices.Clone(row.unchecked), func(place int) bool {
+			return slices.Contains(found[0].differences, place) || !slices.Contains(notAsBefore, place)
+		})
+		if len(lost) > 0 {
+			r.conflict(t, row, "a trigger had changed "+t.columnNames(lost)+", and so has someone else since")
+		} else {
+			r.countReverted(t)
+		}
+	}
+	return nil
+}
+
+func (r *restoration) countReverted(t *target) {
+	r.receipt.Reverted = record.AddCounts(r.receipt.Reverted, map[string]int64{t.section.Label: 1})
 }
 
 // revert leaves the writing of rows that have a key to verify, since the undo's own triggers may do it first.
@@ -78,8 +117,9 @@ func (r *restoration) revert(ctx context.Context, p part) error {
 			err = r.revertByContent(ctx, t, row.Row, row.extra)
 		}
 		switch {
+		case row.unchecked != nil: // see reportChangedSince
 		case err == nil:
-			r.receipt.Reverted = record.AddCounts(r.receipt.Reverted, map[string]int64{t.section.Label: 1})
+			r.countReverted(t)
 		case db.ClassOf(err) == db.BadRow:
 			r.conflict(t, row, err.Error())
 		default:

@@ -98,6 +98,31 @@ func TestForeignKeyThatDoesNotAct(t *testing.T) {
 	}
 }
 
+func TestChildThatIsSetNullIntoAnotherPartition(t *testing.T) {
+	d := dbtest.New(t, dbtest.Postgres)
+	d.Exec(`CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2);
+		CREATE TABLE c (id int, t_id int REFERENCES t ON DELETE SET NULL) PARTITION BY LIST (t_id);
+		CREATE TABLE one PARTITION OF c FOR VALUES IN (1); CREATE TABLE rest PARTITION OF c DEFAULT; INSERT INTO c VALUES (10, 1), (20, 2)`)
+	roundTrip(t, d, []string{"t", "c"}, func() *deletion { return remove(t, d, ids(1, 2), "table: t").wantTables(counts{"t": 2}) })
+}
+
+func TestChildWithNoKeyBesideOneThatIsNearlyAlike(t *testing.T) {
+	dbtest.On(t, mysqlFamily, func(t *testing.T, d *database) {
+		d.Exec(`CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1);
+			CREATE TABLE c (s varchar(9) CHARACTER SET latin1, b blob, x double, t_id int, FOREIGN KEY (t_id) REFERENCES t (id) ON DELETE SET NULL);
+			INSERT INTO c VALUES ('É', 'b', 0.1, NULL), ('é', NULL, 0.1, NULL), ('é', 'b', 0.2, NULL), ('é', 'b', 0.1, 1)`)
+		roundTrip(t, d, []string{"t", "c"}, func() *deletion { return remove(t, d, ids(1), "table: t") })
+	})
+}
+
+func TestErrorValueOfAnEnumComesBack(t *testing.T) {
+	dbtest.On(t, mysqlFamily, func(t *testing.T, d *database) {
+		d.Exec("CREATE TABLE t (id int PRIMARY KEY, e enum('', 'a')); INSERT IGNORE INTO t VALUES (1, 'none'), (2, ''), (3, 'a')")
+		roundTrip(t, d, []string{"t"}, func() *deletion { return remove(t, d, ids(1, 2, 3), "table: t") })
+		d.WantRows("SELECT e + 0 FROM t ORDER BY id", "0", "1", "2")
+	})
+}
+
 func TestTemporalKeys(t *testing.T) {
 	d := dbtest.New(t, dbtest.Postgres)
 	if !d.AtLeast(18) {
@@ -360,4 +385,14 @@ func TestGuardsOfAllDeletesComeFirst(t *testing.T) {
 		}
 		runWith(t, children+fmt.Sprintf(parents, 2), purge.Supervisor{}).want("2 0 0 0 2")
 	})
+}
+
+func TestColumnWhoseNameAnotherHasTaken(t *testing.T) {
+	d := dbtest.New(t, dbtest.Postgres)
+	d.Exec("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 10)")
+	r := remove(t, d, ids(1), "table: t")
+	d.Exec("ALTER TABLE t RENAME v TO v_old; ALTER TABLE t ADD v int")
+	if _, err := r.tryUndo(purge.Decisions{}); !errors.As(err, new(*purge.Refusal)) || !strings.Contains(err.Error(), "v_old of t may be") {
+		t.Errorf("err = %v", err)
+	}
 }

@@ -41,10 +41,13 @@ type strategy struct {
 }
 
 // watchList names the tables to watch, during the delete and during the trial of its undo.
-type watchList struct{ inDelete, inUndo []db.TableName }
+type watchList struct {
+	inDelete, inUndo []db.TableName
+	virtual          []db.TableName // these cannot be captured, so their checksums are compared
+}
 
 func (l watchList) with(more watchList) watchList {
-	return watchList{slices.Concat(l.inDelete, more.inDelete), slices.Concat(l.inUndo, more.inUndo)}
+	return watchList{slices.Concat(l.inDelete, more.inDelete), slices.Concat(l.inUndo, more.inUndo), slices.Concat(l.virtual, more.virtual)}
 }
 
 // watchedTable is a table whose archived rows come from db.Auditor.Capture.

@@ -74,8 +74,14 @@ func (t *target) matchColumns() {
 		}
 		t.columns, t.sources = append(t.columns, now), append(t.sources, i)
 	}
-	for _, now := range t.table.Columns {
-		if t.places([]string{now.Name}) == nil {
+	isArchived := func(c db.Column) bool { return t.places([]string{c.Name}) != nil }
+	for i, now := range t.table.Columns {
+		switch later := t.table.Columns[i+1:]; {
+		case isArchived(now):
+		case t.table.AddsColumnsLast && slices.ContainsFunc(later, isArchived):
+			t.changes = append(t.changes, fmt.Sprintf("column %s of %s may be an archived one that was renamed, whose name another has taken", now.Name, label))
+			t.lossy = true
+		default:
 			t.changes = append(t.changes, fmt.Sprintf("column %s of %s is new, and gets its default", now.Name, label))
 		}
 	}

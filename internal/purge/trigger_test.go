@@ -1,11 +1,13 @@
 package purge_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
 	"testing"
 
+	"gooseneck/internal/purge"
 	"gooseneck/internal/purge/record"
 	"gooseneck/internal/testkit/dbtest"
 )
@@ -70,6 +72,15 @@ func TestTriggersThatCannotBeArchivedAreRefused(t *testing.T) {
 				}
 				d.Exec("ALTER TABLE side ENGINE = MyISAM")
 				refused(t, d, tables, func() *deletion { return remove(t, d, ids(3), "table: t") }, "side, which cannot roll back")
+
+				d.Exec("DROP TRIGGER tidy", "CREATE PROCEDURE tidy_up(gone int) "+strings.Replace(body, "OLD.id", "gone", 1))
+				trigger(d, "tidy", "AFTER DELETE", "t", "CALL tidy_up(OLD.id)")
+				refused(t, d, tables, func() *deletion { return remove(t, d, ids(3), "table: t") }, "side, which cannot roll back")
+				// Nothing warns a user who may not see the trigger, so all that is left is to say what has happened.
+				r = remove(t, user, ids(3), "table: t")
+				if _, isRefusal := errors.AsType[*purge.Refusal](r.Err); isRefusal || !strings.Contains(fmt.Sprint(r.Err), "those changes stand") {
+					t.Errorf("error = %v", r.Err)
+				}
 			})
 		})
 	}
@@ -190,9 +201,68 @@ func TestValueThatSomeoneChangedAfterATriggerIsNotOverwritten(t *testing.T) {
 	})
 }
 
+func TestCounterThatOthersMoveBeforeTheUndo(t *testing.T) {
+	for added := range 4 {
+		t.Run(fmt.Sprint(added), func(t *testing.T) {
+			dbtest.On(t, withCapture, func(t *testing.T, d *database) {
+				d.Exec("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3); CREATE TABLE total (id int PRIMARY KEY, n int); INSERT INTO total VALUES (1, 3)")
+				trigger(d, "fewer", "AFTER DELETE", "t", "UPDATE total SET n = n - 1")
+				trigger(d, "more", "AFTER INSERT", "t", "UPDATE total SET n = n + 1")
+				r := remove(t, d, ids(1, 2), "table: t")
+				for i := range added {
+					d.Exec(fmt.Sprintf("INSERT INTO t VALUES (%d)", 10+i))
+				}
+				if undone := r.undo(); undone.Shortfall() != nil {
+					t.Errorf("receipt = %+v", undone)
+				}
+				d.WantRows("SELECT n FROM total", fmt.Sprint(3+added))
+			})
+		})
+	}
+}
+
+func TestChildThatIsEditedAfterItWasSetNullGetsItsReferenceBack(t *testing.T) {
+	dbtest.On(t, withCapture, func(t *testing.T, d *database) {
+		d.Exec(`CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1);
+			CREATE TABLE c (id int PRIMARY KEY, t_id int REFERENCES t ON DELETE SET NULL, note text, version int); INSERT INTO c VALUES (7, 1, 'old', 1)`)
+		stamp(d, "touched", "UPDATE", "c", "version", "OLD.version + 1")
+		r := remove(t, d, ids(1), "table: t")
+		d.Exec("UPDATE c SET note = 'new'")
+		if undone := r.undo(); undone.Shortfall() != nil {
+			t.Errorf("receipt = %+v", undone)
+		}
+		d.WantRows("SELECT t_id, note FROM c", "1|new")
+	})
+}
+
+func TestTriggerThatReplacesRowsIsRefused(t *testing.T) {
+	dbtest.On(t, withCapture, func(t *testing.T, d *database) {
+		d.Exec("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2); CREATE TABLE total (n int); INSERT INTO total VALUES (2)")
+		trigger(d, "recount", "AFTER DELETE", "t", "DELETE FROM total; INSERT INTO total SELECT count(*) FROM t")
+		refused(t, d, []string{"t", "total"}, func() *deletion { return remove(t, d, ids(1), "table: t") }, "replaces rows of total")
+	})
+}
+
+func TestValuesInVirtualTablesAreNotLost(t *testing.T) {
+	for name, sql := range map[string]string{
+		"overwritten": `CREATE VIRTUAL TABLE v USING fts5(tags); INSERT INTO v VALUES ('precious');
+			CREATE TRIGGER gone AFTER DELETE ON t BEGIN UPDATE v SET tags = ''; END`,
+		"back as a default": `CREATE VIRTUAL TABLE v USING rtree(id, x0, x1); INSERT INTO v VALUES (1, 5, 9);
+			CREATE TRIGGER gone AFTER DELETE ON t BEGIN DELETE FROM v WHERE id = OLD.id; END;
+			CREATE TRIGGER back AFTER INSERT ON t BEGIN INSERT INTO v VALUES (NEW.id, 0, 0); END`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := dbtest.New(t, dbtest.SQLite)
+			d.Exec("CREATE TABLE t (id integer PRIMARY KEY); INSERT INTO t VALUES (1)", sql)
+			refused(t, d, []string{"t", "v"}, func() *deletion { return remove(t, d, ids(1), "table: t") }, "virtual table v")
+		})
+	}
+}
+
 func TestUnusualTriggersOnPostgres(t *testing.T) {
 	const function = "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN %s; RETURN NULL; END$$; "
 	const tidy = "DELETE FROM side WHERE t_id = OLD.id"
+	const forStatement = "CREATE TRIGGER g AFTER DELETE ON t EXECUTE FUNCTION f()"
 	for name, c := range map[string]struct{ sql, refusal string }{
 		"deferred": {sql: fmt.Sprintf(function, tidy) +
 			"CREATE CONSTRAINT TRIGGER g AFTER DELETE ON t DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION f()"},
@@ -204,7 +274,15 @@ func TestUnusualTriggersOnPostgres(t *testing.T) {
 			CREATE TABLE one PARTITION OF side FOR VALUES IN (1); CREATE TABLE rest PARTITION OF side DEFAULT;
 			INSERT INTO side VALUES (1, now()), (2, now()), (3, now());` + fmt.Sprintf(function, tidy) +
 			"CREATE TRIGGER g AFTER DELETE ON t FOR EACH ROW EXECUTE FUNCTION f()"},
-		"truncate": {fmt.Sprintf(function, "TRUNCATE side") + "CREATE TRIGGER g AFTER DELETE ON t EXECUTE FUNCTION f()", "truncates side"},
+		"truncate":         {fmt.Sprintf(function, "TRUNCATE side") + "CREATE TRIGGER g AFTER DELETE ON t EXECUTE FUNCTION f()", "drops side"},
+		"dropped table":    {fmt.Sprintf(function, "DROP TABLE side") + forStatement, "drops a table"},
+		"dropped column":   {fmt.Sprintf(function, "ALTER TABLE side DROP n") + forStatement, "drops side"},
+		"table made again": {fmt.Sprintf(function, "DROP TABLE side; CREATE TABLE side (id int PRIMARY KEY)") + forStatement, "drops side"},
+		"temporary table":  {sql: fmt.Sprintf(function, "CREATE TEMP TABLE scratch (id int); DROP TABLE scratch") + forStatement},
+		"new table":        {sql: fmt.Sprintf(function, "CREATE TABLE log AS SELECT 1 id") + forStatement},
+		"move between partitions": {`DROP TABLE side; CREATE TABLE side (t_id int, state text) PARTITION BY LIST (state);
+			CREATE TABLE live PARTITION OF side FOR VALUES IN ('live'); CREATE TABLE rest PARTITION OF side DEFAULT; INSERT INTO side VALUES (1, 'live');` +
+			fmt.Sprintf(function, "UPDATE side SET state = 'dead'") + forStatement, "moves them between partitions"},
 		"foreign table": {`CREATE EXTENSION postgres_fdw; DO $$BEGIN EXECUTE format(
 				'CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host %L, port %L, dbname %L)', host(inet_server_addr()), inet_server_port(), current_database());
 			END$$; CREATE USER MAPPING FOR PUBLIC SERVER s OPTIONS (user 'postgres');

@@ -155,6 +155,10 @@ func (r *restoration) compare(ctx context.Context, x *expectedRows) (wrong []mis
 		if f.missing && !r.careful {
 			return nil, errKeptOut // a careful try finds out whether it ever arrived
 		}
+		if unchecked := rows[i].unchecked; unchecked != nil && f.now != nil {
+			rows[i].Row = withCells(rows[i].Row, f.now, unchecked) // an update may write all its cells
+			f.differences = x.target.differences(rows[i].Row, f.now)
+		}
 		if f.missing || f.differences != nil {
 			wrong = append(wrong, mismatch{f, rows[i], places[i]})
 		}

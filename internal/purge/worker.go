@@ -42,6 +42,7 @@ type transaction struct {
 	sectionRows []int64                // the rows that were read or returned, by the strategy's sections
 	removed     int64                  // the rows that the statements themselves say they deleted
 	virtual     map[db.TableName]int64 // the rows that triggers have taken out of virtual tables
+	checksums   []uint64               // of the watched virtual tables, before it began
 	started     time.Time
 	took        time.Duration
 }
@@ -97,7 +98,7 @@ func (w *worker) transact(ctx context.Context, from, to int) (int, error) {
 	var t tries
 	retrier := w.newRetrier()
 	for {
-		if err := w.throttle.wait(ctx); err != nil {
+		if err := w.awaitThrottle(ctx); err != nil {
 			return from, err
 		}
 		tx := w.newTransaction(from, &t)
@@ -108,6 +109,9 @@ func (w *worker) transact(ctx context.Context, from, to int) (int, error) {
 		w.conn.Rollback(ctx)
 		if db.ClassOf(err) == db.InDoubt {
 			return from, err
+		}
+		if lasting := w.checkRolledBack(ctx, err); lasting != nil {
+			return from, lasting
 		}
 		// What comes before this run is committed first, so where a delete stops does not depend on timing.
 		if err := w.committer.awaitTurn(ctx, from, nil); err != nil {
@@ -123,6 +127,29 @@ func (w *worker) transact(ctx context.Context, from, to int) (int, error) {
 			return from, err
 		}
 	}
+}
+
+// awaitThrottle checks the schema after a long wait. The check before the commit is too late for a table that has lost
+// its transactions meanwhile.
+func (w *worker) awaitThrottle(ctx context.Context) error {
+	start := time.Now()
+	if err := w.throttle.wait(ctx); err != nil || time.Since(start) < targetTime {
+		return err
+	}
+	// Any other error will come again in the transaction, where it can be retried.
+	if stale, isStale := errors.AsType[*staleError](w.strategy.checkSchema(ctx, w.conn)); isStale {
+		return w.renew(ctx, stale)
+	}
+	return nil
+}
+
+// checkRolledBack fails if a transaction that could not be confirmed has changed a table that cannot roll back.
+func (w *worker) checkRolledBack(ctx context.Context, cause error) error {
+	if !is[*Refusal](cause) && !is[*staleError](cause) || !w.conn.RollbackWasPartial(ctx) {
+		return nil
+	}
+	return errors.New(cause.Error() + "\nthe transaction was rolled back, but it had changed a table that cannot roll back, such as a MyISAM one; " +
+		"those changes stand, and are not in the archive")
 }
 
 // deleteInSavepoint deletes all keys in a transaction that someone else has begun and will commit.

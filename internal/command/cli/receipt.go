@@ -137,7 +137,7 @@ func printCounts(out io.Writer, r record.Receipt, tense string) {
 	}
 	fmt.Fprintln(out)
 	t.print(out)
-	if r.KeysNotFound > r.KeysNull && r.RowsDeleted == 0 && r.KeysPending == 0 {
+	if r.KeysNotFound > r.KeysNull && r.RowsChanged() == 0 && r.KeysPending == 0 {
 		fmt.Fprintln(out, "\n  No key matched. Unless the rows are gone already, check that the keys are spelt as the table stores them.")
 	}
 }

@@ -150,6 +150,12 @@ func (*session) Capture(context.Context, []*db.Table, func() error, func(db.RowC
 	return db.ErrCannotCapture
 }
 
+func (s *session) RollbackWasPartial(ctx context.Context) bool {
+	const notCompleteRollback = "1196"
+	warnings, _ := db.Texts(ctx, s, "SHOW WARNINGS") // a lost connection shows at the next statement
+	return slices.Contains(db.Pluck(warnings, 1), notCompleteRollback)
+}
+
 func (*session) MayOverride(_ context.Context, override db.Override) (bool, error) {
 	return override != db.SkipTriggers, nil
 }

@@ -149,7 +149,7 @@ const noSelectLimit = "18446744073709551615"
 // ownDefaults replaces the server's defaults that would change what a statement does. The long timeout keeps the
 // server from hanging up on a slow reader, such as a step that waits.
 const ownDefaults = "SET NAMES utf8mb4, autocommit = 1, completion_type = 0, sql_select_limit = " + noSelectLimit +
-	", sql_auto_is_null = 0, unique_checks = 1, sql_quote_show_create = 1, net_write_timeout = 3600" +
+	", sql_big_selects = 1, sql_auto_is_null = 0, unique_checks = 1, sql_quote_show_create = 1, net_write_timeout = 3600" +
 	", sql_mode = replace(replace(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', ''), 'EMPTY_STRING_IS_NULL', '')" +
 	" /*M!100304 , system_versioning_asof = DEFAULT */"
 
@@ -192,7 +192,7 @@ func (s *session) readSession(ctx context.Context) error {
 	t := db.Traits{
 		Server: "MySQL " + number, Database: facts[3], Syntax: defaultSyntax, Quote: "`", Marker: func(int) string { return "?" },
 		Lock: " FOR UPDATE", WeakLock: " LOCK IN SHARE MODE", DeleteLimit: true, Savepoints: savepoints, Tuple: tupleOf(facts[0]),
-		Filter: "IF({}, 1, 0)",
+		Filter: "IF({}, 1, 0)", HasCell: hasCell,
 		// Past some thousands of ranges, MariaDB gives up on the index.
 		MaxKeys: 10_000, MaxTuples: 1_000,
 		LimitPicksIndex: !s.logsStatements, // a log of statements warns of each LIMIT

@@ -3,6 +3,7 @@ package mysql
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -102,8 +103,13 @@ func (s *session) findEscapes(ctx context.Context, t *db.Table) error {
 	}
 	tables, err := db.Texts(ctx, s, `SELECT t.table_name FROM information_schema.tables t
 		JOIN information_schema.engines e ON e.engine = t.engine WHERE t.table_schema = ? AND e.transactions = 'NO'`, t.Schema)
+	if tables == nil || err != nil {
+		return err
+	}
+	bodies, err := db.Texts(ctx, s, `SELECT routine_name, routine_definition FROM information_schema.routines WHERE routine_schema = ?
+		UNION ALL SELECT event_object_table, action_statement FROM information_schema.triggers WHERE event_object_schema = ?`, t.Schema, t.Schema)
 	for _, trigger := range triggers {
-		words := s.words(trigger[2])
+		words := s.wordsReached(trigger[2], bodies)
 		destroys := words["delete"] || words["update"] || words["replace"]
 		for _, table := range tables {
 			switch {
@@ -116,6 +122,20 @@ func (s *session) findEscapes(ctx context.Context, t *db.Table) error {
 		}
 	}
 	return err
+}
+
+// wordsReached returns the words of some SQL, and of the bodies that it leads to. Each body comes after the name of its
+// routine, or of its trigger's table.
+func (s *session) wordsReached(sql string, bodies [][]string) map[string]bool {
+	words, pending := s.words(sql), slices.Clone(bodies)
+	for {
+		at := slices.IndexFunc(pending, func(body []string) bool { return words[strings.ToLower(body[0])] })
+		if at < 0 {
+			return words
+		}
+		maps.Copy(words, s.words(pending[at][1]))
+		pending = slices.Delete(pending, at, at+1)
+	}
 }
 
 // words returns the keywords and names in some SQL, in lower case.

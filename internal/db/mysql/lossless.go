@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
@@ -13,10 +14,11 @@ import (
 	"gooseneck/internal/db"
 )
 
-// Two kinds of value lose something on their way to UTF-8 text. The cell of such a value starts with mark, which no
+// Three kinds of value lose something on their way to UTF-8 text. The cell of such a value starts with mark, which no
 // UTF-8 holds. All other values of the same columns have their ordinary cells.
 //
 //   - Some character sets have two codes for one character, or codes for none. The cell is the mark and the bytes in hex.
+//   - An enum shows its error value as "", which may also be one of its members. The cell is the mark alone.
 //   - MySQL's JSON can hold decimals, times and bytes, which its text shows as numbers and strings. The cell is the
 //     mark, a JSON list of "number:TYPE" for those values, the mark again, and the text. See jsonValues for the numbers.
 const mark = 0xff
@@ -45,6 +47,8 @@ func (s *session) readWithoutLoss(c *db.Column) {
 			IF(` + changedText + `, x'ff5b5dff', '')), CAST({} AS BINARY))`
 	case c.Type == "json": // it can tell that text would lose something, but not what
 		read = "CONCAT(IF(" + changedText + " OR CAST(CAST({} AS CHAR) AS JSON) <> {}, x'ffff', ''), CAST({} AS BINARY))"
+	case strings.HasPrefix(c.Type, "enum(") && (strings.Contains(c.Type, "(''") || strings.Contains(c.Type, ",''")):
+		read = "IF({} + 0 = 0, x'ff', CAST(CONVERT({} USING utf8mb4) AS BINARY))"
 	case c.Kind == db.KindText && charset != "" && charset != "latin1" && !strings.HasPrefix(charset, "utf8"):
 		read = "IF(CAST(CONVERT(CONVERT({} USING utf8mb4) USING " + charset + ") AS BINARY) = CAST({} AS BINARY), " +
 			"CAST(CONVERT({} USING utf8mb4) AS BINARY), CONCAT(x'ff', HEX({})))"
@@ -52,6 +56,17 @@ func (s *session) readWithoutLoss(c *db.Column) {
 		return
 	}
 	c.Read = strings.ReplaceAll(read, "{}", c.SQL)
+}
+
+func hasCell(c *db.Column, cell []byte) string {
+	if cell == nil {
+		return c.SQL + " IS NULL"
+	}
+	read := cmp.Or(c.Read, c.SQL)
+	if c.Read == "" && c.Kind == db.KindText {
+		read = "CONVERT(" + c.SQL + " USING utf8mb4)"
+	}
+	return "CAST(" + read + " AS BINARY) = x'" + hex.EncodeToString(cell) + "'"
 }
 
 func displayMarked(c *db.Column, cell []byte) string {
@@ -63,7 +78,9 @@ func displayMarked(c *db.Column, cell []byte) string {
 
 // markedLiteral gives the plain text of JSON that it cannot rebuild. CheckRestorable keeps such cells out of an archive.
 func (s *session) markedLiteral(c *db.Column, cell []byte) string {
-	if c.Type != "json" {
+	if len(cell) == 1 {
+		return "0"
+	} else if c.Type != "json" {
 		raw, _ := hex.DecodeString(string(cell[1:])) // the server wrote it
 		return "_" + charsetOf(c) + " x'" + hex.EncodeToString(raw) + "'"
 	}

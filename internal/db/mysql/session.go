@@ -230,7 +230,7 @@ func wrap(ctx context.Context, err error) error {
 	case !answered:
 		return &db.Error{Class: db.Lost, Message: err.Error()}
 	}
-	e := &db.Error{Message: server.Message}
+	e := &db.Error{Message: cmp.Or(server.Message, fmt.Sprint("the server gave the error ", server.Number))}
 	switch class := string(server.SQLState[:2]); server.Number {
 	case 1205, 1213, 1020: // lock wait, deadlock, a row changed under a snapshot
 		e.Class = db.Retry

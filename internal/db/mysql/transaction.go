@@ -35,7 +35,7 @@ func (s *session) Tune(ctx context.Context, tuning db.Tuning) error {
 		settings = "SET in_predicate_conversion_threshold = 0"
 	}
 	if tuning.Purging { // a session that has switched foreign keys off by itself keeps that
-		settings += ", sql_safe_updates = 0, sql_big_selects = 1, foreign_key_checks = @@foreign_key_checks OR NOT @@global.foreign_key_checks"
+		settings += ", sql_safe_updates = 0, foreign_key_checks = @@foreign_key_checks OR NOT @@global.foreign_key_checks"
 	}
 	if tuning.LockWait == 0 {
 		return s.execute(ctx, settings)

@@ -22,6 +22,8 @@ func (*session) Capture(context.Context, []*db.Table, func() error, func(db.RowC
 	return db.ErrCannotCapture
 }
 
+func (*session) RollbackWasPartial(context.Context) bool { return false }
+
 func (*session) MayOverride(context.Context, db.Override) (bool, error) { return false, nil }
 
 func (*session) Override(_ context.Context, _ db.Override, work func() error) error { return work() }

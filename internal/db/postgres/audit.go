@@ -56,24 +56,28 @@ func (s *session) Versions(ctx context.Context, tables []db.TableName) ([]string
 	return db.Pluck(rows, 0), err
 }
 
-// countsSQL gives what pg_stat_xact_user_tables does, and also large objects, which triggers may remove. Two kinds of
-// change show only by their locks: TRUNCATE, which also gives the table a new file, and a write to a foreign table.
+// countsSQL gives what pg_stat_xact_user_tables does, and also large objects, which triggers may remove. Some changes have no
+// count, and show by their locks: a write to a foreign table, a dropped column, and whatever gives a table a new file, as
+// TRUNCATE does. A table that is dropped shows in the counts of pg_class.
 const countsSQL = `
 WITH locks AS (SELECT relation, mode FROM pg_locks WHERE pid = pg_backend_pid())
 SELECT n.nspname, c.relname, rn.nspname, root.relname, c.inserted, c.updated, c.deleted, c.uncounted FROM (
 	SELECT oid, relname, relnamespace, pg_stat_get_xact_tuples_inserted(oid) inserted, pg_stat_get_xact_tuples_updated(oid) updated,
 		pg_stat_get_xact_tuples_deleted(oid) deleted,
 		CASE WHEN relkind = 'f' THEN EXISTS (SELECT FROM locks WHERE relation = pg_class.oid AND mode = 'RowExclusiveLock')
-			WHEN relfilenode = oid OR age(xmin) > 0 THEN false
-			ELSE EXISTS (SELECT FROM locks WHERE relation = pg_class.oid AND mode = 'AccessExclusiveLock') END uncounted
-	FROM pg_class WHERE relkind IN ('r', 'f') AND relpersistence <> 't' AND (oid >= 16384 OR relname = 'pg_largeobject_metadata') OFFSET 0) c
+			WHEN age(xmin) <= 0 AND (relfilenode <> oid OR pg_stat_get_xact_tuples_deleted('pg_class'::regclass) > 0)
+				OR pg_stat_get_xact_tuples_updated('pg_attribute'::regclass) > 0
+					AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = pg_class.oid AND attisdropped AND age(xmin) <= 0 OFFSET 0)
+			THEN EXISTS (SELECT FROM locks WHERE relation = pg_class.oid AND mode = 'AccessExclusiveLock') END uncounted
+	FROM pg_class WHERE relkind IN ('r', 'f') AND relpersistence <> 't'
+		AND (oid >= 16384 OR relname IN ('pg_largeobject_metadata', 'pg_class')) OFFSET 0) c
 JOIN pg_namespace n ON n.oid = c.relnamespace
 JOIN pg_class root ON root.oid = coalesce(pg_partition_root(c.oid), c.oid) JOIN pg_namespace rn ON rn.oid = root.relnamespace
 WHERE c.inserted + c.updated + c.deleted > 0 OR c.uncounted
 UNION ALL SELECT '', '', '', '', 0, 0, 0, false WHERE NOT current_setting('track_counts')::boolean`
 
 func (s *session) CountChanges(ctx context.Context, work func() error) (db.ChangeCounts, error) {
-	return db.CountAround(func() (db.ChangeCounts, error) {
+	counts, err := db.CountAround(func() (db.ChangeCounts, error) {
 		rows, err := s.catalogue(ctx, "gooseneck_counts", countsSQL)
 		counts := db.ChangeCounts{}
 		for _, row := range rows {
@@ -87,7 +91,15 @@ func (s *session) CountChanges(ctx context.Context, work func() error) (db.Chang
 		}
 		return counts, err
 	}, work)
+	catalogue, unnamed := db.TableName{Schema: "pg_catalog", Name: "pg_class"}, db.TableName{Name: "a table"}
+	if tables := counts[catalogue]; tables.Deleted > tables.Inserted { // a temporary table may come and go
+		counts[unnamed] = db.ChangeCount{Root: unnamed, Uncounted: true}
+	}
+	delete(counts, catalogue)
+	return counts, err
 }
+
+func (*session) RollbackWasPartial(context.Context) bool { return false }
 
 // number reads a whole number that the server has written.
 func number(text string) int64 {

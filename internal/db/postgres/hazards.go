@@ -46,6 +46,7 @@ func (s *session) FindHazards(ctx context.Context, t *db.Table) error {
 		return err
 	}
 	t.Hazards = h.Hazards
+	t.AddsColumnsLast = true
 	t.Unreadable = t.Unreadable || t.SchemaDenied
 	if h.NoInsertPolicy && t.Unrestorable == "" {
 		t.Unrestorable = "row security has no policy that lets this user insert rows there"

@@ -97,11 +97,15 @@ func (s *session) foldShadowTables(ctx context.Context, counts db.ChangeCounts) 
 		// These have one row for each of the virtual table's.
 		if suffix := name.Name[at:]; suffix == "_docsize" || suffix == "_content" || suffix == "_rowid" {
 			name.Name = name.Name[:at]
-			counts[name] = db.ChangeCount{Inserted: count.Inserted, Deleted: count.Deleted, Root: name, Virtual: true}
+			if !counts[name].OwnsCells {
+				counts[name] = db.ChangeCount{Inserted: count.Inserted, Deleted: count.Deleted, Root: name, Virtual: true, OwnsCells: suffix != "_docsize"}
+			}
 		}
 	}
 	return nil
 }
+
+func (*session) RollbackWasPartial(context.Context) bool { return false }
 
 // MayOverride allows all: the engine is in this process.
 func (*session) MayOverride(context.Context, db.Override) (bool, error) { return true, nil }
