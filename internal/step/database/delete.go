@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/files"
@@ -36,13 +34,13 @@ func init() {
 		m.Identifier("schema", "lookup/schema")
 		m.Identifier("table", "lookup/table")
 		m.List("keys", "lookup/key", func(key *kettle.Map) {
-			condition := strings.Join(strings.Fields(strings.ToLower(cmp.Or(key.Get("condition"), "="))), " ")
-			if condition = strings.Replace(condition, "!=", "<>", 1); !slices.Contains(db.Equal.Choices(), condition) {
+			var condition db.Condition
+			if err := condition.UnmarshalText([]byte(cmp.Or(key.Get("condition"), "="))); err != nil {
 				key.Refuse("condition", "")
 			}
 			key.Column("column", "field")
-			key.Set("condition", condition)
-			for _, names := range [][2]string{{"field", "name"}, {"to", "name2"}}[:db.Condition(condition).Values()] {
+			key.Set("condition", condition.Name())
+			for _, names := range [][2]string{{"field", "name"}, {"to", "name2"}}[:condition.Values()] {
 				key.Literal(names[0], names[1])
 			}
 			key.Cosmetic("name", "name2")

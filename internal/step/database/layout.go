@@ -31,6 +31,15 @@ type comparison db.Condition
 // Choices lists the comparisons.
 func (comparison) Choices() []string { return append(db.Equal.Choices(), string(db.EqualOrNull)) }
 
+// UnmarshalText reads any spelling of a comparison.
+func (c *comparison) UnmarshalText(text []byte) error {
+	if strings.EqualFold(strings.TrimSpace(string(text)), string(db.EqualOrNull)) {
+		*c = comparison(db.EqualOrNull)
+		return nil
+	}
+	return (*db.Condition)(c).UnmarshalText(text)
+}
+
 func (c Criterion) fields() []string {
 	return purge.Key{Column: c.Column, Field: c.Field, Condition: db.Condition(c.Condition), To: c.To}.Fields()
 }
@@ -104,9 +113,11 @@ func readLookup(m *kettle.Map) {
 	m.Connection("connection")
 	m.Identifier("schema", "lookup/schema")
 	m.Identifier("table", "lookup/table")
-	conditions := map[string]string{"": "=", "= ~NULL": string(db.EqualOrNull), "!=": "<>"}
-	for _, condition := range db.Equal.Choices() {
-		conditions[condition] = condition
+	conditions := map[string]string{"": "=", "= ~NULL": string(db.EqualOrNull)}
+	for _, name := range db.Equal.Choices() {
+		var condition db.Condition
+		_ = condition.UnmarshalText([]byte(name)) // it is one of the choices
+		conditions[string(condition)], conditions[name] = name, name
 	}
 	m.List("keys", "lookup/key", func(k *kettle.Map) {
 		k.Cosmetic("name", "name2")
