@@ -14,7 +14,7 @@ steps:
   - name: bad addresses
     validate:
       rules:
-        - {field: email, required: true, matches: '.+@.+'}
+        - {field: email, required: true, matches_whole: '.+@.+'}
       keep: failing
   - name: purge
     delete: {connection: shop, table: customer, keys: [id], max_rows: 100, status_field: outcome}
