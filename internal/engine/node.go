@@ -24,10 +24,14 @@ type node struct {
 	step       Step
 	env        *Env
 	incomplete bool // its settings could not be decoded
+	// standsFor is how many copies the file asks of a step with OneCopy. Its hops carry the rows that theirs would.
+	standsFor int
 
 	inbox inbox
 	port  Port
 	sides map[string]*Input
+
+	follows []string // the steps that must finish before it starts; see Sharer
 
 	queues       []*queue // all that leave it
 	main, errors outlet
@@ -96,6 +100,18 @@ func (n *node) connect(hop flow.Hop, consumer *node) {
 		in, consumer.env.HasInput = consumer.port.In, true
 	}
 	in.queues = append(in.queues, q)
+}
+
+// connectDealing sends each row to one of the consumers, as a hop between equal numbers of copies does.
+func (n *node) connectDealing(hop flow.Hop, consumers []*node) {
+	others := len(n.main.queues)
+	for _, consumer := range consumers {
+		n.connect(hop, consumer)
+	}
+	if added := n.main.queues[others:]; len(added) > 0 {
+		n.main.branches = append(n.main.branches, &outlet{queues: slices.Clone(added), distribute: true})
+		n.main.queues = n.main.queues[:others]
+	}
 }
 
 func (n *node) inputs() []*Input {
@@ -188,6 +204,11 @@ func (n *node) work(ctx context.Context) (err error) {
 	}
 	if n.skipped {
 		return nil
+	}
+	if n.follows != nil {
+		if err := n.await(ctx, n.follows); err != nil {
+			return err
+		}
 	}
 	if mapper, ok := n.step.(Mapper); ok {
 		err = n.mapAll(ctx, mapper)

@@ -257,12 +257,18 @@ func (e *Env) WaitingSteps() map[string]bool {
 // outlet is a set of queues that rows are copied to, or dealt out over.
 type outlet struct {
 	queues            []*queue
+	branches          []*outlet // each gets every row, and deals them out over its own queues
 	distribute, apart bool
 	turn              int
 }
 
 // send returns how many rows were sent, counting each copy.
 func (o *outlet) send(ctx context.Context, b *batch.Batch) (int, error) {
+	for _, branch := range o.branches {
+		if _, err := branch.send(ctx, b); err != nil {
+			return 0, err
+		}
+	}
 	deals := o.distribute && len(o.queues) > 1
 	for i, q := range o.queues {
 		share := b
@@ -284,5 +290,5 @@ func (o *outlet) send(ctx context.Context, b *batch.Batch) (int, error) {
 		o.turn = (o.turn + b.Len) % len(o.queues)
 		return b.Len, nil
 	}
-	return b.Len * max(1, len(o.queues)), context.Cause(ctx)
+	return b.Len * max(1, len(o.queues)+len(o.branches)), context.Cause(ctx)
 }

@@ -250,9 +250,14 @@ func (p *Program) instantiate(step *flow.Step) {
 		p.fail(step, fmt.Errorf("copies must be from 1 to %d", MaxCopies))
 		copies = 1
 	}
+	standsFor := 1
+	if spec.OneCopy {
+		copies, standsFor = 1, copies
+	}
 	for number := range copies {
 		r := &resolver{program: p, step: step, scope: stepScope(p.scope, step.Name, number, copies)}
 		n := newNode(p, step, spec)
+		n.standsFor = standsFor
 		env := p.newEnv(n, r.scope)
 		env.Copy, env.Copies, env.Log = number, copies, p.options.Log.With("step", step.Name, "copy", number)
 		r.decode(step.Settings, n.step)
@@ -288,12 +293,17 @@ func (p *Program) wire() {
 		if _, replayed := p.options.Replay[hop.To]; replayed {
 			consumers = nil
 		}
+		if len(consumers) == 1 && consumers[0].standsFor > 1 {
+			consumers = slices.Repeat(consumers, consumers[0].standsFor)
+		}
 		for i, producer := range producers {
 			switch {
 			case consumers == nil:
 				producer.connect(hop, nil) // it still takes its share of distributed rows
 			case len(consumers) == len(producers):
 				producer.connect(hop, consumers[i])
+			case len(consumers) == producer.standsFor && !producer.main.distribute:
+				producer.connectDealing(hop, consumers)
 			default:
 				for _, consumer := range consumers {
 					producer.connect(hop, consumer)

@@ -97,6 +97,8 @@ type Spec struct {
 	Writes  bool // it changes something outside, which it must not do when Env.Preview is set
 	// MakesEmpty marks a step whose empty texts are meant as such, and not as missing; see batch.EmptyAsBlank.
 	MakesEmpty bool
+	// OneCopy marks a step whose copies would race for what they share, so that it always runs as one.
+	OneCopy bool
 	// Gate marks a step that acts only when all else has gone well; see Port.Gathered. It always runs as one copy.
 	Gate bool
 }

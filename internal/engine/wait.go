@@ -15,6 +15,13 @@ type Waiter interface {
 	Awaited() []string
 }
 
+// Sharer is a step that draws from something which other steps may draw from too, such as a counter. So that timing
+// does not decide who gets what, each of them starts when the one before has finished.
+type Sharer interface {
+	// Shares returns a comparable key for that thing. It is called before Bind. The step's Spec must have OneCopy.
+	Shares(env *Env) any
+}
+
 // wireWaits refuses a wait that could never end. The others count as hops when a gate works out what can finish
 // without it.
 func (p *Program) wireWaits() {
@@ -37,20 +44,46 @@ func (p *Program) wireWaits() {
 			}
 		}
 	}
+	p.orderSharers()
 	for _, n := range p.nodes {
 		n.inbox.canStall = n.inbox.canStall || len(p.dependencies.Hops) > len(p.pipeline.Hops)
+	}
+}
+
+// orderSharers makes steps that share something run in the order of p.nodes, except where a Waiter needs the opposite.
+func (p *Program) orderSharers() {
+	sharers := map[any][]*node{}
+	for _, n := range p.nodes {
+		sharer, ok := n.step.(Sharer)
+		if !ok || n.incomplete {
+			continue
+		}
+		key := sharer.Shares(n.env)
+		for _, earlier := range sharers[key] {
+			first, second := earlier, n
+			if p.dependencies.Downstream(n.model.Name)[earlier.model.Name] {
+				first, second = n, earlier
+			}
+			second.follows = append(second.follows, first.model.Name)
+			p.dependencies.Hops = append(p.dependencies.Hops, flow.Hop{From: first.model.Name, To: second.model.Name})
+		}
+		sharers[key] = append(sharers[key], n)
 	}
 }
 
 // Await returns when every copy of the steps that a Waiter names has ended well, or is not part of this run.
 // Meanwhile the step's hops overflow into spools, since an awaited step may be behind one that feeds it.
 func (p *Port) Await(ctx context.Context) error {
-	box := &p.node.inbox
+	return p.node.await(ctx, p.node.step.(Waiter).Awaited())
+}
+
+func (n *node) await(ctx context.Context, steps []string) error {
+	box := &n.inbox
 	never := func() bool { return false }
 	box.update(func() { box.awaited = append(box.awaited, &never) })
 	defer box.update(func() { box.forget(&never) })
-	for _, name := range p.node.step.(Waiter).Awaited() {
-		for _, other := range p.node.program.copies[name] {
+	for _, name := range steps {
+		for _, other := range n.program.copies[name] {
 			select {
 			case <-other.finished:
 			case <-ctx.Done():

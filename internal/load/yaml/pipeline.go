@@ -45,7 +45,7 @@ type StepHeader struct {
 	From       []string            `doc:"The steps whose rows it reads, one after the other. The default is the step above; [] is none."`
 	OnError    *flow.ErrorHandling `doc:"The step that takes its rejected rows, alone or with limits."`
 	Distribute bool                `setting:"advanced" doc:"Deals rows out to the next steps in turn, rather than copying them to each."`
-	Copies     int                 `setting:"advanced" default:"1" doc:"How many copies of the step run. Steps that can use all cores already do."`
+	Copies     int                 `setting:"advanced" default:"1" doc:"How many copies of the step run. Each gets every row, unless the step before has distribute or as many copies. Steps that can use all cores already do."`
 }
 
 // unresolved reads settings before variables have values.

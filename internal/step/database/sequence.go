@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 
 	"gooseneck/internal/base/batch"
@@ -14,16 +15,17 @@ import (
 
 func init() {
 	engine.Register(engine.Spec{
-		Type: "counter", Title: "Counter", Category: "Transform",
-		Doc: "Numbers the rows.",
+		Type: "counter", Title: "Counter", Category: "Transform", OneCopy: true,
+		Doc: "Numbers the rows. It always runs as one copy.",
 		Example: `
 - csv_input: {file: customers.csv}
 - counter: {field: line}`,
 		New: func() engine.Step { return new(counter) },
 	})
 	engine.Register(engine.Spec{
-		Type: "sequence", Title: "Database sequence", Category: "Lookup", Writes: true,
-		Doc: "Gives each row the next value of a database's sequence. A preview takes none, and shows null.",
+		Type: "sequence", Title: "Database sequence", Category: "Lookup", Writes: true, OneCopy: true,
+		Doc: "Gives each row the next value of a database's sequence. A preview takes none, and shows null. " +
+			"It always runs as one copy, and steps that name the same sequence number their rows one step after the other.",
 		Example: `
 - csv_input: {file: customers.csv}
 - sequence: {connection: "postgres://localhost/shop", sequence: customer_id, field: id}`,
@@ -51,12 +53,12 @@ type counter struct {
 	Start int64  `default:"1" doc:"The first number."`
 	Step  int64  `default:"1" doc:"What is added for each row."`
 	Last  *int64 `doc:"The number past which it starts again. By default it never does."`
-	Name  string `setting:"advanced" doc:"Steps that give the same name draw from one counter."`
+	Name  string `setting:"advanced" doc:"Steps that give the same name draw from one counter, one step after the other."`
 
 	env *engine.Env
 }
 
-// tally is a counter's state, which its steps and their copies share.
+// tally is a counter's state, which its steps share.
 type tally struct {
 	sync.Mutex
 	next              int64
@@ -69,13 +71,20 @@ func (s *counter) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	return in.With(value.NewField(s.Field, value.Integer)), nil
 }
 
-func (s *counter) Run(ctx context.Context, port *engine.Port) error {
+// Shares implements engine.Sharer.
+func (s *counter) Shares(env *engine.Env) any {
 	type key struct{ name, step string }
-	k, last := key{name: s.Name}, *cmp.Or(s.Last, &s.Start)
 	if s.Name == "" {
-		k.step = s.env.Name
+		return key{step: env.Name}
 	}
-	t, _ := engine.Shared(s.env, k, func() (*tally, error) { return &tally{next: s.Start, start: s.Start, step: s.Step, last: last}, nil })
+	return key{name: s.Name}
+}
+
+func (s *counter) Run(ctx context.Context, port *engine.Port) error {
+	last := *cmp.Or(s.Last, &s.Start)
+	t, _ := engine.Shared(s.env, s.Shares(s.env), func() (*tally, error) {
+		return &tally{next: s.Start, start: s.Start, step: s.Step, last: last}, nil
+	})
 	if t.start != s.Start || t.step != s.Step || t.last != last {
 		return fmt.Errorf("another step has counter %q with a different start, step or last; give them different names", s.Name)
 	}
@@ -121,6 +130,12 @@ type sequence struct {
 
 func (s *sequence) Bind(_ *engine.Env, in value.Fields) (value.Fields, error) {
 	return in.With(value.NewField(s.Field, value.Integer)), nil
+}
+
+// Shares implements engine.Sharer. The schema is left out, since the default one is not known before connecting.
+func (s *sequence) Shares(env *engine.Env) any {
+	type key struct{ database, sequence string }
+	return key{env.Database(s.Connection).Place(), strings.ToLower(s.Sequence)}
 }
 
 func (s *sequence) Run(ctx context.Context, port *engine.Port) error {
