@@ -51,6 +51,10 @@ func (r *resolver) resolve(p *setting.Property, scalar *setting.Node) (string, b
 		expander.Text(text)
 	case setting.RoleURL, setting.RoleConnection:
 		text = expander.URL(text)
+	case setting.RoleJSONPath:
+		text = expander.JSONPath(text)
+	case setting.RolePattern:
+		text = expander.Pattern(text)
 	default:
 		text = expander.Text(text)
 	}

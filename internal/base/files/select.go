@@ -16,8 +16,8 @@ import (
 // Selection is the settings that choose one file, or those in a folder.
 type Selection struct {
 	Path       string `setting:"required,short" role:"file" doc:"A file, or a folder of them. A lone - is standard input."`
-	Mask       string `doc:"In a folder: a regular expression that the whole of a file's name must match, such as sales_.*\\.csv."`
-	Exclude    string `doc:"A regular expression for the names to leave out of those that mask chooses."`
+	Mask       string `role:"pattern" doc:"In a folder: a regular expression that the whole of a file's name must match, such as sales_.*\\.csv."`
+	Exclude    string `role:"pattern" doc:"A regular expression for the names to leave out of those that mask chooses."`
 	Subfolders bool   `doc:"Applies mask in the folders below, too."`
 	Optional   bool   `doc:"Allows the file to be missing, or mask to choose none."`
 }

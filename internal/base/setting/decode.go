@@ -108,8 +108,9 @@ func (d *decoder) object(n *Node, into reflect.Value, shape *Shape, outer *Prope
 			d.fail(entry.Position, "unknown key %q; %s", entry.Key, suggest.Hint(entry.Key, shape.Keys()))
 		}
 	}
-	for _, p := range shape.Properties {
+	for _, p := range patternsLast(shape.Properties) {
 		field, given := into.FieldByIndex(p.index), n.Get(p.Key)
+		p = asUsed(p, into)
 		if p.Default != "" {
 			(&decoder{resolve: Verbatim}).decode(Text(p.Default), field, p.Shape, p)
 		}
@@ -120,6 +121,33 @@ func (d *decoder) object(n *Node, into reflect.Value, shape *Shape, outer *Prope
 			d.decode(given, field, p.Shape, p)
 		}
 	}
+}
+
+// patternsLast puts the settings that a PatternHolder looks at before those that depend on them.
+func patternsLast(properties []*Property) []*Property {
+	var others, patterns []*Property
+	for _, p := range properties {
+		if p.Role == RolePattern {
+			patterns = append(patterns, p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	return append(others, patterns...)
+}
+
+// asUsed gives a pattern's property without its role, if the object uses it as plain text.
+func asUsed(p *Property, object reflect.Value) *Property {
+	if p.Role != RolePattern {
+		return p
+	}
+	holder, decides := reflect.TypeAssert[PatternHolder](object.Addr())
+	if !decides || holder.HoldsPattern() {
+		return p
+	}
+	plain := *p
+	plain.Role = ""
+	return &plain
 }
 
 func (p *Property) explain() string {

@@ -24,8 +24,13 @@ const (
 	RoleInput      Role = "input"      // a step whose rows this one reads apart from its main input
 	RoleTarget     Role = "target"     // a step that gets rows only when this one sends them there
 	RoleField      Role = "field"      // a field of the incoming rows
+	RoleJSONPath   Role = "json_path"  // $[1] is an item of an array, not a byte
+	RolePattern    Role = "pattern"    // a regular expression, where \$[12] is not a byte; see PatternHolder
 	RoleFile       Role = "file"       // a path or a file:// URL
 )
+
+// PatternHolder is an object whose other settings decide if those of RolePattern are regular expressions or plain text.
+type PatternHolder interface{ HoldsPattern() bool }
 
 // Form is the kind of value that a setting takes.
 type Form string

@@ -70,13 +70,27 @@ func (e *Expander) Err() error {
 }
 
 // Text makes Kettle's three passes: %%NAME%%, then ${NAME}, then $[hex].
-func (e *Expander) Text(text string) string { return e.text(text, anyHex) }
+func (e *Expander) Text(text string) string { return e.text(text, anyHex, nil) }
 
-func (e *Expander) text(text string, hex func() *regexp.Regexp) string {
+// plainDollar stands for a $ that starts no reference, until the last pass is done.
+const plainDollar = "$[\x00]"
+
+// text leaves alone the brackets that isOwn, which may be nil, claims for the text's own language.
+func (e *Expander) text(text string, hex func() *regexp.Regexp, isOwn ownSyntax) string {
 	if !HasReference(text) {
 		return text
 	}
-	return hex().ReplaceAllStringFunc(e.pass(e.pass(text, "%%", "%%", 0), "${", "}", 0), spell)
+	text = e.pass(e.pass(text, "%%", "%%", 0), "${", "}", 0)
+	var out strings.Builder
+	done := 0
+	for _, place := range hex().FindAllStringIndex(text, -1) {
+		start, end := place[0], place[1]
+		if isOwn == nil || !isOwn(text[:start], text[start:end], text[end:]) {
+			out.WriteString(text[done:start] + spell(text[start:end]))
+			done = end
+		}
+	}
+	return strings.ReplaceAll(out.String()+text[done:], plainDollar, "$")
 }
 
 func (e *Expander) pass(text, opener, closer string, depth int) string {
@@ -94,7 +108,7 @@ func (e *Expander) pass(text, opener, closer string, depth int) string {
 		case !ok:
 			out.WriteString(opener + name + closer)
 		case v.Origin == Environment: // taken as it is: a password may hold anything
-			out.WriteString(strings.ReplaceAll(v.Value, "$", "$[24]"))
+			out.WriteString(strings.ReplaceAll(v.Value, "$", plainDollar))
 		case e.within(name, depth, out.Len()):
 			out.WriteString(e.pass(v.Value, opener, closer, depth+1))
 		}

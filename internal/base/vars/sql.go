@@ -43,7 +43,7 @@ func (e *Expander) sql(sql string, syntax sqltext.Syntax, depth int) string {
 				case sqltext.Comment:
 					out.WriteString(next)
 				case sqltext.String, sqltext.Name:
-					out.WriteString(e.inQuotes(next, span, out.String(), code))
+					out.WriteString(e.inQuotes(next, span, out.String(), piece, code))
 				default:
 					out.WriteString(e.inCode(next, span, syntax, out.String(), depth))
 				}
@@ -64,17 +64,20 @@ func nameIn(reference string) string {
 	return reference[2 : len(reference)-1]
 }
 
-func (e *Expander) inQuotes(ref string, span sqltext.Span, before, code string) string {
+func (e *Expander) inQuotes(ref string, span sqltext.Span, before, after, code string) string {
 	if _, defined := e.Scope.Get(nameIn(ref)); !defined && ref[0] == '%' && afterLike().MatchString(code) {
 		return ref // wildcards, not a variable
 	}
-	text := e.text(ref, pairedHex)
+	text := e.text(ref, pairedHex, func(left, brackets, right string) bool { return isOwnInSQL(before+left, brackets, right+after) })
+	if text == ref && ref[1] == '[' {
+		return ref
+	}
 	if e.AnySQL && span.Kind == sqltext.String && pasted().MatchString(text) {
 		e.fail(fmt.Errorf("the value of %s was written to be pasted between quotes, but there it is text; "+
 			"put the outer quotes into the value and take them off the reference, or undouble its apostrophes", nameIn(ref)))
 	}
 	escaped := span.Escape(text)
-	if backslashes := len(before) - len(strings.TrimRight(before, `\`)); backslashes%2 == 1 && span.Escape(`\`) != `\` {
+	if endsInEscape(before) && span.Escape(`\`) != `\` {
 		e.fail(fmt.Errorf("the backslash before %s would escape its value; double the backslash", ref))
 	}
 	return escaped
@@ -86,7 +89,7 @@ func (e *Expander) inCode(ref string, span sqltext.Span, syntax sqltext.Syntax, 
 	declared, _ := e.Scope.Get(stem)
 	if (e.AnySQL || declared.SQL) && e.Scope.trusts(stem) {
 		if strings.HasPrefix(ref, "$[") || strings.Contains(name, "%%") || strings.HasPrefix(name, "env:") {
-			return e.text(ref, pairedHex)
+			return e.text(ref, pairedHex, nil)
 		}
 		v, ok := e.lookup(name)
 		if !ok || !e.within(name, depth, len(before)) {
@@ -95,7 +98,7 @@ func (e *Expander) inCode(ref string, span sqltext.Span, syntax sqltext.Syntax, 
 		return e.sql(v.Value, syntax, depth+1) // it may quote other variables
 	}
 	missing := len(e.Undefined)
-	text := e.text(ref, pairedHex)
+	text := e.text(ref, pairedHex, nil)
 	switch {
 	case len(e.Undefined) > missing || text == ref:
 	case span.Kind == sqltext.Body && !plainWords().MatchString(text), span.Kind == sqltext.Code && !plainSQL().MatchString(text):

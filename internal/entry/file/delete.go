@@ -98,7 +98,7 @@ type deleteFiles struct {
 
 type doomed struct {
 	Path string `setting:"required,short,removes" role:"file" doc:"A file, or a folder of them."`
-	Mask string `setting:"removes" doc:"In a folder: a regular expression that the whole of a file's name must match. With none, all its files go."`
+	Mask string `setting:"removes" role:"pattern" doc:"In a folder: a regular expression that the whole of a file's name must match. With none, all its files go."`
 }
 
 func (d *deleteFiles) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {

@@ -71,7 +71,7 @@ func (e *exists) Execute(context.Context, *engine.Env, *engine.Outcome) (bool, e
 
 type isEmpty struct {
 	Folder     string `setting:"required,short" role:"file" doc:"The folder's path."`
-	Mask       string `doc:"A regular expression: only files whose whole name matches it count."`
+	Mask       string `role:"pattern" doc:"A regular expression: only files whose whole name matches it count."`
 	Subfolders bool   `doc:"Looks in the folders below, too."`
 }
 

@@ -15,7 +15,7 @@ import (
 // source is a file, or the files of a folder.
 type source struct {
 	Path       string `setting:"required,short" role:"file" doc:"A file, or a folder of them."`
-	Mask       string `doc:"In a folder: a regular expression that the whole of a file's name must match."`
+	Mask       string `role:"pattern" doc:"In a folder: a regular expression that the whole of a file's name must match."`
 	Subfolders bool   `doc:"Looks in the folders below, too."`
 }
 

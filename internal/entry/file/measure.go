@@ -29,7 +29,7 @@ func init() {
 
 type measure struct {
 	Files       []source      `doc:"The files to measure."`
-	ResultFiles *string       `setting:"advanced" doc:"Also measures the result files whose names match this regular expression."`
+	ResultFiles *string       `setting:"advanced" role:"pattern" doc:"Also measures the result files whose names match this regular expression."`
 	FromRows    *sourceFields `setting:"advanced" doc:"Also measures the files that the result rows name."`
 	Measure     quantity      `default:"count" doc:"What is added up: the files, or their size in a unit."`
 	Is          bound         `default:"=" doc:"The test, one of the [operators](values.md#conditions)."`

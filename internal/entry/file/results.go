@@ -90,8 +90,8 @@ func (a *addResults) Execute(_ context.Context, env *engine.Env, outcome *engine
 type processResults struct {
 	Action  action `setting:"required,short" doc:"What to do with each. With forget, the file itself stays."`
 	To      string `role:"file" doc:"The folder to copy or move them to."`
-	Mask    string `setting:"removes" doc:"A regular expression that the whole of a file's name must match."`
-	Exclude string `doc:"A regular expression for the names to leave out."`
+	Mask    string `setting:"removes" role:"pattern" doc:"A regular expression that the whole of a file's name must match."`
+	Exclude string `role:"pattern" doc:"A regular expression for the names to leave out."`
 	placement
 	ForgetSources bool `default:"true" setting:"advanced" doc:"Takes each file that was copied or moved off the list."`
 	AddToResult   bool `default:"true" setting:"advanced" doc:"Adds the new files to the list."`

@@ -166,7 +166,7 @@ type transfer struct {
 type route struct {
 	From string `setting:"required,removes" role:"file" doc:"A file, or a folder of them."`
 	To   string `setting:"required" role:"file" doc:"The destination folder."`
-	Mask string `setting:"removes" doc:"In a folder: a regular expression that the whole of a file's name must match."`
+	Mask string `setting:"removes" role:"pattern" doc:"In a folder: a regular expression that the whole of a file's name must match."`
 }
 
 type aside struct {

@@ -66,10 +66,10 @@ const (
 
 type unpack struct {
 	From         string      `setting:"removes" role:"file" doc:"An archive, or a folder of them."`
-	Archives     string      `doc:"In a folder: a regular expression that the whole of an archive's name must match."`
+	Archives     string      `role:"pattern" doc:"In a folder: a regular expression that the whole of an archive's name must match."`
 	To           string      `setting:"required" role:"file" doc:"The folder to unpack into."`
-	Mask         string      `doc:"A regular expression that the whole of a packed file's name must match."`
-	Exclude      string      `doc:"A regular expression for the names to leave out."`
+	Mask         string      `role:"pattern" doc:"A regular expression that the whole of a packed file's name must match."`
+	Exclude      string      `role:"pattern" doc:"A regular expression for the names to leave out."`
 	IfExists     memberClash `default:"fail" doc:"What to do when a file is there already. From other_size on, it is overwritten only if the packed one is so."`
 	OwnFolder    bool        `doc:"Unpacks each archive into a folder of its own name."`
 	CreateFolder bool        `default:"true" doc:"Creates the destination if it is missing."`

@@ -62,8 +62,8 @@ var freeName = files.Stamp{DateInName: "_yyyyMMdd_HHmmssSSS"}
 
 type pack struct {
 	From         string       `setting:"removes" role:"file" doc:"A file, or a folder of them."`
-	Mask         string       `setting:"removes" doc:"In a folder: a regular expression that the whole of a file's name must match."`
-	Exclude      string       `doc:"A regular expression for the names to leave out; with subfolders, also for whole paths."`
+	Mask         string       `setting:"removes" role:"pattern" doc:"In a folder: a regular expression that the whole of a file's name must match."`
+	Exclude      string       `role:"pattern" doc:"A regular expression for the names to leave out; with subfolders, also for whole paths."`
 	Subfolders   bool         `doc:"Packs the folders below, too."`
 	To           string       `role:"file" doc:"The archive's path."`
 	IfExists     archiveClash `default:"fail" doc:"What to do when the archive is there already. With rename, the time is added to the name."`

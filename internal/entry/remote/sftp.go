@@ -76,7 +76,7 @@ func firstFields(env *engine.Env, outcome *engine.Outcome) (texts []string, _ er
 type get struct {
 	network.SSH
 	From         string `setting:"removes" doc:"The remote folder. The default is the user's own."`
-	Mask         string `setting:"removes" doc:"A regular expression that the whole of a file's name must match."`
+	Mask         string `setting:"removes" role:"pattern" doc:"A regular expression that the whole of a file's name must match."`
 	To           string `setting:"required" role:"file" doc:"The local folder."`
 	CreateFolder bool   `default:"true" doc:"Creates the local folder if it is missing."`
 	Remove       bool   `doc:"Deletes each remote file once its copy is on disk."`
@@ -125,7 +125,7 @@ func (g *get) choose(ctx context.Context, env *engine.Env, outcome *engine.Outco
 
 type put struct {
 	From        string `setting:"removes" role:"file" doc:"A local file, or a folder of them."`
-	Mask        string `setting:"removes" doc:"In a folder: a regular expression that the whole of a file's name must match."`
+	Mask        string `setting:"removes" role:"pattern" doc:"In a folder: a regular expression that the whole of a file's name must match."`
 	To          string `doc:"The remote folder. The default is the user's own."`
 	FromRows    bool   `setting:"advanced" doc:"Also sends the files named in the first field of the result rows."`
 	ResultFiles bool   `doc:"Also sends the result files."`

@@ -24,13 +24,19 @@ type Condition struct {
 type Comparison struct {
 	Field  string            `role:"field" doc:"The field to test."`
 	Is     operator.Operator `doc:"The test, one of the [operators](values.md#conditions)."`
-	Value  *string           `doc:"The constant to test against."`
+	Value  *string           `role:"pattern" doc:"The constant to test against."`
 	Values []string          `doc:"The constants for in and not_in."`
 	Other  string            `role:"field" doc:"The field to test against, in place of a constant."`
 
 	As        *value.Type `doc:"Converts the fields to this type first, so that text can be compared as a number or a date."`
 	ValueType *value.Type `setting:"advanced" doc:"The type of the constants. The default is the field's."`
 	value.Format
+}
+
+// HoldsPattern implements setting.PatternHolder.
+func (c Comparison) HoldsPattern() bool {
+	test, _ := c.Is.Positive()
+	return test == operator.MatchesWhole || test == operator.ContainsMatch
 }
 
 // Condition compiles a condition.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"gooseneck/internal/base/value"
+	"gooseneck/internal/base/vars"
 )
 
 const (
@@ -21,8 +22,10 @@ var (
 	inQuotes    = lazily(`\\.|` + referenceSyntax)
 	oneLiteral  = lazily(`^\s*` + literalSyntax + `\s*$`)
 	literalList = lazily(`^\s*` + literalSyntax + `(?:\s*,\s*` + literalSyntax + `)*\s*$`)
-	longInteger = lazily(`^\d{19,}$`)
-	escapes     = strings.NewReplacer(`\`, `\\`, `'`, `\u0027`, `"`, `\u0022`, "\n", `\n`, "\r", `\r`)
+	// beforePattern matches an expression up to an operand that is a regular expression.
+	beforePattern = lazily(`(\bmatches|\b(matchesWhole|containsMatch|replacePattern|extract)\s*\(([^(),]|\([^()]*\))*,)\s*$`)
+	longInteger   = lazily(`^\d{19,}$`)
+	escapes       = strings.NewReplacer(`\`, `\\`, `'`, `\u0027`, `"`, `\u0022`, "\n", `\n`, "\r", `\r`)
 )
 
 func lazily(source string) func() *regexp.Regexp {
@@ -49,12 +52,7 @@ func (b *Binder) prepare(source string, substitute bool) string {
 		case first == '`':
 			text = `$env["` + escapes.Replace(b.Expand(text[1:len(text)-1])) + `"]`
 		case first == '\'' || first == '"':
-			text = inQuotes().ReplaceAllStringFunc(text, func(part string) string {
-				if part[0] == '\\' {
-					return part
-				}
-				return escapes.Replace(b.Expand(part))
-			})
+			text = b.insideQuotes(text, beforePattern().MatchString(source[:place[0]]))
 		case first == '$' || first == '%':
 			text = b.outsideQuotes(text, strings.HasSuffix(strings.TrimSpace(source[:place[0]]), "["))
 		}
@@ -62,6 +60,20 @@ func (b *Binder) prepare(source string, substitute bool) string {
 		done = place[1]
 	}
 	return out.String() + source[done:]
+}
+
+func (b *Binder) insideQuotes(literal string, isPattern bool) string {
+	var out strings.Builder
+	done := 0
+	for _, place := range inQuotes().FindAllStringIndex(literal, -1) {
+		before, part := literal[:place[0]], literal[place[0]:place[1]]
+		isClass := isPattern && part[1] == '[' && vars.IsCharacterClass(strings.ReplaceAll(before, `\\`, `\`), part, literal[place[1]:])
+		if part[0] != '\\' && !isClass {
+			out.WriteString(before[done:] + escapes.Replace(b.Expand(part)))
+			done = place[1]
+		}
+	}
+	return out.String() + literal[done:]
 }
 
 func (b *Binder) outsideQuotes(reference string, opensList bool) string {

@@ -30,7 +30,7 @@ func init() {
 
 type matchText struct {
 	Field   string  `setting:"required" role:"field" doc:"The field to test."`
-	Pattern string  `setting:"required" doc:"The regular expression."`
+	Pattern string  `setting:"required" role:"pattern" doc:"The regular expression."`
 	Flag    string  `doc:"The Boolean field that says whether it matched. Null does not."`
 	Groups  []piece `doc:"A field for each of its groups."`
 	Replace bool    `doc:"Writes over fields of the same names, which keep their values where a group took no part."`

@@ -34,7 +34,7 @@ type replaceText struct {
 
 type replacement struct {
 	target
-	Find       string `doc:"What to look for."`
+	Find       string `role:"pattern" doc:"What to look for."`
 	With       string `doc:"What takes its place. The default is nothing."`
 	WithField  string `role:"field" doc:"The field whose value takes its place. Where that is null, a text that matches as a whole becomes null, and any other stays."`
 	Regex      bool   `doc:"Reads find as a regular expression, and $1 in the replacement as its first group."`
@@ -42,6 +42,9 @@ type replacement struct {
 	WholeWord  bool   `doc:"Matches only from the start of a word to the end of one."`
 	Unicode    bool   `setting:"advanced" doc:"Extends ignore_case, and classes such as \\w, beyond ASCII."`
 }
+
+// HoldsPattern implements setting.PatternHolder.
+func (r replacement) HoldsPattern() bool { return r.Regex }
 
 func (r replacement) source() string {
 	source := r.Find

@@ -14,7 +14,7 @@ import (
 
 // jsonPaths is the settings that find rows in a document.
 type jsonPaths struct {
-	Loop        string           `doc:"A JSONPath. Each value that it selects is a document of its own to the fields' paths. The default is the whole, or its items if it is an array and no field has a path."`
+	Loop        string           `role:"json_path" doc:"A JSONPath. Each value that it selects is a document of its own to the fields' paths. The default is the whole, or its items if it is an array and no field has a path."`
 	Fields      []jsonField      `setting:"required" doc:"The fields to read. A path that selects several values gives a row for each, beside the values of the items that hold it."`
 	Required    bool             `doc:"Rejects a document in which some field finds no value."`
 	SkipMissing bool             `setting:"advanced" doc:"Selects nothing, in place of a null, where an object lacks a member."`
@@ -30,7 +30,7 @@ type jsonPaths struct {
 
 type jsonField struct {
 	source.Column
-	Path string `doc:"A JSONPath. The default is the member that has the field's name. An array or an object is read as its JSON."`
+	Path string `role:"json_path" doc:"A JSONPath. The default is the member that has the field's name. An array or an object is read as its JSON."`
 
 	path *jsondoc.Path
 }

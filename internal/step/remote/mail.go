@@ -77,7 +77,7 @@ type sendMail struct {
 	network.Mailer
 	network.Letter
 	Attach     string            `role:"file" doc:"A file to attach, or a folder of them."`
-	Mask       string            `doc:"In that folder: a regular expression that the whole of a file's name must match."`
+	Mask       string            `role:"pattern" doc:"In that folder: a regular expression that the whole of a file's name must match."`
 	Subfolders bool              `setting:"advanced" doc:"Attaches from the folders below, too."`
 	Fields     map[string]string `role:"field" doc:"The fields that give settings their values for each row: any of to, cc, bcc, from, from_name, reply_to, subject, text, attach, mask, zip, host, port, user, password, contact_person and contact_phone. With content and content_name, a field itself is attached."`
 

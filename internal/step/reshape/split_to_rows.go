@@ -43,7 +43,7 @@ func init() {
 
 type splitToRows struct {
 	Field            string `setting:"required" role:"field" doc:"The field to split."`
-	Separator        string `default:"," doc:"The text between the parts."`
+	Separator        string `default:"," role:"pattern" doc:"The text between the parts."`
 	Regex            bool   `doc:"Reads the separator as a Java regular expression."`
 	Into             string `setting:"required" doc:"The name of the new field that holds the part."`
 	NumberField      string `doc:"Adds a field that counts the parts of each text from 1."`
@@ -54,6 +54,9 @@ type splitToRows struct {
 	search  *pattern.Search
 	emitted int64
 }
+
+// HoldsPattern implements setting.PatternHolder.
+func (s *splitToRows) HoldsPattern() bool { return s.Regex }
 
 func (s *splitToRows) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err error) {
 	s.env = env

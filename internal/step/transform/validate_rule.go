@@ -32,10 +32,10 @@ type rule struct {
 	EndsWith        *string      `doc:"What it must end with (KVD010)."`
 	NotStartsWith   *string      `setting:"advanced" doc:"What it may not start with (KVD011)."`
 	NotEndsWith     *string      `setting:"advanced" doc:"What it may not end with (KVD012)."`
-	MatchesWhole    *string      `doc:"A Java regular expression that the whole text must match (KVD013)."`
-	NotMatchesWhole *string      `doc:"One that the whole text may not match (KVD014)."`
-	Matches         *string      `setting:"advanced" doc:"Another spelling of matches_whole."`
-	NotMatches      *string      `setting:"advanced" doc:"Another spelling of not_matches_whole."`
+	MatchesWhole    *string      `role:"pattern" doc:"A Java regular expression that the whole text must match (KVD013)."`
+	NotMatchesWhole *string      `role:"pattern" doc:"One that the whole text may not match (KVD014)."`
+	Matches         *string      `setting:"advanced" role:"pattern" doc:"Another spelling of matches_whole."`
+	NotMatches      *string      `setting:"advanced" role:"pattern" doc:"Another spelling of not_matches_whole."`
 	Code            string       `doc:"The code of the rule's failures, in place of the usual ones. That of is is RULE001."`
 	Message         string       `role:"message" doc:"The message of the rule's failures, in place of the usual ones."`
 }
@@ -247,3 +247,6 @@ func readRule(m *kettle.Map) {
 	}
 	m.Cosmetic("validation_name", "sourcing_step", "sourcing_field", "allowed_value")
 }
+
+// HoldsPattern implements setting.PatternHolder. A rule has patterns of its own, beside that of its comparison.
+func (r *rule) HoldsPattern() bool { return r.Is == "" || r.Comparison.HoldsPattern() }
