@@ -27,6 +27,7 @@ type Web struct {
 	Trust
 
 	client *http.Client
+	head   *headCopy // nil unless the spellings of header names are wanted
 }
 
 type proxy struct {
@@ -196,6 +197,9 @@ func (w *Web) Call(ctx context.Context, r *Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	if w.head != nil {
+		ctx = w.head.follow(ctx)
+	}
 	request, err := http.NewRequestWithContext(ctx, r.Method, u.String(), r.Body)
 	if err != nil {
 		return nil, err
@@ -216,6 +220,7 @@ func (w *Web) Call(ctx context.Context, r *Request) (*http.Response, error) {
 	}
 	// The transport unpacks only what it has asked for itself.
 	request.Header.Del("Accept-Encoding")
+	respell(request.Header, r.Headers)
 	response, err := w.client.Do(request)
 	if err != nil {
 		return nil, fmt.Errorf("%s %s: %w", r.Method, Shown(u), explain(errors.Unwrap(err)))

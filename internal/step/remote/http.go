@@ -41,25 +41,26 @@ func init() {
 }
 
 type call struct {
-	URL          string      `setting:"short" role:"url" doc:"The address. A variable that is a value in its query is encoded."`
-	URLField     string      `role:"field" doc:"In place of url: the field that holds the address."`
-	Method       string      `default:"GET" doc:"The method, such as POST, PUT or DELETE."`
-	MethodField  string      `role:"field" setting:"advanced" doc:"In place of method: the field that holds it."`
-	Query        []parameter `doc:"Parameters to add to the address. They are encoded."`
-	Matrix       []parameter `setting:"advanced" doc:"Parameters to add to its path, as ;name=value."`
-	Headers      []parameter `doc:"Headers to send. A value with a line break rejects the row."`
-	Form         []parameter `doc:"Parameters to send as a form, in the body."`
-	BodyField    string      `role:"field" doc:"The field to send as the body. GET, HEAD and OPTIONS send none."`
-	BodyIsFile   bool        `setting:"advanced" doc:"Sends the file that body_field names."`
-	ContentType  string      `default:"application/json" doc:"The type of that body. It is sent in the charset that this names, or else as UTF-8."`
-	ResultField  string      `default:"result" doc:"The name of the field for the answer's body."`
-	StatusField  string      `doc:"Adds a field for its status."`
-	TimeField    string      `setting:"advanced" doc:"Adds a field for the milliseconds until it began to arrive."`
-	HeadersField string      `setting:"advanced" doc:"Adds a field for its headers, as a JSON object."`
-	Reject       rejected    `default:"failures" doc:"Which answers reject their row: any but 2xx, only 401, or none."`
-	Encoding     string      `setting:"advanced" doc:"The encoding of an answer that names none. The default is UTF-8."`
-	MaxSize      files.Size  `default:"64MiB" setting:"advanced" doc:"The largest answer, once unpacked."`
-	ErrorCode    string      `default:"HTTP001" setting:"advanced" doc:"The code that rejected rows carry."`
+	URL           string      `setting:"short" role:"url" doc:"The address. A variable that is a value in its query is encoded."`
+	URLField      string      `role:"field" doc:"In place of url: the field that holds the address."`
+	Method        string      `default:"GET" doc:"The method, such as POST, PUT or DELETE."`
+	MethodField   string      `role:"field" setting:"advanced" doc:"In place of method: the field that holds it."`
+	Query         []parameter `doc:"Parameters to add to the address. They are encoded."`
+	Matrix        []parameter `setting:"advanced" doc:"Parameters to add to its path, as ;name=value."`
+	Headers       []parameter `doc:"Headers to send. A value with a line break rejects the row."`
+	Form          []parameter `doc:"Parameters to send as a form, in the body."`
+	BodyField     string      `role:"field" doc:"The field to send as the body. GET, HEAD and OPTIONS send none."`
+	BodyIsFile    bool        `setting:"advanced" doc:"Sends the file that body_field names."`
+	ContentType   string      `default:"application/json" doc:"The type of that body. It is sent in the charset that this names, or else as UTF-8."`
+	ResultField   string      `default:"result" doc:"The name of the field for the answer's body."`
+	StatusField   string      `doc:"Adds a field for its status."`
+	TimeField     string      `setting:"advanced" doc:"Adds a field for the milliseconds until it began to arrive."`
+	HeadersField  string      `setting:"advanced" doc:"Adds a field for its headers, as a JSON object."`
+	HeadersAsSent bool        `setting:"advanced" doc:"Gives each header there only as the server spelt its name, and not in the standard spelling too."`
+	Reject        rejected    `default:"failures" doc:"Which answers reject their row: any but 2xx, only 401, or none."`
+	Encoding      string      `setting:"advanced" doc:"The encoding of an answer that names none. The default is UTF-8."`
+	MaxSize       files.Size  `default:"64MiB" setting:"advanced" doc:"The largest answer, once unpacked."`
+	ErrorCode     string      `default:"HTTP001" setting:"advanced" doc:"The code that rejected rows carry."`
 	network.Web
 
 	rowwise.Loop
@@ -91,7 +92,12 @@ func (s *call) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 		value.NewField(s.TimeField, value.Integer), value.NewField(s.HeadersField, value.String)), in.Need(needed...)
 }
 
-func (s *call) Open(context.Context, *engine.Env) error { return s.Ready() }
+func (s *call) Open(context.Context, *engine.Env) error {
+	if s.HeadersField != "" {
+		return s.ReadyWithSpellings()
+	}
+	return s.Ready()
+}
 
 // Repeatable implements engine.Repeater.
 func (s *call) Repeatable() bool {
@@ -151,13 +157,13 @@ func (s *call) visit(ctx context.Context, row child.Row, give rowwise.Give) erro
 			return err
 		}
 	}
+	var headers string
+	if s.HeadersField != "" {
+		headers = s.headersAsJSON(response.Header)
+	}
 	text, err := s.read(response)
 	if err != nil {
 		return fmt.Errorf("the answer of %s: %w", network.Shown(response.Request.URL), err)
-	}
-	var headers string
-	if s.HeadersField != "" {
-		headers = headersAsJSON(response.Header)
 	}
 	return give(text, int64(response.StatusCode), waited.Milliseconds(), headers)
 }
@@ -206,11 +212,16 @@ func (s *call) read(response *http.Response) (string, error) {
 }
 
 // headersAsJSON gives a list only for a header that came more than once.
-func headersAsJSON(headers http.Header) string {
-	object := map[string]any{}
+func (s *call) headersAsJSON(headers http.Header) string {
+	object, spellings := map[string]any{}, s.Spellings()
 	for name, values := range headers {
-		if object[name] = values; len(values) == 1 {
-			object[name] = values[0]
+		var member any = values
+		if len(values) == 1 {
+			member = values[0]
+		}
+		object[cmp.Or(spellings[name], name)] = member
+		if !s.HeadersAsSent {
+			object[name] = member
 		}
 	}
 	var text strings.Builder

@@ -32,6 +32,9 @@ func readCall(m *kettle.Map, loginIsProxys bool) {
 	m.Text("status_field", "result/code")
 	m.Text("time_field", "result/response_time")
 	m.Text("headers_field", "result/response_header")
+	if m.Get("result/response_header") != "" {
+		m.Set("headers_as_sent", true)
+	}
 }
 
 func readClient(m *kettle.Map) {
