@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/token"
 
 	"gooseneck/internal/base/setting"
@@ -81,7 +80,7 @@ type patcher struct {
 
 func newPatcher(text string) *patcher {
 	p := &patcher{lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n"), comments: map[int]string{}}
-	for _, t := range lexer.Tokenize(text) {
+	for _, t := range tokenize(text) {
 		if t.Type == token.CommentType {
 			p.comments[t.Position.Line-1] = strings.TrimRight("#"+t.Value, " \t")
 		}

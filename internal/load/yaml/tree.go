@@ -9,7 +9,6 @@ import (
 
 	goyaml "github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
@@ -42,7 +41,7 @@ func parseTree(data []byte) (*setting.Node, error) {
 		}
 	}
 	text := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
-	tokens := lexer.Tokenize(text)
+	tokens := tokenize(text)
 	if err := cmp.Or(checkNesting(tokens), checkOneDocument(tokens)); err != nil {
 		return nil, err
 	}
