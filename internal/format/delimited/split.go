@@ -41,6 +41,8 @@ type Layout struct {
 	Skipped   atomic.Int64 // how many those were
 	// Refine, if set, may change or replace a record's cells. It drops the record by returning none.
 	Refine func([]Cell) ([]Cell, error)
+	// IsHarmless, if set, may pass a cell with invalid bytes, as when they are in a part of it that nothing reads.
+	IsHarmless func(cell string) bool
 }
 
 // Column is one column of the result. Its row is null where the cell is missing, or empty and not quoted.
@@ -125,8 +127,9 @@ func (l *Layout) isEmpty(cells []Cell) bool {
 func (l *Layout) checkEncoding(cells []Cell) error {
 	breaks := 0
 	for i, cell := range cells {
-		valid := validPrefix(cell.Text)
-		if valid < len(cell.Text) && slices.ContainsFunc(l.Columns, func(c Column) bool { return c.Cell == i }) {
+		valid := ValidPrefix(cell.Text)
+		isRead := func(c Column) bool { return c.Cell == i && (l.IsHarmless == nil || !l.IsHarmless(cell.Text)) }
+		if valid < len(cell.Text) && slices.ContainsFunc(l.Columns, isRead) {
 			return laterLineError{CheckEncoding(cell.Text), breaks + countLines(cell.Text[:valid])}
 		}
 		breaks += countLines(cell.Text)
@@ -142,7 +145,7 @@ type laterLineError struct {
 
 // CheckEncoding refuses text that was not valid in its file's encoding.
 func CheckEncoding(text string) error {
-	valid := validPrefix(text)
+	valid := ValidPrefix(text)
 	if valid == len(text) {
 		return nil
 	}
@@ -200,8 +203,8 @@ func (c *Chunk) each(syntax Syntax, visit func(cells []Cell, line int64) error) 
 	return nil
 }
 
-// validPrefix returns how much of text is UTF-8.
-func validPrefix(text string) int {
+// ValidPrefix returns how much of text is UTF-8.
+func ValidPrefix(text string) int {
 	if !utf8.ValidString(text) {
 		for pos, r := range text {
 			if _, size := utf8.DecodeRuneInString(text[pos:]); r == utf8.RuneError && size == 1 {

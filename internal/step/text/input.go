@@ -160,6 +160,7 @@ func (s *input) start(text files.Text, declare func(value.Fields) error) (*lineR
 		return nil, nil, err
 	}
 	if s.options.FixedWidth != "" {
+		layout.IsHarmless = s.hasValidFields
 		return lines, layout, nil
 	}
 	cells, err := layout.Cells(text.Name, first)

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
@@ -105,7 +108,8 @@ func (s *input) cutFixed(lines *batch.Batch) (*batch.Batch, error) {
 		starts = starts[:0]
 		if utf8.RuneCountInString(line) < len(line) {
 			for offset, r := range line {
-				if starts = append(starts, offset); r >= utf8.RuneSelf {
+				starts = append(starts, offset)
+				if r >= utf8.RuneSelf && !isInvalidAt(line, offset) {
 					for range widthOf(r) - 1 {
 						starts = append(starts, -1)
 					}
@@ -132,4 +136,28 @@ func (s *input) cutFixed(lines *batch.Batch) (*batch.Batch, error) {
 		}
 	}
 	return rows, nil
+}
+
+func isInvalidAt(text string, offset int) bool {
+	r, size := utf8.DecodeRuneInString(text[offset:])
+	return r == utf8.RuneError && size == 1
+}
+
+// hasValidFields reports whether the invalid bytes of a line of fixed width are all outside its fields. Each such byte takes
+// one position. In an encoding where it may stand for several bytes of the file, the fields must all come before it.
+func (s *input) hasValidFields(line string) bool {
+	fields, err := s.cutFixed(batch.New(1, batch.Of(line)))
+	if err != nil {
+		return false
+	}
+	_, isSingle := s.encoding.(*charmap.Charmap)
+	widthIsKnown := isSingle || s.encoding == unicode.UTF8
+	validPart, _ := s.cutFixed(batch.New(1, batch.Of(line[:delimited.ValidPrefix(line)]))) // it cuts where the whole line does
+	for i, column := range fields.Columns {
+		text := column.(*batch.Strings).Values[0]
+		if !utf8.ValidString(text) || !widthIsKnown && text != validPart.Columns[i].(*batch.Strings).Values[0] {
+			return false
+		}
+	}
+	return true
 }
