@@ -135,5 +135,18 @@ func (b *Batch) Locate(row int, err error) error {
 	if place := b.Place(row); place != "" {
 		return fmt.Errorf("%s: %w", place, err)
 	}
-	return err
+	if err == nil {
+		return nil
+	}
+	return &UnplacedError{b, row, err}
 }
+
+// UnplacedError is the error of a row that came from no file. Whoever counts the rows can still say which it is.
+type UnplacedError struct {
+	Batch *Batch
+	Row   int
+	Err   error
+}
+
+func (e *UnplacedError) Error() string { return e.Err.Error() }
+func (e *UnplacedError) Unwrap() error { return e.Err }
