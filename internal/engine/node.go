@@ -239,13 +239,17 @@ func (n *node) mapAll(ctx context.Context, mapper Mapper) error {
 	type mapped struct {
 		in *batch.Batch
 		Result
+		err error
 	}
 	return parallel.Ordered(ctx, n.env.Workers, batches,
 		func(in *batch.Batch) (mapped, error) {
 			result, err := mapper.Map(in)
-			return mapped{in, result}, err
+			return mapped{in, result, err}, nil
 		},
 		func(m mapped) error {
+			if m.err != nil {
+				return n.mapFailure(m.in, m.err)
+			}
 			n.port.countRead(m.in)
 			if err := n.port.Reject(ctx, m.in, m.Rejected); err != nil {
 				return err

@@ -144,10 +144,11 @@ func (p *Port) rowsUpTo(b *batch.Batch, row int) int64 {
 
 // failure is the error of a rejected row that fails the run. Without its values, the row needs a place to be found by.
 func (p *Port) failure(b *batch.Batch, r Rejection) error {
-	if r.Redacted != "" && b.Place(r.Row) == "" {
-		return fmt.Errorf("row %d: %s", p.rowsUpTo(b, r.Row), r.Redacted)
+	err := errors.New(cmp.Or(r.Redacted, r.Message))
+	if r.Redacted != "" || p.node.hidesValues() {
+		return LocateRow(b, r.Row, p.rowsUpTo(b, r.Row), err)
 	}
-	return b.Locate(r.Row, errors.New(cmp.Or(r.Redacted, r.Message)))
+	return b.Locate(r.Row, err)
 }
 
 // CountRejected counts rows that the step rejects and deals with itself.

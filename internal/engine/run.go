@@ -188,6 +188,9 @@ func (n *node) run(ctx context.Context, stop context.CancelCauseFunc) {
 }
 
 func (n *node) fail(ctx context.Context, stop context.CancelCauseFunc, err error, opening bool) {
+	if !opening && n.hidesValues() {
+		err = n.env.WithoutValues(err)
+	}
 	failure := &StepError{Step: n.model.Name, Copy: n.env.Copy, Opening: opening, Err: err}
 	if stop(failure); errors.Is(context.Cause(ctx), failure) && !errors.Is(err, ErrStopped) {
 		n.state.Store(Failed)

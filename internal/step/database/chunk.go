@@ -231,7 +231,9 @@ func (c *chunker) abandon(ctx context.Context) {
 func (c *chunker) rejections(items []item) (all []engine.Rejection) {
 	for row := range items {
 		if r := items[row].rejection; r != nil {
-			all = append(all, engine.Rejection{Row: row, Message: r.Message, Fields: r.Fields, Code: cmp.Or(r.Code, c.code)})
+			placed := *r
+			placed.Row, placed.Code = row, cmp.Or(r.Code, c.code)
+			all = append(all, placed)
 		}
 	}
 	return all

@@ -128,7 +128,7 @@ func (c *chunker) attempt(ctx context.Context, items []item) error {
 		}
 		for i := 0; i < n && !c.tolerates(); i++ {
 			if r := &items[i]; r.rejection != nil {
-				return &db.Error{Class: db.BadRow, Message: r.rejection.Message}
+				return &db.Error{Class: db.BadRow, Message: loggable(r.rejection)}
 			}
 		}
 		items = items[n:]
@@ -136,20 +136,22 @@ func (c *chunker) attempt(ctx context.Context, items []item) error {
 	return nil
 }
 
+func loggable(r *engine.Rejection) string { return cmp.Or(r.Redacted, r.Message) }
+
 // blame rejects an item, or else gives the error that ends the step.
 func (c *chunker) blame(ctx context.Context, r *item, err error) error {
 	if c.tolerates() {
 		r.outcome = outcome{rejection: &engine.Rejection{Message: err.Error()}}
 		return nil
 	}
-	err = r.in.Locate(r.row, err)
+	before := 0
+	for &c.items[before] != r {
+		before++
+	}
+	err = engine.LocateRow(r.in, r.row, c.read+int64(before)+1, err)
 	if c.commit == purge.CommitRow && c.transacts() { // the rows before it count as committed one by one
 		if failure := c.conn.Commit(ctx); failure != nil {
 			return errors.Join(err, failure)
-		}
-		before := 0
-		for &c.items[before] != r {
-			before++
 		}
 		c.count(c.items[:before])
 		c.keepChanges()
@@ -165,7 +167,8 @@ func (c *chunker) checkLimits(ctx context.Context) error {
 		if c.read++; c.items[i].rejection != nil && broken == nil && c.transacts() {
 			c.rejected++
 			if broken = c.env.CheckErrorLimits(c.rejected, c.read); broken != nil {
-				broken = errors.Join(broken, c.items[i].in.Locate(c.items[i].row, errors.New(c.items[i].rejection.Message)))
+				r := &c.items[i]
+				broken = errors.Join(broken, engine.LocateRow(r.in, r.row, c.read, errors.New(loggable(r.rejection))))
 			}
 		}
 	}

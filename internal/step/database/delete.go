@@ -91,6 +91,9 @@ func (s *deleteStep) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 	return in.With(added...), nil
 }
 
+// Erases implements engine.Eraser.
+func (s *deleteStep) Erases() bool { return !s.Undo }
+
 // Repeatable holds for a delete that had not begun. One that had is resumed, not repeated.
 func (*deleteStep) Repeatable() bool { return true }
 

@@ -176,7 +176,8 @@ func (s *tableLookup) lookUp(ctx context.Context, items []item) error {
 		for i, member := range g.members {
 			switch r := &g.items[i]; {
 			case member >= 0 && several[member] && s.RejectMultiple:
-				r.rejection = &engine.Rejection{Message: fmt.Sprintf("table %s has several rows for %s", s.Table, s.target.describeKey(r))}
+				fault := "table " + s.Table + " has several rows for "
+				r.rejection = &engine.Rejection{Message: fault + s.target.describeKey(r), Redacted: fault + "this row's key"}
 			case member >= 0 && first[member] != nil:
 				r.result, r.looked = first[member], 1
 			case s.DropMissing:

@@ -2,13 +2,13 @@ package text
 
 import (
 	"fmt"
-	"log/slog"
 	"regexp"
 	"slices"
 	"sync"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
+	"gooseneck/internal/engine"
 	"gooseneck/internal/format/delimited"
 	"gooseneck/internal/kit/sample"
 )
@@ -51,7 +51,7 @@ func (r keyRows) look(row int) (look int) {
 
 // edges takes out of a list of keys the rows that frame it: units below the header, and a total at the end.
 type edges struct {
-	log     *slog.Logger
+	env     *engine.Env
 	keys    []delimited.Column
 	first   []sample.Record // the list's first records
 	recent  []int           // the looks of the last keys that were sent on
@@ -61,8 +61,8 @@ type edges struct {
 	tail    []keyRows // the rows that are held back, one each
 }
 
-func newEdges(log *slog.Logger, records []sample.Record, keys []delimited.Column) *edges {
-	return &edges{log: log, keys: keys, first: records, tallies: make([]tally, len(keys))}
+func newEdges(env *engine.Env, records []sample.Record, keys []delimited.Column) *edges {
+	return &edges{env: env, keys: keys, first: records, tallies: make([]tally, len(keys))}
 }
 
 // pass sends on all but the last rows so far.
@@ -173,5 +173,5 @@ func (e *edges) isUnits(row keyRows) bool {
 }
 
 func (e *edges) warn(row keyRows, format, text string) {
-	e.log.Warn(row.Place(0) + ": " + fmt.Sprintf(format, value.Quote(text)))
+	e.env.Log.Warn(row.Place(0) + ": " + e.env.Redact(fmt.Sprintf(format, value.Quote(text))))
 }

@@ -190,7 +190,7 @@ func (s *keyFile) layOut(readings []*sample.Reading) (_ *keyList, err error) {
 		return nil, err
 	}
 	found.WarnOfTitles(s.env.Log)
-	list.edges = newEdges(s.env.Log, found.Records[found.Index+1:], list.Columns)
+	list.edges = newEdges(s.env, found.Records[found.Index+1:], list.Columns)
 	return list, nil
 }
 

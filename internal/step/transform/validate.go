@@ -59,9 +59,10 @@ type validate struct {
 	IfNull        expression.IfNull `default:"stop" doc:"What it means when a null leaves an expression, or a comparison with another field, neither true nor false."`
 	Report        report            `default:"first" doc:"Which of a row's failures go down the error hop: the first, each in a row of its own, or all joined in one."`
 	Separator     string            `setting:"advanced" default:"; " doc:"What stands between joined failures."`
-	StopOnFailure bool              `setting:"advanced" doc:"With keep: passing and no error hop, fails the run at the first failing row."`
+	StopOnFailure bool              `setting:"advanced" doc:"With keep: passing and no error hop, fails the run at the first failing row. The error gives its place, not its value."`
 	Loose         bool              `setting:"advanced" doc:"Follows Kettle: constants take the field's type, an empty setting checks nothing, and in_step may find no values."`
 
+	env       *engine.Env
 	checks    []check
 	lists     []*sourcedList
 	explained bool // something reads the messages of rejected rows
@@ -92,6 +93,7 @@ func (report) Choices() []string {
 }
 
 func (s *validate) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
+	s.env = env
 	switch {
 	case len(s.Rules) == 0 && !s.Loose:
 		return nil, errors.New("there are no rules, so every row would pass; add one")
@@ -159,6 +161,9 @@ func (s *validate) Map(in *batch.Batch) (engine.Result, error) {
 		verdicts[i] = marks
 	}
 	if err := expression.FirstError(in, slices.DeleteFunc(faults, func(f batch.Fault) bool { return !passes[f.Row] })); err != nil {
+		if s.StopOnFailure {
+			err = s.env.WithoutValues(err)
+		}
 		return engine.Result{}, err
 	}
 
