@@ -46,6 +46,7 @@ type span struct{ from, to int32 }
 func (d *Document) Parse(text string) error {
 	d.text, d.nodes, d.open, d.counted, d.breaks = text, d.nodes[:0], d.open[:0], 0, 0
 	d.escapes, d.parents = false, d.parents[:0]
+	d.reserve()
 	d.reader.Reset(text)
 	d.decoder.Reset(&d.reader, jsontext.AllowDuplicateNames(true))
 	var name, token span
@@ -75,6 +76,19 @@ func (d *Document) Parse(text string) error {
 		return fmt.Errorf("more follows the JSON value, %s; if each line is a value, set lines", d.place(len(text)-len(rest)))
 	}
 	return nil
+}
+
+// reserve makes room for the nodes of a large text at once, since growing by steps would take longer than parsing.
+func (d *Document) reserve() {
+	const large, bytesPerNode = 1 << 20, 8
+	if len(d.text) < large {
+		return
+	}
+	// Each value but the root follows one of these. The limit is for texts that hold many of them in strings.
+	most := 1 + strings.Count(d.text, ",") + strings.Count(d.text, "[") + strings.Count(d.text, "{")
+	if wanted := min(most, len(d.text)/bytesPerNode); wanted > cap(d.nodes) {
+		d.nodes = make([]node, 0, wanted)
+	}
 }
 
 func (d *Document) explain(err error) error {
