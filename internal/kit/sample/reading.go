@@ -185,7 +185,7 @@ func isBlankRecord(cells []delimited.Cell) bool {
 
 func isFrameRecord(cells []delimited.Cell) bool {
 	return !slices.ContainsFunc(cells, func(c delimited.Cell) bool {
-		return c.Quoted || c.Text != "" && !isFrame(strings.TrimLeft(c.Text, " :"))
+		return c.Quoted || c.Text != "" && !isFrame(trimAlignment(c.Text))
 	})
 }
 
@@ -213,4 +213,12 @@ func isFrame(line string) bool {
 	}
 	return strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") ||
 		strings.Contains(line, "---") && strings.Trim(line, "-+|:,; \t") == ""
+}
+
+// trimAlignment drops the blanks and colons before a rule. It runs for every key, where strings.TrimLeft is too slow.
+func trimAlignment(text string) string {
+	for text != "" && (text[0] == ' ' || text[0] == ':') {
+		text = text[1:]
+	}
+	return text
 }

@@ -118,15 +118,28 @@ func (t *tally) add(keys []string) {
 		if t.hasText {
 			continue
 		}
-		number, err := strconv.Atoi(key) // which is several times as fast as ParseInt
-		n := int64(number)
+		n, isNumber := readInteger(key)
 		if t.count == 1 {
 			t.least, t.most, t.latest = n, n, n
 		}
-		t.hasText = err != nil
+		t.hasText = !isNumber
 		t.unsorted = t.unsorted || n < t.latest
 		t.sum, t.least, t.most, t.latest = t.sum+n, min(t.least, n), max(t.most, n), n
 	}
+}
+
+// readInteger is strconv.ParseInt with a short cut for plain digits, since it runs for every key.
+func readInteger(text string) (n int64, ok bool) {
+	const safeDigits = 18
+	for i := range len(text) {
+		digit := text[i] - '0'
+		if digit > 9 || i == safeDigits {
+			n, err := strconv.ParseInt(text, 10, 64)
+			return n, err == nil
+		}
+		n = 10*n + int64(digit)
+	}
+	return n, true
 }
 
 // wholeNumber matches a total as a spreadsheet may show it, such as 1,204 or 3.00.
