@@ -87,7 +87,7 @@ func ReadStart(r *delimited.Reader, file, separator string) (start Start, err er
 		switch stated := separatorLine().FindStringSubmatch(first); {
 		case stated != nil:
 			start.Separator = stated[1]
-		case isFrame(first):
+		case IsFrame(first):
 			start.Framed = true
 		case !IsFiller(first, cmp.Or(separator, start.Separator)):
 			return start, nil
@@ -110,7 +110,7 @@ func (s Start) Read(syntax delimited.Syntax, most int) *Reading {
 			break
 		}
 		record.Line += s.Line - 1
-		if len(g.Records) == 0 || !IsFiller(record.Text, syntax.Separator) && !isFrame(record.Text) {
+		if len(g.Records) == 0 || !IsFiller(record.Text, syntax.Separator) && !IsFrame(record.Text) {
 			cells, err := g.Syntax.Cells(s.File, record)
 			g.Records = append(g.Records, Record{Record: record, Cells: cells, Err: err})
 		}
@@ -185,7 +185,7 @@ func isBlankRecord(cells []delimited.Cell) bool {
 
 func isFrameRecord(cells []delimited.Cell) bool {
 	return !slices.ContainsFunc(cells, func(c delimited.Cell) bool {
-		return c.Quoted || c.Text != "" && !isFrame(trimAlignment(c.Text))
+		return c.Quoted || c.Text != "" && !IsFrame(trimAlignment(c.Text))
 	})
 }
 
@@ -206,8 +206,8 @@ func IsFiller(line, separator string) bool {
 	return true
 }
 
-// isFrame reports whether a line is a Markdown fence, or the rule below a table's header.
-func isFrame(line string) bool {
+// IsFrame reports whether a line is a Markdown fence, or the rule below a table's header.
+func IsFrame(line string) bool {
 	if line == "" || line[0] != '`' && line[0] != '~' && line[0] != '-' && line[0] != '|' && line[0] != '+' {
 		return false
 	}

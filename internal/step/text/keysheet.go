@@ -97,6 +97,9 @@ func (s *keyFile) readSheet(ctx context.Context, sheet workbook.Sheet, list *key
 			continue
 		}
 		record := sample.OfRow(row)
+		if isRule(record) {
+			continue
+		}
 		if record.Cells, err = list.Refine(record.Cells); err == nil && record.Cells != nil {
 			err = s.checkRow(sheet, row, list.Columns, &warned)
 		}
@@ -114,6 +117,12 @@ func (s *keyFile) readSheet(ctx context.Context, sheet workbook.Sheet, list *key
 		}
 	}
 	return use(keysOf(records, list.Columns, sheet.Place))
+}
+
+// isRule reports whether a row holds nothing but dashes, as above a total.
+func isRule(record sample.Record) bool {
+	return !slices.ContainsFunc(record.Cells, func(c delimited.Cell) bool { return c.Text != "" && !sample.IsFrame(c.Text) }) &&
+		delimited.Filled(record.Cells) > 0
 }
 
 // sheetBatch is how many rows of a sheet are held at a time, with all their cells.

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,6 +22,8 @@ const (
 	fewKeys = 3
 	// manyKeys is the length of a list from which its last key is hardly ever its count by chance.
 	manyKeys = 10
+	// leastSum is the number from which a key is hardly ever the sum of those above it by chance.
+	leastSum = 20
 )
 
 // shape is what some records of a list are like.
@@ -69,9 +72,13 @@ func (s *shape) commonest() (most int) {
 }
 
 // isUnlike reports whether no key has a look, though nearly all look alike or all have something that it lacks.
+// Below one or two numbers, that holds for all but a code of letters and digits.
 func (s *shape) isUnlike(look int) bool {
-	if look == 0 || s.looks[look] > 0 || s.keys < fewKeys {
+	if look == 0 || s.looks[look] > 0 {
 		return false
+	}
+	if s.keys < fewKeys {
+		return s.keys > 0 && s.looks[sample.LookOfText("1")] == s.keys && look != sample.LookOfText("A1")
 	}
 	shared := ^0
 	for other := range s.looks {
@@ -165,6 +172,7 @@ type evidence struct {
 	differsBeside bool
 	belowGap      bool // an empty line is above it, and above no other
 	isNewLook     bool
+	hasOtherCells bool // one of which may be a label
 }
 
 // doubt says why a number may be a total of the column, or else gives "". A short list such as 3, 1, 2 ends in its count
@@ -180,12 +188,17 @@ func (t *tally) doubt(n int64, e evidence) string {
 	}
 	setApart := e.differsBeside || e.belowGap
 	outOfPlace := numbers && t.count >= fewKeys && (n < t.least || !t.unsorted && n < t.latest)
+	// In a list such as 4, 1, 2, 3 the last key only completes the numbers from one.
+	fillsNoHole := numbers && t.count >= fewKeys && t.most > t.count+1
+	isOdd := outOfPlace || t.count >= manyKeys || fillsNoHole && e.hasOtherCells
+	isVeryOdd := shorterBy > 1 || t.count > 1 && (shorterBy > 0 || e.isNewLook) || outOfPlace && (n < t.least || t.count >= manyKeys)
+	isRound := t.count < fewKeys && (n%10 == 0 || t.most == 2*t.least)
 	switch {
 	case t.count == 0:
 		return ""
-	case n == t.count && (setApart || t.count > 1 && (shorterBy > 0 || e.isNewLook) || e.endsList && (outOfPlace || t.count >= manyKeys)):
+	case n == t.count && (setApart || isVeryOdd || e.endsList && isOdd):
 		return "is the number of keys above it"
-	case numbers && n == t.sum && t.count > 1 && (setApart || e.endsList && t.count >= fewKeys && n >= 100):
+	case numbers && n == t.sum && t.count > 1 && (setApart || e.endsList && !isRound && n >= leastSum):
 		return "is the sum of the keys above it"
 	case !numbers || !e.endsList || t.count < fewKeys:
 		return ""
@@ -207,7 +220,8 @@ func (e *edges) totalDoubt(row keyRows, record sample.Record, above shape, endsL
 		endsList:      endsList,
 		differsBeside: above.differsBeside(record, e.keys),
 		belowGap:      record.Line > previous.Line+1 && above.hasNoGaps(),
-		isNewLook:     above.looks[row.look(0)] == 0,
+		isNewLook:     above.looks[row.look(0)] == 0 || !slices.ContainsFunc(above.records, e.hasWholeNumber),
+		hasOtherCells: delimited.Filled(record.Cells) > len(e.keys),
 	}
 	for i, key := range e.keys {
 		isComputed := func(r sample.Record) bool {
@@ -219,14 +233,72 @@ func (e *edges) totalDoubt(row keyRows, record sample.Record, above shape, endsL
 		} else if n, ok := parseTotal(row.key(0, i)); ok {
 			reason = e.tallies[i].doubt(n, signs)
 		}
+		if reason == "" && endsList && !e.tallies[i].hasText && fraction().MatchString(row.key(0, i)) {
+			reason = "has a fraction, unlike the keys above it"
+		}
 		if reason != "" {
 			return value.Quote(row.key(0, i)) + " " + reason + ", so it may be a total"
 		}
 	}
+	switch key := row.key(0, 0); {
+	case row.Origin.Lines[0] != e.tail[len(e.tail)-1].Origin.Lines[0]:
+	case e.sumsAnotherColumn(record, previous, above):
+		return value.Quote(key) + " stands beside the sum of the cells above, so it may be a total"
+	case signs.belowGap && above.keys >= fewKeys && row.look(0) == sample.LookOfText("a"):
+		return value.Quote(key) + " is a word below an empty line, so it may be a total or a note"
+	}
 	return ""
+}
+
+func (e *edges) hasWholeNumber(record sample.Record) bool {
+	return slices.ContainsFunc(e.keys, func(key delimited.Column) bool { return wholeNumber().MatchString(record.Cell(key.Cell)) })
+}
+
+// fraction matches a number such as an average.
+var fraction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*-?\d+[.,]\d+\s*$`) })
+
+// sumsAnotherColumn reports whether a record has, beside its keys, the sum of a column. Of a long list only the first
+// records are at hand, so there it takes a number that exceeds their sum, and is many times that of the row above.
+func (e *edges) sumsAnotherColumn(record, previous sample.Record, above shape) bool {
+	const halfCent = 0.005
+	if len(above.records) < fewKeys {
+		return false
+	}
+	isWholeList := above.records[len(above.records)-1].Line == previous.Line
+	for cell := range record.Cells {
+		total := amount(record, cell)
+		if total < leastSum || slices.ContainsFunc(e.keys, func(key delimited.Column) bool { return key.Cell == cell }) {
+			continue
+		}
+		var sum, most float64
+		for _, other := range above.records {
+			sum += amount(other, cell)
+			most = max(most, amount(other, cell))
+		}
+		if most == 0 || most >= sum { // with only one amount, the next may well repeat it
+			continue
+		}
+		if isWholeList && math.Abs(total-sum) < halfCent || !isWholeList && total > max(sum, sample.Size*amount(previous, cell)/2) {
+			return true
+		}
+	}
+	return false
+}
+
+// amount reads a cell as a number with a decimal point or comma, and gives 0 for any other text.
+func amount(record sample.Record, cell int) float64 {
+	text := strings.TrimSpace(record.Cell(cell))
+	if n, ok := parseTotal(text); ok {
+		return float64(n)
+	}
+	n, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
+		return 0
+	}
+	return n
 }
 
 func (s *shape) hasNoGaps() bool {
 	n := len(s.records)
-	return n > 1 && s.records[n-1].Line-s.records[0].Line == int64(n-1)
+	return n > 0 && s.records[n-1].Line-s.records[0].Line == int64(n-1)
 }

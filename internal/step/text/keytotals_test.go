@@ -42,6 +42,18 @@ func TestATotalIsNoKey(t *testing.T) {
 		"another figure":      {named + ";17\n", "as is the rest of its row"},
 		"a word":              {"id\n101\n102\n103\nYhteensä\n", "unlike the keys above it"},
 		"among varied keys":   {"id\nann@x.org\nA B@x.org\n7@x.org\nEnde\n", "unlike the keys above it"},
+		"among shuffled keys": {"name;id\na;7\nb;2\nc;9\nAnzahl;3\n", count},
+		"below one key":       {"name;id\na;1001\nAnzahl;1\n", count},
+		"below days":          {"id\n2024-01-01\n2024-01-02\n2\n", count},
+		"above a year":        {"name;id\na;7\nb;9\nc;8\nAnzahl;3\nStand;2024\n", `line 5: "3" ` + count},
+		"a small sum":         {"id\n7\n12\n9\n28\n", "is the sum of the keys above it"},
+		"a sum of two":        {"name;id\na;17\nb;42\nRazem;59\n", "is the sum of the keys above it"},
+		"a whole average":     {named + "Mittel;102.00\n", "has a fraction"},
+		"an average":          {named + "Mittel;102,25\n", "has a fraction"},
+		"a word below two":    {"id\n17\n42\nRazem\n", "unlike the keys above it"},
+		"a word below a gap":  {"id\nann\nbob\ncy\n\nRazem\n", "below an empty line"},
+		"beside a sum":        {"id;due\nann;10,50\nbob;11\ncy;12,25\nToplam;33,75\n", "beside the sum"},
+		"beside a long sum":   {"id;due\n" + lines("A%d;7", 1, 500) + "Q4;3500\n", "beside the sum"},
 		"a word above a note": {"id\nA1\nB2\nC3\nEnde\nMade by Ann\n", `line 5: "Ende" is unlike`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -65,6 +77,10 @@ func TestOrdinaryLastKeys(t *testing.T) {
 		"no name":              "name;id\na;101\nb;102\nc;103\n;110\n",
 		"a digit in a mailbox": "id\nann@x.org\nbob@x.org\ncy@x.org\ndi2@x.org\n",
 		"moved to the top":     "name;id\nAnzahl;3\na;101\nb;102\nc;103\n",
+		"shuffled with names":  "name;id\na;4\nb;1\nc;2\nd;3\n",
+		"a code below two":     "id\n17\n42\nA7\n",
+		"a rising column":      "id;line\n" + lines("A%d;%[1]d", 1, 30_000),
+		"one amount twice":     "id;due\nann;0\nbob;50\ncy;0\ndi;50\n",
 		"sorted into kinds":    "id\n" + lines("%d", 1000, 300) + lines("A%d", 1, 20),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -102,4 +118,16 @@ func TestFormulasAmongKeys(t *testing.T) {
 			steptest.RunStep(t, "key_file: {file: keys, fields: [id]}").Want(t, "read", want)
 		})
 	}
+}
+
+func TestARuleInASheetIsNoKey(t *testing.T) {
+	book := excelize.NewFile()
+	if err := book.SetSheetCol("Sheet1", "A1", &[]any{"id", 9, 1, 5, "-----", 3}); err != nil {
+		t.Fatal(err)
+	}
+	steptest.InFolder(t)
+	if err := book.SaveAs("keys.xlsx"); err != nil {
+		t.Fatal(err)
+	}
+	steptest.RunStep(t, "key_file: {file: keys.xlsx, fields: [id]}").WantError(t, "row 6", "is the number of keys above it")
 }
