@@ -190,7 +190,7 @@ func (r *Rows) addLists(lists []branch, item Node) (rows int, err error) {
 			for _, empty := range lists[:i] {
 				r.pad(empty.columns, rows)
 			}
-		case n != rows || (b.path.deep || first.path.deep) && r.crosses(first.columns[0], b.columns[0], rows):
+		case n != rows || r.isMispaired(first, b, rows):
 			return 0, &UnevenError{[2]int{first.columns[0], b.columns[0]}, [2]int{rows, n}}
 		}
 	}
@@ -222,24 +222,63 @@ func (r *Rows) addList(b branch, item Node) (rows int, err error) {
 	return rows, nil
 }
 
-// crosses reports whether, in the last rows of two columns, some value is nearer to another row's partner than to its own.
-// Paths with .. share no list by which their values could be paired.
-func (r *Rows) crosses(a, b, rows int) bool {
-	as, bs := r.Columns[a][len(r.Columns[a])-rows:], r.Columns[b][len(r.Columns[b])-rows:]
-	return r.document.hasNearer(as, bs) || r.document.hasNearer(bs, as)
+// isMispaired reports whether the last rows of two branches put values of different items side by side. Paths with .. or
+// with different filters share no list by which their values could be paired.
+func (r *Rows) isMispaired(a, b branch, rows int) bool {
+	filtered := a.path.hasFilter() || b.path.hasFilter()
+	if !filtered && !a.path.deep && !b.path.deep {
+		return false
+	}
+	as, bs := r.Columns[a.columns[0]], r.Columns[b.columns[0]]
+	as, bs = as[len(as)-rows:], bs[len(bs)-rows:]
+	d := r.document
+	return d.hasNearer(as, bs) || d.hasNearer(bs, as) || filtered && !a.path.deep && !b.path.deep && d.meetAtSeveralDepths(as, bs)
 }
 
-func (d *Document) hasNearer(values, partners []Node) bool {
-	sorted, parents := slices.Sorted(slices.Values(partners)), d.parentsOfAll()
-	holds := func(outer, inner Node) bool { return outer <= inner && inner < d.nodes[outer].next }
+func (p *Path) hasFilter() bool {
+	return slices.ContainsFunc(p.segments, func(s segment) bool {
+		_, isFilter := s.selectors[0].(*spec.FilterSelector)
+		return isFilter
+	})
+}
+
+// holds reports whether inner is outer, or is inside it.
+func (d *Document) holds(outer, inner Node) bool {
+	return outer <= inner && inner < d.nodes[outer].next
+}
+
+// meetAtSeveralDepths reports whether some values are in one item with their partners, and others are not.
+func (d *Document) meetAtSeveralDepths(values, partners []Node) bool {
+	parents, first := d.parentsOfAll(), -1
 	for row, n := range values {
-		if n == Missing || partners[row] == Missing || holds(n, partners[row]) {
+		if n == Missing || partners[row] == Missing {
 			continue
 		}
-		for !holds(parents[n], partners[row]) {
+		depth := 0
+		for ; n != Root; n = parents[n] {
+			if d.holds(n, partners[row]) {
+				depth++
+			}
+		}
+		if first >= 0 && depth != first {
+			return true
+		}
+		first = depth
+	}
+	return false
+}
+
+// hasNearer reports whether some value is nearer to another row's partner than to its own.
+func (d *Document) hasNearer(values, partners []Node) bool {
+	sorted, parents := slices.Sorted(slices.Values(partners)), d.parentsOfAll()
+	for row, n := range values {
+		if n == Missing || partners[row] == Missing || d.holds(n, partners[row]) {
+			continue
+		}
+		for !d.holds(parents[n], partners[row]) {
 			n = parents[n]
 		}
-		if next, _ := slices.BinarySearch(sorted, n); next < len(sorted) && holds(n, sorted[next]) {
+		if next, _ := slices.BinarySearch(sorted, n); next < len(sorted) && d.holds(n, sorted[next]) {
 			return true
 		}
 	}
