@@ -90,8 +90,8 @@ func hasLines(setting *bool, name string) bool {
 	return strings.Contains(name, ".jsonl") || strings.Contains(name, ".ndjson")
 }
 
-func (s *jsonInput) Run(ctx context.Context, port *engine.Port) error {
-	defer s.warn(s.env.Log)
+func (s *jsonInput) Run(ctx context.Context, port *engine.Port) (err error) {
+	defer func() { s.warn(s.env.Log, err) }()
 	whole := s.newReader()
 	return s.texts(ctx, port, func(out *source.Delivery, text files.Text) error {
 		if hasLines(s.Lines, text.Name) {
@@ -137,8 +137,8 @@ func (s *parseJSON) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 	return s.bind(env, in, columns)
 }
 
-func (s *parseJSON) Run(ctx context.Context, port *engine.Port) error {
-	defer s.warn(s.env.Log)
+func (s *parseJSON) Run(ctx context.Context, port *engine.Port) (err error) {
+	defer func() { s.warn(s.env.Log, err) }()
 	return s.run(ctx, port, func() func(string, addRow) error {
 		reader := s.newReader()
 		return func(text string, add addRow) error { return reader.read(cmp.Or(text, "{}"), add) }

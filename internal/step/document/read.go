@@ -114,7 +114,11 @@ func (f *finds) note(flag *atomic.Bool) {
 	}
 }
 
-func (f *finds) warn(log *slog.Logger) {
+// warn is silent after a failure, since the documents were not all read.
+func (f *finds) warn(log *slog.Logger, failure error) {
+	if failure != nil {
+		return
+	}
 	var never []string
 	for i, name := range f.names {
 		if f.tried.Load() && !f.seen[i].Load() {

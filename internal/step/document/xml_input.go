@@ -93,8 +93,8 @@ func (s *xmlInput) Bind(env *engine.Env, in value.Fields) (value.Fields, error) 
 	return s.Outgoing(columns), nil
 }
 
-func (s *xmlInput) Run(ctx context.Context, port *engine.Port) error {
-	defer s.warn(s.env.Log)
+func (s *xmlInput) Run(ctx context.Context, port *engine.Port) (err error) {
+	defer func() { s.warn(s.env.Log, err) }()
 	reader, _ := s.newReader() // Bind has compiled the same
 	return s.texts(ctx, port, func(out *source.Delivery, text files.Text) error {
 		return readDocument(ctx, out, text, xmlCode, func(text files.Text, add addRow) error { return reader.read(text, s.options, add) })
@@ -114,8 +114,8 @@ func (s *parseXML) Bind(env *engine.Env, in value.Fields) (value.Fields, error) 
 	return s.bind(env, in, columns)
 }
 
-func (s *parseXML) Run(ctx context.Context, port *engine.Port) error {
-	defer s.warn(s.env.Log)
+func (s *parseXML) Run(ctx context.Context, port *engine.Port) (err error) {
+	defer func() { s.warn(s.env.Log, err) }()
 	return s.run(ctx, port, func() func(string, addRow) error {
 		reader, _ := s.newReader() // Bind has compiled the same
 		return func(text string, add addRow) error {
