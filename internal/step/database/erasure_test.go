@@ -38,6 +38,7 @@ func TestFailuresGiveThePlaceOfARowInPlaceOfItsValue(t *testing.T) {
 		}
 	}
 	run(t, d, typed, step("delete", "table: t, keys: [id]")).WantError(t, `"ann@x" is not an Integer`)
-	run(t, d, in, "{name: it, on_error: {step: bad, message_field: m}, table_lookup: {connection: db, "+lookup+"}}", "{name: bad, dummy: {}}").
+	const withHop = "{name: it, on_error: {step: bad, message_field: m}, table_lookup: {connection: db, " + lookup + "}}"
+	run(t, d, in, withHop, "{name: bad, dummy: {}}").
 		WantRows(t, "bad", "1|No lookup found", "1|No lookup found", `ann@x|table t has several rows for id "ann@x"`)
 }
