@@ -165,7 +165,8 @@ func Padding(records []Record) (padded, aligned bool) {
 
 // Clean gives nil for a record that is blank, a fence or a rule. In an aligned table it drops the blanks round each cell.
 func Clean(cells []delimited.Cell, aligned bool) []delimited.Cell {
-	if isBlankRecord(cells) || isFrameRecord(cells) {
+	// Most records start with a letter or a digit, which rules out both without a closer look.
+	if !startsWithWord(cells) && (isBlankRecord(cells) || isFrameRecord(cells)) {
 		return nil
 	}
 	for i := 0; aligned && i < len(cells); i++ {
@@ -179,13 +180,21 @@ func Clean(cells []delimited.Cell, aligned bool) []delimited.Cell {
 // IsBlank reports whether text is empty or only white space.
 func IsBlank(text string) bool { return strings.TrimSpace(text) == "" }
 
+func startsWithWord(cells []delimited.Cell) bool {
+	if len(cells) == 0 || cells[0].Text == "" {
+		return false
+	}
+	c := cells[0].Text[0]
+	return '0' <= c && c <= '9' || 'A' <= c && c <= 'Z' || 'a' <= c && c <= 'z'
+}
+
 func isBlankRecord(cells []delimited.Cell) bool {
 	return !slices.ContainsFunc(cells, func(c delimited.Cell) bool { return c.Quoted && c.Text != "" || !IsBlank(c.Text) })
 }
 
 func isFrameRecord(cells []delimited.Cell) bool {
 	return !slices.ContainsFunc(cells, func(c delimited.Cell) bool {
-		return c.Quoted || c.Text != "" && !IsFrame(trimAlignment(c.Text))
+		return c.Quoted || c.Text != "" && !IsFrame(strings.TrimLeft(c.Text, " :"))
 	})
 }
 
@@ -213,12 +222,4 @@ func IsFrame(line string) bool {
 	}
 	return strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") ||
 		strings.Contains(line, "---") && strings.Trim(line, "-+|:,; \t") == ""
-}
-
-// trimAlignment drops the blanks and colons before a rule. It runs for every key, where strings.TrimLeft is too slow.
-func trimAlignment(text string) string {
-	for text != "" && (text[0] == ' ' || text[0] == ':') {
-		text = text[1:]
-	}
-	return text
 }
