@@ -121,11 +121,12 @@ func writeTerms(sql *strings.Builder, m Match, spell func(column *Column, place 
 		}
 		spellings := spell(&term.Column, place)
 		test := strings.ToUpper(string(term.Condition)) + " " + spellings[0]
-		if term.Condition == Between {
+		switch {
+		case term.Condition == Between:
 			test += " AND " + spell(&term.Column, place+1)[0]
-		} else if term.Condition == Equal && len(spellings) > 1 {
+		case term.Condition == Equal && len(spellings) > 1:
 			test = "IN (" + strings.Join(spellings, ",") + ")"
-		} else if term.Condition == Equal && term.Column.Operator != "" {
+		case term.Condition == Equal && term.Column.Operator != "":
 			test = term.Column.Operator + " " + spellings[0] + "::" + term.Column.Cast
 		}
 		sql.WriteString(joiner + term.Column.SQL + " " + test)

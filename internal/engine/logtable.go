@@ -98,9 +98,6 @@ func (t *logWriter) update(ctx context.Context, row facts) error {
 // placeholderID is that of the row which runs lock while a table has no other. Kettle uses the same.
 const placeholderID = int64(-1)
 
-// maxNumberingRetries is how often taking an id may meet a deadlock or a lock timeout.
-const maxNumberingRetries = 10
-
 var errIDTaken = errors.New("another run has taken the id")
 
 // insertNumbered adds a row with the next id, and returns that id. Runs in other processes cannot take the same one,
@@ -119,14 +116,16 @@ func (t *logWriter) insertNumbered(ctx context.Context, row facts) (int64, error
 		}
 		hasPlaceholder = err == nil
 	}
-	for retries := 0; ; {
+	retrier := db.Retrier{Retries: db.DefaultRetries}
+	for {
 		id, err := t.tryNextID(ctx, row, hasPlaceholder)
-		switch {
-		case errors.Is(err, errIDTaken):
-		case db.ClassOf(err) == db.Retry && retries < maxNumberingRetries:
-			retries++
-		default:
-			return id, err
+		if err == nil {
+			return id, nil
+		} else if errors.Is(err, errIDTaken) {
+			continue
+		}
+		if err := retrier.Recover(ctx, t.conn, err); err != nil {
+			return 0, err
 		}
 	}
 }

@@ -24,7 +24,7 @@ type node struct {
 	step       Step
 	env        *Env
 	incomplete bool // its settings could not be decoded
-	// standsFor is how many copies the file asks of a step with OneCopy. Its hops carry the rows that theirs would.
+	// standsFor is how many copies the file asks of a step that runs as one. Its hops carry the rows that theirs would.
 	standsFor int
 
 	inbox inbox

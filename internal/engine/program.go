@@ -243,7 +243,7 @@ func (p *Program) instantiate(step *flow.Step) {
 		return
 	}
 	copies := 1
-	if step.Copies != nil && !spec.Gate {
+	if step.Copies != nil {
 		(&resolver{program: p, step: step, scope: p.scope}).decode(step.Copies, &copies)
 	}
 	if copies < 1 || copies > MaxCopies {
@@ -251,7 +251,7 @@ func (p *Program) instantiate(step *flow.Step) {
 		copies = 1
 	}
 	standsFor := 1
-	if spec.OneCopy {
+	if spec.OneCopy || spec.Gate {
 		copies, standsFor = 1, copies
 	}
 	for number := range copies {
@@ -293,7 +293,7 @@ func (p *Program) wire() {
 		if _, replayed := p.options.Replay[hop.To]; replayed {
 			consumers = nil
 		}
-		if len(consumers) == 1 && consumers[0].standsFor > 1 {
+		if len(consumers) == 1 && consumers[0].spec.OneCopy {
 			consumers = slices.Repeat(consumers, consumers[0].standsFor)
 		}
 		for i, producer := range producers {
@@ -302,7 +302,7 @@ func (p *Program) wire() {
 				producer.connect(hop, nil) // it still takes its share of distributed rows
 			case len(consumers) == len(producers):
 				producer.connect(hop, consumers[i])
-			case len(consumers) == producer.standsFor && !producer.main.distribute:
+			case len(consumers) > 1 && len(consumers) == producer.standsFor && !producer.main.distribute:
 				producer.connectDealing(hop, consumers)
 			default:
 				for _, consumer := range consumers {

@@ -247,7 +247,7 @@ func (t *tally) agrees(s *strategy) bool {
 	// A foreign key may clear a row that another then deletes. With no trigger, nothing else can update a row.
 	clearedAndDeleted := t.clearable && t.deleted > 0 && !s.triggered && t.actual.Updated > t.cleared
 	sameUpdates := t.actual.Updated == t.cleared || clearedAndDeleted
-	return t.actual.Deleted == t.deleted && sameUpdates && !(t.rewritten && s.job.promisesAll())
+	return t.actual.Deleted == t.deleted && sameUpdates && (!t.rewritten || !s.job.promisesAll())
 }
 
 // correct gives the entry the database's counts, and returns how many rows have changed that were not read.

@@ -12,13 +12,12 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// rehearsal says which of a delete's transactions have their undo tried, in a savepoint, before they commit.
+// rehearsal says which of a delete's transactions have their undo tried, in a savepoint, before they commit. Zero is none.
 type rehearsal int
 
 const (
-	rehearseNone rehearsal = iota
 	// rehearseFirst is for tables that show no hazard, but may be hiding triggers from the user.
-	rehearseFirst
+	rehearseFirst rehearsal = iota + 1
 	rehearseAll
 )
 

@@ -60,3 +60,10 @@ func TestCopiesOfACounterEachGetRowsThatAreNotDealt(t *testing.T) {
 	run(t, dbtest.New(t, dbtest.SQLite), grid("s", "[a], [b]"), "{name: it, copies: 2, counter: n}").
 		WantRows(t, "it", "a|1", "a|2", "b|3", "b|4")
 }
+
+func TestCopiesOfADeleteDoNotMultiplyItsRows(t *testing.T) {
+	d := dbtest.New(t, dbtest.SQLite)
+	d.Exec("create table t (id int primary key)")
+	run(t, d, grid("id", "[1], [2], [3]"), "{copies: 2, delete: {connection: db, table: t, keys: [id]}}", "{copies: 2, dummy: {}}", "{name: it, dummy: {}}").
+		WantRows(t, "it", "1", "2", "3")
+}
