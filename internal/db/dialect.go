@@ -110,7 +110,7 @@ type Traits struct {
 	Lateral bool // a subquery can be planned once, and run for each row before it
 	// Filter makes the list of keys {} a test, by hash or by bisection, of rows that are found in some other way.
 	Filter string
-	// HasCell gives the test that a column holds exactly a cell. It is nil where every table has a RowID.
+	// HasCell gives the test that a column holds exactly a cell. It may be nil where tables have a RowID.
 	HasCell func(c *Column, cell []byte) string
 	// MaxKeys and MaxTuples are how many single and composite keys one statement should carry to an index.
 	MaxKeys, MaxTuples int

@@ -65,6 +65,7 @@ type Hazards struct {
 	// first if a delete trigger may destroy rows there, the second if an insert or update trigger names it at all.
 	DeleteEscapes, InsertEscapes string
 	KeepsHistory                 bool // the database keeps the rows that are deleted from it
+	AbortsOnConflict             bool // its definition is known to have no ON CONFLICT clause
 	AddsColumnsLast              bool // no column can be put before another
 	Unreadable                   bool // by this user
 	SchemaDenied                 bool // the user may not use its schema

@@ -35,7 +35,9 @@ func (r *restoration) relink(ctx context.Context, p part) error {
 		untouched = append(untouched, test)
 	}
 	where, size := strings.Join(untouched, " AND "), updateRows
-	if t.identity == nil {
+	// A column of the key that was set to its default is tested by where.
+	key := slices.DeleteFunc(slices.Clone(t.identity), func(place int) bool { return slices.Contains(cleared, place) })
+	if len(key) == 0 {
 		size = 1
 	}
 	for rows := range slices.Chunk(p.rows, size) {
@@ -47,7 +49,7 @@ func (r *restoration) relink(ctx context.Context, p part) error {
 				case t.identity == nil:
 					return r.relinkByContent(ctx, t, rows[0], cleared, where)
 				}
-				m := t.matchOn(t.identity, rows)
+				m := t.matchOn(key, rows)
 				m.Where = where
 				return r.update(ctx, t, m, cleared, rows, 0)
 			})
@@ -125,7 +127,7 @@ func (r *restoration) relinkByContent(ctx context.Context, t *target, row archiv
 	switch {
 	case err != nil:
 		return err
-	case best < 0:
+	case best < 0, t.table.RowID == nil && telling != nil && r.conn.Traits().HasCell == nil:
 		return errChanged
 	case t.table.RowID == nil:
 		slices.Sort(telling)

@@ -106,6 +106,19 @@ func TestChildThatIsSetNullIntoAnotherPartition(t *testing.T) {
 	roundTrip(t, d, []string{"t", "c"}, func() *deletion { return remove(t, d, ids(1, 2), "table: t").wantTables(counts{"t": 2}) })
 }
 
+func TestUndoOfSetDefaultInAKey(t *testing.T) {
+	for _, key := range []string{"t_id", "t_id, n"} {
+		t.Run(key, func(t *testing.T) {
+			dbtest.On(t, withCapture, func(t *testing.T, d *database) {
+				d.Exec(`CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (0), (1), (2);
+					CREATE TABLE c (t_id int NOT NULL DEFAULT 0 REFERENCES t ON DELETE SET DEFAULT, n int NOT NULL, PRIMARY KEY (` + key + `));
+					INSERT INTO c VALUES (1, 7), (2, 7)`)
+				roundTrip(t, d, []string{"t", "c"}, func() *deletion { return remove(t, d, ids(1), "table: t") })
+			})
+		})
+	}
+}
+
 func TestChildWithNoKeyBesideOneThatIsNearlyAlike(t *testing.T) {
 	dbtest.On(t, mysqlFamily, func(t *testing.T, d *database) {
 		d.Exec(`CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1);

@@ -243,6 +243,18 @@ func TestTriggerThatReplacesRowsIsRefused(t *testing.T) {
 	})
 }
 
+func TestRowThatATriggerReplacesUnderItsKeyComesBack(t *testing.T) {
+	d := dbtest.New(t, dbtest.SQLite)
+	d.Exec("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3)",
+		"CREATE TABLE total (name text PRIMARY KEY, n int); INSERT INTO total VALUES ('t', 3)")
+	const recount = "INSERT OR REPLACE INTO total SELECT 't', count(*) FROM t"
+	run := func() *deletion { return remove(t, d, ids(1, 2), "table: t").wantTables(counts{"t": 2}) }
+	trigger(d, "fewer", "AFTER DELETE", "t", recount)
+	roundTrip(t, d, []string{"t", "total"}, run)
+	trigger(d, "more", "AFTER INSERT", "t", recount)
+	roundTrip(t, d, []string{"t", "total"}, run)
+}
+
 func TestValuesInVirtualTablesAreNotLost(t *testing.T) {
 	for name, sql := range map[string]string{
 		"overwritten": `CREATE VIRTUAL TABLE v USING fts5(tags); INSERT INTO v VALUES ('precious');

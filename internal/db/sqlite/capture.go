@@ -20,6 +20,7 @@ func (s *session) Capture(_ context.Context, tables []*db.Table, work func() err
 			c.note(tables[at], change)
 		}
 	}, work)
+	c.flush()
 	for _, change := range c.order {
 		if err == nil && c.err == nil && change.Before != nil && !change.Before.Equal(change.After) {
 			c.err = each(*change)
@@ -33,7 +34,10 @@ type capture struct {
 	// changed holds the rows that have been inserted or updated, by their latest cells. An inserted one has no Before.
 	changed map[rowKey][]*db.RowChange
 	order   []*db.RowChange
-	err     error
+	// gone is the row that was deleted last. It is held back, since a REPLACE inserts its key again next.
+	gone          *db.RowChange
+	goneIsInOrder bool
+	err           error
 }
 
 type rowKey struct {
@@ -43,6 +47,11 @@ type rowKey struct {
 
 func (c *capture) note(t *db.Table, event *sqlite3.PreUpdateData) {
 	change, known := &db.RowChange{Table: t}, false
+	if event.Op == sqlite3.AUTH_INSERT && c.gone != nil && c.gone.Table == t && sameKey(t, c.gone.Before, c.read(t, event.New)) {
+		change, known = c.gone, c.goneIsInOrder
+		c.gone = nil
+	}
+	c.flush()
 	if event.Op != sqlite3.AUTH_INSERT {
 		change.Before = c.read(t, event.Old)
 		key := rowKey{t, string(db.AppendLine(nil, change.Before))}
@@ -58,12 +67,27 @@ func (c *capture) note(t *db.Table, event *sqlite3.PreUpdateData) {
 		c.changed[key] = append(c.changed[key], change)
 	}
 	switch {
-	case known || c.err != nil:
 	case change.After == nil:
-		c.err = c.each(*change)
-	default:
+		c.gone, c.goneIsInOrder = change, known
+	case !known:
 		c.order = append(c.order, change)
 	}
+}
+
+func (c *capture) flush() {
+	if c.gone != nil && !c.goneIsInOrder && c.err == nil {
+		c.err = c.each(*c.gone)
+	}
+	c.gone = nil
+}
+
+func sameKey(t *db.Table, a, b db.Row) bool {
+	for i, column := range t.Columns {
+		if slices.Contains(t.PrimaryKey, column.Name) && !a[i:i+1].Equal(b[i:i+1]) {
+			return false
+		}
+	}
+	return t.PrimaryKey != nil
 }
 
 func (c *capture) read(t *db.Table, get func(column int) (sqlite3.Value, error)) db.Row {

@@ -205,6 +205,7 @@ func (s *session) FindHazards(ctx context.Context, t *db.Table) error {
 	rows, err = s.texts(ctx, "SELECT sql FROM "+s.traits.QuoteName(schema)+".sqlite_schema WHERE type = 'table' AND name = ?", t.Name)
 	for _, row := range rows {
 		t.Constraints = append(t.Constraints, db.SkippableChecks(syntax, row[0])...)
+		t.AbortsOnConflict = !strings.Contains(strings.ToUpper(row[0]), "CONFLICT")
 	}
 	return err
 }

@@ -12,7 +12,10 @@ import (
 )
 
 func (s *session) Load(ctx context.Context, t *db.Table, columns []db.Column, rows []db.Row) error {
-	// OR ABORT overrides a table's own ON CONFLICT REPLACE.
+	// OR ABORT overrides a table's own ON CONFLICT REPLACE, but also the OR REPLACE and OR IGNORE in its triggers.
+	if t.AbortsOnConflict {
+		return s.Insert(ctx, t, columns, rows)
+	}
 	return s.insert(ctx, "INSERT OR ABORT", t, columns, rows)
 }
 
