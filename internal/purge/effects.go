@@ -154,15 +154,20 @@ func (r *restoration) takeBack(ctx context.Context, t *target, change db.RowChan
 		after = pick(change.After, places)
 	}
 	switch {
+	case change.After == nil && t.table.Parts != nil && !t.section.IsDeleted():
+		r.altered(1, t.name(r.conn, before)+": it has left its partition, and a trigger may have deleted it")
 	case keepsKey(t, before, after):
 		x := r.expected.of(t)
 		if _, found := x.find(before); !found {
 			x.put(before, archivedRow{Row: before})
 		}
-	case !t.section.IsDeleted(): // with no key, the undo's own updates cannot be told from its triggers'
 	case change.After == nil:
 		err = r.checked(ctx, func() error { return r.insert(ctx, t, []archivedRow{{Row: before}}) })
+	case r.byContent.explains(t, after):
 	default:
+		if !t.section.IsDeleted() { // the undo itself has set these references
+			before = withCells(before, after, r.clearable(t))
+		}
 		err = r.revertByContent(ctx, t, before, after)
 	}
 	if db.ClassOf(err) == db.BadRow {

@@ -75,9 +75,22 @@ func (h *hostile) addTriggers() {
 			trigger(d, name, "AFTER INSERT", table, "UPDATE "+oneOf(h.random, h.names...)+" SET ratio = ratio / 3 WHERE id = NEW.grp")
 		}
 		h.mayRefuse = h.mayRefuse || kind > 2 || kind > 0 && !archives
+		// MySQL counts the clearing of a row that then goes as an update, which an insert in a trigger might have made.
+		h.mayRefuse = h.mayRefuse || d.Kind == dbtest.MySQL && h.mayClearAndDelete()
 		h.mayFail = h.mayFail || kind >= 7
 	}
 	h.remember("SELECT * FROM " + side)
+}
+
+func (h *hostile) mayClearAndDelete() bool {
+	for number, table := range h.tables {
+		for _, reference := range table.references {
+			if reference.rule == "SET NULL" && (number == 0 || len(table.references) > 1) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (h *hostile) weakenKeys() {

@@ -94,18 +94,23 @@ func (r *restoration) explain(ctx context.Context, t *target, row archivedRow, c
 	return nil
 }
 
-// relinkByContent is for a table with no key. Any row that agrees in all that no foreign key clears will do.
-func (r *restoration) relinkByContent(ctx context.Context, t *target, row archivedRow, cleared []int, where string) error {
-	var clearable []int
+// clearable returns the places of the cells that any of the delete's foreign keys clears.
+func (r *restoration) clearable(t *target) (places []int) {
 	for _, other := range r.restorer.targets {
 		if other.table == t.table {
-			clearable = append(clearable, t.places(other.section.Cleared)...)
+			places = append(places, t.places(other.section.Cleared)...)
 		}
 	}
+	return places
+}
+
+// relinkByContent is for a table with no key. Any row that agrees in all that no foreign key clears will do.
+func (r *restoration) relinkByContent(ctx context.Context, t *target, row archivedRow, cleared []int, where string) error {
+	clearable := r.clearable(t)
 	steady := slices.DeleteFunc(slices.Clone(t.stored), func(place int) bool { return slices.Contains(clearable, place) })
 	m := t.matchAlike(row.Row, clearable)
 	m.Where = where
-	var twin db.Key
+	var twin db.Row
 	var telling []int // the places in which other matched rows differ from this one
 	best := -1
 	err := r.conn.Select(ctx, m, db.Fetch{Columns: slices.Concat(t.columns, t.table.RowID), Lock: true, Each: func(_ int, now db.Row) error {
@@ -120,7 +125,7 @@ func (r *restoration) relinkByContent(ctx context.Context, t *target, row archiv
 			}
 		}
 		if agreeing > best {
-			best, twin = agreeing, now[len(t.columns):].Strings()
+			best, twin = agreeing, now.Clone()
 		}
 		return nil
 	}})
@@ -134,7 +139,15 @@ func (r *restoration) relinkByContent(ctx context.Context, t *target, row archiv
 		for _, place := range slices.Compact(telling) {
 			m.Where += " AND " + r.conn.Traits().HasCell(&t.columns[place], row.Row[place])
 		}
-		return r.update(ctx, t, m, cleared, []archivedRow{row}, 1)
+		if err := r.update(ctx, t, m, cleared, []archivedRow{row}, 1); err != nil || !t.mayHaveTriggers() {
+			return err
+		}
+		found, err := r.findByContent(ctx, t, withCells(twin, row.Row, cleared))
+		if err == nil && found == nil {
+			r.altered(1, t.name(r.conn, row.Row)+": a trigger has changed it as it got its reference back")
+		}
+		return err
 	}
-	return r.update(ctx, t, db.Match{Table: t.table, Terms: db.EqualTerms(t.table.RowID...), Keys: []db.Key{twin}}, cleared, []archivedRow{row}, 0)
+	address := db.Match{Table: t.table, Terms: db.EqualTerms(t.table.RowID...), Keys: []db.Key{twin[len(t.columns):].Strings()}}
+	return r.update(ctx, t, address, cleared, []archivedRow{row}, 0)
 }

@@ -24,6 +24,7 @@ type restoration struct {
 	expected     expectations
 	effects      sideEffects
 	changedSince []changedRow
+	byContent    contentLog
 	entry        record.Restoration
 	receipt      UndoReceipt
 }
@@ -38,6 +39,7 @@ func (r *restorer) newRestoration(batch undoBatch, careful bool) *restoration {
 	}
 	return &restoration{
 		restorer: r, conn: r.conn, batch: batch, careful: careful, orphaned: maps.Clone(r.orphaned), entry: record.Restoration{Left: left},
+		byContent: contentLog{},
 		// Where the delete's triggers did what is not in the archive, the undo's may be making up for that.
 		effects: sideEffects{counted: batch.triggered && whole, added: map[db.TableName]int64{}, virtual: map[db.TableName]int64{}},
 	}

@@ -115,6 +115,7 @@ func (r *restoration) revert(ctx context.Context, p part) error {
 			r.expected.of(t).put(row.Row, row)
 		} else {
 			err = r.revertByContent(ctx, t, row.Row, row.extra)
+			r.byContent.note(t, row.Row, err == nil)
 		}
 		switch {
 		case row.unchecked != nil: // see reportChangedSince
@@ -127,6 +128,26 @@ func (r *restoration) revert(ctx context.Context, p part) error {
 		}
 	}
 	return nil
+}
+
+// contentLog tells the undo's own updates of rows with no key from those of its triggers. It holds the cells that were
+// asked for, by table. The empty text stands for a row that was not found, after which any update may be the right one.
+type contentLog map[db.TableName]map[string]bool
+
+func (l contentLog) note(t *target, row db.Row, found bool) {
+	name, cells := t.table.TableName, ""
+	if found {
+		cells = t.content(row)
+	}
+	if l[name] == nil {
+		l[name] = map[string]bool{}
+	}
+	l[name][cells] = true
+}
+
+func (l contentLog) explains(t *target, row db.Row) bool {
+	asked := l[t.table.TableName]
+	return asked[""] || asked[t.content(row)]
 }
 
 var errNotFoundByContent = &db.Error{Class: db.BadRow, Message: "a trigger had changed it, and it has no key to be found by now that it differs again"}

@@ -104,6 +104,8 @@ func TestChildThatIsSetNullIntoAnotherPartition(t *testing.T) {
 		CREATE TABLE c (id int, t_id int REFERENCES t ON DELETE SET NULL) PARTITION BY LIST (t_id);
 		CREATE TABLE one PARTITION OF c FOR VALUES IN (1); CREATE TABLE rest PARTITION OF c DEFAULT; INSERT INTO c VALUES (10, 1), (20, 2)`)
 	roundTrip(t, d, []string{"t", "c"}, func() *deletion { return remove(t, d, ids(1, 2), "table: t").wantTables(counts{"t": 2}) })
+	stamp(d, "same", "INSERT", "t", "id", "NEW.id")
+	refused(t, d, []string{"t", "c"}, func() *deletion { return remove(t, d, ids(1), "table: t") }, "left its partition")
 }
 
 func TestUndoOfSetDefaultInAKey(t *testing.T) {

@@ -178,8 +178,10 @@ func (t *target) id(row db.Row) string {
 	if t.identity != nil {
 		return row.Key(t.identity).ID()
 	}
-	return string(db.AppendLine(nil, pick(row, t.compared)))
+	return t.content(row)
 }
+
+func (t *target) content(row db.Row) string { return string(db.AppendLine(nil, pick(row, t.compared))) }
 
 func (t *target) columnNames(places []int) string {
 	var names []string

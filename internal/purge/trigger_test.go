@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -184,6 +185,21 @@ func TestUpdateTriggerOfAChildThatIsSetNull(t *testing.T) {
 			roundTrip(t, d, []string{"parent", "child"}, run)
 		} else {
 			refused(t, d, []string{"parent", "child"}, run, "differs in changed")
+		}
+	})
+}
+
+func TestTriggersOnAChildWithNoKeyThatIsSetNull(t *testing.T) {
+	dbtest.On(t, withUndo, func(t *testing.T, d *database) {
+		d.Exec(`CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2);
+			CREATE TABLE c (id int, n int, t_id int, FOREIGN KEY (t_id) REFERENCES t (id) ON DELETE SET NULL); INSERT INTO c VALUES (1, 5, 1), (2, 5, 2)`)
+		tables, run := []string{"t", "c"}, func() *deletion { return remove(t, d, ids(1), "table: t") }
+		if slices.Contains(mysqlFamily, d.Kind) {
+			stamp(d, "touched", "UPDATE", "c", "n", "0")
+			refused(t, d, tables, run, "in a trial")
+		} else {
+			trigger(d, "back", "AFTER INSERT", "t", "UPDATE c SET n = n + 1 WHERE id = 2")
+			roundTrip(t, d, tables, run)
 		}
 	})
 }
