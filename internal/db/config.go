@@ -13,7 +13,7 @@ type Config struct {
 	IgnoreForeignKeys   bool `setting:"advanced" doc:"Leaves SQLite's foreign keys unenforced."`
 	ApproximateDecimals bool `setting:"advanced" doc:"Reads decimals of up to 15 digits as Number, not BigNumber, and rounds a Number to its declared decimals when it is stored."`
 	TimestampsAsDates   bool `setting:"advanced" doc:"Reads timestamps as Date, which keeps only milliseconds."`
-	LocalTimes          bool `setting:"advanced" doc:"Reads times that have no zone in the machine's zone rather than UTC, and times of day as Date."`
+	LocalTimes          bool `setting:"advanced" doc:"Reads times as JDBC does: in the machine's zone, and times of day as Date."`
 	FoldNames           bool `setting:"advanced" doc:"Gives a field to the column of its name in lower case, where there is also one in the field's own case."`
 	BooleansAsText      bool `setting:"advanced" doc:"Sends Booleans as Y and N."`
 }

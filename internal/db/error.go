@@ -41,3 +41,6 @@ func ClassOf(err error) Class {
 	}
 	return Fatal
 }
+
+// UnfitCure ends the message about a value that its column cannot take.
+const UnfitCure = "correct or convert the value, or change the column's type"

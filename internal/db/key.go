@@ -32,11 +32,13 @@ type KeyConverter func(batch.Column) (*batch.Strings, []batch.Fault)
 
 // NewKeyConverter compiles the conversion of a field for a term.
 func (c *Conn) NewKeyConverter(f value.Field, term Term, conventions value.Conventions) (KeyConverter, error) {
-	spell, err := keyTexts(f, term.Column.Kind, conventions)
+	meeting := term
+	meeting.Column.Kind = c.kindFor(f, &term.Column)
+	spell, err := keyTexts(f, meeting.Column.Kind, conventions)
 	if err != nil {
 		return nil, err
 	}
-	canonical, err := canonicaliser(f, term)
+	canonical, err := canonicaliser(f, meeting, c.HoldsInstants(&term.Column) && f.Holds != value.Unrecorded)
 	if err != nil {
 		return nil, err
 	}
@@ -46,8 +48,15 @@ func (c *Conn) NewKeyConverter(f value.Field, term Term, conventions value.Conve
 	}
 	// An Integer's digits are canonical already, and this is the commonest case by far.
 	trusted := f.Type == value.Integer && column.Kind == KindInteger
+	storesOffsets := c.Config.IsFile() && !c.Config.LocalTimes && column.Kind == KindTimestamp
+	checkTime := c.timeCheck(f, column)
+	var respell func(string) string
+	if f.Holds != value.Unrecorded && !c.Config.IsFile() {
+		respell = respeller(f, column)
+	}
 	return func(values batch.Column) (*batch.Strings, []batch.Fault) {
-		texts := spell(values)
+		texts := respelled(spell(values), respell)
+		times, _ := values.(*batch.Instants)
 		cells := batch.Of(make([]string, texts.Len())...)
 		var faults []batch.Fault
 		for row, text := range texts.Values {
@@ -56,9 +65,16 @@ func (c *Conn) NewKeyConverter(f value.Field, term Term, conventions value.Conve
 				continue
 			}
 			key, err := text, error(nil)
-			if len(text) > MaxKeySize {
+			if times != nil {
+				_, err = checkTime(times.Values[row])
+			}
+			switch {
+			case err != nil, trusted, times != nil && !times.Values[row].IsFinite() && column.Kind >= KindDate:
+			case times != nil && storesOffsets && f.IsInstant(times.Values[row]):
+				key = times.Values[row].In(time.UTC).Format(WallClock + "-07")
+			case len(text) > MaxKeySize:
 				err = fmt.Errorf("is longer than %d bytes", MaxKeySize)
-			} else if !trusted {
+			default:
 				key, err = canonical(text)
 			}
 			if err != nil {
@@ -79,7 +95,8 @@ func keyTexts(f value.Field, kind Kind, conventions value.Conventions) (func(bat
 	if kind != KindText || f.Type.IsNumeric() {
 		zone := f.TimeZone
 		f, conventions = value.NewField(f.Name, f.Type), value.Conventions{}
-		if f.TimeZone = zone; kind == KindInstant {
+		f.TimeZone, f.Holds = zone, value.WallClocks // which is written with no offset
+		if kind == KindInstant {
 			f.TimeZone = "UTC"
 		}
 	}
@@ -96,14 +113,15 @@ var (
 
 	roundedID = lazyPattern(`^-?\d[.,]\d+E\+[1-9]\d+$`)
 	timeOfDay = lazyPattern(`^-?\d{1,3}:[0-5]\d(:[0-5]\d(\.\d{1,6})?)?$`)
-	hasOffset = lazyPattern(`:\d\d(\.\d+)? ?(Z|[+-]\d\d(:?\d\d)?)$`)
 )
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-func canonicaliser(f value.Field, term Term) (func(string) (string, error), error) {
+// canonicaliser gives what turns text into a term's canonical text. With takesOffsets, a time that names its offset is
+// an instant even though the column's own text has none.
+func canonicaliser(f value.Field, term Term, takesOffsets bool) (func(string) (string, error), error) {
 	column := term.Column
 	var convert func(string) (string, error)
 	switch column.Kind {
@@ -122,7 +140,7 @@ func canonicaliser(f value.Field, term Term) (func(string) (string, error), erro
 	case KindBoolean:
 		return canonicalBoolean, nil
 	case KindDate, KindTimestamp, KindInstant:
-		return timeCanonicaliser(f, term)
+		return timeCanonicaliser(f, term, takesOffsets)
 	case KindTime:
 		return canonicalTime, nil
 	case KindUUID:
@@ -299,21 +317,21 @@ func bytesOf(text string, column Column) (string, error) {
 
 // timeCanonicaliser reads ISO 8601. A time with no offset stays on the wall clock for a column that has no zone,
 // so that no change to summer time can move it.
-func timeCanonicaliser(f value.Field, term Term) (func(string) (string, error), error) {
+func timeCanonicaliser(f value.Field, term Term, takesOffsets bool) (func(string) (string, error), error) {
 	kind := term.Column.Kind
 	format := value.Format{TimeZone: "UTC"}
 	if kind == KindInstant && !f.Type.IsTime() {
-		format.TimeZone = f.TimeZone
+		format.TimeZone, format.Holds = f.TimeZone, value.Instants
 	}
 	codec, err := value.Conventions{}.Instants(value.Timestamp, format)
 	return func(text string) (string, error) {
 		text = strings.TrimSpace(text)
 		instant, err := codec.Parse(text)
-		if err != nil {
+		at := instant.In(time.UTC)
+		if err != nil || !f.Type.IsTime() && (at.Year() < 0 || at.Year() > 9999 || strings.HasSuffix(text, "BC")) {
 			return "", errors.New("is not a date in the form 2024-02-29 or 2024-02-29 13:05:09")
 		}
-		at := instant.In(time.UTC)
-		if kind != KindInstant && len(text) > len(time.DateOnly) && hasOffset().MatchString(text) {
+		if kind != KindInstant && instant.HasOffset() && !takesOffsets {
 			return "", errors.New("has a zone, and the column has none")
 		}
 		if at.Nanosecond()%1000 != 0 && term.Condition == Equal {
@@ -321,7 +339,7 @@ func timeCanonicaliser(f value.Field, term Term) (func(string) (string, error), 
 		}
 		day, clock, _ := strings.Cut(at.Format(time.DateTime+".999999999"), " ")
 		switch {
-		case kind == KindInstant:
+		case kind == KindInstant, instant.HasOffset():
 			return day + " " + clock + "+00", nil
 		case kind == KindTimestamp:
 			return day + " " + clock + padding(clock, term.Column.Scale), nil

@@ -13,7 +13,7 @@ func FuzzCanonicalKeysAreSettled(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for kind := KindInteger; kind <= KindUUID && strings.TrimSpace(text) != ""; kind++ {
-			canonical, err := canonicaliser(value.NewField("key", value.String), Term{Column{Kind: kind, Scale: 2}, Equal})
+			canonical, err := canonicaliser(value.NewField("key", value.String), Term{Column{Kind: kind, Scale: 2}, Equal}, false)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
@@ -15,6 +16,13 @@ import (
 // batchBytes ends a batch early when its rows are large.
 const batchBytes = 4 << 20
 
+// ValueReader is a Reader that turns cells into values by each column's Plain, so a dialect may send it cells that are
+// more exact than its usual ones.
+type ValueReader interface {
+	Reader
+	ReadsValues()
+}
+
 // Collector turns the results of one query, run once or many times, into typed batches.
 type Collector struct {
 	BatchRows int
@@ -25,6 +33,7 @@ type Collector struct {
 	parsers    []batch.Parser
 	builders   []batch.TextBuilder
 	rows, size int
+	emitted    int // rows
 	declared   bool
 }
 
@@ -37,7 +46,7 @@ func (c *Collector) Columns(describe func() []ResultColumn) error {
 	c.builders = make([]batch.TextBuilder, len(c.columns))
 	for _, column := range c.columns {
 		plain := value.NewField(column.Name, column.Type)
-		plain.TimeZone, plain.Lenient = column.TimeZone, column.Type.IsTime() // a local time may lie in summer time's gap
+		plain.TimeZone, plain.Holds, plain.Lenient = column.TimeZone, column.Holds, column.Lenient
 		parser, err := batch.NewParser(plain, value.Conventions{})
 		if err != nil {
 			return err
@@ -46,6 +55,9 @@ func (c *Collector) Columns(describe func() []ResultColumn) error {
 	}
 	return c.Declare(FieldsOf(c.columns))
 }
+
+// ReadsValues implements ValueReader.
+func (*Collector) ReadsValues() {}
 
 // FieldsOf returns the fields of a result, with repeated names numbered.
 func FieldsOf(columns []ResultColumn) value.Fields {
@@ -88,17 +100,37 @@ func (c *Collector) Flush() error {
 		texts := c.builders[i].Column()
 		column, faults := parse(texts)
 		for _, fault := range faults {
-			numbers, isNumber := column.(*batch.Numbers)
-			v, err := strconv.ParseFloat(texts.Values[fault.Row], 64)
-			if !isNumber || err != nil {
-				return fmt.Errorf("column %s: %w; cast it in the query", c.columns[i].Name, fault.Err)
+			if text := texts.Values[fault.Row]; !setSpecial(column, fault.Row, text) {
+				return fmt.Errorf("column %s, row %d: %s cannot be read as a %s; cast the column to text in the query",
+					c.columns[i].Name, c.emitted+fault.Row+1, value.Quote(text), c.columns[i].Type)
 			}
-			numbers.Values[fault.Row], numbers.Nulls[fault.Row] = v, false // NaN or an infinity, which no file may hold
 		}
 		b.Columns = append(b.Columns, column)
 	}
+	c.emitted += c.rows
 	c.rows, c.size = 0, 0
 	return c.Emit(b)
+}
+
+// setSpecial fills a row with a value that a database may hold and a file may not: NaN, an infinity or the zero date.
+func setSpecial(column batch.Column, row int, text string) (ok bool) {
+	switch c := column.(type) {
+	case *batch.Numbers:
+		v, err := strconv.ParseFloat(text, 64)
+		c.Values[row], ok = v, err == nil
+	case *batch.BigNumbers:
+		_, _, err := c.Values[row].SetString(text)
+		ok = err == nil && c.Values[row].Form != apd.Finite
+	case *batch.Instants:
+		c.Values[row], ok = value.ZeroDate, IsZeroDate(text)
+	}
+	column.NullMarks()[row] = !ok
+	return ok
+}
+
+// IsZeroDate reports whether a text is MySQL's 0000-00-00, with or without a time of zeros.
+func IsZeroDate(text string) bool {
+	return strings.HasPrefix(text, "0000-00-00") && strings.Trim(text, "0-:. ") == ""
 }
 
 // DecimalField gives the field for an exact number of a result. A precision of 0 is unbounded.
@@ -116,20 +148,23 @@ func (c Config) DecimalField(name string, precision, scale int) value.Field {
 	return f
 }
 
-// TimeField gives the field for a time of a result. One that the database holds with no zone is read in UTC, where
-// every time exists once, so that it goes back as it came.
+// TimeField gives the field for a time of a result. With LocalTimes it has no kind, as in JDBC.
 func (c Config) TimeField(name string, kind Kind) value.Field {
 	f := value.NewField(name, value.Timestamp)
-	switch {
-	case kind == KindTime && !c.LocalTimes:
-		return value.NewField(name, value.String)
-	case kind == KindDate && !c.LocalTimes:
-		f.Type, f.Mask = value.Date, "yyyy-MM-dd"
-	case kind == KindDate, kind == KindTime, c.TimestampsAsDates:
+	if kind == KindDate || kind == KindTime || c.TimestampsAsDates {
 		f.Type = value.Date
 	}
-	if kind != KindInstant && !c.LocalTimes {
-		f.TimeZone = "UTC"
+	switch {
+	case c.LocalTimes:
+		f.Lenient = kind == KindDate // a day whose midnight the clocks skip starts when they resume
+	case kind == KindTime:
+		f.Type = value.String
+	case kind == KindDate:
+		f.Holds, f.Mask = value.Days, value.DayMask
+	case kind == KindInstant:
+		f.Holds = value.Instants
+	default:
+		f.Holds = value.WallClocks
 	}
 	return f
 }
@@ -142,6 +177,9 @@ func (c Config) TimeOfDay(name string) ResultColumn {
 	}
 	return column
 }
+
+// Instant is an argument that is a point in time, whereas a time.Time may be meant as what its clock shows.
+type Instant struct{ time.Time }
 
 // Binder gives the argument for a value of one field.
 type Binder func(column batch.Column, row int) any
@@ -159,6 +197,12 @@ func (c Config) NewBinder(f value.Field) (Binder, error) {
 		case apd.Decimal:
 			return Decimal(v.Text('f'))
 		case value.Instant:
+			switch {
+			case !v.IsFinite():
+				return v.Word()
+			case f.IsInstant(v) && !c.LocalTimes:
+				return Instant{v.In(zone)}
+			}
 			return v.In(zone)
 		case bool:
 			if c.BooleansAsText {

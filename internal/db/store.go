@@ -32,12 +32,24 @@ func (c *Conn) NewValueConverter(f value.Field, column *Column) (ValueConverter,
 		column.Kind = KindTimestamp
 	}
 	s := storing{config: c.Config, field: f, column: *column, untyped: isUntyped, stored: f.Type, mysql: c.Traits().Syntax.MySQL}
+	s.kind, s.takesOffsets = c.kindFor(f, column), c.HoldsInstants(column)
 	spell, err := s.speller()
 	spelling := c.Dialect
+	var respell func(string) string
+	if !isUntyped {
+		respell = respeller(f, column)
+	}
 	return func(values batch.Column) *batch.Strings {
-		cells := spell(values)
+		var cells *batch.Strings
+		if texts, isText := values.(*batch.Strings); isText {
+			cells = spell(respelled(texts, respell))
+		} else {
+			cells = respelled(spell(values), respell)
+		}
 		for row, text := range cells.Values {
-			if isUntyped && !cells.IsNull(row) {
+			if data, isHex := s.hexBytes(text); isHex {
+				cells.Values[row] = untyped.CellOf(value.Binary, data)
+			} else if isUntyped && !cells.IsNull(row) {
 				cells.Values[row] = untyped.CellOf(s.stored, text)
 			} else if !cells.IsNull(row) {
 				cells.Values[row] = spelling.Cell(&s.column, text)
@@ -66,7 +78,18 @@ type storing struct {
 	field          value.Field
 	column         Column
 	stored         value.Type // the type that an untyped database keeps
+	kind           Kind       // see Conn.kindFor
 	untyped, mysql bool
+	takesOffsets   bool // see Conn.HoldsInstants
+}
+
+// hexBytes reads the text that our exports make of bytes, if it is to go into a BLOB of an untyped database.
+func (s *storing) hexBytes(text string) (data string, ok bool) {
+	if !s.untyped || s.column.Kind != KindBinary || s.field.Type != value.String || s.config.LocalTimes || !strings.HasPrefix(text, `\x`) {
+		return "", false
+	}
+	data, err := bytesOf(text, Column{})
+	return data, err == nil
 }
 
 // speller gives the function that writes values in their column's canonical text, into a new column.
@@ -123,6 +146,9 @@ func (s *storing) appendNumber(dst []byte, v float64) []byte {
 	if s.column.Kind == KindInteger && !s.untyped && !s.mysql {
 		v = math.RoundToEven(v)
 	}
+	if narrow := float64(float32(v)); s.column.Kind == KindFloat32 && s.mysql && !math.IsInf(narrow, 0) {
+		v = narrow // the shortest text of the largest FLOAT is a little too large for one
+	}
 	// Most numbers are money, and this finds their shortest form at a fraction of the cost.
 	if cents := math.Round(v * 100); cents/100 == v && cents > 0 && cents < 1e15 {
 		n := int64(cents)
@@ -131,6 +157,9 @@ func (s *storing) appendNumber(dst []byte, v float64) []byte {
 	}
 	if s.column.Kind == KindDecimal && !s.untyped && math.Abs(v) < 1e15 { // a double is good for 15 digits
 		v, _ = strconv.ParseFloat(string(strconv.AppendFloat(dst, v, 'g', 15, 64)), 64)
+	}
+	if size := math.Abs(v); s.mysql && s.column.Kind > KindText && (size >= 1e30 || size < 1e-10 && size > 0) {
+		return strconv.AppendFloat(dst, v, 'g', -1, 64) // with no exponent it would be a decimal, which has too few digits
 	}
 	return strconv.AppendFloat(dst, v, 'f', -1, 64)
 }
@@ -170,7 +199,7 @@ func (s *storing) booleanWords() map[bool]string {
 
 func (s *storing) timeSpeller() (ValueConverter, error) {
 	zone, err := s.field.Zone()
-	kind := s.column.Kind
+	kind := s.kind
 	switch {
 	case s.untyped && s.config.LocalTimes: // as JDBC stores them
 		s.stored = value.Integer
@@ -178,13 +207,26 @@ func (s *storing) timeSpeller() (ValueConverter, error) {
 	case kind == KindInstant:
 		zone = time.UTC
 	}
+	withOffset := value.Format{TimeZone: s.field.TimeZone, Holds: value.Instants}
+	plain, _ := value.Conventions{}.Instants(value.Timestamp, withOffset) // only the zone can be faulty, and err says so
 	mayBeDay := s.untyped && strings.EqualFold(s.column.Type, "date")
 	return spelled(func(dst []byte, v value.Instant) []byte {
+		if !v.IsFinite() {
+			return append(dst, v.Word()...)
+		}
+		kind, zone := kind, zone
+		if s.untyped && kind == KindTimestamp && s.field.IsInstant(v) {
+			kind, zone = KindInstant, time.UTC
+		}
 		// This layout has a quick path of its own.
 		dst = v.In(zone).Round(time.Microsecond).AppendFormat(dst, time.RFC3339Nano)
 		t, offset := bytes.IndexByte(dst, 'T'), bytes.LastIndexAny(dst, "Z+-")
 		dst[t], dst = ' ', dst[:offset]
 		switch {
+		case kind == KindInstant && s.untyped:
+			return append(dst, "+00:00"...)
+		case kind <= KindText && s.field.IsInstant(v) && !s.config.LocalTimes:
+			return plain.Append(dst[:0], v)
 		case kind == KindDate, mayBeDay && string(dst[t:]) == " 00:00:00":
 			return dst[:t]
 		case kind == KindTime:
@@ -197,7 +239,7 @@ func (s *storing) timeSpeller() (ValueConverter, error) {
 }
 
 func (s *storing) textSpeller() (ValueConverter, error) {
-	canonical, err := canonicaliser(s.field, Term{s.column, Equal})
+	canonical, err := canonicaliser(s.field, Term{s.column, Equal}, s.takesOffsets)
 	kind := s.column.Kind
 	if kind == KindDecimal && s.column.Exact {
 		canonical = func(text string) (string, error) {
@@ -230,6 +272,12 @@ func IsNumber(text string) bool {
 	}
 	_, err := strconv.ParseFloat(text, 64)
 	return err == nil && strings.Trim(text, "0123456789.+-e") == ""
+}
+
+// Storer is a Dialect that can tell how a column would store some cells, where that may not be as they are spelled.
+type Storer interface {
+	// AsStored gives each cell as Column.Read would give it after an insert. It may return the cells themselves.
+	AsStored(ctx context.Context, column *Column, cells [][]byte) ([][]byte, error)
 }
 
 // Same reports whether two cells are one value of a column. Text is compared exactly, whatever its collation.
@@ -269,7 +317,7 @@ func normalTime(text string, kind Kind) string {
 	if ms, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return time.UnixMilli(ms).Format(WallClock)
 	}
-	if kind == KindInstant {
+	if kind == KindInstant || strings.HasSuffix(text, "+00") || strings.HasSuffix(text, "+00:00") {
 		for _, offset := range []string{"-07", "-07:00", "-07:00:00"} {
 			if at, err := time.Parse(WallClock+offset, text); err == nil {
 				return at.UTC().Format(WallClock)

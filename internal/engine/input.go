@@ -182,7 +182,7 @@ func (e *Env) OnlySides(steps ...string) error {
 	return nil
 }
 
-// unify settles the input's fields: those of its first hop, which the others must match in number and type.
+// unify settles the input's fields: those of its first hop, which the others must match in number and type; see value.Merged.
 func (in *Input) unify() error {
 	queues := slices.DeleteFunc(slices.Clone(in.queues), func(q *queue) bool { return q.from.barren })
 	if len(queues) == 0 {
@@ -196,18 +196,21 @@ func (in *Input) unify() error {
 				first.from.model.Name, len(in.Fields), q.from.model.Name, len(q.fields))
 		}
 		for i, f := range q.fields {
-			if want := in.Fields[i]; f.Type != want.Type {
+			want := in.Fields[i]
+			common, ok := value.Merged(want, f)
+			if !ok {
 				return fmt.Errorf("field %d is %s %q from %q but %s %q from %q; rows that merge need the same types in the same order",
 					i+1, want.Type, want.Name, first.from.model.Name, f.Type, f.Name, q.from.model.Name)
 			}
-			in.Fields[i].Lazy = in.Fields[i].Lazy && f.Lazy && f.Format == in.Fields[i].Format
+			in.Fields[i] = common
 		}
 	}
 	for _, q := range queues {
 		q.eager = nil
 		for i, f := range q.fields {
-			if f.Lazy && !in.Fields[i].Lazy {
-				ref, err := batch.RefAt(q.fields, i, in.node.env.Conventions)
+			want := in.Fields[i]
+			if f.Lazy && !want.Lazy || f.Type != want.Type || f.Holds.IsZoneless() && f.TimeZone != want.TimeZone {
+				ref, err := batch.RefAs(q.fields, i, want, in.node.env.Conventions)
 				if err != nil {
 					return err
 				}

@@ -75,7 +75,7 @@ type queue struct {
 	batches  []*batch.Batch
 	overflow *spill.Spool // what comes after batches
 	ended    bool         // its producer has ended well
-	// eager converts the lazy columns that the consumer's other queues do not have.
+	// eager converts the columns that are lazy, narrower or in another zone than the consumer takes them.
 	eager []batch.Ref
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gooseneck/internal/base/value"
 )
@@ -26,6 +27,8 @@ const (
 	DecimalCell          // a number with all its digits, for a numeric field
 	DoubleCell           // a spreadsheet's number
 	TimeCell             // a time with no zone, as in ISO 8601
+	ClockCell            // a time of day or a duration, such as 25:30:00; then a blank, and the TimeCell that a spreadsheet takes it for
+	BytesCell            // bytes as they are
 	BooleanCell          // true or false
 	BrokenCell           // no value; the text says why
 	cellKinds
@@ -44,12 +47,14 @@ type CellParser func(cells []Cell) (Column, []Fault)
 func NewCellParser(f value.Field, c value.Conventions) (CellParser, error) {
 	var parsers [cellKinds]Parser
 	var err error
-	if parsers[TextCell], err = NewParser(f, c); err != nil {
+	if parsers[TextCell], err = NewFileParser(f, c); err != nil {
 		return nil, err
 	}
 	parsers[DecimalCell], _ = NewParser(value.NewField(f.Name, f.Type), value.Conventions{}) // a plain form always compiles
 	parsers[DoubleCell] = parserVia(value.Number, f, c)
 	parsers[TimeCell] = parserVia(value.Date, f, c)
+	parsers[ClockCell] = clockParser(f, c, parsers[TimeCell])
+	parsers[BytesCell], _ = NewParser(f, c) // it has compiled above
 	parsers[BooleanCell] = parserVia(value.Boolean, f, c)
 	parsers[BrokenCell] = failing(f.Type, errors.New)
 	// A number that is not formatted as a date can only be one as 20240229 is. As plain text, it keeps the zeros it shows.
@@ -94,7 +99,7 @@ func parseCells(cells []Cell, t value.Type, parsers *[cellKinds]Parser) (Column,
 // parserVia reads the plain form of type t, and converts the values to f's type.
 func parserVia(t value.Type, f value.Field, c value.Conventions) Parser {
 	plain, from := value.NewField(f.Name, t), f
-	plain.TimeZone = f.TimeZone
+	plain.TimeZone, plain.Holds = f.TimeZone, f.Holds
 	from.Type, from.Length, from.Precision = t, 0, -1
 	parse, parseErr := NewParser(plain, value.Conventions{})
 	convert, err := NewConverter(from, f.Type, c)
@@ -106,6 +111,58 @@ func parserVia(t value.Type, f value.Field, c value.Conventions) Parser {
 		column, more := convert(column)
 		return column, append(faults, more...)
 	}
+}
+
+// clockParser gives a time of day or a duration as its text, or as days in a numeric field. In a field of times, and
+// always in Kettle, it is that long after the start of the spreadsheet's calendar.
+func clockParser(f value.Field, c value.Conventions, asTime Parser) Parser {
+	asDays := parserVia(value.Number, f, c)
+	return func(texts *Strings) (Column, []Fault) {
+		var tooLong []Fault
+		for row, text := range texts.Values {
+			clock, moment, _ := strings.Cut(text, " ")
+			switch {
+			case c.AreKettles() || f.Type == value.String && f.Mask != "":
+				texts.Values[row] = moment
+			case f.Type.IsNumeric():
+				texts.Values[row] = strconv.FormatFloat(daysIn(clock), 'f', -1, 64)
+			case !f.Type.IsTime():
+				texts.Values[row] = clock
+			case daysIn(clock) < 0 || daysIn(clock) >= 1:
+				texts.Values[row] = ""
+				err := fmt.Errorf("%s is a duration, which a %s cannot hold; read it as a String", clock, f.Type)
+				tooLong = append(tooLong, Fault{row, err})
+			default:
+				texts.Values[row] = moment
+			}
+		}
+		parse := asTime
+		switch {
+		case c.AreKettles():
+		case f.Type == value.String && f.Mask == "":
+			return texts, nil
+		case f.Type == value.Number || f.Type == value.BigNumber:
+			parse = asDays
+		case f.Type == value.Integer:
+			parse, _ = NewParser(value.NewField(f.Name, f.Type), value.Conventions{}) // a plain form always compiles
+		}
+		column, faults := parse(texts)
+		return column, append(tooLong, faults...)
+	}
+}
+
+// daysIn returns the length of a duration such as -25:30:00.5.
+func daysIn(clock string) float64 {
+	digits, isNegative := strings.CutPrefix(clock, "-")
+	var seconds float64
+	for part := range strings.SplitSeq(digits, ":") {
+		n, _ := strconv.ParseFloat(part, 64) // a workbook's reader wrote it
+		seconds = seconds*60 + n
+	}
+	if isNegative {
+		seconds = -seconds
+	}
+	return seconds / (24 * 60 * 60)
 }
 
 func failing(t value.Type, why func(text string) error) Parser {

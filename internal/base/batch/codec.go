@@ -36,7 +36,7 @@ func Encode(dst []byte, b *Batch) []byte {
 			dst = encode(dst, 'd', c, func(dst []byte, v apd.Decimal) []byte { return appendText(dst, v.String()) })
 		case *Instants:
 			dst = encode(dst, 't', c, func(dst []byte, v value.Instant) []byte {
-				return binary.AppendUvarint(binary.AppendVarint(dst, v.Sec), uint64(v.Nano))
+				return binary.AppendUvarint(binary.AppendVarint(dst, v.Sec), v.Rest())
 			})
 		}
 	}
@@ -106,7 +106,7 @@ func (d *decoder) column(n int) Column {
 			return v
 		})
 	case 't':
-		return decode(d, n, func() value.Instant { return value.Instant{Sec: d.signed(), Nano: int32(d.unsigned())} })
+		return decode(d, n, func() value.Instant { return value.InstantOfParts(d.signed(), d.unsigned()) })
 	}
 	d.damaged = true
 	return nil

@@ -21,7 +21,7 @@ func NewComparer(t value.Type) Comparer {
 	case value.Number:
 		return comparer(value.CompareNumbers)
 	case value.BigNumber:
-		return comparer(func(a, b apd.Decimal) int { return a.Cmp(&b) })
+		return comparer(value.CompareBigNumbers)
 	case value.Boolean:
 		return comparer(value.CompareBooleans)
 	case value.Date, value.Timestamp:
@@ -71,7 +71,7 @@ func NewSet(t value.Type) Set {
 	case value.Boolean:
 		return newSet(itself[bool])
 	case value.Date, value.Timestamp:
-		return newSet(itself[value.Instant])
+		return newSet(func(v value.Instant) value.Instant { return v.WithOffset(false) })
 	default:
 		return newSet(itself[string])
 	}

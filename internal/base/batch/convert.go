@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -27,6 +28,9 @@ func NewConverter(from value.Field, to value.Type, c value.Conventions) (Convert
 		format, err := NewFormatter(from, c)
 		return func(column Column) (Column, []Fault) { return format.Texts(column), nil }, err
 	}
+	if from.Type.IsTime() && to == value.Integer || from.Type == value.Integer && to.IsTime() {
+		return millisConverter(from)
+	}
 	if direct, ok := conversions[[2]value.Type{from.Type, to}]; ok {
 		return direct, nil
 	}
@@ -34,20 +38,20 @@ func NewConverter(from value.Field, to value.Type, c value.Conventions) (Convert
 	if from.Type.IsTime() && to == value.Boolean || from.Type == value.Boolean && to.IsTime() {
 		return nil, fmt.Errorf("field %q is a %s, which has no meaning as a %s", from.Name, from.Type, to)
 	}
-	first, second := conversions[[2]value.Type{from.Type, value.Integer}], conversions[[2]value.Type{value.Integer, to}]
+	first, firstErr := NewConverter(from, value.Integer, c)
+	from.Type = value.Integer
+	second, secondErr := NewConverter(from, to, c)
 	return func(column Column) (Column, []Fault) {
 		column, faults := first(column)
 		column, _ = second(column) // an Integer converts to anything
 		return column, faults
-	}, nil
+	}, cmp.Or(firstErr, secondErr)
 }
 
 var conversions = map[[2]value.Type]Converter{
 	{value.Integer, value.Number}:    always(func(v int64) float64 { return float64(v) }),
 	{value.Integer, value.BigNumber}: always(func(v int64) apd.Decimal { return *apd.New(v, 0) }),
 	{value.Integer, value.Boolean}:   always(func(v int64) bool { return v != 0 }),
-	{value.Integer, value.Date}:      always(value.InstantOfMillis),
-	{value.Integer, value.Timestamp}: always(value.InstantOfMillis),
 	{value.Number, value.Integer}:    Each(roundToInteger),
 	{value.Number, value.BigNumber}:  Each(shortestDecimal),
 	{value.Number, value.Boolean}:    always(func(v float64) bool { return math.Abs(v) >= 1 }),
@@ -55,8 +59,6 @@ var conversions = map[[2]value.Type]Converter{
 	{value.BigNumber, value.Number}:  Each(func(v apd.Decimal) (float64, error) { return v.Float64() }),
 	{value.BigNumber, value.Boolean}: always(func(v apd.Decimal) bool { return !v.IsZero() }),
 	{value.Boolean, value.Integer}:   always(oneOrZero),
-	{value.Date, value.Integer}:      always(value.Instant.Millis),
-	{value.Timestamp, value.Integer}: always(value.Instant.Millis),
 	{value.Timestamp, value.Date}:    always(value.Instant.WholeMillis),
 }
 
@@ -101,7 +103,7 @@ func truncateToInteger(v apd.Decimal) (int64, error) {
 	var whole, fraction apd.Decimal
 	v.Modf(&whole, &fraction)
 	n, err := whole.Int64()
-	if err != nil {
+	if err != nil || v.Form != apd.Finite {
 		return 0, fmt.Errorf("%s does not fit in an Integer; keep it a BigNumber", v.String())
 	}
 	return n, nil

@@ -20,7 +20,11 @@ func JavaFormatter(field value.Field) (Formatter, error) {
 			case field.Type == value.Number:
 				return value.AppendDouble(dst, c.(*Numbers).Values[row])
 			}
-			at := c.(*Instants).Values[row].In(zone)
+			v := c.(*Instants).Values[row]
+			if !v.IsFinite() {
+				return append(dst, v.Word()...)
+			}
+			at := v.In(zone)
 			if field.Type == value.Date {
 				return at.AppendFormat(dst, "Mon Jan 02 15:04:05 MST 2006")
 			} else if at.Nanosecond() == 0 {

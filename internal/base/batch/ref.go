@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"fmt"
 
 	"gooseneck/internal/base/value"
@@ -11,6 +12,7 @@ type Ref struct {
 	Index int
 	Field value.Field // never lazy
 	parse Parser
+	more  []Converter // to the type and zone that RefAs was given
 }
 
 // NewRef binds the named field.
@@ -32,6 +34,18 @@ func RefAt(fields value.Fields, index int, c value.Conventions) (ref Ref, err er
 	return ref, err
 }
 
+// RefAs binds the field at index, to be read as one that value.Merged has made of it.
+func RefAs(fields value.Fields, index int, as value.Field, c value.Conventions) (Ref, error) {
+	ref, err := RefAt(fields, index, c)
+	widen, typeErr := NewConverter(ref.Field, as.Type, c)
+	rezone, zoneErr := NewRezoner(ref.Field, as.Format)
+	ref.Field, ref.more = as, []Converter{widen}
+	if rezone != nil {
+		ref.more = append(ref.more, rezone)
+	}
+	return ref, cmp.Or(err, typeErr, zoneErr)
+}
+
 // Refs binds every field.
 func Refs(fields value.Fields, c value.Conventions) ([]Ref, error) {
 	refs := make([]Ref, len(fields))
@@ -45,11 +59,15 @@ func Refs(fields value.Fields, c value.Conventions) ([]Ref, error) {
 }
 
 // Try returns the field's values in b, and the faults of those that are lazy and do not convert.
-func (r Ref) Try(b *Batch) (Column, []Fault) {
-	if r.parse == nil {
-		return b.Columns[r.Index], nil
+func (r Ref) Try(b *Batch) (column Column, faults []Fault) {
+	column = b.Columns[r.Index]
+	if r.parse != nil {
+		column, faults = r.parse(column.(*Strings))
 	}
-	return r.parse(b.Columns[r.Index].(*Strings))
+	for _, convert := range r.more {
+		column, _ = convert(column) // these lose nothing
+	}
+	return column, faults
 }
 
 // Read is Try for a step that stops at the first fault.

@@ -24,6 +24,15 @@ func NewParser(f value.Field, c value.Conventions) (Parser, error) {
 	return parser, err
 }
 
+// NewFileParser is NewParser for a field of a text file, in which bytes may be in hexadecimal.
+func NewFileParser(f value.Field, c value.Conventions) (Parser, error) {
+	parse, err := NewParser(f, c)
+	if f.Type == value.Binary && c.SpellsBytes(f.Format) {
+		parse = readingHex(parse)
+	}
+	return parse, err
+}
+
 // NewFormatter compiles the formatter for f.
 func NewFormatter(f value.Field, c value.Conventions) (Formatter, error) {
 	_, formatter, err := compile(f, c)

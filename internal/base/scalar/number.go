@@ -40,6 +40,8 @@ func Round(v apd.Decimal, decimals int64, mode Rounding) (out apd.Decimal, err e
 		return out, fmt.Errorf("%d is not a way to round; those are -1 to 6", mode)
 	case decimals < -value.MaxDigits || decimals > value.MaxDigits:
 		return out, fmt.Errorf("a number cannot have %d decimals", decimals)
+	case v.Form != apd.Finite:
+		return v, nil
 	case mode == HalfCeiling && v.Negative:
 		mode = HalfDown
 	case mode == HalfCeiling:

@@ -32,6 +32,9 @@ func Add(clock value.Clock, at value.Instant, n int64, unit Unit) (value.Instant
 	if most := 1_000_000 * unitMillis[Year] / unitMillis[unit]; n > most || n < -most {
 		return at, fmt.Errorf("adding %d would move a date by more than a million years", n)
 	}
+	if !at.IsFinite() {
+		return at, nil
+	}
 	wall := clock.Wall(at)
 	switch unit {
 	case Day, Week:
@@ -44,12 +47,15 @@ func Add(clock value.Clock, at value.Instant, n int64, unit Unit) (value.Instant
 		wall = addWorkingDays(wall, int(n))
 	default:
 		millis := n * unitMillis[unit]
-		return value.InstantOf(time.Unix(at.Sec+millis/1000, int64(at.Nano)+millis%1000*1e6)), nil
+		return clock.Add(at, millis/1000, millis%1000*1e6), nil
 	}
 	if n == 0 { // which must not move the first of two equal wall times to the second
 		return at, nil
 	}
-	return clock.Instant(wall), nil
+	if at.Skipped() != 0 {
+		return clock.Showing(wall), nil
+	}
+	return clock.Instant(wall).WithOffset(at.HasOffset()), nil
 }
 
 // AddMonths is Add for a wall time.

@@ -50,6 +50,26 @@ func (s Syntax) Verb(sql string) string {
 	return ""
 }
 
+// WithItems returns a query with more items at the end of its first select list, or "" if it has no FROM of its own.
+func (s Syntax) WithItems(query, items string) string {
+	depth, start := 0, 0
+	for span := range s.Spans(query) {
+		for at, token := range tokens(span.Text) {
+			switch {
+			case span.Kind != Code:
+			case token == "(":
+				depth++
+			case token == ")":
+				depth--
+			case depth == 0 && strings.EqualFold(token, "FROM"):
+				return query[:start+at] + ", " + items + " " + query[start+at:]
+			}
+		}
+		start += len(span.Text)
+	}
+	return ""
+}
+
 // tokens gives the words and marks of code, each with its offset.
 func tokens(code string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {

@@ -19,6 +19,9 @@ type Conventions struct {
 	LenientNumbers  bool   `doc:"Ignores text after a number."`
 }
 
+// AreKettles reports whether the conventions are those of a Kettle file, or of one that was converted from it.
+func (c Conventions) AreKettles() bool { return c.EmptyIsNull && c.LengthFormats }
+
 // Codec reads and writes the values of one field. It is compiled once, and safe for concurrent use.
 type Codec[T any] struct {
 	Parse  func(text string) (T, error)
@@ -72,3 +75,9 @@ func Quote(text string) string {
 	}
 	return strconv.Quote(text)
 }
+
+// RawMask is the format of a Binary field whose bytes stand in a file as they are.
+const RawMask = "raw"
+
+// SpellsBytes reports whether a Binary field is written in hexadecimal in a text file, which bytes need not be valid in.
+func (c Conventions) SpellsBytes(f Format) bool { return f.Mask != RawMask && !c.AreKettles() }

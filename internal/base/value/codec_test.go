@@ -96,8 +96,8 @@ func TestReadingAndWriting(t *testing.T) {
 
 		{t: Date, text: "2024-02-29", want: "2024-02-29 00:00:00"},
 		{t: Date, text: "2024/2/9 1:02", want: "2024-02-09 01:02:00"},
-		{t: Date, text: "2024-02-29T23:30:00.1239+05:30", want: "2024-02-29 18:00:00.123"},
-		{t: Timestamp, text: "1969-12-31 23:59:59.000000001Z", want: "1969-12-31 23:59:59.000000001"},
+		{t: Date, text: "2024-02-29T23:30:00.1239+05:30", want: "2024-02-29 18:00:00.123+00:00"},
+		{t: Timestamp, text: "1969-12-31 23:59:59.000000001Z", want: "1969-12-31 23:59:59.000000001+00:00"},
 		{t: Date, text: "01/02/2024", wantErr: "give the field a format such as dd/MM/yyyy"},
 		{t: Date, text: "2023-02-29", wantErr: "is not a Date"},
 		{t: Date, from: Format{TimeZone: "America/New_York"}, text: "2024-03-10 02:30:00", wantErr: "clocks skipped"},
@@ -105,6 +105,11 @@ func TestReadingAndWriting(t *testing.T) {
 		{t: Date, from: Format{TimeZone: "Mars/Olympus"}, wantErr: "not a time zone"},
 		{t: Date, from: Format{Locale: "tlh"}, wantErr: `locale "tlh"`},
 		{t: Date, from: Format{Mask: "d MMMM yyyy", Locale: "de_AT"}, text: "1 MÄRZ 2024", want: "2024-03-01 00:00:00"},
+		{t: Date, from: mask("dd/MM/yyyy"), text: "14/02/24", wantErr: "write the year in full"},
+		{t: Date, from: mask("yyyy-MM-dd"), text: "202-02-14", wantErr: "write the year in full"},
+		{t: Timestamp, text: "0044-03-15 12:00:00+00:53:28 BC", want: "0044-03-15 11:06:32+00:00 BC"},
+		{t: Date, text: "-Infinity", want: "-infinity"},
+		{t: Date, text: "0000-00-00", wantErr: "null_if"},
 		{t: Date, from: mask("dd/MM/yyyy"), text: "01/01/0001", want: "0001-01-01 00:00:00"},
 		{t: Date, from: mask("YYYY-MM-dd"), text: "2024-12-30", want: "2024-12-30 00:00:00"},
 		{t: Date, from: mask("yyyy-MM-dd"), text: "2024-02-29 and more", wantErr: "goes on after"},
@@ -177,7 +182,7 @@ func TestPlainNumbersLoseNothing(t *testing.T) {
 func TestFixedLayoutsAgreeWithTheGeneralCodeAndPackageTime(t *testing.T) {
 	zones := []string{"UTC", "America/New_York", "Australia/Lord_Howe", "Pacific/Apia", "Africa/Casablanca", "Europe/Dublin"}
 	rapid.Check(t, func(t *rapid.T) {
-		m := must(compileDateMask("dd/MM/yyyy HH:mm:ss.SSS", Date, Format{TimeZone: rapid.SampledFrom(zones).Draw(t, "zone")}))
+		m := must(Conventions{}.compileDateMask("dd/MM/yyyy HH:mm:ss.SSS", Date, Format{TimeZone: rapid.SampledFrom(zones).Draw(t, "zone")}))
 		fixed := newFixedLayout(m)
 		start := rapid.OneOf(rapid.Int64Range(-6e13, 2e14), rapid.Int64Range(-3e12, 5e12)).Draw(t, "start")
 		for step := range int64(500) {
@@ -263,7 +268,8 @@ func FuzzDateMasks(f *testing.F) {
 		}
 		got, err := codec.Parse(text)
 		codec.Append(nil, got)
-		if want, wantErr := time.Parse(time.RFC3339Nano, text); mask == "" && err == nil && wantErr == nil && got != InstantOf(want) {
+		want, wantErr := time.Parse(time.RFC3339Nano, text)
+		if mask == "" && err == nil && wantErr == nil && got.Compare(InstantOf(want)) != 0 {
 			t.Fatalf("%q is read as %v; want %v", text, got, want)
 		}
 	})

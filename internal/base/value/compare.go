@@ -6,6 +6,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/cockroachdb/apd/v3"
 )
 
 // CompareText orders texts by UTF-16 code unit, as Java does. That is the order of their bytes, except that
@@ -87,4 +89,12 @@ func CommonType(left, right Type) Type {
 		return right
 	}
 	return left
+}
+
+// CompareBigNumbers puts NaN above every number, as PostgreSQL does.
+func CompareBigNumbers(a, b apd.Decimal) int {
+	if a.Form == apd.NaN || b.Form == apd.NaN {
+		return CompareBooleans(a.Form == apd.NaN, b.Form == apd.NaN)
+	}
+	return a.Cmp(&b)
 }

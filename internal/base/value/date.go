@@ -15,26 +15,28 @@ func (c Conventions) Instants(t Type, f Format) (Codec[Instant], error) {
 	if t == Timestamp {
 		mask = cmp.Or(f.Mask, c.TimestampFormat)
 	}
-	m, err := compileDateMask(cmp.Or(mask, isoMask), t, f)
+	m, err := c.compileDateMask(cmp.Or(mask, isoMask), t, f)
 	if err != nil {
 		return Codec[Instant]{}, err
 	}
-	d := &dateFormat{mask: m, fixed: newFixedLayout(m), t: t}
+	d := &dateFormat{mask: m, fixed: newFixedLayout(m), t: t, holds: f.Holds, takesInfinity: !f.Lenient && !c.AreKettles()}
 	if mask == "" {
 		return Codec[Instant]{Parse: d.parseISO, Append: d.appendISO}, nil
 	}
 	if t == Timestamp {
-		d.jdbc, err = compileDateMask(isoMask, t, f)
+		d.jdbc, err = c.compileDateMask(isoMask, t, f)
 	}
 	return Codec[Instant]{Parse: d.parse, Append: d.append}, err
 }
 
 // dateFormat is how one field's times are read and written.
 type dateFormat struct {
-	t     Type
-	mask  *dateMask
-	fixed *fixedLayout // nil if the mask has none
-	jdbc  *dateMask    // the form in which a Timestamp is read whatever its mask says
+	t             Type
+	holds         TimeKind
+	takesInfinity bool
+	mask          *dateMask
+	fixed         *fixedLayout // nil if the mask has none
+	jdbc          *dateMask    // the form in which a Timestamp is read whatever its mask says
 }
 
 func (d *dateFormat) parse(text string) (Instant, error) {
@@ -44,6 +46,9 @@ func (d *dateFormat) parse(text string) (Instant, error) {
 	v, rest, err := d.mask.parse(text)
 	if err == nil && rest == "" {
 		return v, nil
+	}
+	if end, ok := parseInfinity(text); ok && d.takesInfinity {
+		return end, nil
 	}
 	if d.jdbc != nil && leadingDigits(text) == 4 {
 		other, fraction, otherErr := d.jdbc.parse(text)
@@ -66,10 +71,8 @@ func (m *dateMask) drops(rest string) bool {
 		_, rest = scanFraction(rest)
 		return rest == ""
 	}
-	for _, t := range m.tokens {
-		if strings.IndexByte("HkKh", t.letter) >= 0 {
-			return false
-		}
+	if hasLetter(m.tokens, "HkKh") {
+		return false
 	}
 	_, _, rest, ok := scanClock(rest)
 	if _, after, hasOffset := scanOffset(strings.TrimPrefix(rest, " ")); hasOffset {
@@ -84,18 +87,60 @@ func (d *dateFormat) append(dst []byte, v Instant) []byte {
 	if written, ok := d.fixed.append(dst, v); ok {
 		return written
 	}
+	switch {
+	case !v.IsFinite():
+		return append(dst, v.Word()...)
+	case d.holds != "" && d.mask.source == DayMask: // the mask alone would drop the era
+		return d.appendDistant(dst, v, false)
+	}
 	return d.mask.append(dst, v)
 }
 
+// DayMask is the mask of the days that a database gives.
+const DayMask = "yyyy-MM-dd"
+
+// appendISO writes a day alone, a wall-clock time with its fraction, and an instant with its offset too.
 func (d *dateFormat) appendISO(dst []byte, v Instant) []byte {
-	dst, ok := d.fixed.append(dst, v)
-	if !ok { // a year before 1 or after 9999
-		dst = v.In(d.mask.zone.location).AppendFormat(dst, "2006-01-02 15:04:05")
+	written, ok := d.fixed.append(dst, v)
+	hasOffset := d.holds.includesInstant(v)
+	switch {
+	case !v.IsFinite():
+		return append(dst, v.Word()...)
+	case !ok || hasOffset && d.mask.zone.offsetOf(v)%60 != 0:
+		return d.appendDistant(dst, v, hasOffset)
+	case d.holds == Days && v.Nano == 0 && bytes.HasSuffix(written, []byte(" 00:00:00")):
+		return written[:len(written)-len(" 00:00:00")]
+	case hasOffset:
+		return appendOffset(appendFraction(written, v.Nano), d.mask.zone.offsetOf(v), 3)
 	}
-	if v.Nano == 0 {
+	return appendFraction(written, v.Nano)
+}
+
+// appendDistant writes a year before 1 or after 9999 as PostgreSQL does. It writes an instant in UTC, since the offsets of
+// local mean times have seconds, which ISO 8601 lacks.
+func (d *dateFormat) appendDistant(dst []byte, v Instant, hasOffset bool) []byte {
+	at := v.In(d.mask.zone.location)
+	if hasOffset {
+		at = at.UTC()
+	}
+	dst = at.AppendFormat(appendPadded(dst, max(at.Year(), 1-at.Year()), 4), "-01-02")
+	if d.mask.source != DayMask {
+		dst = at.AppendFormat(dst, " 15:04:05.999999999")
+	}
+	if hasOffset {
+		dst = append(dst, "+00:00"...)
+	}
+	if at.Year() < 1 {
+		dst = append(dst, " BC"...)
+	}
+	return dst
+}
+
+func appendFraction(dst []byte, nanos int32) []byte {
+	if nanos == 0 {
 		return dst
 	}
-	return bytes.TrimRight(appendPadded(append(dst, '.'), int(v.Nano), 9), "0")
+	return bytes.TrimRight(appendPadded(append(dst, '.'), int(nanos), 9), "0")
 }
 
 var yearLast = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d\d`)
@@ -105,30 +150,36 @@ func (d *dateFormat) parseISO(text string) (Instant, error) {
 	if v, ok := d.fixed.parse(text); ok {
 		return v, nil
 	}
-	days, rest, ok := scanDate(text)
+	rest, isBC := strings.CutSuffix(text, " BC")
+	days, rest, ok := scanDate(rest, isBC)
 	clock, nanos, rest, hasClock := scanClock(rest)
 	offset, hasOffset := 0, false
 	if hasClock && rest != "" {
 		offset, rest, hasOffset = scanOffset(strings.TrimPrefix(rest, " "))
 	}
+	if !ok && d.takesInfinity {
+		if end, isInfinite := parseInfinity(text); isInfinite {
+			return end, nil
+		}
+	}
 	switch {
 	case ok && rest == "":
+	case strings.HasPrefix(text, ZeroDate.Word()):
+		return Instant{}, fmt.Errorf("%s is MySQL's zero date, not a %s; name it in null_if, or read the field as a String",
+			Quote(text), d.t)
 	case yearLast.MatchString(text):
 		return Instant{}, fmt.Errorf("%s does not say which part is the day and which the month; give the field a format such as dd/MM/yyyy or MM/dd/yyyy", Quote(text))
 	default:
 		return Instant{}, fmt.Errorf("%s is not a %s such as 2024-02-29 or 2024-02-29 13:05:09; correct the value, or give the field a format", Quote(text), d.t)
 	}
 	wall := days*secondsPerDay + int64(clock)
-	v := Instant{wall - int64(offset), nanos}
-	if !hasOffset {
-		if v.Sec, ok = d.mask.zone.resolve(wall); !ok && hasClock && !d.mask.lenient {
-			return Instant{}, skipped(text)
-		}
-	}
 	if d.t == Date {
-		v = v.WholeMillis()
+		nanos -= nanos % 1e6
 	}
-	return v, nil
+	if hasOffset {
+		return Instant{Sec: wall - int64(offset), Nano: nanos}.WithOffset(true), nil
+	}
+	return d.mask.onClock(text, wall, nanos, hasClock)
 }
 
 // scanPair reads a mark and one or two digits.
@@ -142,14 +193,19 @@ func scanPair(text string, mark byte) (n int, rest string, ok bool) {
 	return atoi(text[1:3]), text[3:], true
 }
 
-// scanDate reads yyyy-MM-dd or yyyy/MM/dd.
-func scanDate(text string) (days int64, rest string, ok bool) {
-	if len(text) < 8 || leadingDigits(text) != 4 || text[4] != '-' && text[4] != '/' {
+// scanDate reads yyyy-MM-dd or yyyy/MM/dd. With hyphens the year may have up to seven digits, as in PostgreSQL.
+func scanDate(text string, isBC bool) (days int64, rest string, ok bool) {
+	n := leadingDigits(text)
+	if n < 4 || n > 7 || len(text) < n+4 || text[n] != '-' && (text[n] != '/' || n > 4) {
 		return 0, text, false
 	}
-	month, rest, _ := scanPair(text[4:], text[4])
-	day, rest, _ := scanPair(rest, text[4])
-	if year := atoi(text[:4]); isDate(year, month, day) {
+	month, rest, _ := scanPair(text[n:], text[n])
+	day, rest, _ := scanPair(rest, text[n])
+	year := atoi(text[:n])
+	if isBC {
+		year = 1 - year
+	}
+	if isDate(year, month, day) {
 		return daysOf(year, month, day), rest, true
 	}
 	return 0, text, false

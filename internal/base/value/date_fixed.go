@@ -88,7 +88,7 @@ func (l *fixedLayout) append(dst []byte, v Instant) (_ []byte, ok bool) {
 	if l == nil {
 		return dst, false
 	}
-	days, seconds := splitDays(v.Sec + int64(l.zone.offsetAt(v.Sec)))
+	days, seconds := splitDays(v.Sec + int64(l.zone.offsetOf(v)))
 	year, month, day := dateOf(days)
 	if year < 1 || year > 9999 {
 		return dst, false

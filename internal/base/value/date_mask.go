@@ -15,7 +15,11 @@ type dateMask struct {
 	zone    *zone
 	locale  *locale
 	lenient bool
-	onePart bool // some languages have other names for a month that stands alone
+	// keepsSkipped takes a time that the clocks skip as it is written.
+	keepsSkipped bool
+	// takesShortYears reads 24 under yyyy as a year of the first century, as Java does.
+	takesShortYears bool
+	onePart         bool // some languages have other names for a month that stands alone
 	// fractions makes S a digit of a fraction, as a Timestamp needs, where Java counts milliseconds.
 	fractions bool
 	// centuryStart is the earliest time that a year of two digits can mean.
@@ -35,7 +39,7 @@ func (t token) isNumeric() bool {
 	return strings.IndexByte("yYwWDdFuHkKhmsS", t.letter) >= 0 || (t.letter == 'M' || t.letter == 'L') && t.count < 3
 }
 
-func compileDateMask(mask string, t Type, f Format) (*dateMask, error) {
+func (c Conventions) compileDateMask(mask string, t Type, f Format) (*dateMask, error) {
 	location, err := f.Zone()
 	if err != nil {
 		return nil, err
@@ -44,6 +48,8 @@ func compileDateMask(mask string, t Type, f Format) (*dateMask, error) {
 		source: mask, zone: zoneOf(location), lenient: f.Lenient, fractions: t == Timestamp,
 		centuryStart: time.Now().In(location).AddDate(-80, 0, 0),
 	}
+	m.keepsSkipped = f.Holds.IsZoneless() || f.Holds == "" && f.TimeZone == "" && !f.Lenient && !c.AreKettles()
+	m.takesShortYears = f.Lenient && !c.AreKettles()
 	if m.locale, err = findLocale(f.Locale); err != nil {
 		return nil, err
 	}
@@ -150,7 +156,7 @@ func (m *dateMask) number(letter byte, at moment) int {
 }
 
 func (m *dateMask) append(dst []byte, v Instant) []byte {
-	offset := m.zone.offsetAt(v.Sec)
+	offset := m.zone.offsetOf(v)
 	at := momentOf(v.Sec + int64(offset))
 	for _, t := range m.tokens {
 		switch {

@@ -9,7 +9,8 @@ import (
 type parts struct {
 	given     uint64
 	values    ['z' - 'A' + 1]int32
-	shortYear bool
+	shortYear bool // under yy
+	cutYear   bool // fewer digits than yyyy asks for
 }
 
 func (p *parts) set(letter byte, n int) {
@@ -44,6 +45,10 @@ func (m *dateMask) parse(text string) (v Instant, rest string, err error) {
 			return v, "", fmt.Errorf("%s does not have the format %s; correct the value or the field's format", Quote(text), Quote(m.source))
 		}
 	}
+	if p.cutYear && !p.has('G') && !m.takesShortYears {
+		return v, "", fmt.Errorf("%s has a year of fewer than four digits, which the format %s does not allow; write the year in full, "+
+			"or put yy in the format", Quote(text), Quote(m.source))
+	}
 	wall := m.wall(&p)
 	if start := m.centuryStart; p.shortYear && wall < InstantOf(start).Sec+int64(m.zone.offsetAt(start.Unix())) {
 		year := byte('Y')
@@ -56,18 +61,26 @@ func (m *dateMask) parse(text string) (v Instant, rest string, err error) {
 	if !m.lenient && !m.agrees(&p, momentOf(wall)) {
 		return v, "", fmt.Errorf("%s is no real date or time in the format %s; correct the value or the field's format", Quote(text), Quote(m.source))
 	}
-	sec, exists := wall-int64(p.get('Z', 0)), true
-	if !p.has('Z') {
-		sec, exists = m.zone.resolve(wall)
+	nanos := int32(p.get('S', 0))
+	if p.has('Z') {
+		return Instant{Sec: wall - int64(p.get('Z', 0)), Nano: nanos}, rest, nil
 	}
-	if !exists && !m.lenient && p.hasHour() {
-		return v, "", skipped(text)
-	}
-	return Instant{sec, int32(p.get('S', 0))}, rest, nil
+	v, err = m.onClock(text, wall, nanos, p.hasHour())
+	return v, rest, err
 }
 
-func skipped(text string) error {
-	return fmt.Errorf("%s is a time that the clocks skipped in this time zone; set time_zone to the zone of the data, such as UTC", Quote(text))
+// onClock returns the value of a text that names no zone.
+func (m *dateMask) onClock(text string, wall int64, nanos int32, hasHour bool) (Instant, error) {
+	sec, exists := m.zone.resolve(wall)
+	switch {
+	case exists:
+	case m.keepsSkipped:
+		return m.zone.skipped(wall, nanos), nil
+	case hasHour && !m.lenient:
+		return Instant{}, fmt.Errorf("%s is a time that the clocks skipped in this time zone; "+
+			"set time_zone to the zone of the data, such as UTC", Quote(text))
+	}
+	return Instant{Sec: sec, Nano: nanos}, nil
 }
 
 // scanPart reads what one letter stands for. A number that abuts the next has as many digits as the mask has letters.
@@ -119,6 +132,8 @@ func (m *dateMask) interpret(p *parts, t token, digits string) (n int, ok bool) 
 		p.shortYear = true
 		first := m.centuryStart.Year()
 		return first + floorMod(n-first, 100), true
+	case t.letter|' ' == 'y' && t.count > 2:
+		p.cutYear = len(digits) < 4
 	}
 	return n, true
 }

@@ -21,22 +21,25 @@ type Field struct {
 	Lazy bool `setting:"-"`
 	// Sized means that a step set Length on purpose. A length that a source merely declares is often too short.
 	Sized bool `setting:"-"`
+	// Bits means that the text is a string of bits, so 10 is two.
+	Bits bool `setting:"-" json:",omitempty"`
 	// Descending and IgnoresCase say how the field was last sorted. Steps that build on that order follow them.
 	Descending, IgnoresCase bool `setting:"-"`
 }
 
 // Format says how a field's values look as text.
 type Format struct {
-	Mask      string `key:"format" doc:"A Java number or date mask, such as #,##0.00 or dd/MM/yyyy."`
-	Decimal   string `setting:"advanced" doc:"The decimal mark."`
-	Grouping  string `setting:"advanced" doc:"The mark between groups of digits."`
-	Currency  string `setting:"advanced" doc:"The symbol that ¤ stands for in the mask."`
-	Length    int    `setting:"advanced" doc:"The declared length. It never cuts a value."`
-	Precision int    `setting:"advanced" default:"-1" doc:"The declared number of decimals, or -1 for none."`
-	Trim      Trim   `default:"none" doc:"Which side loses its white space when text is read."`
-	Lenient   bool   `setting:"advanced" doc:"Rolls impossible dates over, and ignores text after a number."`
-	Locale    string `setting:"advanced" doc:"The language of month and day names, such as en_US."`
-	TimeZone  string `setting:"advanced" doc:"The zone of times that name none, such as Europe/Berlin. The default is the machine's."`
+	Mask      string   `key:"format" doc:"A Java number or date mask, such as #,##0.00 or dd/MM/yyyy."`
+	Decimal   string   `setting:"advanced" doc:"The decimal mark."`
+	Grouping  string   `setting:"advanced" doc:"The mark between groups of digits."`
+	Currency  string   `setting:"advanced" doc:"The symbol that ¤ stands for in the mask."`
+	Length    int      `setting:"advanced" doc:"The declared length. It never cuts a value."`
+	Precision int      `setting:"advanced" default:"-1" doc:"The declared number of decimals, or -1 for none."`
+	Trim      Trim     `default:"none" doc:"Which side loses its white space when text is read."`
+	Lenient   bool     `setting:"advanced" doc:"Rolls impossible dates over, and ignores text after a number."`
+	Locale    string   `setting:"advanced" doc:"The language of month and day names, such as en_US."`
+	TimeZone  string   `setting:"advanced" doc:"The zone of times that name none, such as Europe/Berlin. The default is the machine's."`
+	Holds     TimeKind `setting:"advanced" doc:"What kind of time it is. The default follows from the format, or else from each value."`
 }
 
 // NewField returns a field with the default format.
@@ -50,6 +53,24 @@ func (f Field) Storage() Type {
 		return String
 	}
 	return f.Type
+}
+
+// Merged returns a, changed to hold the values of b too. Of two types it takes the wider, if that loses nothing.
+func Merged(a, b Field) (_ Field, ok bool) {
+	a.Lazy = a.Lazy && b.Lazy && a.Format == b.Format && a.Type == b.Type
+	switch types := [2]Type{min(a.Type, b.Type), max(a.Type, b.Type)}; {
+	case a.Type == b.Type:
+	case types == [2]Type{Integer, BigNumber}, types == [2]Type{Date, Timestamp}:
+		if b.Type > a.Type {
+			a.Type, a.Mask, a.Length, a.Precision = b.Type, b.Mask, b.Length, b.Precision
+		}
+	default:
+		return a, false
+	}
+	if a.Type.IsTime() {
+		a.Format = CommonTimes(a.Format, b.Format)
+	}
+	return a, true
 }
 
 // Trim names the sides of a text that lose their white space.

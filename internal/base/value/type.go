@@ -2,11 +2,9 @@
 package value
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"gooseneck/internal/base/suggest"
 )
@@ -51,32 +49,3 @@ func (t Type) IsNumeric() bool { return t == Integer || t == Number || t == BigN
 
 // IsTime reports whether t is Date or Timestamp.
 func (t Type) IsTime() bool { return t == Date || t == Timestamp }
-
-// Instant is a point in time. Unlike time.Time it holds no pointer, so the collector never scans a column of them.
-type Instant struct {
-	Sec  int64 // since 1970, UTC
-	Nano int32 // 0 to 999,999,999
-}
-
-// InstantOf returns the instant that t stands for.
-func InstantOf(t time.Time) Instant { return Instant{t.Unix(), int32(t.Nanosecond())} }
-
-// InstantOfMillis returns the instant ms milliseconds after 1970.
-func InstantOfMillis(ms int64) Instant { return InstantOf(time.UnixMilli(ms)) }
-
-// In returns the instant as a time in zone.
-func (i Instant) In(zone *time.Location) time.Time { return time.Unix(i.Sec, int64(i.Nano)).In(zone) }
-
-// Millis returns the whole milliseconds since 1970.
-func (i Instant) Millis() int64 { return i.Sec*1e3 + int64(i.Nano)/1e6 }
-
-// WholeMillis drops what a Date cannot hold.
-func (i Instant) WholeMillis() Instant { return Instant{i.Sec, i.Nano - i.Nano%1e6} }
-
-// Compare orders instants from early to late.
-func (i Instant) Compare(other Instant) int {
-	if i.Sec != other.Sec {
-		return cmp.Compare(i.Sec, other.Sec)
-	}
-	return cmp.Compare(i.Nano, other.Nano)
-}

@@ -2,6 +2,7 @@ package value
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -31,6 +32,16 @@ func (f Format) Zone() (*time.Location, error) {
 	}
 	locations.Store(f.TimeZone, location)
 	return location, nil
+}
+
+// MachineZone names the machine's zone, or is "" if the system does not tell.
+func MachineZone() string {
+	if zone := os.Getenv("TZ"); zone != "" {
+		return strings.TrimPrefix(zone, ":")
+	}
+	link, _ := os.Readlink("/etc/localtime")
+	_, zone, _ := strings.Cut(link, "zoneinfo/")
+	return zone
 }
 
 // zone finds offsets from UTC in constant time, by a table that covers the years 1900 to 2100.
@@ -85,6 +96,17 @@ func (z *zone) offsetAt(sec int64) int {
 	return z.periodAt(sec).offset
 }
 
+// offsetOf returns what to add to a value's seconds to get those of its wall time.
+func (z *zone) offsetOf(v Instant) int { return z.offsetAt(v.Sec) - v.Skipped() }
+
+// skipped returns the value for a wall time that the clocks jump over; see Instant.Skipped.
+func (z *zone) skipped(wall int64, nanos int32) Instant {
+	afterJump, _ := z.resolve(wall)
+	jump, _ := time.Unix(afterJump, 0).In(z.location).ZoneBounds()
+	early := jump.Unix() + int64(z.offsetAt(afterJump)) - wall
+	return Instant{jump.Unix(), nanos, uint32(early) << 1}
+}
+
 // periodAt returns the offset in force, and a time until which it stays so.
 func (z *zone) periodAt(sec int64) period {
 	if slot := uint64(sec-tableStart) >> slotBits; slot < uint64(len(z.first)-1) {
@@ -116,7 +138,7 @@ func (z *zone) resolve(wall int64) (sec int64, exists bool) {
 	return sec, z.periodAt(sec).offset == before.offset
 }
 
-// scanOffset reads Z, or a sign followed by h, hh, hhmm, h:mm or hh:mm.
+// scanOffset reads Z, or a sign followed by h, hh, hhmm, h:mm, hh:mm or hh:mm:ss.
 func scanOffset(text string) (offset int, rest string, ok bool) {
 	if rest, ok = strings.CutPrefix(text, "Z"); ok || text == "" || text[0] != '+' && text[0] != '-' {
 		return 0, rest, ok
@@ -131,7 +153,11 @@ func scanOffset(text string) (offset int, rest string, ok bool) {
 	if n == 0 || len(hours) > 2 || atoi(hours) > 23 || atoi(minutes) > 59 {
 		return 0, text, false
 	}
-	if offset = atoi(hours)*3600 + atoi(minutes)*60; text[0] == '-' {
+	offset = atoi(hours)*3600 + atoi(minutes)*60
+	if len(text)-len(rest) == len("+00:53") && strings.HasPrefix(rest, ":") && leadingDigits(rest[1:]) == 2 { // a local mean time
+		offset, rest = offset+atoi(rest[1:3]), rest[3:]
+	}
+	if text[0] == '-' {
 		offset = -offset
 	}
 	return offset, rest, true

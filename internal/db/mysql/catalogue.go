@@ -116,7 +116,7 @@ func describeColumn(c *db.Column, dataType string) {
 	case "datetime":
 		c.Kind, c.Exact = db.KindTimestamp, true
 	case "timestamp":
-		c.Kind, c.Read = db.KindTimestamp, fmt.Sprintf("IF(%s <=> NULL, NULL, CONCAT('%s', coalesce(UNIX_TIMESTAMP(%[1]s), 0)))", c.SQL, epochMark)
+		c.Kind, c.Read = db.KindTimestamp, readSeconds(c.SQL)
 	case "time":
 		c.Kind = db.KindTime
 	case "uuid":

@@ -33,7 +33,7 @@ var driverTuning = []string{
 	"useUnicode", "characterEncoding", "characterSetResults", "charset", "defaultFetchSize", "useCursorFetch",
 	"rewriteBatchedStatements", "useServerPrepStmts", "cachePrepStmts", "prepStmtCacheSize", "prepStmtCacheSqlLimit",
 	"useCompression", "autoReconnect", "autoReconnectForPools", "maxReconnects", "failOverReadOnly", "tcpKeepAlive",
-	"socketTimeout", "loginTimeout", "allowPublicKeyRetrieval", "allowMultiQueries", "zeroDateTimeBehavior", "useOldAliasMetadataBehavior",
+	"socketTimeout", "loginTimeout", "allowPublicKeyRetrieval", "allowMultiQueries", "useOldAliasMetadataBehavior",
 	"useLegacyDatetimeCode", "useJDBCCompliantTimezoneShift", "serverTimezone", "netTimeoutForStreamingResults",
 	"useBulkStmts", "allowLoadLocalInfile", "allowLocalInfile", "maxAllowedPacket", "parseTime",
 }
@@ -62,6 +62,7 @@ func parse(a db.Address) (db.Connector, error) {
 	if !strings.EqualFold(a.Take("jdbcCompliantTruncation"), "false") {
 		variables = "sql_mode = concat(@@sql_mode, ',STRICT_ALL_TABLES'), " + variables
 	}
+	zeroIsNull := strings.EqualFold(strings.ReplaceAll(a.Take("zeroDateTimeBehavior"), "_", ""), "convertToNull")
 	secure, err := parseTLS(a)
 	if err != nil {
 		return nil, err
@@ -75,7 +76,7 @@ func parse(a db.Address) (db.Connector, error) {
 		} else if portably {
 			return connectPortably(ctx, config, a.Config)
 		}
-		return connect(ctx, config, a.Config, variables)
+		return connect(ctx, config, a.Config, variables, zeroIsNull)
 	}, a.RefuseRest()
 }
 
@@ -153,7 +154,7 @@ const ownDefaults = "SET NAMES utf8mb4, autocommit = 1, completion_type = 0, sql
 	", sql_mode = replace(replace(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', ''), 'EMPTY_STRING_IS_NULL', '')" +
 	" /*M!100304 , system_versioning_asof = DEFAULT */"
 
-func connect(ctx context.Context, config *mysql.Config, settings db.Config, variables string) (db.Dialect, error) {
+func connect(ctx context.Context, config *mysql.Config, settings db.Config, variables string, zeroIsNull bool) (db.Dialect, error) {
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, err
@@ -162,7 +163,7 @@ func connect(ctx context.Context, config *mysql.Config, settings db.Config, vari
 	if err != nil {
 		return nil, wrap(ctx, err)
 	}
-	s := &session{conn: conn.(wire), config: settings, canceller: canceller{connector: connector}}
+	s := &session{conn: conn.(wire), config: settings, zeroIsNull: zeroIsNull, canceller: canceller{connector: connector}}
 	_, err = s.conn.ExecContext(ctx, ownDefaults, nil)
 	if variables = strings.TrimSuffix(variables, ", "); err == nil && variables != "" {
 		_, err = s.conn.ExecContext(ctx, "SET "+variables, nil)
@@ -182,11 +183,12 @@ func connect(ctx context.Context, config *mysql.Config, settings db.Config, vari
 // readSession learns the facts that statements depend on.
 func (s *session) readSession(ctx context.Context) error {
 	rows, err := db.Texts(ctx, s, "SELECT version(), @@sql_mode, @@log_bin AND @@binlog_format = 'STATEMENT', database(), "+serverName+
-		", @@max_allowed_packet")
+		", @@max_allowed_packet, @@time_zone, @@system_time_zone")
 	if err != nil {
 		return err
 	}
 	facts := rows[0]
+	s.zone, s.losslessQuery = zoneNamed(facts[6], facts[7]), ""
 	number, _, _ := strings.Cut(facts[0], "-")
 	s.isMariaDB, s.logsStatements = strings.Contains(facts[0], "MariaDB"), facts[2] == "1"
 	t := db.Traits{

@@ -1,7 +1,6 @@
 package mysql
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"database/sql/driver"
@@ -9,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -39,6 +39,9 @@ type session struct {
 	canceller                 canceller
 	version                   version
 	dictionaryDenied          bool // see childrenInDictionary
+	zone                      sessionZone
+	zeroIsNull                bool   // zero dates are read as null
+	losslessQuery             string // the last one whose text was found to lose nothing
 }
 
 const nextValue = "SELECT NEXTVAL({})"
@@ -51,7 +54,8 @@ func (s *session) changesMode(sql string) bool {
 	case "USE":
 		return true
 	case "SET", "": // the second may be in an executable comment
-		return strings.Contains(strings.ToLower(sql), "sql_mode")
+		lower := strings.ToLower(sql)
+		return strings.Contains(lower, "sql_mode") || strings.Contains(lower, "time_zone")
 	}
 	return false
 }
@@ -68,10 +72,22 @@ func (s *session) Run(ctx context.Context, sql string, args []any, reader db.Rea
 }
 
 // run writes the arguments into the statement: that saves the round trip of preparing it, and keeps decimals exact.
-func (s *session) run(ctx context.Context, sql string, args []any, reader db.Reader) (int64, error) {
+func (s *session) run(ctx context.Context, template string, args []any, reader db.Reader) (changed int64, err error) {
+	sql := template
 	if len(args) > 0 {
 		sql, _ = s.traits.Syntax.ReplaceMarkers(sql, func(i int) string { return s.argument(args[i]) })
 	}
+	err = s.withExactInstants(ctx, sql, func() (err error) {
+		if _, wantsValues := reader.(db.ValueReader); wantsValues {
+			return s.queryValues(ctx, template, sql, reader)
+		}
+		changed, err = s.send(ctx, sql, reader)
+		return err
+	})
+	return changed, err
+}
+
+func (s *session) send(ctx context.Context, sql string, reader db.Reader) (int64, error) {
 	if reader == nil {
 		result, err := s.conn.ExecContext(ctx, sql, nil)
 		if err != nil && s.traits.Syntax.Verb(sql) == "DELIMITER" {
@@ -84,14 +100,24 @@ func (s *session) run(ctx context.Context, sql string, args []any, reader db.Rea
 		}
 		return result.RowsAffected()
 	}
+	return 0, s.query(ctx, sql, reader)
+}
+
+// query uses the text protocol.
+func (s *session) query(ctx context.Context, sql string, reader db.Reader) error {
 	rows, err := s.conn.QueryContext(ctx, sql, nil)
 	if err != nil {
-		return 0, wrap(ctx, err)
+		return wrap(ctx, err)
 	}
-	if err = s.read(ctx, rows.(resultRows), reader); errors.Is(err, db.ErrAbandon) {
+	return s.readAll(ctx, rows.(resultRows), reader)
+}
+
+func (s *session) readAll(ctx context.Context, rows resultRows, reader db.Reader) error {
+	err := s.read(ctx, rows, reader)
+	if errors.Is(err, db.ErrAbandon) {
 		_ = s.Close() // or the driver would read the rest
 	}
-	return 0, cmp.Or(err, wrap(ctx, rows.Close()))
+	return cmp.Or(err, wrap(ctx, rows.Close()))
 }
 
 func (s *session) read(ctx context.Context, rows resultRows, reader db.Reader) error {
@@ -142,6 +168,8 @@ func (s *session) argument(arg any) string {
 		return s.traits.Syntax.Quote(v)
 	case []byte:
 		return "x'" + hex.EncodeToString(v) + "'"
+	case db.Instant:
+		return s.instantLiteral(v.Time)
 	case time.Time:
 		return v.Format("'" + db.WallClock + "'")
 	}
@@ -169,22 +197,26 @@ func (s *session) resultColumns(rows resultRows) []db.ResultColumn {
 			c.Type = value.Integer
 		case typeName == "BOOLEAN":
 			c.Type = value.Boolean
-		case typeName == "FLOAT", typeName == "DOUBLE":
+		case typeName == "FLOAT":
+			c.Type, c.Plain = value.Number, plainFloat
+		case typeName == "DOUBLE":
 			c.Type = value.Number
 		case typeName == "DECIMAL":
 			precision, scale, _ := rows.ColumnTypePrecisionScale(i)
 			c.Field = s.config.DecimalField(name, int(precision), int(scale))
 			c.Length = 0 // a length would pad the number with zeros
 		case typeName == "DATE":
-			c.Field, c.Plain = s.config.TimeField(name, db.KindDate), nullIfZero
+			c.Field, c.Plain = s.config.TimeField(name, db.KindDate), s.plainDate
+		case typeName == "TIMESTAMP" && !s.config.LocalTimes:
+			*c = s.timestampColumn(name)
 		case typeName == "DATETIME", typeName == "TIMESTAMP":
-			c.Field, c.Plain = s.config.TimeField(name, db.KindTimestamp), nullIfZero
+			c.Field, c.Plain = s.config.TimeField(name, db.KindTimestamp), s.plainDate
 		case typeName == "TIME":
 			*c = s.config.TimeOfDay(name)
 		case typeName == "BIT" && s.config.LocalTimes:
-			c.Type, c.Plain = value.Boolean, func(cell []byte) []byte { return strconv.AppendBool(nil, bits(cell) != 0) }
+			c.Type, c.Plain = value.Boolean, plainBits
 		case typeName == "BIT":
-			c.Type, c.Plain = value.BigNumber, func(cell []byte) []byte { return strconv.AppendUint(nil, bits(cell), 10) }
+			c.Type, c.Plain = value.BigNumber, plainBits
 		case strings.HasSuffix(typeName, "BLOB"), strings.HasSuffix(typeName, "BINARY"), typeName == "GEOMETRY", typeName == "VECTOR":
 			c.Type = value.Binary
 		}
@@ -192,18 +224,12 @@ func (s *session) resultColumns(rows resultRows) []db.ResultColumn {
 	return columns
 }
 
-func nullIfZero(cell []byte) []byte {
-	if bytes.HasPrefix(cell, []byte("0000-00-00")) {
-		return nil
-	}
-	return cell
-}
-
-func bits(cell []byte) (n uint64) {
+func plainBits(cell []byte) []byte {
+	var n uint64
 	for _, b := range cell {
 		n = n<<8 | uint64(b)
 	}
-	return n
+	return strconv.AppendUint(nil, n, 10)
 }
 
 // Reset declines: the driver cannot clear a session, and a new connection is cheap.
@@ -212,6 +238,13 @@ func (*session) Reset(context.Context) bool { return false }
 func (s *session) Close() error {
 	_ = s.conn.Close() // saying goodbye can fail only if the connection is gone
 	return nil
+}
+
+// quotedValue gives the value in a message such as "Incorrect date value: '0000-00-00' for column".
+func quotedValue(message string) string {
+	_, rest, _ := strings.Cut(message, " value: '")
+	quoted, _, _ := strings.Cut(rest, "'")
+	return quoted
 }
 
 func wrap(ctx context.Context, err error) error {
@@ -231,6 +264,11 @@ func wrap(ctx context.Context, err error) error {
 		return &db.Error{Class: db.Lost, Message: err.Error()}
 	}
 	e := &db.Error{Message: cmp.Or(server.Message, fmt.Sprint("the server gave the error ", server.Number))}
+	if db.IsZeroDate(quotedValue(e.Message)) {
+		e.Message += "; the session's sql_mode forbids the zero date, so replace it, or take NO_ZERO_DATE out in the connection's setup"
+	} else if strings.Contains(e.Message, " for column ") && slices.Contains([]uint16{1264, 1265, 1292, 1366, 1406, 3140}, server.Number) {
+		e.Message += "; " + db.UnfitCure
+	}
 	switch class := string(server.SQLState[:2]); server.Number {
 	case 1205, 1213, 1020: // lock wait, deadlock, a row changed under a snapshot
 		e.Class = db.Retry

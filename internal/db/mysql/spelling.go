@@ -38,6 +38,11 @@ func (s *session) AppendLiteral(dst []byte, c *db.Column, cell []byte) []byte {
 		} else if marked && len(bytes.Trim(seconds, "0123456789.")) == 0 {
 			return append(dst, "FROM_UNIXTIME("+string(seconds)+")"...)
 		}
+		if strings.HasPrefix(c.Type, "timestamp") && s.zone.name != "" {
+			if literal := s.timestampLiteral(cell); literal != "" {
+				return append(dst, literal...)
+			}
+		}
 	}
 	if bytes.IndexByte(cell, '\'') >= 0 || bytes.IndexByte(cell, '\\') >= 0 {
 		return append(dst, s.traits.Syntax.Quote(string(cell))...)

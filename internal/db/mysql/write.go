@@ -58,7 +58,12 @@ func (s *session) insertLong(ctx context.Context, t *db.Table, columns []db.Colu
 			values = append(values, bind(cell))
 		}
 	}
-	statement, err := s.conn.Prepare("INSERT INTO " + t.SQL + " (" + db.NameList(columns) + ") VALUES (" + strings.Join(values, ", ") + ")")
+	sql := "INSERT INTO " + t.SQL + " (" + db.NameList(columns) + ") VALUES (" + strings.Join(values, ", ") + ")"
+	return s.withExactInstants(ctx, sql, func() error { return s.executePrepared(ctx, sql, args) })
+}
+
+func (s *session) executePrepared(ctx context.Context, sql string, args []driver.NamedValue) error {
+	statement, err := s.conn.Prepare(sql)
 	if err != nil {
 		return wrap(ctx, err)
 	}

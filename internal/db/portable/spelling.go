@@ -89,6 +89,8 @@ func (s *session) argument(arg any) string {
 		kind = db.KindBinary
 	case bool:
 		kind = db.KindBoolean
+	case db.Instant:
+		return s.argument(v.Time)
 	case time.Time:
 		kind, arg = db.KindTimestamp, v.Truncate(time.Microsecond)
 	case float64:

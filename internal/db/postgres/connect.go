@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 
 	"gooseneck/internal/base/sqltext"
+	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
 )
 
@@ -81,7 +81,7 @@ func connect(ctx context.Context, a db.Address) (db.Dialect, error) {
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 30*time.Second)
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "gooseneck")
 	config.RuntimeParams["client_encoding"] = "UTF8"
-	if zone := localZone(); a.Config.LocalTimes && zone != "" {
+	if zone := value.MachineZone(); a.Config.LocalTimes && zone != "" {
 		config.RuntimeParams["timezone"] = zone
 	}
 	// Stop the statement in the server, rather than only hang up on it.
@@ -97,16 +97,6 @@ func connect(ctx context.Context, a db.Address) (db.Dialect, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
-}
-
-// localZone names the machine's zone, as JDBC tells it to the server.
-func localZone() string {
-	if zone := os.Getenv("TZ"); zone != "" {
-		return strings.TrimPrefix(zone, ":")
-	}
-	link, _ := os.Readlink("/etc/localtime")
-	_, zone, _ := strings.Cut(link, "zoneinfo/")
-	return zone
 }
 
 func connectError(ctx context.Context, err error) error {

@@ -68,7 +68,7 @@ func direct(f value.Field, column db.Column) func(batch.Column) valuePacker {
 			return func(dst []byte, row int) []byte {
 				at := instants[row].In(zone).Round(time.Microsecond)
 				_, offset := at.Zone()
-				if at.Unix() < math.MinInt32 || at.Unix() > 100*math.MaxInt32 {
+				if at.Unix() < math.MinInt32 || at.Unix() > 100*math.MaxInt32 || instants[row].Skipped() != 0 {
 					return nil
 				}
 				return binary.BigEndian.AppendUint64(dst, uint64(at.UnixMicro()+int64(offset-epochSeconds)*1e6))
@@ -119,6 +119,7 @@ func (p *packing) Load(ctx context.Context, rows [][]byte) error {
 
 func (s *session) copyPacked(ctx context.Context, sql string, rows [][]byte) error {
 	_, err := s.conn.CopyFrom(ctx, io.MultiReader(&packedStream{[]byte(binaryHeader), rows}, strings.NewReader(binaryTrailer)), sql)
+	s.copyFailed = s.copyFailed || err != nil
 	return s.wrap(ctx, err)
 }
 

@@ -7,9 +7,11 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -30,10 +32,12 @@ type session struct {
 	textSettings []setting
 	tuning       db.Tuning
 
-	uses      map[string]int // of each catalogue query
-	prepared  []string
-	cursors   int   // how many Capture has opened, each with a name of its own
-	mayBypass *bool // the user may set session_replication_role; nil until it is tried
+	uses     map[string]int // of each catalogue query
+	prepared []string
+	cursors  int // how many Capture has opened, each with a name of its own
+	// insertsAlone means that one row has gone in well by COPY, and copyFailed that a COPY has failed; see Insert.
+	insertsAlone, copyFailed bool
+	mayBypass                *bool // the user may set session_replication_role; nil until it is tried
 }
 
 const nextValue = "SELECT nextval($gooseneck${}$gooseneck$)"
@@ -108,8 +112,10 @@ func argument(arg any) ([]byte, uint32) {
 		return strconv.AppendBool(nil, v), pgtype.BoolOID
 	case []byte:
 		return hex.AppendEncode([]byte(`\x`), v), pgtype.ByteaOID
+	case db.Instant:
+		return argument(v.Time)
 	case time.Time:
-		return v.AppendFormat(nil, db.WallClock+"-07:00:00"), 0
+		return []byte(withEra(v.Format(db.WallClock + "-07:00:00"))), 0
 	}
 	return nil, 0
 }
@@ -143,9 +149,11 @@ func (s *session) resultColumns(descriptions []pgconn.FieldDescription) []db.Res
 		case pgtype.TimestampOID:
 			c.Field = s.config.TimeField(d.Name, db.KindTimestamp)
 		case pgtype.TimestamptzOID:
-			c.Field, c.Plain = s.config.TimeField(d.Name, db.KindInstant), plainInstant
+			c.Field = s.config.TimeField(d.Name, db.KindInstant)
 		case pgtype.TimeOID:
 			*c = s.config.TimeOfDay(d.Name)
+		case pgtype.BitOID, pgtype.VarbitOID:
+			c.Bits = true
 		case pgtype.VarcharOID, pgtype.BPCharOID:
 			c.Length = modifier
 		}
@@ -173,18 +181,6 @@ func plainBytes(cell []byte) []byte {
 	return plain
 }
 
-// plainInstant rewrites an offset that has seconds, as local mean times do and ISO 8601 does not.
-func plainInstant(cell []byte) []byte {
-	if bytes.Count(cell, []byte(":")) < 4 {
-		return cell
-	}
-	at, err := time.Parse(db.WallClock+"-07:00:00", string(cell))
-	if err != nil {
-		return cell
-	}
-	return at.UTC().AppendFormat(nil, db.WallClock+"Z07")
-}
-
 func (s *session) Load(ctx context.Context, t *db.Table, columns []db.Column, rows []db.Row) error {
 	if t.Filtered { // COPY does not work under row security
 		return db.InsertLiterals(ctx, s, t, columns, " OVERRIDING SYSTEM VALUE", rows, len(rows))
@@ -194,6 +190,7 @@ func (s *session) Load(ctx context.Context, t *db.Table, columns []db.Column, ro
 		data = db.AppendLine(data, row)
 	}
 	_, err := s.conn.CopyFrom(ctx, bytes.NewReader(data), fmt.Sprintf("COPY %s (%s) FROM STDIN", t.SQL, db.NameList(columns)))
+	s.copyFailed = s.copyFailed || err != nil
 	return s.wrap(ctx, err)
 }
 
@@ -235,8 +232,13 @@ func (s *session) wrap(ctx context.Context, err error) error {
 	return err
 }
 
+var copyColumn = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^COPY .*?, line \d+, column ([^:\n]+)`) })
+
 func classify(server *pgconn.PgError) error {
 	e := &db.Error{Message: server.Message, Detail: server.Detail}
+	if match := copyColumn().FindStringSubmatch(server.Where); match != nil && server.Code[:2] == "22" {
+		e.Message = fmt.Sprintf("column %s: %s; %s", match[1], e.Message, db.UnfitCure)
+	}
 	switch code := server.Code; {
 	case code == "40001", code == "40P01", code == "55P03":
 		e.Class = db.Retry

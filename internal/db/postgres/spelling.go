@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gooseneck/internal/base/sqltext"
@@ -17,8 +18,23 @@ func (*session) Cell(c *db.Column, key string) string {
 		return cmp.Or(map[string]string{"1": "t", "0": "f"}[key], key)
 	case db.KindBinary:
 		return `\x` + hex.EncodeToString([]byte(key))
+	case db.KindDate, db.KindTimestamp, db.KindInstant:
+		return withEra(key)
 	}
 	return key
+}
+
+// withEra rewrites a time whose year is 0 or negative, which the server counts backwards from 1 BC.
+func withEra(at string) string {
+	if !strings.HasPrefix(at, "0000-") && !strings.HasPrefix(at, "-") {
+		return at
+	}
+	digits, rest, _ := strings.Cut(strings.TrimPrefix(at, "-"), "-")
+	year, err := strconv.Atoi(digits)
+	if err != nil || strings.HasPrefix(rest, "00") {
+		return at
+	}
+	return fmt.Sprintf("%04d-%s BC", year+1, rest)
 }
 
 // Literals leaves the type to the server, except where the values are of a wider kind than their column.

@@ -15,7 +15,9 @@ import (
 // Insert uses COPY where it does what INSERT would. It takes no notice of rules, views or row security, and it puts
 // off foreign keys and AFTER triggers until its end.
 func (s *session) Insert(ctx context.Context, t *db.Table, columns []db.Column, rows []db.Row) error {
-	if takesCopy(t) && len(rows) > 1 {
+	// One row is quicker by INSERT, but only an error of COPY names its column.
+	if takesCopy(t) && (len(rows) > 1 || len(rows) == 1 && (!s.insertsAlone || s.copyFailed)) {
+		s.insertsAlone = s.insertsAlone || len(rows) == 1
 		if packed := packCells(columns, rows); packed != nil {
 			return s.copyPacked(ctx, binaryCopy(t, columns), packed)
 		}
@@ -108,6 +110,17 @@ func (s *session) Assign(ctx context.Context, m db.Match, rest string, columns [
 	_, err := s.Run(ctx, fmt.Sprintf("UPDATE %s SET %s FROM unnest(%s) gooseneck_given(%s) WHERE %s%s", m.Table.SQL,
 		strings.Join(sets, ", "), strings.Join(arrays, ", "), strings.Join(names, ", "), strings.Join(joins, " AND "), rest), args, nil)
 	return true, err
+}
+
+// AsStored asks about the types that have no canonical text here, and those whose modifier rounds a value.
+func (s *session) AsStored(ctx context.Context, column *db.Column, cells [][]byte) ([][]byte, error) {
+	switch column.Kind {
+	case db.KindOther, db.KindTime, db.KindTimestamp, db.KindInstant, db.KindDate:
+		declared := *column
+		declared.Cast = column.Type
+		return s.Respell(ctx, &declared, cells)
+	}
+	return cells, nil
 }
 
 func cellArray(rows []db.Row, column int) string {

@@ -195,6 +195,8 @@ func (s *session) bind(statement *sqlite3.Stmt, position int, arg any) error {
 		return statement.BindBlob(position, append([]byte{}, v...))
 	case db.Decimal:
 		return statement.BindText(position, string(v))
+	case db.Instant:
+		return statement.BindText(position, v.UTC().Format(db.WallClock+"-07:00"))
 	case time.Time:
 		if s.config.LocalTimes { // as JDBC stores them
 			return statement.BindInt64(position, v.UnixMilli())

@@ -158,6 +158,12 @@ func anyOf(literals ...string) string { return string(rune(anyMark)) + strings.J
 
 // timeSpellings gives the usual ways in which a time is stored, since SQLite has no type for one.
 func timeSpellings(key string) []string {
+	if at, err := time.Parse(db.WallClock+"-07", key); err == nil { // an instant, which may also be there on the machine's clock
+		utc := at.UTC().Format(db.WallClock)
+		withT := strings.Replace(utc, " ", "T", 1)
+		local := timeSpellings(at.Local().Format(db.WallClock))
+		return append(local, textLiteral(utc+"+00:00"), textLiteral(withT+"+00:00"), textLiteral(withT+"Z"))
+	}
 	literals := []string{textLiteral(key), textLiteral(strings.Replace(key, " ", "T", 1))}
 	if day, isMidnight := strings.CutSuffix(key, " 00:00:00"); isMidnight {
 		literals = append(literals, textLiteral(day))

@@ -1,6 +1,7 @@
 package workbook
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -18,8 +19,10 @@ type numbers struct {
 }
 
 type style struct {
-	isDate bool
-	digits int // under a format such as 00000, which shows leading zeros
+	isDate    bool
+	isClock   bool // it shows hours, minutes or seconds, and no date
+	isElapsed bool // it counts hours or minutes past their usual limits, as [h]:mm does
+	digits    int  // under a format such as 00000, which shows leading zeros
 }
 
 // decoration matches the parts of a format that say nothing of the value: quotes, escapes, colours and conditions.
@@ -30,6 +33,7 @@ func (n *numbers) addStyle(format int, custom map[int]style) {
 	s, isCustom := custom[format]
 	if !isCustom {
 		s.isDate = format >= 14 && format <= 22 || format >= 27 && format <= 36 || format >= 45 && format <= 47 || format >= 50 && format <= 58
+		s.isClock, s.isElapsed = format >= 18 && format <= 21 || format >= 45 && format <= 47, format == 46
 	}
 	n.styles = append(n.styles, s)
 }
@@ -38,7 +42,23 @@ func styleOf(format string) style {
 	if len(format) <= 255 && strings.Trim(format, "0") == "" {
 		return style{digits: len(format)}
 	}
-	return style{isDate: strings.ContainsAny(decoration().ReplaceAllString(format, ""), "ymdhsYMDHS")}
+	letters := strings.ToLower(decoration().ReplaceAllString(format, ""))
+	isElapsed := elapsed().MatchString(format)
+	return style{
+		isDate: isElapsed || strings.ContainsAny(letters, "ymdhs"), isElapsed: isElapsed,
+		isClock: isElapsed || strings.ContainsAny(letters, "hs") && !strings.ContainsAny(letters, "yd"),
+	}
+}
+
+var elapsed = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\[(h+|m+|s+)]`) })
+
+// clockText writes so many days as hours, minutes and seconds, to the millisecond.
+func clockText(days float64) string {
+	millis, sign := int64(math.Round(math.Abs(days)*secondsADay*1000)), ""
+	if days < 0 && millis > 0 {
+		sign = "-"
+	}
+	return fmt.Sprintf("%s%02d%s", sign, millis/3_600_000, time.UnixMilli(millis).UTC().Format(":04:05.999"))
 }
 
 const (
@@ -82,6 +102,9 @@ func (n *numbers) cell(v float64, styleIndex int) batch.Cell {
 	if styleIndex >= 0 && styleIndex < len(n.styles) {
 		s = n.styles[styleIndex]
 	}
+	if s.isElapsed && math.Abs(v) < lastDay || s.isClock && v >= 0 && v < 1 {
+		return batch.Cell{Kind: batch.ClockCell, Text: clockText(v) + " " + n.time(v).Format(timeLayout)}
+	}
 	if s.isDate && v >= 0 && v < lastDay+1 {
 		return batch.Cell{Kind: batch.TimeCell, Text: n.time(v).Format(timeLayout)}
 	}
@@ -98,6 +121,9 @@ func Shown(cell batch.Cell) (text string, rounded bool) {
 	switch cell.Kind {
 	case batch.TimeCell:
 		return strings.TrimSuffix(cell.Text, " 00:00:00"), false
+	case batch.ClockCell:
+		text, _, _ = strings.Cut(cell.Text, " ")
+		return text, false
 	case batch.BooleanCell:
 		return strings.ToUpper(cell.Text), false
 	case batch.DoubleCell:

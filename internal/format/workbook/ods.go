@@ -284,7 +284,7 @@ func (c odsCell) cell() batch.Cell {
 		}
 	case "time":
 		if days, ok := parseDuration(c.value); ok {
-			return (&numbers{styles: []style{styleOf("h:mm:ss")}}).cell(days, 0)
+			return (&numbers{styles: []style{styleOf("[h]:mm:ss")}}).cell(days, 0)
 		}
 	case "date":
 		if len(c.value) == len("2024-02-29") {

@@ -3,8 +3,6 @@ package aggregate
 import (
 	"cmp"
 
-	"github.com/cockroachdb/apd/v3"
-
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 )
@@ -36,7 +34,7 @@ func newPick(s *state, f value.Field, function Function, nullIsLeast bool) accum
 	case value.Number:
 		return pickOf(function, takesNull, value.CompareNumbers)
 	case value.BigNumber:
-		return pickOf(function, takesNull, func(a, b apd.Decimal) int { return a.Cmp(&b) })
+		return pickOf(function, takesNull, value.CompareBigNumbers)
 	case value.Boolean:
 		return pickOf(function, takesNull, value.CompareBooleans)
 	case value.Date, value.Timestamp:

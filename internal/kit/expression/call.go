@@ -52,7 +52,11 @@ func (c *compiler) shift(at Term, op string, by ast.Node) Term {
 	if op == "-" {
 		length = -length
 	}
+	clock, err := at.Field.Clock()
+	if err != nil {
+		return c.Fail("%w", err)
+	}
 	return c.Apply(at, value.Timestamp, batch.Each(func(v value.Instant) (value.Instant, error) {
-		return value.InstantOf(v.In(time.UTC).Add(length)), nil
+		return clock.Add(v, 0, int64(length)), nil
 	}))
 }

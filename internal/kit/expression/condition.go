@@ -147,7 +147,9 @@ func (b *Binder) Comparison(left Term, c Comparison) Term {
 // constant reads a text that is to be compared with a field.
 func (b *Binder) constant(text string, with value.Field, c Comparison) Term {
 	field := value.Field{Name: value.Quote(text), Type: *cmp.Or(c.ValueType, &with.Type), Format: c.Format}
-	field.TimeZone = cmp.Or(field.TimeZone, with.TimeZone)
+	if field.TimeZone == "" {
+		field.TimeZone, field.Holds = with.TimeZone, cmp.Or(field.Holds, with.Holds)
+	}
 	conventions := b.Env.Conventions
 	one, err := batch.ParseOne(text, field, conventions)
 	if err != nil && c.ValueType == nil && field.Type == value.Integer { // a bound of 0.5 is a fair one

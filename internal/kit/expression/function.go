@@ -187,7 +187,7 @@ func typed[R any](kernel Kernel, takes ...value.Type) Function {
 		}
 		result := b.Combine(typeOf[R](), args, kernel)
 		if first := args[0].Field; result.Field.Type.IsTime() && first.Type.IsTime() {
-			result.Field.Type, result.Field.TimeZone = first.Type, first.TimeZone
+			result.Field.Type, result.Field.TimeZone, result.Field.Holds = first.Type, first.TimeZone, first.Holds
 		}
 		return result
 	})

@@ -52,8 +52,11 @@ func converting(to value.Type) Function {
 		case to == value.Integer && t.Field.Type == value.Number: // so that the fraction is cut off, as in expr, not rounded
 			t = b.Convert(t, value.BigNumber)
 		}
+		if t.Field.Type == value.String && to.IsTime() {
+			t.Field.Format = b.Env.Conventions.AsRead(value.Field{Type: to, Format: t.Field.Format}).Format
+		}
 		t = b.Convert(t, to)
-		t.Field.Format = value.Format{Precision: -1, TimeZone: t.Field.TimeZone}
+		t.Field.Format = value.Format{Precision: -1, TimeZone: t.Field.TimeZone, Holds: t.Field.Holds}
 		return t
 	}}
 }

@@ -170,7 +170,7 @@ func (b *Binder) Holds(text Term, test func(string) bool) Term {
 
 // PlainText gives a term as text, without its own mask.
 func (b *Binder) PlainText(t Term) Term {
-	t.Field.Format = value.Format{TimeZone: t.Field.TimeZone}
+	t.Field.Format = value.Format{TimeZone: t.Field.TimeZone, Holds: t.Field.Holds}
 	if t.Field.Type == value.BigNumber { // which keeps its decimals
 		format, _ := batch.NewConverter(t.Field, value.String, value.Conventions{}) // a plain form always compiles
 		return b.Apply(t, value.String, format)
@@ -191,6 +191,9 @@ func (b *Binder) JavaText(t Term) Term {
 func (b *Binder) unify(left, right Term) (Term, Term) {
 	l, r := left.Field.Type, right.Field.Type
 	common := l
+	if l.IsTime() && r.IsTime() && !left.IsNull() && !right.IsNull() {
+		left, right = b.unifyTimes(left, right)
+	}
 	switch {
 	case l == r, right.IsNull():
 	case left.IsNull():
@@ -201,10 +204,12 @@ func (b *Binder) unify(left, right Term) (Term, Term) {
 		common = value.Number
 	case l.IsNumeric() && r.IsNumeric():
 		common = value.BigNumber
-	case l.IsTime() && (r.IsTime() || r == value.String && right.constant != nil):
-		common, right.Field.TimeZone = value.Timestamp, left.Field.TimeZone
+	case l.IsTime() && r.IsTime():
+		common = value.Timestamp
+	case l.IsTime() && r == value.String && right.constant != nil:
+		common, right.Field.TimeZone, right.Field.Holds = value.Timestamp, left.Field.TimeZone, left.Field.Holds
 	case r.IsTime() && l == value.String && left.constant != nil:
-		common, left.Field.TimeZone = value.Timestamp, right.Field.TimeZone
+		common, left.Field.TimeZone, left.Field.Holds = value.Timestamp, right.Field.TimeZone, right.Field.Holds
 	default:
 		b.Fail("%s is of type %s and %s is of type %s; convert one of them first", left.Field.Name, l, right.Field.Name, r)
 	}

@@ -1,9 +1,12 @@
 package expression
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
+	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/scalar"
 	"gooseneck/internal/base/value"
 )
@@ -11,18 +14,43 @@ import (
 // Clocked returns the Function of n arguments that needs the clock of its first one's zone.
 func Clocked(n int, on func(clock value.Clock) Function) Function {
 	return Of(n, func(b *Binder, args ...Term) Term {
-		zone, err := args[0].Field.Zone()
+		args = slices.Clone(args)
+		if n == 2 && args[0].Field.Type.IsTime() && args[1].Field.Type.IsTime() {
+			args[0], args[1] = b.unifyTimes(args[0], args[1])
+		}
+		clock, err := args[0].Field.Clock()
 		if err != nil {
 			return b.Fail("%w", err)
 		}
-		return on(value.ClockOf(zone)).Bind(b, args...)
+		return on(clock).Bind(b, args...)
 	})
+}
+
+// unifyTimes brings two times to one kind and zone.
+func (b *Binder) unifyTimes(left, right Term) (Term, Term) {
+	common := value.CommonTimes(left.Field.Format, right.Field.Format)
+	left, right = b.InZoneOf(left, common), b.InZoneOf(right, common)
+	left.Field.Format = common
+	return left, right
+}
+
+// InZoneOf puts a day or a wall-clock time on the clocks of a format's zone. It leaves any other term alone.
+func (b *Binder) InZoneOf(t Term, times value.Format) Term {
+	rezone, err := batch.NewRezoner(t.Field, times)
+	if err != nil {
+		return b.Fail("%w", err)
+	}
+	if rezone != nil {
+		t = b.Apply(t, t.Field.Type, rezone)
+		t.Field.TimeZone = times.TimeZone
+	}
+	return t
 }
 
 // Part returns the Function that gives a part of a time.
 func Part(part func(wall time.Time) int) Function {
 	return Clocked(1, func(clock value.Clock) Function {
-		return Try1(func(at value.Instant) (int64, error) { return int64(part(clock.Wall(at))), nil })
+		return Try1(func(at value.Instant) (int64, error) { return int64(part(clock.Wall(at))), at.CheckFinite() })
 	})
 }
 
@@ -36,7 +64,9 @@ func Adding(unit scalar.Unit) Function {
 // Spanning returns the Function that measures from one time to another, as clocks show them.
 func Spanning(measure func(from, to time.Time) int64) Function {
 	return Clocked(2, func(clock value.Clock) Function {
-		return Pure2(func(from, to value.Instant) int64 { return measure(clock.Wall(from), clock.Wall(to)) })
+		return Try2(func(from, to value.Instant) (int64, error) {
+			return measure(clock.Wall(from), clock.Wall(to)), cmp.Or(from.CheckFinite(), to.CheckFinite())
+		})
 	})
 }
 
@@ -48,7 +78,12 @@ func Counting(unit scalar.Unit) Function {
 // Moving returns the Function that takes a time to another by the clock.
 func Moving(move func(wall time.Time) time.Time) Function {
 	return Clocked(1, func(clock value.Clock) Function {
-		return Pure1(func(at value.Instant) value.Instant { return clock.Instant(move(clock.Wall(at))) })
+		return Pure1(func(at value.Instant) value.Instant {
+			if !at.IsFinite() {
+				return at
+			}
+			return clock.Instant(move(clock.Wall(at))).WithOffset(at.HasOffset())
+		})
 	})
 }
 
@@ -64,13 +99,21 @@ func timeFunctions() map[string]Function {
 				if max(year, month, day) > most || min(year, month, day) < -most {
 					return value.Instant{}, fmt.Errorf("%d, %d and %d are not a year, a month and a day", year, month, day)
 				}
-				return clock.Instant(time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)), nil
+				wall := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
+				if b.Env.Conventions.AreKettles() {
+					return clock.Instant(wall), nil
+				}
+				return clock.Showing(wall), nil
 			}).Bind(b, args...)
 		}),
-		"monthsBetween":  Spanning(scalar.WholeMonths),
-		"yearsBetween":   Spanning(func(from, to time.Time) int64 { return scalar.WholeMonths(from, to) / 12 }),
-		"daysBetween":    Counting(scalar.Day),
-		"secondsBetween": Pure2(func(from, to value.Instant) int64 { return (to.Millis() - from.Millis()) / 1000 }),
+		"monthsBetween": Spanning(scalar.WholeMonths),
+		"yearsBetween":  Spanning(func(from, to time.Time) int64 { return scalar.WholeMonths(from, to) / 12 }),
+		"daysBetween":   Counting(scalar.Day),
+		"secondsBetween": Clocked(2, func(clock value.Clock) Function {
+			return Try2(func(from, to value.Instant) (int64, error) {
+				return (clock.Millis(to) - clock.Millis(from)) / 1000, cmp.Or(from.CheckFinite(), to.CheckFinite())
+			})
+		}),
 	}
 	for name, part := range scalar.Parts() {
 		all[name] = Part(part)

@@ -57,7 +57,7 @@ func valuePart(column batch.Column) part {
 		return nullable(c, appendBool)
 	case *batch.Instants:
 		return nullable(c, func(dst []byte, v value.Instant) []byte {
-			return binary.AppendUvarint(binary.LittleEndian.AppendUint64(dst, uint64(v.Sec)), uint64(v.Nano))
+			return binary.AppendUvarint(binary.LittleEndian.AppendUint64(dst, uint64(v.Sec)), v.Rest())
 		})
 	case *batch.BigNumbers:
 		return nullable(c, appendDecimal)
@@ -89,7 +89,9 @@ func textPart(texts *batch.Strings) part {
 
 func appendDecimal(dst []byte, v apd.Decimal) []byte {
 	size := (v.Coeff.BitLen() + 7) / 8
-	dst = binary.LittleEndian.AppendUint32(appendBool(dst, v.Negative), uint32(v.Exponent))
+	dst = appendBool(dst, v.Negative)
+	dst[len(dst)-1] |= byte(v.Form) << 1
+	dst = binary.LittleEndian.AppendUint32(dst, uint32(v.Exponent))
 	dst = slices.Grow(binary.AppendUvarint(dst, uint64(size)), size)
 	v.Coeff.FillBytes(dst[len(dst) : len(dst)+size])
 	return dst[:len(dst)+size]
@@ -147,12 +149,17 @@ func (d *decoder) column(t value.Type) batch.Column {
 		return decode(d, func(at int) (bool, int) { return d.data[at] != 0, at + 1 })
 	case value.Date, value.Timestamp:
 		return decode(d, func(at int) (value.Instant, int) {
-			nano, end := d.unsigned(at + 8)
-			return value.Instant{Sec: int64(binary.LittleEndian.Uint64(d.data[at:])), Nano: int32(nano)}, end
+			sec := int64(binary.LittleEndian.Uint64(d.data[at:]))
+			if d.data[at+8] == 0 { // whole seconds, which are the commonest
+				return value.Instant{Sec: sec}, at + 9
+			}
+			rest, size := binary.Uvarint(d.data[at+8:])
+			return value.InstantOfParts(sec, rest), at + 8 + size
 		})
 	case value.BigNumber:
 		return decode(d, func(at int) (v apd.Decimal, end int) {
-			v.Negative, v.Exponent = d.data[at] != 0, int32(binary.LittleEndian.Uint32(d.data[at+1:]))
+			v.Negative, v.Form = d.data[at]&1 != 0, apd.Form(d.data[at]>>1)
+			v.Exponent = int32(binary.LittleEndian.Uint32(d.data[at+1:]))
 			size, start := d.unsigned(at + 5)
 			v.Coeff.SetBytes(d.data[start : start+size])
 			return v, start + size

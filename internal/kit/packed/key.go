@@ -40,12 +40,21 @@ func (k Key) MindCase() {
 // Match changes keys of the same length so that they can be compared with each other. The first one says how.
 func Match(env *engine.Env, keys ...Key) (err error) {
 	for i, first := range keys[0] {
-		common := first.Field.Type
+		common, times := first.Field.Type, first.Field.Format
 		for _, key := range keys {
 			common = value.CommonType(common, key[i].Field.Type)
+			if key[i].Field.Type.IsTime() {
+				times = value.CommonTimes(times, key[i].Field.Format)
+			}
+			if common == value.Date && key[i].Field.Type == value.Timestamp && !env.Conventions.AreKettles() {
+				common = value.Timestamp
+			}
 		}
 		for _, key := range keys {
 			if key[i], err = key[i].As(env, common); err != nil {
+				return err
+			}
+			if key[i], err = key[i].InZoneOf(times); err != nil {
 				return err
 			}
 			key[i].Field.Descending, key[i].Field.IgnoresCase = first.Field.Descending, first.Field.IgnoresCase

@@ -31,9 +31,7 @@ func ascendingPart(f value.Field, column batch.Column) part {
 	case *batch.Booleans:
 		return nullable(c, appendBool)
 	case *batch.Instants:
-		return nullable(c, func(dst []byte, v value.Instant) []byte {
-			return binary.BigEndian.AppendUint32(appendIntegerKey(dst, v.Sec), uint32(v.Nano))
-		})
+		return nullable(c, appendTimeKey)
 	}
 	switch texts := column.(*batch.Strings); {
 	case f.Type == value.Binary:
@@ -74,6 +72,16 @@ func appendIntegerKey(dst []byte, v int64) []byte {
 	return binary.BigEndian.AppendUint64(dst, uint64(v)^1<<63)
 }
 
+// appendTimeKey puts a skipped time after all of the second before the clocks jump.
+func appendTimeKey(dst []byte, v value.Instant) []byte {
+	if v.Skipped() == 0 {
+		dst = appendIntegerKey(dst, v.Sec)
+	} else {
+		dst = binary.BigEndian.AppendUint32(appendIntegerKey(dst, v.Sec-1), ^uint32(v.Skipped()))
+	}
+	return binary.BigEndian.AppendUint32(dst, uint32(v.Nano))
+}
+
 func appendNumberKey(dst []byte, v float64) []byte {
 	bits := math.Float64bits(v) | 1<<63 // which also makes -0 the same as 0
 	if math.IsNaN(v) {
@@ -86,7 +94,15 @@ func appendNumberKey(dst []byte, v float64) []byte {
 
 // appendDecimalKey writes the sign, the place of the first digit, and the digits without their trailing zeros.
 func appendDecimalKey(dst []byte, v apd.Decimal) []byte {
-	if dst = append(dst, byte(v.Sign()+1)); v.IsZero() {
+	const zero, notANumber = 2, 5 // -Infinity is 0 and Infinity 4
+	switch {
+	case v.Form == apd.Infinite:
+		return append(dst, byte(zero+2*v.Sign()))
+	case v.Form != apd.Finite:
+		return append(dst, notANumber)
+	}
+	dst = append(dst, byte(zero+v.Sign()))
+	if v.IsZero() {
 		return dst
 	}
 	start := len(dst)

@@ -40,7 +40,24 @@ func (r Reader) As(env *engine.Env, to value.Type) (Reader, error) {
 		return r, nil
 	}
 	convert, err := batch.NewConverter(r.Field, to, env.Conventions)
-	converted := Reader{r.Field, func(b *batch.Batch) (batch.Column, error) {
+	converted := r.through(convert)
+	converted.Field.Type = to
+	return converted, err
+}
+
+// InZoneOf returns the reader whose days and wall-clock times are on the clocks of a format's zone.
+func (r Reader) InZoneOf(times value.Format) (Reader, error) {
+	rezone, err := batch.NewRezoner(r.Field, times)
+	if rezone == nil {
+		return r, err
+	}
+	moved := r.through(rezone)
+	moved.Field.TimeZone = times.TimeZone
+	return moved, err
+}
+
+func (r Reader) through(convert batch.Converter) Reader {
+	return Reader{r.Field, func(b *batch.Batch) (batch.Column, error) {
 		column, err := r.Read(b)
 		if err != nil {
 			return nil, err
@@ -51,8 +68,6 @@ func (r Reader) As(env *engine.Env, to value.Type) (Reader, error) {
 		}
 		return column, nil
 	}}
-	converted.Field.Type = to
-	return converted, err
 }
 
 // AsText is As for a value that is to be matched with text. An Integer gives its plain digits, whatever its format.

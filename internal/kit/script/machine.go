@@ -194,7 +194,7 @@ func (m *machine) callFunction() error {
 				return err
 			}
 		case *batch.Instants: // since nothing outlives a row, one object serves them all
-			if date, ok := unwrap(m.args[n]).(*javaDate); ok && !column.IsNull(m.row) {
+			if date, ok := unwrap(m.args[n]).(*javaDate); ok && !column.IsNull(m.row) && column.Values[m.row].IsFinite() {
 				date.settable = settable{at: column.Values[m.row]}
 				continue
 			}

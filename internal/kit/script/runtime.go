@@ -143,6 +143,7 @@ func (r *runtime) toJS(v any) goja.Value {
 	case native:
 		return r.vm.ToValue(func(c goja.FunctionCall) goja.Value { return r.toJS(v(call{r, c.This, c.Arguments})) })
 	case value.Instant:
+		r.throw(v.CheckFinite())
 		return r.host(&javaDate{settable{at: v}})
 	case hosted:
 		return r.host(v)

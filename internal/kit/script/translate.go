@@ -147,10 +147,22 @@ func (t *translator) field(i int) operand {
 		return t.decline()
 	case value.String:
 		v = expression.Try1(func(text string) (string, error) { return ordinary(text, hasWholeUnits(text)) }).Bind(t.Binder, v)
+	case value.Date, value.Timestamp:
+		v = t.Apply(v, v.Field.Type, onlyFinite)
 	case value.Integer:
 		v = expression.Try1(func(n int64) (float64, error) { return float64(n), checkExact(n) }).Bind(t.Binder, v)
 	}
 	return operand{term: t.hold(t.primitive(v).term), mayBeObject: true}
+}
+
+// onlyFinite leaves the rows that hold no real time to the machine.
+func onlyFinite(column batch.Column) (_ batch.Column, faults []batch.Fault) {
+	for row, at := range column.(*batch.Instants).Values {
+		if !at.IsFinite() {
+			faults = append(faults, batch.Fault{Row: row, Err: errUnusual})
+		}
+	}
+	return column, faults
 }
 
 // hasWholeUnits reports whether each character of a text is one UTF-16 code unit, so that no cut can split one.

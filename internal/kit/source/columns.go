@@ -43,6 +43,7 @@ func NewColumns[F interface{ column() Column }](fields []F, c value.Conventions,
 	columns := &Columns{badValues: badValues, code: code, emptyIsNull: c.EmptyIsNull}
 	for _, field := range fields {
 		column := field.column()
+		column.Field = c.AsRead(column.Field)
 		parse, err := batch.NewCellParser(column.Field, c)
 		if err != nil {
 			return nil, fmt.Errorf("field %q: %w", column.Name, err)

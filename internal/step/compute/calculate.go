@@ -51,6 +51,7 @@ type result struct {
 func (r result) field(t term) value.Field {
 	field := value.Field{Name: r.Name, Type: *cmp.Or(r.Type, &t.Field.Type), Format: r.Format}
 	field.TimeZone = cmp.Or(field.TimeZone, t.Field.TimeZone)
+	field.Holds = cmp.Or(field.Holds, t.Field.Holds)
 	return field
 }
 
@@ -78,7 +79,8 @@ func (s *calculate) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 	for _, c := range s.Fields {
 		operands := make([]term, len(c.Of))
 		for i, name := range c.Of {
-			if operands[i] = b.Field(name); c.Function != "hour_of_day" { // Kettle's other functions go by the machine's zone
+			operands[i] = b.Field(name)
+			if c.Function != "hour_of_day" && !operands[i].Field.Holds.IsZoneless() { // Kettle's other functions go by the machine's zone
 				operands[i].Field.TimeZone = ""
 			}
 		}

@@ -85,7 +85,7 @@ func (s *compute) bind(c computed) error {
 // written as before.
 func replacing(old, field value.Field) value.Field {
 	if field.Name = old.Name; field.Type == old.Type && field.Mask == "" {
-		old.Length, old.Precision = field.Length, field.Precision
+		old.Length, old.Precision, old.Holds = field.Length, field.Precision, field.Holds
 		field.Format = old.Format
 	}
 	return field

@@ -3,6 +3,7 @@
 package compute
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -174,6 +175,8 @@ func (s *sheet) Map(in *batch.Batch) (engine.Result, error) {
 
 // convert gives a term a field's type. Text is read or written in the field's format.
 func convert(b *expression.Binder, t term, to value.Field) term {
+	t = b.InZoneOf(t, to.Format)
+	to.Holds = cmp.Or(to.Holds, t.Field.Holds)
 	t.Field.Format = to.Format
 	return b.Convert(t, to.Type)
 }

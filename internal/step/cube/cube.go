@@ -135,11 +135,27 @@ type output struct {
 	packer io.WriteCloser
 }
 
+// refsInUTC binds every field. The format has no kinds of time, so days and wall-clock times go on the clock that never jumps.
+func refsInUTC(in value.Fields, c value.Conventions) (refs []batch.Ref, _ error) {
+	for i, as := range in {
+		if as.Holds.IsZoneless() {
+			as.TimeZone = "UTC"
+		}
+		as.Lazy = false
+		ref, err := batch.RefAs(in, i, as, c)
+		if err != nil {
+			return nil, err
+		}
+		refs = append(refs, ref)
+	}
+	return refs, nil
+}
+
 func (s *output) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err error) {
 	if s.env = env; s.File == "" {
 		return nil, errors.New("give the file to write")
 	}
-	if s.refs, err = batch.Refs(in, env.Conventions); err == nil {
+	if s.refs, err = refsInUTC(in, env.Conventions); err == nil {
 		s.set, err = sink.NewSet(env, s.Name, sink.Text{}, sink.Replace)
 	}
 	return in, err

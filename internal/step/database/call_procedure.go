@@ -85,7 +85,7 @@ func (s *callProcedure) Bind(env *engine.Env, in value.Fields) (_ value.Fields, 
 	returns := func(r Returned, place int) {
 		f := value.NewField(r.Name, r.Type)
 		if r.Type.IsTime() {
-			f.TimeZone = config.TimeField("", db.KindTimestamp).TimeZone
+			f.Lenient = config.LocalTimes // as JDBC reads a time that the clocks skip
 		}
 		if place < 0 {
 			place, out = len(out), out.With(f)
@@ -234,6 +234,9 @@ type firstRow struct {
 	into  *db.Row
 	width int
 }
+
+// ReadsValues implements db.ValueReader.
+func (*firstRow) ReadsValues() {}
 
 // Row implements db.Reader.
 func (f *firstRow) Row(row db.Row) error {

@@ -78,7 +78,7 @@ func (d *Dimension) bind(env *engine.Env, in value.Fields) error {
 // addDate adds to the layout a field with the dates of a named field, or else with the start of the run.
 func (d *Dimension) addDate(env *engine.Env, name string) (added string, err error) {
 	f := value.NewField("date", value.Timestamp)
-	f.TimeZone = env.Database(d.Connection).TimeField("", db.KindTimestamp).TimeZone
+	f.TimeZone = ownZone(env.Database(d.Connection))
 	// Whole seconds, since a column might round a fraction up, into the future.
 	read := func(b *batch.Batch) batch.Column {
 		return batch.Of(value.InstantOf(env.Started.Truncate(time.Second))).Repeat(0, b.Len)
@@ -130,7 +130,7 @@ func (d *Dimension) convert(ctx context.Context, b *batch.Batch, items []item) e
 	for _, read := range d.dates {
 		dates, _ := batch.Each(func(at value.Instant) (value.Instant, error) {
 			at.Nano -= at.Nano % d.grain
-			return at, nil
+			return at.WithOffset(false), nil // so that all of a span's ends are written in one way
 		})(read(b))
 		b = b.Append(dates)
 	}

@@ -92,27 +92,69 @@ func (h *history) apply(ctx context.Context, items []item) error {
 		if err != nil {
 			return err
 		}
+		stored, err := h.asStored(ctx, g, members)
+		if err != nil {
+			return err
+		}
 		var changes db.Changes
 		for i, member := range g.members {
 			if member < 0 {
-				h.decide(&g.items[i], member, nil, &changes)
+				h.decide(&g.items[i], stored[i], member, nil, &changes)
 			} else {
-				members[member] = h.decide(&g.items[i], member, members[member], &changes)
+				members[member] = h.decide(&g.items[i], stored[i], member, members[member], &changes)
 			}
 		}
 		return h.numberer.send(ctx, &changes, g.items)
 	})
 }
 
+// asStored gives each item's attributes as their columns store them, so that 09:05 is no change from 09:05:00.
+// It asks the database about those that no stored version has already.
+func (h *history) asStored(ctx context.Context, g group, members [][]*version) ([]db.Row, error) {
+	all := make([]db.Row, len(g.items))
+	for n := range all {
+		all[n] = slices.Clone(g.items[n].values[h.firstAttribute:h.firstStamp])
+	}
+	storer, ok := h.conn.Dialect.(db.Storer)
+	if !ok {
+		return all, nil
+	}
+	for i := range h.attributes {
+		c := &h.attributes[i]
+		var doubtful []db.Row
+		var cells [][]byte
+		for n, member := range g.members {
+			cell := all[n][i]
+			isStored := func(v *version) bool { return h.target.same(c, v.cells[1+i], cell) }
+			if cell != nil && member >= 0 && !slices.ContainsFunc(members[member], isStored) {
+				doubtful, cells = append(doubtful, all[n]), append(cells, cell)
+			}
+		}
+		if cells == nil {
+			continue
+		}
+		stored, err := storer.AsStored(ctx, c, cells)
+		if err != nil {
+			return nil, err
+		}
+		for n, row := range doubtful {
+			if stored[n] != nil { // MySQL makes null of what it cannot read, and refuses it when it is written
+				row[i] = stored[n]
+			}
+		}
+	}
+	return all, nil
+}
+
 // decide adds the changes for one item, and returns its member's versions as they then are.
-func (h *history) decide(r *item, member int, versions []*version, changes *db.Changes) []*version {
+func (h *history) decide(r *item, stored db.Row, member int, versions []*version, changes *db.Changes) []*version {
 	v, given := h.valid(versions, r), r.values[h.firstAttribute:h.firstStamp]
 	if r.looked = 1; v == nil {
-		return append(versions, h.begin(r, member, versions, changes))
+		return append(versions, h.begin(r, stored, member, versions, changes))
 	}
 	var changed, versioned, punched bool
 	for i, how := range h.changes {
-		if !h.target.same(&h.attributes[i], v.cells[1+i], given[i]) {
+		if !h.target.same(&h.attributes[i], v.cells[1+i], stored[i]) {
 			changed, versioned, punched = true, versioned || how == "new version", punched || how == "overwrite all"
 		}
 	}
@@ -121,18 +163,18 @@ func (h *history) decide(r *item, member int, versions []*version, changes *db.C
 		_, end := h.start(r)
 		changes.Add(db.Change{Form: &h.end, Member: member, Key: v.key, Cells: slices.Concat(db.Row{end}, h.onEnd)})
 		v.to = h.moment(h.to, end, never)
-		versions = append(versions, h.begin(r, member, versions, changes))
+		versions = append(versions, h.begin(r, stored, member, versions, changes))
 	case changed:
 		cells := r.values[h.firstAttribute:][:len(h.overwrite.Columns)]
 		changes.Add(db.Change{Form: &h.overwrite, Member: member, Key: v.key, Cells: cells})
-		copy(v.cells[1:], given)
+		copy(v.cells[1:], stored)
 		r.updated++
 	}
 	if punched {
 		changes.Add(db.Change{Form: &h.punch, Member: member, Key: r.key, Cells: slices.Concat(pick(given, h.punched), h.onPunch)})
 		for _, other := range versions {
 			for _, place := range h.punched {
-				other.cells[1+place] = given[place]
+				other.cells[1+place] = stored[place]
 			}
 		}
 		r.updated++
@@ -150,7 +192,7 @@ func (h *history) start(r *item) (from, to []byte) {
 }
 
 // begin inserts a version, which lasts until the next one starts.
-func (h *history) begin(r *item, member int, versions []*version, changes *db.Changes) *version {
+func (h *history) begin(r *item, stored db.Row, member int, versions []*version, changes *db.Changes) *version {
 	from, _ := h.start(r)
 	if len(versions) == 0 && h.FirstStart != "date" && h.StartField == "" {
 		from = h.first
@@ -167,7 +209,7 @@ func (h *history) begin(r *item, member int, versions []*version, changes *db.Ch
 		}
 	}
 	given := r.values[h.firstAttribute:h.firstStamp]
-	v.cells = slices.Concat(db.Row{strconv.AppendInt(nil, number, 10)}, given)
+	v.cells = slices.Concat(db.Row{strconv.AppendInt(nil, number, 10)}, stored)
 	v.key = h.numberer.add(changes, member, slices.Concat(r.values[:len(h.Keys)], db.Row{from, to}, given, v.cells[:1], own))
 	r.result, r.inserted = v.key, 1
 	return v

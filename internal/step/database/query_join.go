@@ -233,6 +233,9 @@ func (s *queryJoin) Columns(describe func() []db.ResultColumn) (err error) {
 	return err
 }
 
+// ReadsValues implements db.ValueReader.
+func (*queryJoin) ReadsValues() {}
+
 func misfit(columns []db.ResultColumn, pattern value.Fields) error {
 	if len(columns) != len(pattern) {
 		return &db.Error{Message: fmt.Sprintf("the query has %d columns, and the pattern in sql has %d", len(columns), len(pattern))}

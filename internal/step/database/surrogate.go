@@ -163,9 +163,17 @@ func constant[T any](l *Link, c *db.Column, t value.Type, v T) ([]byte, error) {
 	return []byte(convert(batch.Of(v)).Values[0]), nil
 }
 
-// ownField gives a field that no step made, whose times are in the zone in which the connection reads them.
+// ownField gives a field that no step made.
 func (l *Link) ownField(t value.Type) value.Field {
 	f := value.NewField("", t)
-	f.TimeZone = l.conn.Config.TimeField("", db.KindTimestamp).TimeZone
+	f.TimeZone = ownZone(l.conn.Config)
 	return f
+}
+
+// ownZone names the zone in which a step writes the times that it makes itself. UTC never repeats an hour.
+func ownZone(config db.Config) string {
+	if config.LocalTimes {
+		return ""
+	}
+	return "UTC"
 }

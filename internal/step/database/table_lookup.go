@@ -82,6 +82,9 @@ func (l *Link) newFetcher(ctx context.Context, table *db.Table, wanted []Fetched
 		}
 	}
 	for i, w := range wanted {
+		if c, _ := table.Column(w.Column); c.Kind == db.KindFloat32 || l.conn.HoldsInstants(c) { // whose own text loses something
+			f.columns[i].Read = c.Read
+		}
 		field := shape[i].Field
 		field.Name, field.Length, field.Precision = cmp.Or(w.As, w.Column), 0, -1
 		if f.fields = append(f.fields, field); w.Default != "" {

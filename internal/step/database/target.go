@@ -22,6 +22,7 @@ type target struct {
 	keyRefs, valueRefs []batch.Ref
 	keyConverters      []db.KeyConverter
 	valueConverters    []db.ValueConverter
+	valueChecks        []db.ValueCheck // each may be nil
 }
 
 // column finds a column, to be read in the form in which it is written.
@@ -59,6 +60,7 @@ func (l *Link) newTarget(table *db.Table, given layout) (*target, error) {
 		if err != nil {
 			return nil, err
 		}
+		t.readAsWritten(&c, ref.Field)
 		stored := &c
 		// To Kettle, a Date of precision 1 is a day.
 		if isDay := ref.Field.Type == value.Date && ref.Field.Precision == 1 && l.conn.Config.LocalTimes; isDay || v.dateOnly && ref.Field.Type.IsTime() {
@@ -71,8 +73,16 @@ func (l *Link) newTarget(table *db.Table, given layout) (*target, error) {
 			return nil, err
 		}
 		t.columns, t.valueRefs, t.valueConverters = append(t.columns, c), append(t.valueRefs, ref), append(t.valueConverters, convert)
+		t.valueChecks = append(t.valueChecks, l.conn.NewValueCheck(ref.Field, stored))
 	}
 	return t, nil
+}
+
+// readAsWritten makes MySQL's TIMESTAMP be read as an instant if a field writes it as one.
+func (t *target) readAsWritten(c *db.Column, f value.Field) {
+	if own, err := t.match.Table.Column(c.Name); err == nil && f.Type.IsTime() && t.conn.HoldsInstants(c) {
+		c.Read = own.Read
+	}
 }
 
 func (t *target) addKey(in value.Fields, key Criterion) error {
@@ -122,6 +132,9 @@ func (t *target) convert(_ context.Context, b *batch.Batch, items []item) error 
 	for i, ref := range t.valueRefs {
 		values, faults := ref.Try(b)
 		note(ref, faults)
+		if check := t.valueChecks[i]; check != nil {
+			note(ref, check(values))
+		}
 		cells = append(cells, t.valueConverters[i](values))
 	}
 	for i, row := range db.Rows(b.Len, cells) {

@@ -7,6 +7,8 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"github.com/cockroachdb/apd/v3"
+
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
@@ -53,6 +55,9 @@ func (j *jsonRows) bind(env *engine.Env, in value.Fields) (err error) {
 		if m.format, err = batch.NewFormatter(field, conventions); err != nil {
 			return fmt.Errorf("field %q: %w", m.Name, err)
 		}
+		if field.Type == value.Binary && conventions.SpellsBytes(field.Format) {
+			m.format = batch.HexFormatter()
+		}
 		if i > 0 && j.Pairs {
 			m.before = []byte("},{")
 		} else if i > 0 {
@@ -76,7 +81,8 @@ func (j *jsonRows) format(rows *batch.Batch) (*batch.Strings, error) {
 		var err error
 		if columns[i], err = m.ref.Read(rows); err != nil {
 			return nil, err
-		} else if m.ref.Field.Type != value.Number {
+		}
+		if t := m.ref.Field.Type; t != value.Number && t != value.BigNumber && t != value.Binary {
 			columns[i] = m.format.Texts(columns[i])
 		}
 	}
@@ -87,7 +93,7 @@ func (j *jsonRows) format(rows *batch.Batch) (*batch.Strings, error) {
 		for i := range j.Fields {
 			m := &j.Fields[i]
 			var err error
-			if object, err = j.appendValue(append(object, m.before...), m.ref.Field.Type, columns[i], row); err != nil {
+			if object, err = j.appendValue(append(object, m.before...), m, columns[i], row); err != nil {
 				return nil, rows.Locate(row, fmt.Errorf("field %q: %w", m.Name, err))
 			}
 		}
@@ -97,7 +103,8 @@ func (j *jsonRows) format(rows *batch.Batch) (*batch.Strings, error) {
 	return objects.Column(), nil
 }
 
-func (j *jsonRows) appendValue(dst []byte, t value.Type, column batch.Column, row int) ([]byte, error) {
+func (j *jsonRows) appendValue(dst []byte, m *member, column batch.Column, row int) ([]byte, error) {
+	t := m.ref.Field.Type
 	if column.IsNull(row) {
 		return append(dst, "null"...), nil
 	} else if t == value.Number {
@@ -107,7 +114,17 @@ func (j *jsonRows) appendValue(dst []byte, t value.Type, column batch.Column, ro
 		}
 		return j.Spelling.AppendNumber(dst, v), nil
 	}
-	switch text := column.(*batch.Strings).Values[row]; {
+	if t == value.BigNumber {
+		if v := &column.(*batch.BigNumbers).Values[row]; v.Form != apd.Finite {
+			return nil, fmt.Errorf("JSON cannot hold %s; make it null first", v)
+		}
+		return m.format(column)(dst, row), nil
+	}
+	text := column.(*batch.Strings).Values[row]
+	if t == value.Binary {
+		text = string(m.format(column)(nil, row))
+	}
+	switch {
 	case t.IsNumeric() || t == value.Boolean:
 		return append(dst, text...), nil
 	case !utf8.ValidString(text):

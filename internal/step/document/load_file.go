@@ -110,9 +110,14 @@ func (s *loadFile) load(in *files.Input) ([]batch.Cell, error) {
 			text, err = readAll(files.Decode(strings.NewReader(text), s.encoding), int64(len(text)))
 			err = cmp.Or(err, checkEncoding(text))
 		}
-		if cells = append(cells, batch.Text(text)); err != nil {
+		if err != nil {
 			return nil, err
 		}
+		cell := batch.Text(text)
+		if field.Type == value.Binary {
+			cell.Kind = batch.BytesCell
+		}
+		cells = append(cells, cell)
 	}
 	return cells, nil
 }

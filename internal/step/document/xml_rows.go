@@ -91,7 +91,7 @@ func (x *xmlRows) bindPart(env *engine.Env, in value.Fields, index int, numberMa
 	if part.Length > 0 {
 		field.Length, field.Precision = part.Length, part.Precision
 	}
-	part.format, err = batch.NewFormatter(field, env.Conventions)
+	part.format, err = batch.NewFormatterAs(part.ref.Field, field.Format, env.Conventions)
 	return cmp.Or(err, xmldoc.CheckName(part.As))
 }
 

@@ -45,6 +45,8 @@ func (s *dataGrid) Bind(env *engine.Env, _ value.Fields) (value.Fields, error) {
 	}
 	s.rows, s.batchRows = batch.New(len(s.Rows)), env.BatchRows
 	for i, field := range s.Fields {
+		field = env.Conventions.AsRead(field)
+		s.Fields[i] = field
 		parse, err := batch.NewParser(field, env.Conventions)
 		if err != nil {
 			return nil, fmt.Errorf("field %q: %w", field.Name, err)

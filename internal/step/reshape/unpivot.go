@@ -105,6 +105,9 @@ func (t *target) bind(env *engine.Env, in value.Fields) error {
 		if f.Type == value.BigNumber && t.field.Type == value.Number || f.Type == value.Timestamp && t.field.Type == value.Date {
 			t.field.Type = f.Type
 		}
+		if f.Type.IsTime() && t.field.Type.IsTime() {
+			t.field.Format = value.CommonTimes(t.field.Format, f.Format)
+		}
 		t.field.Type = value.CommonType(t.field.Type, f.Type)
 	}
 	for _, source := range t.sources {
@@ -112,6 +115,9 @@ func (t *target) bind(env *engine.Env, in value.Fields) error {
 		if !t.field.Lazy {
 			var err error
 			if reader, err = packed.BindAs(env, in, in[source].Name, t.field.Type); err != nil {
+				return err
+			}
+			if reader, err = reader.InZoneOf(t.field.Format); err != nil {
 				return err
 			}
 		}

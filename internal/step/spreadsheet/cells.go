@@ -92,7 +92,7 @@ func (c *outputColumn) valueAt(values batch.Column, row int) (v workbook.Value, 
 		}
 	case *batch.BigNumbers:
 		near, tooLarge := values.Values[row].Float64()
-		if v = number(near); tooLarge != nil || batch.IsRounded(near) {
+		if v = number(near); tooLarge != nil || batch.IsRounded(near) || math.IsNaN(near) {
 			v = text(values.Values[row].Text('f'))
 		}
 	case *batch.Booleans:
@@ -100,7 +100,11 @@ func (c *outputColumn) valueAt(values batch.Column, row int) (v workbook.Value, 
 			v.Number = 1
 		}
 	case *batch.Instants:
-		v = timeValue(values.Values[row].In(c.zone))
+		if at := values.Values[row]; at.IsFinite() {
+			v = timeValue(at.In(c.zone))
+		} else {
+			v = text(at.Word())
+		}
 	}
 	return v, err
 }

@@ -229,7 +229,8 @@ func (s *input) vet(cell batch.Cell, t value.Type, sheet string, row int64) batc
 		s.warned = true
 		return batch.Cell{}
 	case !s.StrictTypes, t == value.String, kind == batch.NullCell, kind == batch.BrokenCell,
-		kind == batch.DoubleCell && t.IsNumeric(), kind == batch.TimeCell && t.IsTime(), kind == batch.BooleanCell && t == value.Boolean,
+		kind == batch.DoubleCell && t.IsNumeric(), kind == batch.BooleanCell && t == value.Boolean,
+		(kind == batch.TimeCell || kind == batch.ClockCell) && t.IsTime(),
 		kind == batch.TextCell && (t == value.BigNumber || t == value.Binary):
 		return cell
 	}

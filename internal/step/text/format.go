@@ -79,11 +79,15 @@ func (f *lineFormat) bind(in value.Fields, c value.Conventions) (value.Fields, e
 		own := in[i].Format
 		listed.Mask, listed.Lenient = cmp.Or(listed.Mask, own.Mask), own.Lenient
 		listed.Locale, listed.TimeZone = cmp.Or(listed.Locale, own.Locale), cmp.Or(listed.TimeZone, own.TimeZone)
+		listed.Holds = cmp.Or(listed.Holds, own.Holds)
 		if err := f.addColumn(in, i, listed, c); err != nil {
 			return nil, err
 		}
 		if !out[i].Lazy { // a lazy field's format is what reads it
 			out[i].Format = listed.Format
+			if own.Holds.IsZoneless() { // the values that go on are still on their own zone's clocks
+				out[i].TimeZone = own.TimeZone
+			}
 		}
 	}
 	return out, nil
@@ -105,14 +109,18 @@ func (f *lineFormat) addColumn(in value.Fields, index int, as outputField, c val
 		if column.ref, err = batch.RefAt(in, index, c); err != nil {
 			return err
 		}
-		if field.Format = as.Format; f.Plain {
+		if f.Plain {
+			field.Format = as.Format
 			column.format, err = batch.JavaFormatter(field)
 		} else {
-			column.format, err = batch.NewFormatter(field, c)
+			column.format, err = batch.NewFormatterAs(field, as.Format, c)
 		}
 		if err != nil {
 			return fmt.Errorf("field %q: %w", as.Name, err)
 		}
+	}
+	if field.Type == value.Binary && !f.Plain && c.SpellsBytes(as.Format) {
+		column.format = batch.HexFormatter()
 	}
 	f.columns = append(f.columns, column)
 	return nil

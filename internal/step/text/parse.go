@@ -32,7 +32,8 @@ func (s *input) bindFields() (_ value.Fields, err error) {
 		if field.Width = cmp.Or(field.Width, field.Length); s.options.FixedWidth != "" && (field.Width <= 0 || field.Position < 0) {
 			return nil, fmt.Errorf("field %q needs a position and a length, since the lines have fixed widths", field.Name)
 		}
-		parse, _ := batch.NewParser(field.Field, s.env.Conventions) // NewColumns reports a faulty mask
+		field.Field = s.env.Conventions.AsRead(field.Field)
+		parse, _ := batch.NewFileParser(field.Field, s.env.Conventions) // NewColumns reports a faulty mask
 		field.Lazy, s.parsers = s.Lazy && !isText(field.Type), append(s.parsers, parse)
 	}
 	if s.columns, err = source.NewColumns(s.Fields, s.env.Conventions, s.options.BadValues, "CSVINPUT001"); err != nil {

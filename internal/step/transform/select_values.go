@@ -160,6 +160,9 @@ func (c change) bind(column *selected, conventions value.Conventions) error {
 	from.Mask, from.Decimal, from.Grouping = cmp.Or(c.Format, old.Mask), cmp.Or(c.Decimal, old.Decimal), cmp.Or(c.Grouping, old.Grouping)
 	from.Currency, from.Trim = cmp.Or(c.Currency, old.Currency), cmp.Or(c.Trim, old.Trim)
 	from.Locale, from.TimeZone = *cmp.Or(c.Locale, &old.Locale), *cmp.Or(c.TimeZone, &old.TimeZone)
+	if old.Holds == value.Days {
+		from.TimeZone = old.TimeZone
+	}
 	if old.Lazy && !c.Eager && to == old.Type && from == old {
 		column.Field = c.apply(old)
 		return nil
@@ -182,6 +185,16 @@ func (c change) bind(column *selected, conventions value.Conventions) error {
 	}
 	if c.Encoding != "" && min(old.Type, to) == value.String && max(old.Type, to) == value.Binary {
 		add(transcoding(c.Encoding, to))
+	}
+	if rezone, err := batch.NewRezoner(old, from.Format); rezone != nil {
+		add(rezone, err)
+		if column.Holds == value.WallClocks && from.TimeZone != "" { // with a zone, it names an instant
+			column.Holds = ""
+		}
+	}
+	if old.Type == value.String {
+		column.Field = conventions.AsRead(column.Field)
+		from.TimeZone, from.Holds = column.TimeZone, column.Holds
 	}
 	add(batch.NewConverter(from, to, conventions))
 	if err := cmp.Or(faults...); err != nil {

@@ -155,6 +155,10 @@ func (b *ruleBinder) bindLists() {
 		b.Fail("in_step: %w", side.Err())
 	}
 	values = b.Convert(values, *cmp.Or(b.rule.As, &values.Field.Type))
+	if b.subject.Field.Type.IsTime() && values.Field.Type.IsTime() {
+		times := value.CommonTimes(b.subject.Field.Format, values.Field.Format)
+		b.subject, values = b.InZoneOf(b.subject, times), b.InZoneOf(values, times)
+	}
 	common := b.CommonType(b.subject, values.Field)
 	b.list.values, b.list.set = b.Convert(values, common), batch.NewSet(common)
 	b.addUnlessNull("KVD007", expression.InSet(b.Convert(b.subject, common), b.list.set), fmt.Sprintf("must be one of the values from %q", b.list.Step))

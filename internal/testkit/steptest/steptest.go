@@ -43,13 +43,16 @@ func Run(t testing.TB, text string, options engine.Options) *Outcome {
 }
 
 // Render writes each row as its values joined by |, in their types' plain forms, with NULL spelled out.
+// Times are as the machine's clocks show them.
 func Render(fields value.Fields, b *batch.Batch) []string {
 	rows := make([]string, b.Len)
 	for i, f := range fields {
 		if f.Lazy {
 			f.Type = value.String
 		}
-		format, _ := batch.NewFormatter(value.NewField(f.Name, f.Type), value.Conventions{}) // a plain form always compiles
+		plain := value.NewField(f.Name, f.Type)
+		plain.Holds = value.WallClocks
+		format, _ := batch.NewFormatter(plain, value.Conventions{}) // a plain form always compiles
 		texts := format.Texts(b.Columns[i])
 		for row, text := range texts.Values {
 			if texts.IsNull(row) {

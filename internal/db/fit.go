@@ -1,0 +1,119 @@
+package db
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/cockroachdb/apd/v3"
+
+	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/value"
+)
+
+// HoldsInstants reports whether a column is MySQL's TIMESTAMP, and is to be treated as the instant that it stores.
+// Its Kind is that of its text, which is on the clock of the session.
+func (c *Conn) HoldsInstants(column *Column) bool {
+	traits := c.Traits()
+	return column.Kind == KindTimestamp && strings.HasPrefix(column.Type, "timestamp") &&
+		traits.Syntax.MySQL && !traits.Portable && !c.Config.LocalTimes
+}
+
+// kindFor gives the Kind in whose canonical text a field's values meet a column.
+func (c *Conn) kindFor(f value.Field, column *Column) Kind {
+	if f.Type.IsTime() && f.Holds != value.Unrecorded && c.HoldsInstants(column) {
+		return KindInstant
+	}
+	return column.Kind
+}
+
+// ValueCheck finds the values that a column cannot hold, where the database would not say so, or not say why.
+type ValueCheck func(batch.Column) []batch.Fault
+
+// NewValueCheck compiles the check of a field for a column. It gives nil where there is nothing to check.
+func (c *Conn) NewValueCheck(f value.Field, column *Column) ValueCheck {
+	_, isUntyped := c.Dialect.(Untyped)
+	isMySQL := c.Traits().Syntax.MySQL && column.Kind > KindText
+	switch {
+	case f.Type.IsTime():
+		check, isBounded := c.timeCheck(f, column), c.HoldsInstants(column)
+		return checking(column, func(v value.Instant) (string, error) {
+			if isBounded && v.IsFinite() && v.Sec < 1 {
+				return "a time before 1970", errors.New("is too early for it; make the column a DATETIME")
+			}
+			return check(v)
+		})
+	case f.Type == value.Number && isMySQL:
+		return checking(column, func(v float64) (string, error) {
+			if math.IsNaN(v) || math.IsInf(v, 0) {
+				return fmt.Sprint(v), errNoEqual
+			}
+			return "", nil
+		})
+	case f.Type == value.BigNumber && (isMySQL || isUntyped && (column.Kind == KindDecimal || column.Kind == KindInteger)):
+		return checking(column, func(v apd.Decimal) (string, error) {
+			switch {
+			case v.Form != apd.Finite && isMySQL:
+				return v.String(), errNoEqual
+			case isUntyped && (f.Precision >= 0 || v.Exponent >= 0) && !fitsSQLite(v):
+				return v.Text('f'), errors.New("has more digits than SQLite keeps of a number; declare the column as TEXT")
+			}
+			return "", nil
+		})
+	}
+	return nil
+}
+
+var errNoEqual = errors.New("has no equal in this database; replace it first, as with NULLIF in the query")
+
+func checking[T any](column *Column, check func(T) (shown string, err error)) ValueCheck {
+	return func(values batch.Column) (faults []batch.Fault) {
+		for row, v := range values.(*batch.Vector[T]).Values {
+			if shown, err := check(v); err != nil && !values.IsNull(row) {
+				err = fmt.Errorf("column %s (%s): %s %w", column.Name, column.Type, shown, err)
+				faults = append(faults, batch.Fault{Row: row, Err: err})
+			}
+		}
+		return faults
+	}
+}
+
+// fitsSQLite reports whether a number is the same after it has been an integer of 64 bits, or else a double.
+func fitsSQLite(v apd.Decimal) bool {
+	if v.Form != apd.Finite || v.NumDigits() <= 15 {
+		return true
+	}
+	if _, err := v.Int64(); err == nil && v.Exponent >= 0 {
+		return true
+	}
+	near, _ := v.Float64() // one that is out of range differs below
+	var back apd.Decimal
+	_, err := back.SetFloat64(near)
+	return err == nil && back.Cmp(&v) == 0
+}
+
+// timeCheck gives the test of whether a column has a value that equals a time. Its error follows the text that it gives.
+func (c *Conn) timeCheck(f value.Field, column *Column) func(value.Instant) (shown string, err error) {
+	const year0, year10000 = -62_167_219_200, 253_402_300_800
+	clock, _ := f.Clock() // making the converter has checked it
+	syntax, isInstant := c.Traits().Syntax, c.kindFor(f, column) == KindInstant
+	_, isUntyped := c.Dialect.(Untyped)
+	isText := column.Kind <= KindText || isUntyped && !c.Config.LocalTimes
+	return func(v value.Instant) (string, error) {
+		switch {
+		case v.Skipped() != 0 && isInstant:
+			return clock.Wall(v).Format(WallClock), errors.New("is a time that the clocks skipped in this time zone, so it is no instant; " +
+				"set the field's time_zone to the zone of the data")
+		case isText, v.Sec > year0+secondsADay && v.Sec < year10000-secondsADay:
+		case v == value.ZeroDate && !syntax.MySQL, v != value.ZeroDate && !v.IsFinite() && !syntax.Postgres:
+			return v.Word(), errNoEqual
+		case v.IsFinite() && !syntax.Postgres && (clock.Wall(v).Year() < 0 || clock.Wall(v).Year() > 9999):
+			return "the year " + strconv.Itoa(clock.Wall(v).Year()), errNoEqual
+		}
+		return "", nil
+	}
+}
+
+const secondsADay = 24 * 60 * 60
