@@ -9,7 +9,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 .DEFAULT_GOAL := build
-.PHONY: build install dist release-test test setup lint go-test faults models versions soak airflow fuzz bench reference
+.PHONY: build install dist release-test test setup lint go-test zones quick-zones faults models versions soak airflow fuzz bench reference
 
 build: web
 	go build -o bin/gooseneck ./cmd/gooseneck
@@ -23,7 +23,7 @@ dist: build
 	scripts/setup dist
 	scripts/dist
 
-test: setup build lint web-lint go-test web-test release-test
+test: setup build lint web-lint go-test quick-zones web-test release-test
 
 release-test:
 	go test ./test/release -count 1 -install
@@ -43,6 +43,19 @@ lint: $(LINT)
 # The seed keeps the property tests the same from run to run. The race detector needs cgo.
 go-test:
 	RAPID_SEED=1 GORACE=atexit_sleep_ms=0 $(WITH_SERVERS) env CGO_ENABLED=1 go test -race -timeout 20m ./...
+
+# The servers are started anew, in a zone that has summer time and is none of the machine's.
+ZONES ?= Europe/Berlin America/New_York Australia/Lord_Howe
+ZONE_SUITES := ./internal/engine ./internal/step/... ./internal/entry/... ./internal/db/... ./internal/purge/...
+in_zones = unset GOOSENECK_TEST_POSTGRES GOOSENECK_TEST_MARIADB GOOSENECK_TEST_MYSQL; \
+	GOOSENECK_TEST_SERVER_ZONE=America/St_Johns RAPID_SEED=1 $(WITH_SERVERS) \
+	sh -c 'for zone in $(ZONES); do echo "In $$zone:"; TZ=$$zone go test -count 1 -timeout 20m $(1) || exit 1; done'
+
+zones: setup
+	$(call in_zones,$(ZONE_SUITES))
+
+quick-zones:
+	$(call in_zones,./internal/step/database -run "WithoutLoss|NoEqual|InAnyZone")
 
 # 250 rounds on each of four databases.
 faults: setup

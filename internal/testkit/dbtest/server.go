@@ -182,6 +182,9 @@ func messagesOption(mysqld string) []string {
 func (s *Server) prepare(words []string) (*exec.Cmd, error) {
 	command := exec.Command(words[0], words[1:]...)
 	command.Dir = s.dir
+	if zone := os.Getenv("GOOSENECK_TEST_SERVER_ZONE"); zone != "" {
+		command.Env = append(os.Environ(), "TZ="+zone)
+	}
 	return command, confine(command, s.dir, s.Kind)
 }
 
