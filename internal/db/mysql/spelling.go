@@ -36,7 +36,7 @@ func (s *session) AppendLiteral(dst []byte, c *db.Column, cell []byte) []byte {
 		if seconds, marked := bytes.CutPrefix(cell, []byte(epochMark)); marked && len(bytes.Trim(seconds, "0.")) == 0 {
 			return append(dst, "'0000-00-00 00:00:00'"...)
 		} else if marked && len(bytes.Trim(seconds, "0123456789.")) == 0 {
-			return append(dst, "FROM_UNIXTIME("+string(seconds)+")"...)
+			return append(dst, "FROM_UNIXTIME("+instantMark+string(seconds)+")"...)
 		}
 		if strings.HasPrefix(c.Type, "timestamp") && s.zone.name != "" {
 			if literal := s.timestampLiteral(cell); literal != "" {

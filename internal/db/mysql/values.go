@@ -5,9 +5,11 @@ import (
 	"context"
 	"database/sql/driver"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"gooseneck/internal/db"
 )
@@ -58,6 +60,7 @@ const doubtMark = "?"
 func (s *session) selectSeconds(ctx context.Context, sql, inner string, names, types []string) string {
 	items := make([]string, len(types))
 	var extras []string
+	canAddItems := !s.isMariaDB && s.readsTablesDirectly(ctx, sql)
 	for i := range items {
 		items[i] = s.traits.QuoteName(names[i])
 		if types[i] != "TIMESTAMP" {
@@ -69,7 +72,7 @@ func (s *session) selectSeconds(ctx context.Context, sql, inner string, names, t
 		}
 		name, seconds := items[i], fmt.Sprint("gooseneck_seconds", i)
 		items[i] = fmt.Sprintf("IF(%s IN (%s), CONCAT('%s', %[1]s), %[4]s)", name, nearbyTimes(name), doubtMark, readSeconds(name))
-		if strings.Contains(strings.ToLower(sql), "distinct") { // another item could give more rows
+		if !canAddItems {
 			continue
 		}
 		more := append(slices.Clip(extras), "UNIX_TIMESTAMP("+name+") "+seconds)
@@ -82,6 +85,21 @@ func (s *session) selectSeconds(ctx context.Context, sql, inner string, names, t
 		items[i] += " AS " + s.traits.QuoteName(names[i])
 	}
 	return "SELECT " + strings.Join(items, ", ") + " FROM " + inner
+}
+
+var indirection = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)distinct|\bwith\b[^(]*\(|(\bfrom|join|lateral|,)[\s(]*\(\s*select\b`)
+})
+
+// readsTablesDirectly is false for a query whose columns may come through a view or an inner query, where they have lost
+// their seconds already. It is also false with DISTINCT, where another item could give more rows.
+func (s *session) readsTablesDirectly(ctx context.Context, sql string) bool {
+	if indirection().MatchString(sql) {
+		return false
+	}
+	words := s.words(sql)
+	views, err := db.Texts(ctx, s, "SELECT lower(table_name) FROM information_schema.tables WHERE table_type = 'VIEW' AND "+inUserSchemas)
+	return err == nil && !slices.ContainsFunc(views, func(view []string) bool { return words[view[0]] })
 }
 
 // nearbyTimes lists the clock times of the instants that a TIMESTAMP would share its own with, if the clock was put back then.
@@ -144,7 +162,11 @@ func (s *session) probe(ctx context.Context, sql string) (inner string, names, t
 	for _, ending := range endings {
 		query := "(" + statements[0] + "\n" + ending + ")"
 		// Outside a union, the server would run a query of one row while it plans, and with it any function that it calls.
-		result, err := s.conn.QueryContext(ctx, fmt.Sprintf("SELECT * FROM (%s UNION ALL %[1]s) gooseneck_both LIMIT 0", query), nil)
+		half := query
+		if s.isMariaDB && s.words(sql)["with"] { // it takes no WITH there
+			half = "SELECT * FROM " + query + " gooseneck_half"
+		}
+		result, err := s.conn.QueryContext(ctx, fmt.Sprintf("SELECT * FROM (%s UNION ALL %[1]s) gooseneck_both LIMIT 0", half), nil)
 		if err != nil {
 			continue // running the query itself reports what is wrong with it
 		}

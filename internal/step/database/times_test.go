@@ -104,12 +104,35 @@ func TestAnAliasedTimestampIsRightOrRefusedInAnyZone(t *testing.T) {
 	dbtest.On(t, onlyMySQL, func(t *testing.T, d *database) {
 		d.Exec("CREATE TABLE t (v timestamp null, n bigint); SET time_zone = '+00:00'")
 		d.Exec("INSERT INTO t (v) VALUES ('"+strings.Join(repeatedHours, "'), ('")+"')", "UPDATE t SET n = unix_timestamp(v) * 1000")
-		o := run(t, d, tableInput("in", "SELECT v AS w, n FROM t"), "{name: it, filter_rows: int(w) != n}")
-		if o.Err != nil && d.Kind == dbtest.MySQL {
-			o.WantError(t, "column w, row", "SET time_zone")
-		} else {
-			o.WantRows(t, "it")
+		d.Exec("CREATE VIEW through AS SELECT v AS w, n FROM t")
+		queries := []string{
+			"SELECT v AS w, n FROM t", "SELECT * FROM through", "SELECT * FROM (SELECT v AS w, n FROM t) x",
+			"SELECT w, n FROM (SELECT 1) one, (SELECT v AS w, n FROM t) x",
 		}
+		if d.AtLeast(8) {
+			queries = append(queries, "WITH x AS (SELECT v AS w, n FROM t) SELECT * FROM x")
+		}
+		for _, sql := range queries {
+			o := run(t, d, tableInput("in", sql), "{name: it, filter_rows: int(w) != n}")
+			if o.Err != nil && d.Kind == dbtest.MySQL {
+				o.WantError(t, "column w, row", "SET time_zone")
+			} else {
+				o.WantRows(t, "it")
+			}
+		}
+	})
+}
+
+func TestRowsThatATimestampIdentifiesAreDeletedInAnyZone(t *testing.T) {
+	dbtest.On(t, onlyMySQL, func(t *testing.T, d *database) {
+		d.Exec("CREATE TABLE t (v timestamp NOT NULL DEFAULT '2000-01-01' PRIMARY KEY, id int); SET time_zone = '+00:00'",
+			"CREATE TABLE c (id int PRIMARY KEY, v timestamp NULL, FOREIGN KEY (v) REFERENCES t (v))")
+		for i, at := range repeatedHours {
+			d.Exec(fmt.Sprintf("INSERT INTO t VALUES ('%s', %d); INSERT INTO c VALUES (%[2]d, '%[1]s')", at, i))
+		}
+		succeed(t, run(t, d, grid(ints("id"), "[0], [3], [4], [7]"), step("delete", "table: t, keys: [id], cascade: true")))
+		d.WantRows("SELECT id FROM t ORDER BY id", "1", "2", "5", "6")
+		d.WantRows("SELECT id FROM c ORDER BY id", "1", "2", "5", "6")
 	})
 }
 
@@ -118,6 +141,9 @@ func TestAQueryRunsOnceInAnyZone(t *testing.T) {
 		d.Exec("CREATE TABLE calls (n int); CREATE TABLE t (v timestamp null); INSERT INTO t VALUES (now())")
 		d.Exec("CREATE FUNCTION f() RETURNS int BEGIN INSERT INTO calls VALUES (1); RETURN 1; END")
 		queries := []string{"SELECT f()", "SELECT f() n, max(v) v FROM t", "SELECT v, f() n FROM t ORDER BY v", "SELECT (SELECT f()) n"}
+		if d.AtLeast(8) {
+			queries = append(queries, "WITH x AS (SELECT f() n) SELECT * FROM x")
+		}
 		for _, sql := range queries {
 			succeed(t, run(t, d, tableInput("in", sql)))
 		}
