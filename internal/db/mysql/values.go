@@ -94,12 +94,20 @@ var indirection = sync.OnceValue(func() *regexp.Regexp {
 // readsTablesDirectly is false for a query whose columns may come through a view or an inner query, where they have lost
 // their seconds already. It is also false with DISTINCT, where another item could give more rows.
 func (s *session) readsTablesDirectly(ctx context.Context, sql string) bool {
-	if indirection().MatchString(sql) {
-		return false
-	}
+	const views = "SELECT table_name FROM information_schema.tables WHERE table_type = 'VIEW' AND " + inUserSchemas
+	return !indirection().MatchString(sql) && !s.mayName(ctx, sql, views)
+}
+
+// writersSQL lists the functions that may change something when they are called.
+const writersSQL = `SELECT 'nextval' UNION ALL SELECT 'setval' UNION ALL SELECT 'get_lock'
+	UNION ALL SELECT routine_name FROM information_schema.routines WHERE routine_type = 'FUNCTION' AND routine_schema <> 'sys'
+		AND (sql_data_access = 'MODIFIES SQL DATA' OR sql_data_access = 'CONTAINS SQL' AND is_deterministic = 'NO')`
+
+// mayName reports whether some SQL has any of the names that a query on the catalogue lists.
+func (s *session) mayName(ctx context.Context, sql, listing string) bool {
 	words := s.words(sql)
-	views, err := db.Texts(ctx, s, "SELECT lower(table_name) FROM information_schema.tables WHERE table_type = 'VIEW' AND "+inUserSchemas)
-	return err == nil && !slices.ContainsFunc(views, func(view []string) bool { return words[view[0]] })
+	names, err := db.Texts(ctx, s, listing)
+	return err != nil || slices.ContainsFunc(names, func(name []string) bool { return words[strings.ToLower(name[0])] })
 }
 
 // nearbyTimes lists the clock times of the instants that a TIMESTAMP would share its own with, if the clock was put back then.
@@ -152,7 +160,8 @@ func (r *exactReader) Row(row db.Row) error {
 // cannot stand there.
 func (s *session) probe(ctx context.Context, sql string) (inner string, names, types []string) {
 	statements := s.traits.Syntax.Statements(sql)
-	if len(statements) != 1 {
+	// While it plans, the server runs an inner query of one row even in a union.
+	if len(statements) != 1 || indirection().MatchString(sql) && s.mayName(ctx, sql, writersSQL) {
 		return "", nil, nil
 	}
 	endings := []string{""}
