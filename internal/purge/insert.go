@@ -136,16 +136,35 @@ func (r *restoration) checkConstraints(ctx context.Context, t *target, rows []ar
 			brokenBefore[t.id(row.Row)] = strings.Split(string(row.extra[0]), db.BrokenSeparator)
 		}
 	}
-	broken := db.BrokenColumn(r.conn.Traits(), t.table.Constraints)
-	return readAround(ctx, r.conn, t, rows, []db.Column{broken}, func(now db.Row) error {
-		allowed, isOurs := brokenBefore[t.id(now)]
-		for name := range strings.SplitSeq(string(now[len(t.columns)]), db.BrokenSeparator) {
-			if isOurs && name != "" && !slices.Contains(allowed, name) {
+	return r.checkBreaksNoMore(ctx, t, rows, brokenBefore)
+}
+
+// checkBreaksNoMore takes the names of the constraints that each row is allowed to break, by its id.
+func (r *restoration) checkBreaksNoMore(ctx context.Context, t *target, rows []archivedRow, allowed map[string][]string) error {
+	now, err := r.brokenNow(ctx, t, rows)
+	for id, before := range allowed {
+		for _, name := range now[id] {
+			if !slices.Contains(before, name) {
 				return &db.Error{Class: db.BadRow, Message: "it would break the constraint " + name}
 			}
 		}
+	}
+	return err
+}
+
+// brokenNow gives the names of the constraints that rows of the table break, by their ids.
+func (r *restoration) brokenNow(ctx context.Context, t *target, rows []archivedRow) (map[string][]string, error) {
+	if t.table.Constraints == nil {
+		return nil, nil
+	}
+	names := map[string][]string{}
+	err := readAround(ctx, r.conn, t, rows, []db.Column{db.BrokenColumn(r.conn.Traits(), t.table.Constraints)}, func(now db.Row) error {
+		if list := now[len(t.columns)]; len(list) > 0 {
+			names[t.id(now)] = strings.Split(string(list), db.BrokenSeparator)
+		}
 		return nil
 	})
+	return names, err
 }
 
 var errKeptOut = &db.Error{Class: db.BadRow, Message: "it is not there after its insert; a trigger may have dropped it, or changed its key"}

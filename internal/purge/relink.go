@@ -51,7 +51,11 @@ func (r *restoration) relink(ctx context.Context, p part) error {
 				}
 				m := t.matchOn(key, rows)
 				m.Where = where
-				return r.update(ctx, t, m, cleared, rows, 0)
+				update := func() error { return r.update(ctx, t, m, cleared, rows, 0) }
+				if len(rows) == 1 && t.selfReferences() != nil {
+					return r.updateOrphan(ctx, t, rows[0], update)
+				}
+				return update()
 			})
 			if err == nil {
 				r.receipt.Relinked = record.AddCounts(r.receipt.Relinked, map[string]int64{t.section.Label: int64(len(rows))})
@@ -64,6 +68,24 @@ func (r *restoration) relink(ctx context.Context, p part) error {
 		}
 	}
 	return nil
+}
+
+// updateOrphan runs the update of a row that may break a constraint already. In a table that refers to itself, SQLite
+// tests the references that an update leaves alone too.
+func (r *restoration) updateOrphan(ctx context.Context, t *target, row archivedRow, update func() error) error {
+	before, err := r.brokenNow(ctx, t, []archivedRow{row})
+	if err != nil {
+		return err
+	}
+	if may, err := r.conn.MayOverride(ctx, db.SkipConstraints); err != nil {
+		return err
+	} else if !may || before[t.id(row.Row)] == nil {
+		return update()
+	}
+	if err := r.conn.Override(ctx, db.SkipConstraints, update); err != nil {
+		return err
+	}
+	return r.checkBreaksNoMore(ctx, t, []archivedRow{row}, before)
 }
 
 // update sets some columns of the matched rows, of which there must be one for each of rows.

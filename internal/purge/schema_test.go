@@ -178,6 +178,16 @@ func TestOrphansComeBack(t *testing.T) {
 	}
 }
 
+func TestOrphanGetsItsOtherReferenceBack(t *testing.T) {
+	dbtest.On(t, withUndo, func(t *testing.T, d *database) {
+		d.Exec(`CREATE TABLE t (id int PRIMARY KEY, a int, b int,
+				FOREIGN KEY (a) REFERENCES t (id) ON DELETE SET NULL, FOREIGN KEY (b) REFERENCES t (id) ON DELETE SET NULL);
+			INSERT INTO t VALUES (1, NULL, NULL), (2, NULL, NULL), (3, 1, 2), (4, NULL, 2)`)
+		withoutChecks(d, "DELETE FROM t WHERE id = 1")
+		roundTrip(t, d, []string{"t"}, func() *deletion { return remove(t, d, ids(2), "table: t") })
+	})
+}
+
 func TestRowsThatBreakACheckComeBack(t *testing.T) {
 	dbtest.On(t, []dbtest.Kind{dbtest.SQLite, dbtest.MariaDB}, func(t *testing.T, d *database) {
 		d.Exec("CREATE TABLE t (id int PRIMARY KEY, s varchar(9) CHECK (s <> 'a)'), CONSTRAINT small CHECK ((id) < 3))",
