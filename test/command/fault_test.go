@@ -188,6 +188,9 @@ func (r *rig) chooseKeys(s shape, before []string) (keys, after []string, want r
 		}
 		keys, chosen[text] = append(keys, text), true
 	}
+	for last := len(keys) - 1; keys[last] == fmt.Sprint(last); { // it would be taken for a count of the others
+		keys = append([]string{keys[last]}, keys[:last]...)
+	}
 	for _, row := range before {
 		cells := strings.Split(row, "|")
 		switch one := map[string]int64{cells[0]: 1}; {
