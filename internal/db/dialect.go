@@ -79,6 +79,10 @@ type ResultColumn struct {
 	value.Field
 	// Plain turns a cell into its type's plain text, or nil for NULL. It is nil when the cell is that already.
 	Plain func(cell []byte) []byte
+	// Check refuses a cell that the field cannot hold unchanged. It is nil where every cell has the column's type.
+	Check func(cell []byte) error
+	// KeepsType means that the field has the type in which an Untyped database stores each of its values.
+	KeepsType bool
 }
 
 // Traits are the facts about a session that statements are built from.

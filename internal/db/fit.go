@@ -36,6 +36,7 @@ type ValueCheck func(batch.Column) []batch.Fault
 func (c *Conn) NewValueCheck(f value.Field, column *Column) ValueCheck {
 	_, isUntyped := c.Dialect.(Untyped)
 	isMySQL := c.Traits().Syntax.MySQL && column.Kind > KindText
+	roundsDecimals := isUntyped && (column.Kind == KindDecimal || column.Kind == KindInteger)
 	switch {
 	case f.Type.IsTime():
 		check, isBounded := c.timeCheck(f, column), c.HoldsInstants(column)
@@ -52,13 +53,24 @@ func (c *Conn) NewValueCheck(f value.Field, column *Column) ValueCheck {
 			}
 			return "", nil
 		})
-	case f.Type == value.BigNumber && (isMySQL || isUntyped && (column.Kind == KindDecimal || column.Kind == KindInteger)):
+	case f.Type == value.String && !f.Bits && roundsDecimals && !c.Config.LocalTimes:
+		return checking(column, func(text string) (string, error) {
+			if len(text) <= doubleDigits {
+				return "", nil
+			}
+			if v, _, err := apd.NewFromString(plainNumber(strings.TrimSpace(text))); err == nil && !nearlyFitsSQLite(*v) {
+				return text, errSQLiteRounds
+			}
+			return "", nil
+		})
+	case f.Type == value.BigNumber && (isMySQL || roundsDecimals):
 		return checking(column, func(v apd.Decimal) (string, error) {
 			switch {
 			case v.Form != apd.Finite && isMySQL:
 				return v.String(), errNoEqual
-			case isUntyped && (f.Precision >= 0 || v.Exponent >= 0) && !fitsSQLite(v):
-				return v.Text('f'), errors.New("has more digits than SQLite keeps of a number; declare the column as TEXT")
+			case isUntyped && (f.Precision >= 0 || v.Exponent >= 0) && !fitsSQLite(v),
+				isUntyped && !c.Config.LocalTimes && !nearlyFitsSQLite(v):
+				return v.Text('f'), errSQLiteRounds
 			}
 			return "", nil
 		})
@@ -66,7 +78,13 @@ func (c *Conn) NewValueCheck(f value.Field, column *Column) ValueCheck {
 	return nil
 }
 
-var errNoEqual = errors.New("has no equal in this database; replace it first, as with NULLIF in the query")
+var (
+	errNoEqual      = errors.New("has no equal in this database; replace it first, as with NULLIF in the query")
+	errSQLiteRounds = errors.New("has more digits than SQLite keeps of a number; declare the column as TEXT, or round the number first")
+)
+
+// doubleDigits is how many decimal digits a double always keeps.
+const doubleDigits = 15
 
 func checking[T any](column *Column, check func(T) (shown string, err error)) ValueCheck {
 	return func(values batch.Column) (faults []batch.Fault) {
@@ -82,7 +100,7 @@ func checking[T any](column *Column, check func(T) (shown string, err error)) Va
 
 // fitsSQLite reports whether a number is the same after it has been an integer of 64 bits, or else a double.
 func fitsSQLite(v apd.Decimal) bool {
-	if v.Form != apd.Finite || v.NumDigits() <= 15 {
+	if v.Form != apd.Finite || v.NumDigits() <= doubleDigits {
 		return true
 	}
 	if _, err := v.Int64(); err == nil && v.Exponent >= 0 {
@@ -92,6 +110,21 @@ func fitsSQLite(v apd.Decimal) bool {
 	var back apd.Decimal
 	_, err := back.SetFloat64(near)
 	return err == nil && back.Cmp(&v) == 0
+}
+
+// nearlyFitsSQLite is fitsSQLite for a number with no declared decimals. A quotient or an average has as many as its
+// source cared to give, so those past the sixth may be rounded.
+func nearlyFitsSQLite(v apd.Decimal) bool {
+	const keptDecimals = 6
+	if fitsSQLite(v) {
+		return true
+	}
+	rounded, _, err := apd.NewFromString(roundDecimals(v.Text('f'), keptDecimals, apd.RoundHalfEven))
+	if err != nil {
+		return false
+	}
+	rounded.Reduce(rounded)
+	return fitsSQLite(*rounded)
 }
 
 // timeCheck gives the test of whether a column has a value that equals a time. Its error follows the text that it gives.

@@ -32,6 +32,9 @@ type KeyConverter func(batch.Column) (*batch.Strings, []batch.Fault)
 
 // NewKeyConverter compiles the conversion of a field for a term.
 func (c *Conn) NewKeyConverter(f value.Field, term Term, conventions value.Conventions) (KeyConverter, error) {
+	if exact := c.exactKeyConverter(f, term); exact != nil {
+		return exact, nil
+	}
 	meeting := term
 	meeting.Column.Kind = c.kindFor(f, &term.Column)
 	spell, err := keyTexts(f, meeting.Column.Kind, conventions)
@@ -51,7 +54,7 @@ func (c *Conn) NewKeyConverter(f value.Field, term Term, conventions value.Conve
 	storesOffsets := c.Config.IsFile() && !c.Config.LocalTimes && column.Kind == KindTimestamp
 	checkTime := c.timeCheck(f, column)
 	var respell func(string) string
-	if f.Holds != value.Unrecorded && !c.Config.IsFile() {
+	if f.Holds != value.Unrecorded && (!c.Config.IsFile() || f.Bits) {
 		respell = respeller(f, column)
 	}
 	return func(values batch.Column) (*batch.Strings, []batch.Fault) {
@@ -66,7 +69,10 @@ func (c *Conn) NewKeyConverter(f value.Field, term Term, conventions value.Conve
 			}
 			key, err := text, error(nil)
 			if times != nil {
-				_, err = checkTime(times.Values[row])
+				var shown string
+				if shown, err = checkTime(times.Values[row]); err != nil {
+					text = shown // and not its equal in UTC
+				}
 			}
 			switch {
 			case err != nil, trusted, times != nil && !times.Values[row].IsFinite() && column.Kind >= KindDate:
@@ -76,6 +82,9 @@ func (c *Conn) NewKeyConverter(f value.Field, term Term, conventions value.Conve
 				err = fmt.Errorf("is longer than %d bytes", MaxKeySize)
 			default:
 				key, err = canonical(text)
+				if err != nil && term.Condition == Equal {
+					key, err = c.specialKey(text, column.Kind, err)
+				}
 			}
 			if err != nil {
 				cells.SetNull(row)
@@ -87,6 +96,42 @@ func (c *Conn) NewKeyConverter(f value.Field, term Term, conventions value.Conve
 		}
 		return cells, faults
 	}, nil
+}
+
+// exactKeyConverter gives the conversion of keys that were read from this same Untyped database, or else nil. Unlike a
+// key that someone typed, such a key knows whether it is 7 or '7'.
+func (c *Conn) exactKeyConverter(f value.Field, term Term) KeyConverter {
+	untyped, isUntyped := c.Dialect.(Untyped)
+	if !isUntyped || term.Condition != Equal || c.KeepsType == nil || !c.KeepsType(f) {
+		return nil
+	}
+	cell := untyped.ExactCell(&term.Column, f.Type)
+	if cell == nil {
+		return nil
+	}
+	spell := func(values batch.Column) *batch.Strings { return values.(*batch.Strings) }
+	switch f.Type {
+	case value.Integer:
+		spell = spelled(appendInteger)
+	case value.Number:
+		spell = spelled(func(dst []byte, v float64) []byte { return strconv.AppendFloat(dst, v, 'g', -1, 64) })
+	}
+	return func(values batch.Column) (*batch.Strings, []batch.Fault) { return respelled(spell(values), cell), nil }
+}
+
+// specialKey reads a value that is no ordinary number or time, if the database has it. Otherwise it returns refusal.
+func (c *Conn) specialKey(text string, kind Kind, refusal error) (string, error) {
+	isPostgres, word := c.Traits().Syntax.Postgres, strings.ToLower(strings.TrimSpace(text))
+	isTime := kind == KindDate || kind == KindTimestamp || kind == KindInstant
+	isFraction := kind == KindDecimal || kind == KindFloat || kind == KindFloat32
+	number := map[string]string{"nan": "NaN", "infinity": "Infinity", "-infinity": "-Infinity"}[word]
+	switch {
+	case isPostgres && isFraction && number != "":
+		return number, nil
+	case isPostgres && isTime && (word == "infinity" || word == "-infinity"):
+		return word, nil
+	}
+	return "", refusal
 }
 
 // keyTexts gives the way to write a field's values in full. A mask could round them, so only a time or Boolean that

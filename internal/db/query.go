@@ -1,6 +1,7 @@
 package db
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
@@ -56,6 +57,9 @@ func (c *Collector) Columns(describe func() []ResultColumn) error {
 	return c.Declare(FieldsOf(c.columns))
 }
 
+// ResultColumns returns the columns of the result, once it is declared.
+func (c *Collector) ResultColumns() []ResultColumn { return c.columns }
+
 // ReadsValues implements ValueReader.
 func (*Collector) ReadsValues() {}
 
@@ -74,8 +78,14 @@ func (c *Collector) Row(row Row) error {
 		return errors.New("the query's columns changed between one run and the next")
 	}
 	for i, cell := range row {
-		if plain := c.columns[i].Plain; plain != nil && cell != nil {
-			cell = plain(cell)
+		column := &c.columns[i]
+		if column.Check != nil && cell != nil {
+			if err := column.Check(cell); err != nil {
+				return fmt.Errorf("column %s, row %d: %w", column.Name, c.emitted+c.rows+1, err)
+			}
+		}
+		if column.Plain != nil && cell != nil {
+			cell = column.Plain(cell)
 		}
 		if cell == nil {
 			c.builders[i].AppendNull()
@@ -176,6 +186,14 @@ func (c Config) TimeOfDay(name string) ResultColumn {
 		column.Plain = func(cell []byte) []byte { return append([]byte("1970-01-01 "), cell...) }
 	}
 	return column
+}
+
+// Unpadder gives the Plain of a char(n) column, whose trailing blanks are no part of its value. JDBC keeps them.
+func (c Config) Unpadder() func(cell []byte) []byte {
+	if c.LocalTimes {
+		return nil
+	}
+	return func(cell []byte) []byte { return cell[:len(bytes.TrimRight(cell, " "))] }
 }
 
 // Instant is an argument that is a point in time, whereas a time.Time may be meant as what its clock shows.

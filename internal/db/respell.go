@@ -2,6 +2,7 @@ package db
 
 import (
 	"fmt"
+	"math/big"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,14 @@ func respeller(f value.Field, column *Column) func(string) string {
 		}
 	case f.Type == value.String && column.Kind == KindUUID:
 		return func(text string) string { return strings.TrimPrefix(text, `\x`) }
+	case f.Type == value.String && f.Bits && column.Kind.isNumeric():
+		return func(bits string) string {
+			n, ok := new(big.Int).SetString(bits, 2)
+			if !ok {
+				return bits
+			}
+			return n.String()
+		}
 	case width < 0:
 	case column.Kind == KindOther && (f.Type.IsNumeric() || f.Type == value.Boolean):
 		return func(number string) string {
@@ -48,13 +57,29 @@ func respeller(f value.Field, column *Column) func(string) string {
 	case column.Kind == KindDecimal && f.Type == value.String:
 		return func(text string) string {
 			n, err := strconv.ParseUint(text, 2, 64)
-			if err != nil || !f.Bits && len(text) != width {
+			if err != nil || len(text) != width {
 				return text
 			}
 			return strconv.FormatUint(n, 10)
 		}
 	}
 	return nil
+}
+
+var money = lazyPattern(`^-?\$\d{1,3}(,\d{3})*\.\d\d$`)
+
+// plainNumber gives the number that equals the text of a Boolean, or of PostgreSQL's money. Other text stays as it is.
+func plainNumber(text string) string {
+	switch text {
+	case "true", "TRUE", "True", "t":
+		return "1"
+	case "false", "FALSE", "False", "f":
+		return "0"
+	}
+	if strings.HasPrefix(strings.TrimPrefix(text, "-"), "$") && money().MatchString(text) {
+		return strings.ReplaceAll(strings.Replace(text, "$", "", 1), ",", "")
+	}
+	return text
 }
 
 // respelled applies a respeller, which may be nil, to a copy of some texts.

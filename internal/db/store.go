@@ -18,6 +18,8 @@ import (
 type Untyped interface {
 	// CellOf gives the cell of a value that is in its type's plain text.
 	CellOf(t value.Type, text string) string
+	// ExactCell gives what makes a key that matches only values of its own type, or nil if the column would convert it.
+	ExactCell(c *Column, t value.Type) func(text string) string
 }
 
 // ValueConverter turns a field's values into the cells to store in a column. Unlike a key, a value is rounded as the
@@ -36,7 +38,7 @@ func (c *Conn) NewValueConverter(f value.Field, column *Column) (ValueConverter,
 	spell, err := s.speller()
 	spelling := c.Dialect
 	var respell func(string) string
-	if !isUntyped {
+	if !isUntyped || f.Bits {
 		respell = respeller(f, column)
 	}
 	return func(values batch.Column) *batch.Strings {
@@ -97,7 +99,7 @@ func (s *storing) speller() (ValueConverter, error) {
 	var exact ValueConverter
 	switch s.field.Type {
 	case value.Integer:
-		exact = spelled(func(dst []byte, v int64) []byte { return strconv.AppendInt(dst, v, 10) })
+		exact = spelled(appendInteger)
 	case value.Number:
 		exact = spelled(s.appendNumber)
 	case value.BigNumber:
@@ -138,6 +140,8 @@ func spelled[T any](appendValue func([]byte, T) []byte) ValueConverter {
 		return builder.Column()
 	}
 }
+
+func appendInteger(dst []byte, v int64) []byte { return strconv.AppendInt(dst, v, 10) }
 
 func (s *storing) appendNumber(dst []byte, v float64) []byte {
 	if s.config.ApproximateDecimals && s.field.Precision >= 0 && !s.mysql {
@@ -247,6 +251,11 @@ func (s *storing) textSpeller() (ValueConverter, error) {
 			return s.fit(number), err
 		}
 	}
+	if err != nil {
+		return nil, err
+	}
+	onTheClock, err := s.instantRespeller()
+	takesNumbers := s.field.Type == value.String && !s.config.LocalTimes && (kind.isNumeric() || kind == KindBoolean)
 	asGiven := s.untyped || kind <= KindText || kind == KindBinary && s.field.Type == value.Binary
 	return func(values batch.Column) *batch.Strings {
 		texts := values.(*batch.Strings)
@@ -255,13 +264,39 @@ func (s *storing) textSpeller() (ValueConverter, error) {
 			if s.field.Type == value.String {
 				text = s.field.Trim.Apply(text)
 			}
+			if takesNumbers {
+				text = plainNumber(text)
+			}
 			if out.Values[row] = text; !asGiven && strings.TrimSpace(text) != "" {
 				if known, err := canonical(text); err == nil {
 					out.Values[row] = known
+				} else if onTheClock != nil {
+					out.Values[row] = onTheClock(text)
 				}
 			}
 		}
 		return out
+	}, err
+}
+
+// instantRespeller gives what stores text with an offset as the instant itself would be stored in a column with no zone,
+// or nil. The databases would drop the offset, refuse it or use the session's zone. Other text stays as it is.
+func (s *storing) instantRespeller() (func(string) string, error) {
+	isZoneless := s.kind == KindDate || s.kind == KindTimestamp && !s.takesOffsets
+	if !isZoneless || s.untyped || s.config.LocalTimes || s.field.Type != value.String {
+		return nil, nil
+	}
+	codec, err := value.Conventions{}.Instants(value.Timestamp, value.Format{TimeZone: "UTC"})
+	if err != nil {
+		return nil, err
+	}
+	spell, err := s.timeSpeller()
+	return func(text string) string {
+		instant, err := codec.Parse(strings.TrimSpace(text))
+		if err != nil || !instant.HasOffset() {
+			return text
+		}
+		return spell(batch.Of(instant)).Values[0]
 	}, err
 }
 

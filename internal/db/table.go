@@ -116,6 +116,8 @@ const (
 	KindBinary                // the bytes
 )
 
+func (k Kind) isNumeric() bool { return k >= KindInteger && k <= KindFloat32 }
+
 // Index is an index that covers all rows. Columns stops at its first expression.
 type Index struct {
 	Columns []string

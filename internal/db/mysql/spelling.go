@@ -3,6 +3,7 @@ package mysql
 import (
 	"bytes"
 	"encoding/hex"
+	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +19,11 @@ func (*session) Cell(_ *db.Column, key string) string { return key }
 
 func (s *session) Literals(dst []string, c *db.Column, cell string) []string {
 	var room [64]byte
-	return append(dst, string(s.AppendLiteral(room[:0], c, []byte(cell))))
+	literal := string(s.AppendLiteral(room[:0], c, []byte(cell)))
+	if c.Type == "json" && c.Kind == db.KindOther && !s.isMariaDB && json.Valid([]byte(cell)) {
+		literal = "CAST(" + literal + " AS JSON)" // bare text would be compared as a JSON string
+	}
+	return append(dst, literal)
 }
 
 func (s *session) AppendLiteral(dst []byte, c *db.Column, cell []byte) []byte {

@@ -45,6 +45,11 @@ func (s *session) resultColumns(types []*sql.ColumnType) []db.ResultColumn {
 			c.Field = s.config.TimeField(t.Name(), kind)
 		case db.KindTime:
 			*c = s.config.TimeOfDay(t.Name())
+		default:
+			// Oracle's driver calls a VARCHAR2 NCHAR, so that name does not tell whether a column pads.
+			if name := strings.ToLower(t.DatabaseTypeName()); name == "char" || name == "bpchar" {
+				c.Plain = s.config.Unpadder()
+			}
 		}
 	}
 	return columns

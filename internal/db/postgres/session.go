@@ -154,8 +154,10 @@ func (s *session) resultColumns(descriptions []pgconn.FieldDescription) []db.Res
 			*c = s.config.TimeOfDay(d.Name)
 		case pgtype.BitOID, pgtype.VarbitOID:
 			c.Bits = true
-		case pgtype.VarcharOID, pgtype.BPCharOID:
+		case pgtype.VarcharOID:
 			c.Length = modifier
+		case pgtype.BPCharOID:
+			c.Length, c.Plain = modifier, s.config.Unpadder()
 		}
 		if c.Type.IsNumeric() {
 			c.Length = 0 // a length would pad the number with zeros

@@ -164,8 +164,28 @@ func (s *session) read(ctx context.Context, statement *sqlite3.Stmt, reader db.R
 	if statement.Err() != nil {
 		return wrap(ctx, statement.Err())
 	}
-	if err := reader.Columns(func() []db.ResultColumn { return s.resultColumns(statement, more) }); err != nil {
+	var ahead []db.Row
+	describe := func() []db.ResultColumn {
+		columns := s.resultColumns(statement, more)
+		if _, wantsValues := reader.(db.ValueReader); wantsValues && !s.config.LocalTimes {
+			ahead, more = readAhead(statement, more)
+			for i := range columns {
+				found := classesIn(ahead, i)
+				if found == 0 && more && columns[i].Type == value.String && statement.ColumnOriginName(i) != "" {
+					found = texts // so that a table's later numbers and blobs do not pass for text
+				}
+				fitToClasses(&columns[i], statement.ColumnDeclType(i), found)
+			}
+		}
+		return columns
+	}
+	if err := reader.Columns(describe); err != nil {
 		return err
+	}
+	for _, row := range ahead {
+		if err := reader.Row(row); err != nil {
+			return err
+		}
 	}
 	row, buffers := make(db.Row, statement.ColumnCount()), make([][]byte, statement.ColumnCount())
 	for ; more; more = statement.Step() {

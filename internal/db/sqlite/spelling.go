@@ -154,6 +154,15 @@ func (s *session) CellOf(t value.Type, text string) string {
 	return s.Cell(&db.Column{Kind: db.KindText}, text)
 }
 
+// ExactCell implements db.Untyped.
+func (s *session) ExactCell(c *db.Column, t value.Type) func(text string) string {
+	takesBlob := t == value.Binary && c.Kind <= db.KindText
+	if hasAffinity(c.Type) && !takesBlob || c.Kind == db.KindInteger {
+		return nil
+	}
+	return func(text string) string { return s.CellOf(t, text) }
+}
+
 func anyOf(literals ...string) string { return string(rune(anyMark)) + strings.Join(literals, "\x00") }
 
 // timeSpellings gives the usual ways in which a time is stored, since SQLite has no type for one.

@@ -59,6 +59,13 @@ func TestWallClockTimesKeepTheirValueInAnyZone(t *testing.T) {
 	sorted.WantRows(t, "it", d.Rows("SELECT v FROM t ORDER BY v")...)
 }
 
+func TestASkippedTimeIsNamedAsItWasGiven(t *testing.T) {
+	d := dbtest.New(t, pg)
+	d.Exec("CREATE TABLE t (v timestamptz)")
+	keys := grid("{name: v, type: Timestamp, time_zone: Europe/Berlin}", "['2024-03-31 02:30:00']")
+	run(t, d, keys, step("table_lookup", "table: t, keys: [v]")).WantError(t, "2024-03-31 02:30:00", "skipped")
+}
+
 func TestTimesAreWrittenByTheirKindInAnyZone(t *testing.T) {
 	d, file := dbtest.New(t, pg), filepath.Join(t.TempDir(), "out.csv")
 	const sql = "SELECT date '2018-11-04' d, timestamp '2024-03-31 02:30' w, timestamptz '2024-10-27 00:30Z' i, date 'infinity' e"
