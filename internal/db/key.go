@@ -83,7 +83,7 @@ func (c *Conn) NewKeyConverter(f value.Field, term Term, conventions value.Conve
 			default:
 				key, err = canonical(text)
 				if err != nil && term.Condition == Equal {
-					key, err = c.specialKey(text, column.Kind, err)
+					key, err = c.specialKey(text, f.Type, column.Kind, err)
 				}
 			}
 			if err != nil {
@@ -120,12 +120,13 @@ func (c *Conn) exactKeyConverter(f value.Field, term Term) KeyConverter {
 }
 
 // specialKey reads a value that is no ordinary number or time, if the database has it. Otherwise it returns refusal.
-func (c *Conn) specialKey(text string, kind Kind, refusal error) (string, error) {
+func (c *Conn) specialKey(text string, t value.Type, kind Kind, refusal error) (string, error) {
 	isPostgres, word := c.Traits().Syntax.Postgres, strings.ToLower(strings.TrimSpace(text))
 	isTime := kind == KindDate || kind == KindTimestamp || kind == KindInstant
 	isFraction := kind == KindDecimal || kind == KindFloat || kind == KindFloat32
 	number := map[string]string{"nan": "NaN", "infinity": "Infinity", "-infinity": "-Infinity"}[word]
 	switch {
+	case number == "NaN" && !t.IsNumeric(): // in a file, it mostly marks a value that is missing
 	case isPostgres && isFraction && number != "":
 		return number, nil
 	case isPostgres && isTime && (word == "infinity" || word == "-infinity"):

@@ -78,7 +78,11 @@ func TestValuesThatAreNotFiniteAreKeys(t *testing.T) {
 		{"numeric", "NaN", "1"}, {"real", "NaN", "1"}, {"float8", "-Infinity", "Infinity"},
 		{"date", "infinity", "-infinity"}, {"timestamptz", "-infinity", "infinity"},
 	} {
-		for _, keys := range []string{tableInput("in", "SELECT v FROM t WHERE id = 1"), grid("v", "['"+c[1]+"']")} {
+		sources := []string{tableInput("in", "SELECT v FROM t WHERE id = 1")}
+		if c[1] != "NaN" { // which is no key as text
+			sources = append(sources, grid("v", "['"+c[1]+"']"))
+		}
+		for _, keys := range sources {
 			d.Exec(fmt.Sprintf("DROP TABLE IF EXISTS t; CREATE TABLE t (id int, v %s); INSERT INTO t VALUES (1, '%s'), (2, '%s')", c[0], c[1], c[2]))
 			succeed(t, run(t, d, keys, step("delete", "table: t, keys: [v]")))
 			d.WantRows("SELECT id FROM t", "2")
