@@ -99,7 +99,7 @@ func parseCells(cells []Cell, t value.Type, parsers *[cellKinds]Parser) (Column,
 // parserVia reads the plain form of type t, and converts the values to f's type.
 func parserVia(t value.Type, f value.Field, c value.Conventions) Parser {
 	plain, from := value.NewField(f.Name, t), f
-	plain.TimeZone, plain.Holds = f.TimeZone, f.Holds
+	plain.TimeZone, plain.Holds, plain.Strict = f.TimeZone, f.Holds, f.Strict
 	from.Type, from.Length, from.Precision = t, 0, -1
 	parse, parseErr := NewParser(plain, value.Conventions{})
 	convert, err := NewConverter(from, f.Type, c)

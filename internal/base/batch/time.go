@@ -2,6 +2,7 @@ package batch
 
 import (
 	"cmp"
+	"time"
 
 	"gooseneck/internal/base/value"
 )
@@ -20,6 +21,30 @@ func NewRezoner(from value.Field, to value.Format) (Converter, error) {
 		}
 		return target.Showing(source.Wall(v))
 	}), cmp.Or(sourceErr, targetErr)
+}
+
+// NewKindConverter compiles the change of a field's times to the kind that a format holds. Instants and what clocks show
+// meet in the format's zone. Days and wall-clock times come out on the machine's clocks.
+func NewKindConverter(from value.Field, to value.Format) (Converter, error) {
+	source, sourceErr := from.Clock()
+	meeting, meetingErr := to.Clock()
+	machine := value.ClockOf(time.Local)
+	return Each(func(v value.Instant) (value.Instant, error) {
+		if !v.IsFinite() {
+			return v, nil
+		}
+		if source.IsZoneless() || v.Skipped() != 0 {
+			v = meeting.Showing(source.Wall(v))
+		}
+		wall := meeting.Wall(v)
+		switch to.Holds {
+		case value.Days:
+			return machine.Showing(wall.Truncate(24 * time.Hour)), nil
+		case value.WallClocks:
+			return machine.Showing(wall), nil
+		}
+		return v.WithOffset(true), v.CheckExists(meeting)
+	}), cmp.Or(sourceErr, meetingErr)
 }
 
 // millisConverter compiles the conversion of times to their milliseconds since 1970, or of an Integer field back.

@@ -37,8 +37,12 @@ func (c Conventions) Booleans(f Format) Codec[bool] {
 	if c.LengthFormats && f.Length < 3 {
 		words = [2]string{"N", "Y"}
 	}
+	parse := ParseBoolean
+	if f.Strict {
+		parse = parseBooleanOrLetter
+	}
 	return Codec[bool]{
-		Parse: ParseBoolean,
+		Parse: parse,
 		Append: func(dst []byte, v bool) []byte {
 			if v {
 				return append(dst, words[1]...)
@@ -46,6 +50,17 @@ func (c Conventions) Booleans(f Format) Codec[bool] {
 			return append(dst, words[0]...)
 		},
 	}
+}
+
+// parseBooleanOrLetter also reads t and f, as PostgreSQL exports them.
+func parseBooleanOrLetter(text string) (bool, error) {
+	switch text {
+	case "t", "T":
+		return true, nil
+	case "f", "F":
+		return false, nil
+	}
+	return ParseBoolean(text)
 }
 
 // ParseBoolean reads Y, YES, TRUE, 1, N, NO, FALSE or 0, in any case.

@@ -19,7 +19,7 @@ func (c Conventions) Instants(t Type, f Format) (Codec[Instant], error) {
 	if err != nil {
 		return Codec[Instant]{}, err
 	}
-	d := &dateFormat{mask: m, fixed: newFixedLayout(m), t: t, holds: f.Holds, takesInfinity: !f.Lenient && !c.AreKettles()}
+	d := &dateFormat{mask: m, fixed: newFixedLayout(m), t: t, holds: f.Holds, isStrict: f.Strict, takesInfinity: !f.Lenient && !c.AreKettles()}
 	if mask == "" {
 		return Codec[Instant]{Parse: d.parseISO, Append: d.appendISO}, nil
 	}
@@ -33,6 +33,7 @@ func (c Conventions) Instants(t Type, f Format) (Codec[Instant], error) {
 type dateFormat struct {
 	t             Type
 	holds         TimeKind
+	isStrict      bool
 	takesInfinity bool
 	mask          *dateMask
 	fixed         *fixedLayout // nil if the mask has none
@@ -58,6 +59,9 @@ func (d *dateFormat) parse(text string) (Instant, error) {
 	}
 	if err == nil && !d.mask.drops(TrimRight.Apply(rest)) {
 		err = fmt.Errorf("%s goes on after the format %s ends, with %s; add that part to the format", Quote(text), Quote(d.mask.source), Quote(rest))
+	}
+	if nanos, _ := scanFraction(rest); err == nil && d.isStrict && nanos != 0 {
+		v.Nano, err = d.fitFraction(text, nanos)
 	}
 	return v, err
 }
@@ -173,13 +177,26 @@ func (d *dateFormat) parseISO(text string) (Instant, error) {
 		return Instant{}, fmt.Errorf("%s is not a %s such as 2024-02-29 or 2024-02-29 13:05:09; correct the value, or give the field a format", Quote(text), d.t)
 	}
 	wall := days*secondsPerDay + int64(clock)
-	if d.t == Date {
-		nanos -= nanos % 1e6
+	nanos, err := d.fitFraction(text, nanos)
+	if err != nil {
+		return Instant{}, err
 	}
-	if hasOffset {
+	if hasOffset && !d.mask.ignoresOffsets {
 		return Instant{Sec: wall - int64(offset), Nano: nanos}.WithOffset(true), nil
 	}
 	return d.mask.onClock(text, wall, nanos, hasClock)
+}
+
+// fitFraction returns as much of a fraction of a second as the type holds. Cutting it would make a key match nothing,
+// so a strict field refuses that.
+func (d *dateFormat) fitFraction(text string, nanos int32) (int32, error) {
+	switch {
+	case d.t != Date || nanos%1e6 == 0:
+		return nanos, nil
+	case d.isStrict:
+		return 0, fmt.Errorf("%s is finer than the milliseconds that a Date holds; make the field a Timestamp", Quote(text))
+	}
+	return nanos - nanos%1e6, nil
 }
 
 // scanPair reads a mark and one or two digits.

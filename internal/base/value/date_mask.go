@@ -22,6 +22,8 @@ type dateMask struct {
 	onePart         bool // some languages have other names for a month that stands alone
 	// fractions makes S a digit of a fraction, as a Timestamp needs, where Java counts milliseconds.
 	fractions bool
+	// ignoresOffsets makes a day or a wall-clock time what its text shows, so that it does not move with the zone.
+	ignoresOffsets bool
 	// centuryStart is the earliest time that a year of two digits can mean.
 	centuryStart time.Time
 }
@@ -49,6 +51,7 @@ func (c Conventions) compileDateMask(mask string, t Type, f Format) (*dateMask, 
 		centuryStart: time.Now().In(location).AddDate(-80, 0, 0),
 	}
 	m.keepsSkipped = f.Holds.IsZoneless() || f.Holds == "" && f.TimeZone == "" && !f.Lenient && !c.AreKettles()
+	m.ignoresOffsets = f.Strict && f.Holds.IsZoneless()
 	m.takesShortYears = f.Lenient && !c.AreKettles()
 	if m.locale, err = findLocale(f.Locale); err != nil {
 		return nil, err

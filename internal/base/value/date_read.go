@@ -62,7 +62,7 @@ func (m *dateMask) parse(text string) (v Instant, rest string, err error) {
 		return v, "", fmt.Errorf("%s is no real date or time in the format %s; correct the value or the field's format", Quote(text), Quote(m.source))
 	}
 	nanos := int32(p.get('S', 0))
-	if p.has('Z') {
+	if p.has('Z') && !m.ignoresOffsets {
 		return Instant{Sec: wall - int64(p.get('Z', 0)), Nano: nanos}, rest, nil
 	}
 	v, err = m.onClock(text, wall, nanos, p.hasHour())

@@ -40,6 +40,9 @@ type Format struct {
 	Locale    string   `setting:"advanced" doc:"The language of month and day names, such as en_US."`
 	TimeZone  string   `setting:"advanced" doc:"The zone of times that name none, such as Europe/Berlin. The default is the machine's."`
 	Holds     TimeKind `setting:"advanced" doc:"What kind of time it is. The default follows from the format, or else from each value."`
+	// Strict is set for text that a YAML pipeline reads. Such text keeps all that it shows or is refused, and may have
+	// PostgreSQL's words for Booleans and numbers. A database's cells and the text of Java's methods have their own rules.
+	Strict bool `setting:"-" json:",omitempty"`
 }
 
 // NewField returns a field with the default format.

@@ -85,6 +85,14 @@ func (i Instant) CheckFinite() error {
 	return fmt.Errorf("%s is no real date, so nothing can be worked out from it; filter it out, or replace it in the query", i.Word())
 }
 
+// CheckExists returns the error for using as an instant a wall-clock time that the clocks skipped.
+func (i Instant) CheckExists(clock Clock) error {
+	if i.Skipped() == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s is a time that the clocks skipped in this time zone, so it is no instant", clock.Wall(i).Format(time.DateTime))
+}
+
 func parseInfinity(text string) (v Instant, ok bool) {
 	if strings.EqualFold(text, "-infinity") {
 		return MinusInfinity, true

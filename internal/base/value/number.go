@@ -3,6 +3,7 @@ package value
 import (
 	"cmp"
 	"math"
+	"strconv"
 
 	"github.com/cockroachdb/apd/v3"
 )
@@ -14,6 +15,12 @@ type numberFormat struct {
 	// short means that what scanShort accepts has its plain meaning, so that most values need no more than that.
 	short bool
 	point byte
+	// takesWords means that NaN and the infinities are read.
+	takesWords bool
+}
+
+func (n *numberFormat) isWord(text string) bool {
+	return n.takesWords && (text == "NaN" || text == "Infinity" || text == "-Infinity")
 }
 
 // maxPadding is the longest declared length that pads a number. Databases report far larger ones for "no limit".
@@ -45,6 +52,7 @@ func (c Conventions) numberFormat(t Type, f Format, convention string) (n number
 	if t == BigNumber && !first.plain && first.point == "." && first.group != "." {
 		n.readers = append(n.readers, plainNumbers(Format{}))
 	}
+	n.takesWords = f.Strict
 	n.point = first.point[0]
 	n.short = first.isBare() && len(first.point) == 1 && !isDigit(n.point) && n.point != '-'
 	return n, nil
@@ -98,6 +106,9 @@ func (c Conventions) Numbers(f Format) (Codec[float64], error) {
 func (n *numberFormat) parseFloat(text string) (float64, error) {
 	digits, decimals, negative, ok := scanShort(text, n.point)
 	if !ok || !n.short || digits > 1<<53 {
+		if n.isWord(text) {
+			return strconv.ParseFloat(text, 64)
+		}
 		return firstThatReads(n.readers, (*numberMask).parseFloat, text)
 	}
 	v := float64(digits) / powersOfTen[decimals] // both are exact, so the quotient is rounded correctly
@@ -127,6 +138,10 @@ func (c Conventions) BigNumbers(f Format) (Codec[apd.Decimal], error) {
 func (n *numberFormat) parseBig(text string) (v apd.Decimal, err error) {
 	digits, decimals, negative, ok := scanShort(text, n.point)
 	if !ok || !n.short {
+		if n.isWord(text) {
+			word, _, _ := apd.NewFromString(text) // it knows all three
+			return *word, nil
+		}
 		return firstThatReads(n.readers, (*numberMask).parseBig, text)
 	}
 	v.Coeff.SetInt64(digits)

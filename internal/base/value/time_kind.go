@@ -36,6 +36,7 @@ func (k TimeKind) includesInstant(v Instant) bool { return k == Instants || k ==
 // AsRead returns a field whose values are read from text, with the kind of time that its mask implies. A day has no zone.
 // Kettle has no kinds, so its fields get none.
 func (c Conventions) AsRead(f Field) Field {
+	f.Strict = c.ReadsStrictly(f.Type)
 	if f.Holds.IsZoneless() {
 		f.TimeZone = ""
 	}
@@ -52,6 +53,11 @@ func (c Conventions) AsRead(f Field) Field {
 		f.Holds = WallClocks
 	}
 	return f
+}
+
+// ReadsStrictly gives Format.Strict for a field of type t that is read from text.
+func (c Conventions) ReadsStrictly(t Type) bool {
+	return t != String && t != Binary && t != Integer && !c.AreKettles()
 }
 
 func hasLetter(tokens []token, letters string) bool {

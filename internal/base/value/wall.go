@@ -47,6 +47,14 @@ func (c Clock) Showing(wall time.Time) Instant {
 	return Instant{Sec: sec, Nano: int32(wall.Nanosecond())}
 }
 
+// Later returns the later of the two instants at which the clock shows the same time, and any other value as it is.
+func (c Clock) Later(i Instant) Instant {
+	if !i.IsFinite() {
+		return i
+	}
+	return c.Showing(c.Wall(i))
+}
+
 // Add returns the time that is some seconds and nanoseconds later. An infinity stays as it is.
 func (c Clock) Add(i Instant, seconds, nanos int64) Instant {
 	switch {

@@ -56,6 +56,9 @@ func (c *compiler) shift(at Term, op string, by ast.Node) Term {
 	if err != nil {
 		return c.Fail("%w", err)
 	}
+	if length%(24*time.Hour) != 0 {
+		at = withTimeOfDay(at)
+	}
 	return c.Apply(at, value.Timestamp, batch.Each(func(v value.Instant) (value.Instant, error) {
 		return clock.Add(v, 0, int64(length)), nil
 	}))

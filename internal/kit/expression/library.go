@@ -55,6 +55,7 @@ func converting(to value.Type) Function {
 		if t.Field.Type == value.String && to.IsTime() {
 			t.Field.Format = b.Env.Conventions.AsRead(value.Field{Type: to, Format: t.Field.Format}).Format
 		}
+		t.Field.Strict = b.Env.Conventions.ReadsStrictly(to)
 		t = b.Convert(t, to)
 		t.Field.Format = value.Format{Precision: -1, TimeZone: t.Field.TimeZone, Holds: t.Field.Holds}
 		return t

@@ -56,9 +56,21 @@ func Part(part func(wall time.Time) int) Function {
 
 // Adding returns the Function of a time and a number of units to add.
 func Adding(unit scalar.Unit) Function {
-	return Clocked(2, func(clock value.Clock) Function {
+	add := Clocked(2, func(clock value.Clock) Function {
 		return Try2(func(at value.Instant, n int64) (value.Instant, error) { return scalar.Add(clock, at, n, unit) })
 	})
+	if unit >= scalar.Day {
+		return add
+	}
+	return Of(2, func(b *Binder, args ...Term) Term { return withTimeOfDay(add.Bind(b, args...)) })
+}
+
+// withTimeOfDay makes a wall-clock time of a day to which less than whole days may have been added.
+func withTimeOfDay(t Term) Term {
+	if t.Field.Holds == value.Days {
+		t.Field.Holds, t.Field.Mask = value.WallClocks, ""
+	}
+	return t
 }
 
 // Spanning returns the Function that measures from one time to another, as clocks show them.

@@ -63,6 +63,19 @@ func Match(env *engine.Env, keys ...Key) (err error) {
 	return nil
 }
 
+// MeetWallClocks changes k so that its instants equal the wall-clock times that they show, wherever a matched key has those.
+func (k Key) MeetWallClocks(other Key) (err error) {
+	for i := range k {
+		if other[i].Field.Holds != value.WallClocks {
+			continue
+		}
+		if k[i], err = k[i].AsShown(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // ApartIfNull returns k, changed so that a key with a null in it equals no key that has another mark.
 func (k Key) ApartIfNull(mark int) Key {
 	return append(slices.Clip(k), Reader{value.NewField("", value.Integer), func(b *batch.Batch) (batch.Column, error) {

@@ -2,6 +2,7 @@ package packed
 
 import (
 	"fmt"
+	"time"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
@@ -54,6 +55,31 @@ func (r Reader) InZoneOf(times value.Format) (Reader, error) {
 	moved := r.through(rezone)
 	moved.Field.TimeZone = times.TimeZone
 	return moved, err
+}
+
+// AsShown returns the reader whose instants equal the wall-clock times that they show, in a repeated hour too.
+func (r Reader) AsShown() (Reader, error) {
+	return r.onClock(func(clock value.Clock, v value.Instant) (value.Instant, error) { return clock.Later(v), nil })
+}
+
+// Unambiguous returns the reader that fails on an instant in the first pass of a repeated hour, which no wall-clock time equals.
+func (r Reader) Unambiguous() (Reader, error) {
+	return r.onClock(func(clock value.Clock, v value.Instant) (value.Instant, error) {
+		if clock.Later(v).Compare(v) == 0 {
+			return v, nil
+		}
+		return v, fmt.Errorf("the clocks show %s twice, and the wall-clock times of the other rows do not say which is meant; "+
+			"read those with their offsets", clock.Wall(v).Format(time.DateTime))
+	})
+}
+
+// onClock applies a change to each time of a field that may hold instants.
+func (r Reader) onClock(change func(value.Clock, value.Instant) (value.Instant, error)) (Reader, error) {
+	if !r.Field.Type.IsTime() || r.Field.Holds.IsZoneless() {
+		return r, nil
+	}
+	clock, err := r.Field.Clock()
+	return r.through(batch.Each(func(v value.Instant) (value.Instant, error) { return change(clock, v) })), err
 }
 
 func (r Reader) through(convert batch.Converter) Reader {

@@ -81,13 +81,16 @@ func javaText[T any](t value.Type, v T) string {
 
 func (*javaDate) methods() map[string]native {
 	table := map[string]func(*javaDate, call) any{
-		"getTime()":           func(d *javaDate, _ call) any { return d.read().Millis() },
-		"setTime(long)":       func(d *javaDate, c call) any { d.settable = settable{at: c.millis(0)}; return nil },
-		"clone()":             func(d *javaDate, _ call) any { return new(*d) },
-		"before(Date)":        func(d *javaDate, c call) any { return d.read().Compare(c.instant(0)) < 0 },
-		"after(Date)":         func(d *javaDate, c call) any { return d.read().Compare(c.instant(0)) > 0 },
-		"compareTo(Date)":     func(d *javaDate, c call) any { return d.read().Compare(c.instant(0)) },
-		"equals(Object)":      func(d *javaDate, c call) any { other, ok := instantOf(c.arg(0)); return ok && other == d.read() },
+		"getTime()":       func(d *javaDate, c call) any { return c.millisOf(d.read()) },
+		"setTime(long)":   func(d *javaDate, c call) any { d.settable = settable{at: c.millis(0)}; return nil },
+		"clone()":         func(d *javaDate, _ call) any { return new(*d) },
+		"before(Date)":    func(d *javaDate, c call) any { return d.read().Compare(c.instant(0)) < 0 },
+		"after(Date)":     func(d *javaDate, c call) any { return d.read().Compare(c.instant(0)) > 0 },
+		"compareTo(Date)": func(d *javaDate, c call) any { return d.read().Compare(c.instant(0)) },
+		"equals(Object)": func(d *javaDate, c call) any {
+			other, ok := instantOf(c.arg(0))
+			return ok && other.Compare(d.read()) == 0
+		},
 		"getTimezoneOffset()": func(d *javaDate, c call) any { return (d.at.Sec - c.clock.Wall(d.read()).Unix()) / 60 },
 	}
 	for name, part := range map[string]struct{ field, first int }{
@@ -205,7 +208,7 @@ func (k *calendar) add(c call) any {
 func (*calendar) methods() map[string]native {
 	return javaMethodsOf(map[string]func(*calendar, call) any{
 		"getTime()":             func(k *calendar, _ call) any { return k.instant() },
-		"getTimeInMillis()":     func(k *calendar, _ call) any { return k.instant().Millis() },
+		"getTimeInMillis()":     func(k *calendar, c call) any { return c.millisOf(k.instant()) },
 		"getTimeZone()":         func(k *calendar, _ call) any { return k.zone },
 		"clone()":               func(k *calendar, _ call) any { return new(*k) },
 		"setTime(Date)":         func(k *calendar, c call) any { return k.moveTo(c.instant(0)) },

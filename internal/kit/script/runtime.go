@@ -223,7 +223,7 @@ func (r *runtime) newPrototype(sample hosted) *goja.Object {
 	asPrimitive := r.toJS(native(func(c call) any {
 		this := unwrap(c.this)
 		if date, ok := this.(*javaDate); ok && c.arg(0).String() == "number" {
-			return date.read().Millis()
+			return c.millisOf(date.read())
 		} else if this != nil {
 			return this.String()
 		}
@@ -285,6 +285,20 @@ func (c call) instant(i int) value.Instant {
 }
 
 func (c call) wall(i int) time.Time { return c.clock.Wall(c.instant(i)) }
+
+// millisOf gives the number as which a script compares a time. A time that the clocks skipped has none, except in a
+// Kettle file, where it rolls forward as in Java.
+func (r *runtime) millisOf(at value.Instant) int64 {
+	err := at.CheckExists(r.clock)
+	switch {
+	case err == nil:
+	case r.env.Conventions.AreKettles():
+		at = r.clock.Instant(r.clock.Wall(at))
+	default:
+		r.throw(fmt.Errorf("%w and has no milliseconds; use compareTo, before, after or dateDiff", err))
+	}
+	return at.Millis()
+}
 
 // throw ends the native that calls it, if there is an error.
 func (r *runtime) throw(err error) {

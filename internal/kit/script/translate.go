@@ -148,17 +148,17 @@ func (t *translator) field(i int) operand {
 	case value.String:
 		v = expression.Try1(func(text string) (string, error) { return ordinary(text, hasWholeUnits(text)) }).Bind(t.Binder, v)
 	case value.Date, value.Timestamp:
-		v = t.Apply(v, v.Field.Type, onlyFinite)
+		v = t.Apply(v, v.Field.Type, onlyInstants)
 	case value.Integer:
 		v = expression.Try1(func(n int64) (float64, error) { return float64(n), checkExact(n) }).Bind(t.Binder, v)
 	}
 	return operand{term: t.hold(t.primitive(v).term), mayBeObject: true}
 }
 
-// onlyFinite leaves the rows that hold no real time to the machine.
-func onlyFinite(column batch.Column) (_ batch.Column, faults []batch.Fault) {
+// onlyInstants leaves to the machine the rows that hold no real time, or one that the clocks skipped.
+func onlyInstants(column batch.Column) (_ batch.Column, faults []batch.Fault) {
 	for row, at := range column.(*batch.Instants).Values {
-		if !at.IsFinite() {
+		if !at.IsFinite() || at.Skipped() != 0 {
 			faults = append(faults, batch.Fault{Row: row, Err: errUnusual})
 		}
 	}

@@ -82,9 +82,12 @@ func (s *compute) bind(c computed) error {
 }
 
 // replacing returns the field that takes the place of another. Unless it has a mask or a type of its own, it is
-// written as before.
+// written as before, except that a day's mask does not hide the time that replaces the day.
 func replacing(old, field value.Field) value.Field {
 	if field.Name = old.Name; field.Type == old.Type && field.Mask == "" {
+		if old.Holds == value.Days && field.Holds != value.Days {
+			old.Mask = ""
+		}
 		old.Length, old.Precision, old.Holds = field.Length, field.Precision, field.Holds
 		field.Format = old.Format
 	}

@@ -71,11 +71,23 @@ func (s *javascript) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err
 			}
 		}
 		if f.Replace {
-			out[output.At] = replacing(in[output.At], f.Field)
+			out[output.At] = replacingByScript(in[output.At], f.Field)
 		}
 		s.program.Outputs = append(s.program.Outputs, output)
 	}
 	return s.program.Bind(env, in, out)
+}
+
+// replacingByScript is replacing for a value whose kind of time is not known before the run. A day stays one, but in
+// place of the usual mask it gets none, with which a time of day is written where there is one.
+func replacingByScript(old, field value.Field) value.Field {
+	if old.Holds == value.Days && field.Type == old.Type && field.Mask == "" {
+		field.Holds = cmp.Or(field.Holds, value.Days)
+		if old.Mask == value.DayMask {
+			old.Mask = ""
+		}
+	}
+	return replacing(old, field)
 }
 
 func (s *javascript) Run(ctx context.Context, port *engine.Port) error {

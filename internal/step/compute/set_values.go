@@ -59,7 +59,11 @@ func (s *setValues) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 		case a.fixed != fixed{}:
 			return nil, errors.New("a line takes value and format, or from_field, and not both")
 		default:
-			s.replace(a.Field, field, b.Convert(b.Field(a.FromField), field.Type))
+			source := b.Field(a.FromField)
+			if field.Holds == value.Days && source.Field.Type.IsTime() && source.Field.Holds != value.Days {
+				field.Format = source.Field.Format // a day's mask would hide the time
+			}
+			s.replace(a.Field, field, b.Convert(source, field.Type))
 		}
 	}
 	return s.end()

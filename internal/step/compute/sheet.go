@@ -177,6 +177,7 @@ func (s *sheet) Map(in *batch.Batch) (engine.Result, error) {
 func convert(b *expression.Binder, t term, to value.Field) term {
 	t = b.InZoneOf(t, to.Format)
 	to.Holds = cmp.Or(to.Holds, t.Field.Holds)
+	to.Strict = b.Env.Conventions.ReadsStrictly(to.Type)
 	t.Field.Format = to.Format
 	return b.Convert(t, to.Type)
 }

@@ -24,6 +24,11 @@ var typeCodes = [...]int32{
 	value.Number: 1, value.String: 2, value.Date: 3, value.Boolean: 4, value.Integer: 5, value.BigNumber: 6, value.Binary: 8, value.Timestamp: 9,
 }
 
+// kindComments stand in a field's comments, since the format has no place for a kind of time.
+var kindComments = map[value.TimeKind]string{
+	value.Days: "holds: day", value.WallClocks: "holds: wall_clock", value.Instants: "holds: instant",
+}
+
 // How a field's values are stored.
 const (
 	storedPlain = 0
@@ -69,7 +74,7 @@ func (e *encoder) field(f value.Field) {
 	e.text(f.Name)
 	e.int32(cmp.Or(f.Length, -1))
 	e.int32(f.Precision)
-	for _, text := range []string{"", "", f.Mask, f.Decimal, f.Grouping, f.Currency} { // after its origin and comments
+	for _, text := range []string{"", kindComments[f.Holds], f.Mask, f.Decimal, f.Grouping, f.Currency} { // the first is its origin
 		e.textOrNull(text)
 	}
 	e.int32(max(0, slices.Index(trimCodes, string(f.Trim))))
@@ -164,7 +169,13 @@ func (d *decoder) field(isInner bool) (f value.Field) {
 		inner = new(d.field(true))
 	}
 	f.Name, f.Length, f.Precision = d.text(), max(d.int32(), 0), d.int32()
-	_, _, f.Mask, f.Decimal, f.Grouping, f.Currency = d.text(), d.text(), d.text(), d.text(), d.text(), d.text()
+	_, comments := d.text(), d.text()
+	for kind, comment := range kindComments {
+		if comments == comment {
+			f.Holds = kind
+		}
+	}
+	f.Mask, f.Decimal, f.Grouping, f.Currency = d.text(), d.text(), d.text(), d.text()
 	if trim := d.int32(); d.check(trim >= 0 && trim < len(trimCodes)) {
 		f.Trim = value.Trim(trimCodes[trim])
 	}

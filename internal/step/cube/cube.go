@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -83,13 +84,17 @@ func (s *input) Run(ctx context.Context, port *engine.Port) error {
 	unpacked, err := gzip.NewReader(in)
 	d := &decoder{source: bufio.NewReaderSize(unpacked, 64<<10), err: err}
 	fields := d.fields()
+	var local []batch.Ref
 	if d.err == nil {
-		err = port.Declare(fields)
+		local, err = s.declare(port, fields)
 	}
 	for left := cmp.Or(max(s.Limit, 0), math.MaxInt); left > 0 && err == nil && d.err == nil; {
 		rows := readRows(d, fields, min(left, s.env.BatchRows))
 		if d.err != nil || rows.Len == 0 {
 			break
+		}
+		for _, ref := range local {
+			rows.Columns[ref.Index], _ = ref.Try(rows) // every time can be moved
 		}
 		left -= rows.Len
 		s.env.Input.Add(int64(rows.Len))
@@ -102,6 +107,24 @@ func (s *input) Run(ctx context.Context, port *engine.Port) error {
 		return fmt.Errorf("cannot read %s: %w", in.Name, d.err)
 	}
 	return err
+}
+
+// declare announces the stored fields, and returns what brings their days and wall-clock times back to the machine's clocks.
+func (s *input) declare(port *engine.Port, stored value.Fields) (local []batch.Ref, _ error) {
+	fields := slices.Clone(stored)
+	for i, f := range stored {
+		fields[i].Strict = s.env.Conventions.ReadsStrictly(f.Type) // for one that still holds its source text
+		if !f.Holds.IsZoneless() || f.Lazy {
+			continue
+		}
+		fields[i].TimeZone = ""
+		ref, err := batch.RefAs(stored, i, fields[i], s.env.Conventions)
+		if err != nil {
+			return nil, err
+		}
+		local = append(local, ref)
+	}
+	return local, port.Declare(fields)
 }
 
 func readRows(d *decoder, fields value.Fields, most int) *batch.Batch {
@@ -135,7 +158,7 @@ type output struct {
 	packer io.WriteCloser
 }
 
-// refsInUTC binds every field. The format has no kinds of time, so days and wall-clock times go on the clock that never jumps.
+// refsInUTC binds every field. Kettle knows no kinds of time, so days and wall-clock times go on the clock that never jumps.
 func refsInUTC(in value.Fields, c value.Conventions) (refs []batch.Ref, _ error) {
 	for i, as := range in {
 		if as.Holds.IsZoneless() {

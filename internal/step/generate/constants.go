@@ -68,6 +68,7 @@ func (c constant) column(conventions value.Conventions) (batch.Column, error) {
 	if c.Value == nil {
 		return batch.Nulls(c.Type, 1), nil
 	}
+	c.Strict = conventions.ReadsStrictly(c.Type)
 	column, err := batch.ParseOne(*c.Value, c.Field, conventions)
 	if err != nil {
 		return nil, fmt.Errorf("field %q: %w", c.Name, err)

@@ -75,7 +75,17 @@ func (j *joiner) bind(env *engine.Env, inputs []input, matching Matching) (out v
 		return nil, err
 	}
 	j.env, j.current = env, make([][]byte, len(inputs))
-	return out, matching.match(env, keys...)
+	if err := matching.match(env, keys...); err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		for _, other := range keys {
+			if err := key.MeetWallClocks(*other); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return out, nil
 }
 
 func (j *joiner) Run(ctx context.Context, port *engine.Port) error {

@@ -2,8 +2,10 @@ package join
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
@@ -50,7 +52,8 @@ type mergeRows struct {
 
 	env      *engine.Env
 	old, new side
-	compared packed.Key
+	// The fields that are compared, as each side reads them.
+	oldValues, newValues packed.Key
 }
 
 func (s *mergeRows) Bind(env *engine.Env, _ value.Fields) (value.Fields, error) {
@@ -66,15 +69,39 @@ func (s *mergeRows) Bind(env *engine.Env, _ value.Fields) (value.Fields, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := s.old.bind(env, s.Old, fields, s.Keys); err != nil {
+	s.env = env
+	if err := cmp.Or(s.old.bind(env, s.Old, fields, s.Keys), s.new.bind(env, s.New, fields, s.Keys)); err != nil {
 		return nil, err
 	}
-	s.env, s.new = env, side{step: s.New, fields: fields, key: s.old.key}
 	if len(s.Compare) == 0 && !s.KeysOnly {
 		s.Compare = fields.Names()
 	}
-	s.compared, err = packed.NewKey(env, fields, s.Compare...)
+	if s.oldValues, err = packed.NewKey(env, fields, s.Compare...); err != nil {
+		return nil, err
+	}
+	s.newValues = slices.Clone(s.oldValues)
+	// New instants would be stored as the wall-clock times that they show. The reverse is not certain in a repeated
+	// hour, where a guess could call a live row deleted.
+	err = cmp.Or(
+		s.besideWallClocks(s.Old, s.new.key, packed.Reader.AsShown),
+		s.besideWallClocks(s.Old, s.newValues, packed.Reader.AsShown),
+		s.besideWallClocks(s.New, s.old.key, packed.Reader.Unambiguous),
+	)
 	return fields.With(value.NewField(s.FlagField, value.String)), err
+}
+
+// besideWallClocks changes the readers of those fields in which the rows of a step hold wall-clock times.
+func (s *mergeRows) besideWallClocks(step string, key packed.Key, change func(packed.Reader) (packed.Reader, error)) (err error) {
+	theirs := s.env.SideFields(step)
+	for i, reader := range key {
+		if at := theirs.Index(reader.Field.Name); at < 0 || theirs[at].Holds != value.WallClocks {
+			continue
+		}
+		if key[i], err = change(reader); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *mergeRows) Run(ctx context.Context, port *engine.Port) error {
@@ -147,12 +174,12 @@ func (s *mergeRows) changes(olds, news *packed.List) ([]bool, error) {
 			newOnes.Add(b)
 		}
 	}
-	before, err := s.compared.Of(s.old.sorter.Decode(&oldOnes))
+	before, err := s.oldValues.Of(s.old.sorter.Decode(&oldOnes))
 	if err != nil {
 		return nil, err
 	}
 	defer before.Recycle()
-	after, err := s.compared.Of(s.new.sorter.Decode(&newOnes))
+	after, err := s.newValues.Of(s.new.sorter.Decode(&newOnes))
 	if err != nil {
 		return nil, err
 	}

@@ -141,7 +141,10 @@ func (s *streamLookup) bindKeys(in, side value.Fields) error {
 		s.key, s.sideKey = append(s.key, ours), append(s.sideKey, theirs)
 	}
 	s.sideKey.MindCase()
-	return s.match(s.env, &s.sideKey, &s.key)
+	if err := s.match(s.env, &s.sideKey, &s.key); err != nil {
+		return err
+	}
+	return s.key.MeetWallClocks(s.sideKey)
 }
 
 // fallback returns the default as a column of one row, which is text if the field is lazy.

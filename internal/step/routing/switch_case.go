@@ -80,6 +80,7 @@ func (s *switchCase) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err
 	s.subject.Field.IgnoresCase = false
 	field := value.NewField(s.Field, s.subject.Field.Type)
 	field.Mask, field.Decimal, field.Grouping = s.Format, s.Decimal, s.Grouping
+	field.Strict = env.Conventions.ReadsStrictly(field.Type)
 	if s.Contains && field.Type != value.String {
 		return nil, errors.New("contains looks in text; set as to String")
 	}

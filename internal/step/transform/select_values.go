@@ -62,17 +62,18 @@ type selection struct {
 
 type change struct {
 	selection
-	Type     *value.Type `doc:"Its new type."`
-	Format   string      `doc:"The mask by which it is converted from or to text, and written later."`
-	Decimal  string      `setting:"advanced" doc:"The decimal mark."`
-	Grouping string      `setting:"advanced" doc:"The mark between groups of digits."`
-	Currency string      `setting:"advanced" doc:"The symbol that ¤ stands for in the mask."`
-	Trim     value.Trim  `doc:"Which side of a text loses its white space."`
-	Lenient  *bool       `setting:"advanced" doc:"Rolls impossible dates over, and ignores text after a number."`
-	Locale   *string     `setting:"advanced" doc:"The language of month and day names, or '' for English."`
-	TimeZone *string     `setting:"advanced" doc:"The zone of times that name none, or '' for the machine's."`
-	Encoding string      `setting:"advanced" doc:"The encoding between String and Binary. The default is UTF-8."`
-	Eager    bool        `setting:"advanced" doc:"Converts now a field that was read lazily."`
+	Type     *value.Type    `doc:"Its new type."`
+	Format   string         `doc:"The mask by which it is converted from or to text, and written later."`
+	Decimal  string         `setting:"advanced" doc:"The decimal mark."`
+	Grouping string         `setting:"advanced" doc:"The mark between groups of digits."`
+	Currency string         `setting:"advanced" doc:"The symbol that ¤ stands for in the mask."`
+	Trim     value.Trim     `doc:"Which side of a text loses its white space."`
+	Lenient  *bool          `setting:"advanced" doc:"Rolls impossible dates over, and ignores text after a number."`
+	Locale   *string        `setting:"advanced" doc:"The language of month and day names, or '' for English."`
+	TimeZone *string        `setting:"advanced" doc:"The zone of times that name none, or '' for the machine's."`
+	Holds    value.TimeKind `setting:"advanced" doc:"What kind of time it becomes. An instant becomes the day or the time that it shows in time_zone."`
+	Encoding string         `setting:"advanced" doc:"The encoding between String and Binary. The default is UTF-8."`
+	Eager    bool           `setting:"advanced" doc:"Converts now a field that was read lazily."`
 }
 
 // selected is one outgoing column: an incoming one, and what is done to it.
@@ -160,8 +161,12 @@ func (c change) bind(column *selected, conventions value.Conventions) error {
 	from.Mask, from.Decimal, from.Grouping = cmp.Or(c.Format, old.Mask), cmp.Or(c.Decimal, old.Decimal), cmp.Or(c.Grouping, old.Grouping)
 	from.Currency, from.Trim = cmp.Or(c.Currency, old.Currency), cmp.Or(c.Trim, old.Trim)
 	from.Locale, from.TimeZone = *cmp.Or(c.Locale, &old.Locale), *cmp.Or(c.TimeZone, &old.TimeZone)
-	if old.Holds == value.Days {
+	from.Holds = c.kind(old)
+	if from.Holds == value.Days && old.Holds == value.Days {
 		from.TimeZone = old.TimeZone
+	}
+	if old.Type.IsTime() && c.Holds != "" && c.Holds != old.Holds {
+		from.Mask = c.Format // the mask of the old kind would hide the time or the offset
 	}
 	if old.Lazy && !c.Eager && to == old.Type && from == old {
 		column.Field = c.apply(old)
@@ -186,21 +191,31 @@ func (c change) bind(column *selected, conventions value.Conventions) error {
 	if c.Encoding != "" && min(old.Type, to) == value.String && max(old.Type, to) == value.Binary {
 		add(transcoding(c.Encoding, to))
 	}
-	if rezone, err := batch.NewRezoner(old, from.Format); rezone != nil {
+	if old.Type.IsTime() && (from.Holds != old.Holds || c.Holds.IsZoneless()) {
+		add(batch.NewKindConverter(old, from.Format))
+	} else if rezone, err := batch.NewRezoner(old, from.Format); rezone != nil {
 		add(rezone, err)
-		if column.Holds == value.WallClocks && from.TimeZone != "" { // with a zone, it names an instant
-			column.Holds = ""
-		}
+	}
+	if c.Holds.IsZoneless() { // which are on the machine's clocks
+		from.TimeZone, column.TimeZone = "", ""
 	}
 	if old.Type == value.String {
 		column.Field = conventions.AsRead(column.Field)
-		from.TimeZone, from.Holds = column.TimeZone, column.Holds
+		from.TimeZone, from.Holds, from.Strict = column.TimeZone, column.Holds, column.Strict
 	}
 	add(batch.NewConverter(from, to, conventions))
 	if err := cmp.Or(faults...); err != nil {
 		return fmt.Errorf("field %q: %w", c.Name, err)
 	}
 	return nil
+}
+
+// kind returns the kind of time that a field has after the change. Wall-clock times that are given a zone name instants.
+func (c change) kind(old value.Field) value.TimeKind {
+	if c.Holds == "" && old.Type.IsTime() && old.Holds == value.WallClocks && c.TimeZone != nil && *c.TimeZone != "" {
+		return value.Instants
+	}
+	return cmp.Or(c.Holds, old.Holds)
 }
 
 func parsing(f value.Field, conventions value.Conventions) (batch.Converter, error) {
