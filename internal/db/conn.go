@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"gooseneck/internal/base/value"
 )
 
 // endTimeout bounds a commit or rollback, which go on when the run is cancelled.
@@ -16,9 +14,6 @@ const endTimeout = time.Minute
 type Conn struct {
 	Dialect
 	Config Config
-	// KeepsType, if set, reports whether a field was read from this database with ResultColumn.KeepsType.
-	KeepsType func(value.Field) bool
-
 	cache  *Cache
 	depth  int     // of savepoints
 	server *Server // nil until it is asked for

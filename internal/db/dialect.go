@@ -81,8 +81,6 @@ type ResultColumn struct {
 	Plain func(cell []byte) []byte
 	// Check refuses a cell that the field cannot hold unchanged. It is nil where every cell has the column's type.
 	Check func(cell []byte) error
-	// KeepsType means that the field has the type in which an Untyped database stores each of its values.
-	KeepsType bool
 }
 
 // Traits are the facts about a session that statements are built from.

@@ -98,11 +98,11 @@ func (c *Conn) NewKeyConverter(f value.Field, term Term, conventions value.Conve
 	}, nil
 }
 
-// exactKeyConverter gives the conversion of keys that were read from this same Untyped database, or else nil. Unlike a
+// exactKeyConverter gives the conversion of keys that were read from an Untyped database, or else nil. Unlike a
 // key that someone typed, such a key knows whether it is 7 or '7'.
 func (c *Conn) exactKeyConverter(f value.Field, term Term) KeyConverter {
 	untyped, isUntyped := c.Dialect.(Untyped)
-	if !isUntyped || term.Condition != Equal || c.KeepsType == nil || !c.KeepsType(f) {
+	if !isUntyped || term.Condition != Equal || f.StoredAs != f.Type.String() {
 		return nil
 	}
 	cell := untyped.ExactCell(&term.Column, f.Type)

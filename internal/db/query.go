@@ -57,9 +57,6 @@ func (c *Collector) Columns(describe func() []ResultColumn) error {
 	return c.Declare(FieldsOf(c.columns))
 }
 
-// ResultColumns returns the columns of the result, once it is declared.
-func (c *Collector) ResultColumns() []ResultColumn { return c.columns }
-
 // ReadsValues implements ValueReader.
 func (*Collector) ReadsValues() {}
 
@@ -188,12 +185,12 @@ func (c Config) TimeOfDay(name string) ResultColumn {
 	return column
 }
 
-// Unpadder gives the Plain of a char(n) column, whose trailing blanks are no part of its value. JDBC keeps them.
-func (c Config) Unpadder() func(cell []byte) []byte {
-	if c.LocalTimes {
-		return nil
+// Unpad makes a char(n) column lose its trailing blanks, which are no part of its value. JDBC keeps them.
+func (c Config) Unpad(column *ResultColumn) {
+	if !c.LocalTimes {
+		column.Padded = true
+		column.Plain = func(cell []byte) []byte { return cell[:len(bytes.TrimRight(cell, " "))] }
 	}
-	return func(cell []byte) []byte { return cell[:len(bytes.TrimRight(cell, " "))] }
 }
 
 // Instant is an argument that is a point in time, whereas a time.Time may be meant as what its clock shows.

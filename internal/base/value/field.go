@@ -23,6 +23,10 @@ type Field struct {
 	Sized bool `setting:"-"`
 	// Bits means that the text is a string of bits, so 10 is two.
 	Bits bool `setting:"-" json:",omitempty"`
+	// Padded means that blanks at the end of a text do not count when rows are matched, as in a char(n) column.
+	Padded bool `setting:"-" json:",omitempty"`
+	// StoredAs names the type that each value had in a SQLite column which converts nothing, and so tells 7 from '7'.
+	StoredAs string `setting:"-" json:",omitempty"`
 	// Descending and IgnoresCase say how the field was last sorted. Steps that build on that order follow them.
 	Descending, IgnoresCase bool `setting:"-"`
 }
@@ -61,6 +65,10 @@ func (f Field) Storage() Type {
 // Merged returns a, changed to hold the values of b too. Of two types it takes the wider, if that loses nothing.
 func Merged(a, b Field) (_ Field, ok bool) {
 	a.Lazy = a.Lazy && b.Lazy && a.Format == b.Format && a.Type == b.Type
+	a.Padded = a.Padded || b.Padded
+	if a.StoredAs != b.StoredAs {
+		a.StoredAs = ""
+	}
 	switch types := [2]Type{min(a.Type, b.Type), max(a.Type, b.Type)}; {
 	case a.Type == b.Type:
 	case types == [2]Type{Integer, BigNumber}, types == [2]Type{Date, Timestamp}:

@@ -48,7 +48,7 @@ func (s *session) resultColumns(types []*sql.ColumnType) []db.ResultColumn {
 		default:
 			// Oracle's driver calls a VARCHAR2 NCHAR, so that name does not tell whether a column pads.
 			if name := strings.ToLower(t.DatabaseTypeName()); name == "char" || name == "bpchar" {
-				c.Plain = s.config.Unpadder()
+				s.config.Unpad(c)
 			}
 		}
 	}

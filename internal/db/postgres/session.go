@@ -157,7 +157,8 @@ func (s *session) resultColumns(descriptions []pgconn.FieldDescription) []db.Res
 		case pgtype.VarcharOID:
 			c.Length = modifier
 		case pgtype.BPCharOID:
-			c.Length, c.Plain = modifier, s.config.Unpadder()
+			c.Length = modifier
+			s.config.Unpad(c)
 		}
 		if c.Type.IsNumeric() {
 			c.Length = 0 // a length would pad the number with zeros

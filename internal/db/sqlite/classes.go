@@ -82,22 +82,25 @@ func hasAffinity(declared string) bool {
 
 // fitToClasses gives a result column the type for the classes that were found in it, and the check of its values.
 func fitToClasses(c *db.ResultColumn, declared string, found classes) {
-	held := found
+	held, keepsType := found, true
 	switch {
 	case found == blobs && (c.Type == value.String || !hasAffinity(declared)):
-		c.Type, c.KeepsType = value.Binary, true
+		c.Type = value.Binary
 	case hasAffinity(declared): // text and numbers that look alike are one value there
-		held = numbers | texts
+		held, keepsType = numbers|texts, false
 	case found == 0 && c.Type == value.Binary:
-		held, c.KeepsType = blobs, true
+		held = blobs
 	case found == 0: // nothing tells the type, and text can show any value
 		return
 	case found == texts:
-		c.Type, c.KeepsType = value.String, true
+		c.Type = value.String
 	case found == integers:
-		c.Type, c.KeepsType = value.Integer, true
+		c.Type = value.Integer
 	default:
-		held, c.Type, c.KeepsType = numbers, value.Number, true
+		held, c.Type = numbers, value.Number
+	}
+	if keepsType {
+		c.StoredAs = c.Type.String()
 	}
 	t, mixesNumbers := c.Type, held == numbers
 	c.Check = func(cell []byte) error {

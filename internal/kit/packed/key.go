@@ -26,6 +26,9 @@ func NewKey(env *engine.Env, in value.Fields, names ...string) (Key, error) {
 		if key[i], err = Bind(env, in, name); err != nil {
 			return nil, err
 		}
+		if key[i].Field.Padded {
+			key[i] = key[i].unpadded()
+		}
 	}
 	return key, nil
 }
@@ -50,9 +53,13 @@ func Match(env *engine.Env, keys ...Key) (err error) {
 				common = value.Timestamp
 			}
 		}
+		isPadded := slices.ContainsFunc(keys, func(key Key) bool { return key[i].Field.Padded })
 		for _, key := range keys {
 			if key[i], err = key[i].As(env, common); err != nil {
 				return err
+			}
+			if isPadded {
+				key[i] = key[i].unpadded()
 			}
 			if key[i], err = key[i].InZoneOf(times); err != nil {
 				return err

@@ -2,6 +2,7 @@ package packed
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"gooseneck/internal/base/batch"
@@ -55,6 +56,14 @@ func (r Reader) InZoneOf(times value.Format) (Reader, error) {
 	moved := r.through(rezone)
 	moved.Field.TimeZone = times.TimeZone
 	return moved, err
+}
+
+// unpadded returns the reader whose texts have no blanks at their end.
+func (r Reader) unpadded() Reader {
+	if r.Field.Type != value.String {
+		return r
+	}
+	return r.through(batch.Each(func(text string) (string, error) { return strings.TrimRight(text, " "), nil }))
 }
 
 // AsShown returns the reader whose instants equal the wall-clock times that they show, in a repeated hour too.

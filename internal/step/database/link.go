@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"gooseneck/internal/base/batch"
-	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
 	_ "gooseneck/internal/db/all" // the dialects that these steps speak
 	"gooseneck/internal/engine"
@@ -31,20 +30,12 @@ func (l *Link) Open(ctx context.Context, env *engine.Env) (err error) {
 	l.env, l.uncommitted.env = env, env
 	config := env.Database(l.Connection)
 	cache, _ := engine.Service[*db.Cache](env)
-	keepsType := l.place().keepsType
-	open := func() (*db.Conn, error) {
-		conn, err := cache.Open(ctx, config)
-		if err == nil {
-			conn.KeepsType = keepsType
-		}
-		return conn, err
-	}
 	if l.Pool == "" || env.Preview {
 		if config.IsFile() && env.RunWrites() {
 			l.turn = &l.place().file
 		}
 		return l.use(func() error {
-			l.conn, err = open()
+			l.conn, err = cache.Open(ctx, config)
 			return err
 		})
 	}
@@ -54,7 +45,7 @@ func (l *Link) Open(ctx context.Context, env *engine.Env) (err error) {
 		config db.Config
 	}
 	l.shared, err = engine.Shared(env, pool{l.Pool, config}, func() (*db.Shared, error) {
-		conn, err := open()
+		conn, err := cache.Open(ctx, config)
 		if err != nil {
 			return nil, err
 		}
@@ -119,30 +110,6 @@ func (l *Link) takeTurn() (release func()) {
 type place struct {
 	file    sync.Mutex  // they queue here, since SQLite's own lock makes them poll and give up
 	queried atomic.Bool // a query may be left open while its step waits for a hop
-	typed   sync.Map    // a set of the fieldIdentity of each field that a query gave with ResultColumn.KeepsType
-}
-
-// fieldIdentity is what stays the same of a field while its values pass unchanged from step to step.
-type fieldIdentity struct {
-	name   string
-	t      value.Type
-	format value.Format
-}
-
-func identityOf(f value.Field) fieldIdentity { return fieldIdentity{f.Name, f.Type, f.Format} }
-
-// noteTyped remembers the fields of a result that keep their stored type, for the steps that take them as keys.
-func (p *place) noteTyped(fields value.Fields, columns []db.ResultColumn) {
-	for i, column := range columns {
-		if column.KeepsType {
-			p.typed.Store(identityOf(fields[i]), true)
-		}
-	}
-}
-
-func (p *place) keepsType(f value.Field) bool {
-	_, found := p.typed.Load(identityOf(f))
-	return found
 }
 
 func (l *Link) place() *place {

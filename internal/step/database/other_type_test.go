@@ -101,3 +101,18 @@ func TestADocumentIsAKey(t *testing.T) {
 		}
 	})
 }
+
+func TestAPaddedExportMatchesItsTable(t *testing.T) {
+	d := dbtest.New(t, pg)
+	d.Exec("CREATE TABLE t (v char(5)); INSERT INTO t VALUES ('a'), ('b')")
+	old, file := tableInput("old", "SELECT v FROM t ORDER BY v"), grid("v", "['a    '], [b]")
+	for _, steps := range [][]string{
+		{old, file, "merge_rows: {old: old, new: in, keys: [v]}", "{name: it, filter_rows: flag == 'identical'}"},
+		{old, file, "{name: it, merge_join: {left: old, right: in, keys: [v]}}"},
+		{old, file, "stream_lookup: {in: old, keys: [v], fields: [{name: v, as: w}]}", "{name: it, filter_rows: w != nil}"},
+	} {
+		if got := succeed(t, run(t, d, steps...)).Rows("it"); len(got) != 2 {
+			t.Errorf("%s: only %q match", steps[2], got)
+		}
+	}
+}

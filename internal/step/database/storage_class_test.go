@@ -13,7 +13,8 @@ func TestAKeyFromSQLiteMatchesOnlyItsOwnStorageClass(t *testing.T) {
 			d.Exec("DROP TABLE IF EXISTS t; CREATE TABLE t (id int, v "+declared+")", `INSERT INTO t VALUES (0, NULL),
 				(1, 'a'), (2, x'61'), (3, 7), (4, '7'), (5, x'37'), (6, 1.5), (7, '1.5'), (8, '0x61'), (9, ''), (10, x'')`)
 			others := d.Rows("SELECT id FROM t WHERE id <> " + id)
-			succeed(t, run(t, d, tableInput("in", "SELECT v FROM t WHERE id IN (0, "+id+")"), "sort_rows: [v]", step("delete", "table: t, keys: [v]")))
+			succeed(t, run(t, d, tableInput("in", "SELECT v FROM t WHERE id IN (0, "+id+")"), "sort_rows: [v]",
+				"select_values: {select: [{name: v, rename: w}]}", step("delete", "table: t, keys: [{column: v, field: w}]")))
 			d.WantRows("SELECT id FROM t", others...)
 		}
 	}

@@ -136,7 +136,6 @@ type querying struct {
 
 func (q *querying) declare(fields value.Fields) error {
 	q.declared = true
-	q.place().noteTyped(fields, q.ResultColumns())
 	return q.port.Declare(fields)
 }
 
