@@ -165,7 +165,11 @@ func TestAgainstAModel(t *testing.T) {
 				t.Fatalf("seed %d: keys %v, %s, in %+v", seed, keys, settings, m.tables)
 			}
 			for _, name := range slices.Backward(names) {
-				d.Exec(d.Pick(texts{"": "DROP TABLE " + name, dbtest.SQLite: ""})) // there a drop can break a foreign key
+				if d.Kind == dbtest.SQLite { // there a drop can break a foreign key
+					withoutChecks(d, "DROP TABLE "+name)
+				} else {
+					d.Exec("DROP TABLE " + name)
+				}
 			}
 		}
 	})
