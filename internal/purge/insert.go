@@ -92,9 +92,13 @@ func (r *restoration) chooseWitness(ctx context.Context, p part) (err error) {
 
 // restored counts rows that are in the table again, and expects them to be as they were.
 func (r *restoration) restored(t *target, rows []archivedRow) {
-	if len(rows) > 0 {
-		r.receipt.RowsRestored += int64(len(rows))
-		r.receipt.Tables = record.AddCounts(r.receipt.Tables, map[string]int64{t.section.Label: int64(len(rows))})
+	if len(rows) == 0 {
+		return
+	}
+	r.receipt.RowsRestored += int64(len(rows))
+	r.receipt.Tables = record.AddCounts(r.receipt.Tables, map[string]int64{t.section.Label: int64(len(rows))})
+	// With no trigger, a file stores the very cells that it is given, in columns whose types are unchanged.
+	if !r.conn.Config.IsFile() || r.batch.triggered || t.changes != nil {
 		r.expected.set(t, rows)
 	}
 }
@@ -170,7 +174,7 @@ func (r *restoration) brokenNow(ctx context.Context, t *target, rows []archivedR
 var errKeptOut = &db.Error{Class: db.BadRow, Message: "it is not there after its insert; a trigger may have dropped it, or changed its key"}
 
 // mostScannedRows is the size from which a table with neither a key nor triggers is not read back, since each
-// transaction would read all of it twice. A file stores the very cells that it is given.
+// transaction would read all of it twice.
 const mostScannedRows = 200_000
 
 // insert adds rows, and makes sure that they have arrived where the final check could not tell which has not.
