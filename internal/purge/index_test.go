@@ -29,7 +29,7 @@ func TestUnindexedKeyCostsOneScan(t *testing.T) {
 				fill(d, "t", "n, n % 10000", 20_000)
 				before := "0"
 				if d.Kind == dbtest.Postgres {
-					d.Exec("SELECT pg_stat_force_next_flush()")
+					flushStatistics(d)
 					before = statistic(t, d, "seq_scan", 0)
 				}
 				remove(t, d, query("SELECT n AS id FROM "+d.Numbers(1000)), "table: t, keys: id, commit: 50").want("1000 0 0 0 2000")
@@ -54,7 +54,7 @@ func TestKeyWithAnIndexOnAPartOfIt(t *testing.T) {
 					d.Exec(fmt.Sprintf("CREATE INDEX i%d ON t (%s)", i, columns))
 				}
 				if d.Kind == dbtest.Postgres {
-					d.Exec("SELECT pg_stat_force_next_flush()")
+					flushStatistics(d)
 				}
 				// Each name has a second row, of another kind.
 				keys := query("SELECT n % 4 AS tenant, n % 3 AS kind, n AS name FROM " + d.Numbers(1000))
@@ -68,5 +68,14 @@ func TestKeyWithAnIndexOnAPartOfIt(t *testing.T) {
 				d.WantRows("SELECT n FROM t WHERE n <= 1001 ORDER BY n", "7", "1001")
 			})
 		})
+	}
+}
+
+// flushStatistics publishes the counts of the test's own session. Before version 15 that happens twice a second at most.
+func flushStatistics(d *database) {
+	if d.AtLeast(15) {
+		d.Exec("SELECT pg_stat_force_next_flush()")
+	} else {
+		d.Exec("SELECT pg_sleep(1)", "SELECT pg_sleep(1)")
 	}
 }

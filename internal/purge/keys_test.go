@@ -176,6 +176,9 @@ func TestKeysOfEveryType(t *testing.T) {
 
 func TestTheDatabaseDecidesWhichKeyMatched(t *testing.T) {
 	dbtest.On(t, withUndo, func(t *testing.T, d *database) {
+		if d.Kind == dbtest.Postgres && len(d.Rows("SELECT 1 FROM pg_collation WHERE collprovider = 'i' LIMIT 1")) == 0 {
+			t.Skip("this build of PostgreSQL has no ICU")
+		}
 		d.Exec(d.Pick(texts{
 			dbtest.SQLite:  "CREATE TABLE t (id text COLLATE NOCASE PRIMARY KEY)",
 			dbtest.MariaDB: "CREATE TABLE t (id varchar(10) COLLATE utf8mb4_general_ci PRIMARY KEY)",
