@@ -80,7 +80,8 @@ func longJob(n int) string {
 }
 
 func (b *bench) manyFiles(n int) string {
-	folder, text := b.path(fmt.Sprint("files-", n)), must(os.ReadFile("bench/workloads/transform.ktr"))
+	folder := b.path(fmt.Sprint("files-", n))
+	text := must(os.ReadFile("bench/workloads/transform.ktr"))
 	check(os.MkdirAll(folder, 0o700))
 	for i := range n {
 		check(os.WriteFile(filepath.Join(folder, fmt.Sprint(i, ".ktr")), text, 0o600))

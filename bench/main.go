@@ -46,8 +46,10 @@ type measurement struct {
 
 func main() {
 	log.SetFlags(0)
-	rounds, only := flag.Int("rounds", 3, "how often to run each way"), flag.String("only", "", "a regular expression that picks workloads")
-	binary, keep := flag.String("binary", "bin/gooseneck", "the program"), flag.String("data", "", "a folder in which to keep the inputs between runs")
+	rounds := flag.Int("rounds", 3, "how often to run each way")
+	only := flag.String("only", "", "a regular expression that picks workloads")
+	binary := flag.String("binary", "bin/gooseneck", "the program")
+	keep := flag.String("data", "", "a folder in which to keep the inputs between runs")
 	cpu := flag.Bool("cpu", false, "report the client's processor time, which a busy machine disturbs less")
 	quick := flag.Bool("quick", false, "survey only the small and the usual size")
 	flag.Parse()
@@ -87,7 +89,8 @@ func (b *bench) measure(w workload, rounds int) []measurement {
 				all[i].notes = append(all[i].notes, way.note())
 			}
 			way.check(t.output)
-			all[i].seconds, all[i].peakMiB = append(all[i].seconds, t.seconds), max(all[i].peakMiB, t.peakMiB)
+			all[i].seconds = append(all[i].seconds, t.seconds)
+			all[i].peakMiB = max(all[i].peakMiB, t.peakMiB)
 		}
 	}
 	return all
@@ -105,7 +108,8 @@ func (b *bench) timed(command *exec.Cmd) (t timing) {
 	command.Args, command.Path = append([]string{"time", "-o", usage, "-f", "%M", command.Path}, command.Args[1:]...), must(exec.LookPath("time"))
 	start := time.Now()
 	t.output = run(command)
-	if t.seconds = time.Since(start).Seconds(); b.cpu {
+	t.seconds = time.Since(start).Seconds()
+	if b.cpu {
 		t.seconds = (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
 	}
 	must(fmt.Sscan(string(must(os.ReadFile(usage))), &t.peakMiB))
@@ -120,7 +124,10 @@ func (m measurement) median() float64 {
 func (w workload) print(all []measurement) {
 	jdbc := slices.IndexFunc(w.ways, func(w way) bool { return w.name == jdbcName })
 	for i, m := range all {
-		name, ratio, target, gain := w.name, m.median()/all[0].median(), "", ""
+		name := w.name
+		ratio := m.median() / all[0].median()
+		target := ""
+		gain := ""
 		if jdbc >= 0 && i != jdbc {
 			gain = fmt.Sprintf("%.1f", all[jdbc].median()/m.median())
 		}

@@ -23,7 +23,8 @@ func (b *bench) sameOutput(name string, ordered bool, ways ...way) workload {
 	for i := range ways {
 		prepare := ways[i].prepare
 		ways[i].prepare = func() {
-			if check(os.RemoveAll(b.out())); prepare != nil {
+			check(os.RemoveAll(b.out()))
+			if prepare != nil {
 				prepare()
 			}
 		}

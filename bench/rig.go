@@ -94,7 +94,8 @@ func writeKeys(out *bufio.Writer, ids []int) {
 }
 
 func writeRows(out *bufio.Writer, ids []int) {
-	random, epoch := rand.New(rand.NewPCG(2, uint64(len(ids)))), time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
+	random := rand.New(rand.NewPCG(2, uint64(len(ids))))
+	epoch := time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 	fmt.Fprintln(out, "id,email,country,amount,created")
 	for _, id := range ids {
 		created := epoch.Add(time.Duration(random.IntN(150_000_000)) * time.Second)

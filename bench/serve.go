@@ -19,7 +19,8 @@ func (b *bench) serve(values map[string]string) (stop func()) {
 		fmt.Fprintf(w, `{"received": %d}`, size)
 	}))
 	o.Cleanup(web.Close)
-	mail, ssh := nettest.StartSMTP(o, "starttls"), nettest.StartSFTP(o)
+	mail := nettest.StartSMTP(o, "starttls")
+	ssh := nettest.StartSFTP(o)
 	values["WEB"], values["SMTP_PORT"], values["CA_FILE"] = web.URL, mail.Port, mail.CAFile
 	values["SSH_PORT"], values["KEY_FILE"], values["HOST_KEY"] = ssh.Port, ssh.KeyFile, ssh.Fingerprint
 	return func() {

@@ -27,7 +27,8 @@ func (b *bench) server(kind dbtest.Kind) *server {
 		return s
 	}
 	s := &server{kind: kind, file: b.path("bench.db"), rows: func() string { return b.input("table.csv") }}
-	if b.servers[kind] = s; kind != dbtest.SQLite {
+	b.servers[kind] = s
+	if kind != dbtest.SQLite {
 		s.process = must(dbtest.Start(kind, dbtest.Durable))
 		s.port = strconv.Itoa(s.process.Port)
 	}

@@ -64,9 +64,11 @@ func token(id int) string {
 
 // write writes a row for each id. Its email, country and token follow from the id, so they can serve as keys too.
 func (s shape) write(out *bufio.Writer, ids []int) {
-	random, epoch := rand.New(rand.NewPCG(3, uint64(len(ids)))), time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
+	random := rand.New(rand.NewPCG(3, uint64(len(ids))))
+	epoch := time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 	skew := rand.NewZipf(random, 1.2, 1, uint64(len(ids)-1))
-	writer, width := csv.NewWriter(out), len(s.columns())
+	writer := csv.NewWriter(out)
+	width := len(s.columns())
 	check(writer.Write(s.columns()))
 	for _, id := range ids {
 		if s == skewed {

@@ -65,7 +65,8 @@ func surveyCases(folder string) (all []surveyCase) {
 				}
 				each := c
 				each.SQL += own
-				each.kind, each.family = kind, c.family+", "+string(kind)
+				each.kind = kind
+				each.family = c.family + ", " + string(kind)
 				all = append(all, each)
 			}
 		}
@@ -112,11 +113,15 @@ func (b *bench) survey(picks func(name string) bool, quick bool) {
 		}
 		fmt.Fprintln(os.Stderr, name)
 		trials := c.trials()
-		cells, seconds, peakMiB := make([]string, len(trials)), make([]float64, len(trials)), int64(0)
+		cells := make([]string, len(trials))
+		seconds := make([]float64, len(trials))
+		peakMiB := int64(0)
 		for i, t := range trials {
 			if c.takes(t) && (i < 2 || !quick) {
 				result := b.try(c, t)
-				cells[i], seconds[i], peakMiB = fmt.Sprintf("%.0f", result.seconds*1000), result.seconds, max(peakMiB, result.peakMiB)
+				cells[i] = fmt.Sprintf("%.0f", result.seconds*1000)
+				seconds[i] = result.seconds
+				peakMiB = max(peakMiB, result.peakMiB)
 			}
 		}
 		cells[0], cells[1] = cells[1], cells[0]

@@ -53,7 +53,8 @@ func (b *bench) untunedDelete(kind dbtest.Kind, u untuned) workload {
 		return b.server(kind)
 	}
 	prepare := func() {
-		s, rows := b.server(kind), b.shaped(u.shape, u.rows, 0)
+		s := b.server(kind)
+		rows := b.shaped(u.shape, u.rows, 0)
 		duckdb(fmt.Sprintf("COPY (SELECT %s FROM read_csv('%s', all_varchar = true) LIMIT %d) TO '%s'", u.key, rows, u.rows/4, keys))
 		s.makeTables(u.shape)
 		duckdb(fmt.Sprintf("COPY (FROM read_csv('%s', all_varchar = true) ORDER BY id::int) TO '%s'", rows, b.path("sorted.csv")))
@@ -64,14 +65,16 @@ func (b *bench) untunedDelete(kind dbtest.Kind, u untuned) workload {
 		} else if u.key != "id" {
 			index = "CREATE UNIQUE INDEX t_key ON t (" + u.key + ");"
 		}
-		if s.finishTables(index); u.cramped {
+		s.finishTables(index)
+		if u.cramped {
 			s.resizeCache("16 * 1024 * 1024")
 		}
 		s.settle()
 	}
 	verify := func(string) {
 		s := b.server(kind)
-		if expect("what is left", s.sql("bench", "SELECT count(*) FROM t;"), fmt.Sprint(u.rows-u.rows/4)); u.cramped {
+		expect("what is left", s.sql("bench", "SELECT count(*) FROM t;"), fmt.Sprint(u.rows-u.rows/4))
+		if u.cramped {
 			s.resizeCache("1024 * 1024 * 1024")
 		}
 	}

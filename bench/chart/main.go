@@ -38,7 +38,8 @@ func barsOf(page string) (bars []bar) {
 			cells[i] = strings.TrimSpace(cells[i])
 		}
 		if !strings.HasPrefix(line, "|") || targetAt <= 0 {
-			ratioAt, targetAt = slices.Index(cells, "Ratio"), slices.Index(cells, "Target")
+			ratioAt = slices.Index(cells, "Ratio")
+			targetAt = slices.Index(cells, "Target")
 			continue
 		}
 		workload = cmp.Or(cells[1], workload)

@@ -61,10 +61,12 @@ func (c *Changes) Add(change Change) {
 	if i := sort.SearchInts(open, earliest); i < len(open) {
 		at = open[i]
 	} else {
-		c.sets, c.ofForm[form] = append(c.sets, &changeSet{form: form}), append(open, at)
+		c.sets = append(c.sets, &changeSet{form: form})
+		c.ofForm[form] = append(open, at)
 	}
 	set := c.sets[at]
-	set.keys, set.cells = append(set.keys, change.Key), append(set.cells, change.Cells)
+	set.keys = append(set.keys, change.Key)
+	set.cells = append(set.cells, change.Cells)
 	if change.Number != nil {
 		set.numbers = append(set.numbers, change.Number)
 	}

@@ -36,19 +36,22 @@ func TestLinesKeepEveryCell(t *testing.T) {
 
 func TestHalveDealsWithEachItemOnceAndInOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		items, bad := make([]int, rapid.IntRange(0, 200).Draw(t, "items")), rapid.SliceOf(rapid.IntRange(0, 200)).Draw(t, "bad")
+		items := make([]int, rapid.IntRange(0, 200).Draw(t, "items"))
+		bad := rapid.SliceOf(rapid.IntRange(0, 200)).Draw(t, "bad")
 		for i := range items {
 			items[i] = i
 		}
 		var done, latest []int
 		err := db.Halve(items, func(some []int) error {
-			if latest = some; slices.ContainsFunc(some, func(item int) bool { return slices.Contains(bad, item) }) {
+			latest = some
+			if slices.ContainsFunc(some, func(item int) bool { return slices.Contains(bad, item) }) {
 				return &db.Error{Class: db.BadRow}
 			}
 			done = append(done, some...)
 			return nil
 		}, func(item int, _ error) error {
-			if done = append(done, item); !slices.Contains(bad, item) || !slices.Equal(latest, []int{item}) {
+			done = append(done, item)
+			if !slices.Contains(bad, item) || !slices.Equal(latest, []int{item}) {
 				t.Fatalf("%d was rejected after %v", item, latest)
 			}
 			return nil

@@ -37,12 +37,15 @@ func (m Match) patterns(keys []Row) []*pattern {
 		}
 		p := byNulls[string(nulls)]
 		if p == nil {
-			if p = (&pattern{Match: m.withNullsOf(key)}); len(nulls) == 0 { // which most keys are
-				p.Keys, p.places = make([]Key, 0, len(keys)), make([]int, 0, len(keys))
+			p = (&pattern{Match: m.withNullsOf(key)})
+			if len(nulls) == 0 { // which most keys are
+				p.Keys = make([]Key, 0, len(keys))
+				p.places = make([]int, 0, len(keys))
 			}
 			byNulls[string(nulls)], all = p, append(all, p)
 		}
-		p.Keys, p.places = append(p.Keys, cells[first:]), append(p.places, ranked.place)
+		p.Keys = append(p.Keys, cells[first:])
+		p.places = append(p.places, ranked.place)
 	}
 	return all
 }
@@ -57,7 +60,8 @@ func inOrder(keys []Row) []rankedKey {
 	ranked := make([]rankedKey, len(keys))
 	var err error
 	for i, key := range keys {
-		if ranked[i].place = i; len(key) > 0 && err == nil {
+		ranked[i].place = i
+		if len(key) > 0 && err == nil {
 			ranked[i].rank, err = strconv.ParseInt(string(key[0]), 10, 64)
 		}
 	}
@@ -71,7 +75,8 @@ func (m Match) withNullsOf(key Row) Match {
 	m.Terms, m.Keys = slices.Clone(m.Terms), nil
 	for i, term := range m.Terms {
 		if term.Condition == EqualOrNull {
-			if m.Terms[i].Condition = Equal; key[0] == nil {
+			m.Terms[i].Condition = Equal
+			if key[0] == nil {
 				m.Terms[i].Condition = IsNull
 			}
 		}
@@ -97,9 +102,11 @@ func (c *Conn) Find(ctx context.Context, s Search, keys []Row, each func(key int
 		switch {
 		case len(p.Keys) == 1:
 		case p.CanGroup():
-			find, size = c.findListed, c.KeysPerStatement(p.Match)
+			find = c.findListed
+			size = c.KeysPerStatement(p.Match)
 		case c.Traits().Lateral && p.suitsOnePlan():
-			find, size = c.findLaterally, c.Traits().MaxTuples
+			find = c.findLaterally
+			size = c.Traits().MaxTuples
 		case alone:
 			size = 1
 		}
@@ -145,7 +152,8 @@ func (c *Conn) findListed(ctx context.Context, s Search, each func(int, Row) err
 func (c *Conn) findUnited(ctx context.Context, s Search, each func(int, Row) error) error {
 	queries := make([]string, len(s.Keys))
 	for i, key := range s.Keys {
-		if queries[i] = c.keyQuery(s, strconv.Itoa(i), c.whereKey(s.Match, key)); len(s.Keys) > 1 {
+		queries[i] = c.keyQuery(s, strconv.Itoa(i), c.whereKey(s.Match, key))
+		if len(s.Keys) > 1 {
 			queries[i] = "SELECT * FROM (" + queries[i] + ") found"
 		}
 	}
@@ -175,7 +183,8 @@ func (c *Conn) keyQuery(s Search, number, where string) string {
 	for i, column := range s.Columns {
 		sql += ", " + cmp.Or(column.Read, column.SQL) + " AS gooseneck_found" + strconv.Itoa(i)
 	}
-	if sql += " FROM " + s.Table.SQL + " WHERE " + where + s.order(); !c.Traits().Portable {
+	sql += " FROM " + s.Table.SQL + " WHERE " + where + s.order()
+	if !c.Traits().Portable {
 		sql += limit(int64(s.Most))
 	}
 	return sql

@@ -39,7 +39,8 @@ func (c *Conn) NewValueCheck(f value.Field, column *Column) ValueCheck {
 	roundsDecimals := isUntyped && (column.Kind == KindDecimal || column.Kind == KindInteger)
 	switch {
 	case f.Type.IsTime():
-		check, isBounded := c.timeCheck(f, column), c.HoldsInstants(column)
+		check := c.timeCheck(f, column)
+		isBounded := c.HoldsInstants(column)
 		return checking(column, func(v value.Instant) (string, error) {
 			if isBounded && v.IsFinite() && v.Sec < 1 {
 				return "a time before 1970", errors.New("is too early for it; make the column a DATETIME")
@@ -131,7 +132,8 @@ func nearlyFitsSQLite(v apd.Decimal) bool {
 func (c *Conn) timeCheck(f value.Field, column *Column) func(value.Instant) (shown string, err error) {
 	const year0, year10000 = -62_167_219_200, 253_402_300_800
 	clock, _ := f.Clock() // making the converter has checked it
-	syntax, isInstant := c.Traits().Syntax, c.kindFor(f, column) == KindInstant
+	syntax := c.Traits().Syntax
+	isInstant := c.kindFor(f, column) == KindInstant
 	_, isUntyped := c.Dialect.(Untyped)
 	isText := column.Kind <= KindText || isUntyped && !c.Config.LocalTimes
 	return func(v value.Instant) (string, error) {

@@ -18,9 +18,11 @@ const MaxUnited = 400
 // Given writes rows as a table for FROM, and names its columns. Each row has a cell for each of keys, and then for each
 // of others. In a union with their own columns, the first take on those columns' collations.
 func Given(d Dialect, t *Table, keys []*Column, others []Column, rows []Row) (table string, names []string) {
-	columns, heads := slices.Clone(keys), sqlNames(keys)
+	columns := slices.Clone(keys)
+	heads := sqlNames(keys)
 	for i := range others {
-		columns, heads = append(columns, &others[i]), append(heads, "NULL")
+		columns = append(columns, &others[i])
+		heads = append(heads, "NULL")
 	}
 	for i := range heads {
 		names = append(names, fmt.Sprint("gooseneck_", i))
@@ -51,7 +53,8 @@ func Given(d Dialect, t *Table, keys []*Column, others []Column, rows []Row) (ta
 
 // Joined gives the parts of an UPDATE that joins a table to a list of keys, each with its cells.
 func Joined(d Dialect, m Match, columns []Column, cells []Row) (given, sets, where string) {
-	keys, rows := m.valued(), make([]Row, len(cells))
+	keys := m.valued()
+	rows := make([]Row, len(cells))
 	for i, key := range m.Keys {
 		rows[i] = append(key.Row(), cells[i]...)
 	}

@@ -7,7 +7,8 @@ func (m Match) IsIndexed() bool { return m.indexedParts() != nil && m.leadingPar
 
 // indexedParts returns, for each index that starts with the key's columns, their places in the key. The longest is first.
 func (m Match) indexedParts() (parts [][]int) {
-	names, indexes := m.ColumnNames(), m.Table.Indexes
+	names := m.ColumnNames()
+	indexes := m.Table.Indexes
 	if len(m.Table.RowID) > 0 {
 		indexes = append(slices.Clip(indexes), Index{Columns: []string{m.Table.RowID[0].Name}})
 	}
@@ -56,7 +57,9 @@ func (c *Conn) leading(m Match, places []int) (lead Match, n int) {
 	for _, place := range places {
 		lead.Terms = append(lead.Terms, Term{*m.valued()[place], Equal})
 	}
-	most, seen, part := c.KeysPerStatement(lead), map[string]bool{}, make(Key, len(places))
+	most := c.KeysPerStatement(lead)
+	seen := map[string]bool{}
+	part := make(Key, len(places))
 	for n, key := range m.Keys {
 		for i, place := range places {
 			part[i] = key[place]

@@ -36,7 +36,8 @@ func (c *Conn) InsertNumbered(ctx context.Context, t *Table, columns []Column, r
 	var numbers []int64
 	collect := EachRow(func(row Row) error {
 		n, err := strconv.ParseInt(string(row[0]), 10, 64)
-		if numbers = append(numbers, n); err != nil {
+		numbers = append(numbers, n)
+		if err != nil {
 			return fmt.Errorf("column %s of the new row holds no whole number to give as its key", serial.Name)
 		}
 		return nil
@@ -62,7 +63,8 @@ func (c *Conn) InsertNumbered(ctx context.Context, t *Table, columns []Column, r
 		if err == nil && len(numbers) != wanted+n {
 			err = errors.New("the database generated no key for a new row of " + t.Name)
 		}
-		if rows = rows[n:]; err != nil {
+		rows = rows[n:]
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -91,7 +93,8 @@ func Insertion(s Spelling, t *Table, columns []Column, clause string, rows []Row
 	for _, row := range rows {
 		separator := byte('(')
 		for i, cell := range row {
-			if sql, separator = append(sql, separator), ','; appender != nil && cell != nil {
+			sql, separator = append(sql, separator), ','
+			if appender != nil && cell != nil {
 				sql = appender.AppendLiteral(sql, &columns[i], cell)
 			} else {
 				sql = append(sql, literal(s, &columns[i], cell)...)

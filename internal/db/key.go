@@ -121,7 +121,8 @@ func (c *Conn) exactKeyConverter(f value.Field, term Term) KeyConverter {
 
 // specialKey reads a value that is no ordinary number or time, if the database has it. Otherwise it returns refusal.
 func (c *Conn) specialKey(text string, t value.Type, kind Kind, refusal error) (string, error) {
-	isPostgres, word := c.Traits().Syntax.Postgres, strings.ToLower(strings.TrimSpace(text))
+	isPostgres := c.Traits().Syntax.Postgres
+	word := strings.ToLower(strings.TrimSpace(text))
 	isTime := kind == KindDate || kind == KindTimestamp || kind == KindInstant
 	isFraction := kind == KindDecimal || kind == KindFloat || kind == KindFloat32
 	number := map[string]string{"nan": "NaN", "infinity": "Infinity", "-infinity": "-Infinity"}[word]
@@ -140,7 +141,8 @@ func (c *Conn) specialKey(text string, t value.Type, kind Kind, refusal error) (
 func keyTexts(f value.Field, kind Kind, conventions value.Conventions) (func(batch.Column) *batch.Strings, error) {
 	if kind != KindText || f.Type.IsNumeric() {
 		zone := f.TimeZone
-		f, conventions = value.NewField(f.Name, f.Type), value.Conventions{}
+		f = value.NewField(f.Name, f.Type)
+		conventions = value.Conventions{}
 		f.TimeZone, f.Holds = zone, value.WallClocks // which is written with no offset
 		if kind == KindInstant {
 			f.TimeZone = "UTC"
@@ -233,7 +235,8 @@ func isDigits(text string) bool {
 func splitNumber(text string) (sign, whole, fraction string, err error) {
 	digits := strings.TrimSpace(text)
 	if digits[0] == '-' || digits[0] == '+' {
-		sign, digits = strings.TrimPrefix(digits[:1], "+"), digits[1:]
+		sign = strings.TrimPrefix(digits[:1], "+")
+		digits = digits[1:]
 	}
 	whole, fraction, _ = strings.Cut(digits, ".")
 	if !isDigits(whole) || !isDigits(fraction) || whole == "" && fraction == "" {
@@ -242,8 +245,11 @@ func splitNumber(text string) (sign, whole, fraction string, err error) {
 		}
 		return "", "", "", errNumber
 	}
-	if whole, fraction = strings.TrimLeft(whole, "0"), strings.TrimRight(fraction, "0"); whole == "" {
-		if whole = "0"; fraction == "" {
+	whole = strings.TrimLeft(whole, "0")
+	fraction = strings.TrimRight(fraction, "0")
+	if whole == "" {
+		whole = "0"
+		if fraction == "" {
 			sign = ""
 		}
 	}

@@ -45,7 +45,8 @@ func (c *Conn) Select(ctx context.Context, m Match, f Fetch) error {
 // first gives a reader that ignores all rows after the first n.
 func (f EachRow) first(n int64) EachRow {
 	return func(row Row) error {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return nil
 		}
 		return f(row)

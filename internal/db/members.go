@@ -36,14 +36,18 @@ func (c *Conn) Members(ctx context.Context, m Match, keys []Row) (members []int,
 	for _, term := range m.Terms {
 		nullable = append(nullable, slices.Repeat([]bool{term.Condition == EqualOrNull}, term.Condition.Values())...)
 	}
-	collated, room, expected := m.isCollated(), len(keys), len(keys)
+	collated := m.isCollated()
+	room := len(keys)
+	expected := len(keys)
 	if collated { // a long key may end the group at once
-		if room, expected = maxCollated, 0; c.Traits().Tuple == "" {
+		room, expected = maxCollated, 0
+		if c.Traits().Tuple == "" {
 			room = MaxUnited
 		}
 	}
 	seen := make(map[string]int, expected)
-	members, distinct = make([]int, 0, expected), make([]Row, 0, expected)
+	members = make([]int, 0, expected)
+	distinct = make([]Row, 0, expected)
 	var id []byte
 	for _, key := range keys {
 		if hasStrayNull(key, nullable) {
@@ -59,7 +63,8 @@ func (c *Conn) Members(ctx context.Context, m Match, keys []Row) (members []int,
 			if member = len(distinct); member >= room {
 				break
 			}
-			seen[string(id)], distinct = member, append(distinct, key)
+			seen[string(id)] = member
+			distinct = append(distinct, key)
 		}
 		members = append(members, member)
 	}
@@ -98,8 +103,10 @@ func (c *Conn) collate(ctx context.Context, m Match, keys []Row) (members []int,
 		return nil
 	}))
 	for i, first := range members {
-		if members[i] = members[first]; first == i {
-			members[i], distinct = len(distinct), append(distinct, keys[i])
+		members[i] = members[first]
+		if first == i {
+			members[i] = len(distinct)
+			distinct = append(distinct, keys[i])
 		}
 	}
 	return members, distinct, err

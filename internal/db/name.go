@@ -73,7 +73,8 @@ func (c *Conn) NewFinder() Finder { return Finder{c, map[string][]TableName{}} }
 
 // Find is Conn.FindTable.
 func (f Finder) Find(ctx context.Context, given TableName) (TableName, error) {
-	traits, schema := f.conn.Traits(), cmp.Or(given.Schema, f.conn.Config.Schema)
+	traits := f.conn.Traits()
+	schema := cmp.Or(given.Schema, f.conn.Config.Schema)
 	if traits.Syntax.MySQL {
 		schema = cmp.Or(given.Schema, given.Catalog, f.conn.Config.Schema)
 	} else if given.Catalog != "" && !strings.EqualFold(given.Catalog, traits.Database) {

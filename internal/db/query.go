@@ -91,7 +91,8 @@ func (c *Collector) Row(row Row) error {
 		}
 		c.size += len(cell)
 	}
-	if c.rows++; c.rows < c.BatchRows && c.size < batchBytes {
+	c.rows++
+	if c.rows < c.BatchRows && c.size < batchBytes {
 		return nil
 	}
 	return c.Flush()

@@ -66,11 +66,14 @@ func Rows(n int, columns []*batch.Strings) []Row {
 			size += len(cell)
 		}
 	}
-	rows, cells, data := make([]Row, n), make([][]byte, n*width), make([]byte, 0, size)
+	rows := make([]Row, n)
+	cells := make([][]byte, n*width)
+	data := make([]byte, 0, size)
 	for i := range rows {
 		rows[i], cells = cells[:width:width], cells[width:]
 		for j, column := range columns {
-			if start := len(data); !column.IsNull(i) {
+			start := len(data)
+			if !column.IsNull(i) {
 				data = append(data, column.Values[i]...)
 				rows[i][j] = data[start:len(data):len(data)]
 			}
@@ -107,7 +110,8 @@ func (s *RowStore) Clone(r Row) Row {
 	for i, cell := range r {
 		if cell != nil {
 			s.data = append(s.data, cell...)
-			row[i], s.data = s.data[:len(cell):len(cell)], s.data[len(cell):]
+			row[i] = s.data[:len(cell):len(cell)]
+			s.data = s.data[len(cell):]
 		}
 	}
 	return row

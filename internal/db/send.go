@@ -45,7 +45,8 @@ func (c *Conn) Send(ctx context.Context, changes *Changes) error {
 		} else {
 			err = streamer.Stream(ctx, stream, nil, nil)
 		}
-		if sets = sets[n:]; err != nil {
+		sets = sets[n:]
+		if err != nil {
 			return err
 		}
 	}

@@ -224,7 +224,8 @@ func (s *storing) timeSpeller() (ValueConverter, error) {
 		}
 		// This layout has a quick path of its own.
 		dst = v.In(zone).Round(time.Microsecond).AppendFormat(dst, time.RFC3339Nano)
-		t, offset := bytes.IndexByte(dst, 'T'), bytes.LastIndexAny(dst, "Z+-")
+		t := bytes.IndexByte(dst, 'T')
+		offset := bytes.LastIndexAny(dst, "Z+-")
 		dst[t], dst = ' ', dst[:offset]
 		switch {
 		case kind == KindInstant && s.untyped:
@@ -267,7 +268,8 @@ func (s *storing) textSpeller() (ValueConverter, error) {
 			if takesNumbers {
 				text = plainNumber(text)
 			}
-			if out.Values[row] = text; !asGiven && strings.TrimSpace(text) != "" {
+			out.Values[row] = text
+			if !asGiven && strings.TrimSpace(text) != "" {
 				if known, err := canonical(text); err == nil {
 					out.Values[row] = known
 				} else if onTheClock != nil {

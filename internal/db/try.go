@@ -47,7 +47,8 @@ func (c *Conn) NewTrial() *Trial {
 
 // Try is Conn.Try.
 func (t *Trial) Try(ctx context.Context, work func() error) error {
-	c, savepoints := t.conn, t.conn.Traits().Savepoints
+	c := t.conn
+	savepoints := t.conn.Traits().Savepoints
 	if !t.standing {
 		if _, err := c.Exec(ctx, savepoints.Set+t.name); err != nil {
 			return err
@@ -89,7 +90,9 @@ func Halve[T any](items []T, try func([]T) error, reject func(T, error) error) e
 		}
 		switch err := try(items[:n]); {
 		case err == nil:
-			items, suspects, sinceBad = items[n:], max(0, suspects-n), sinceBad+n
+			items = items[n:]
+			suspects = max(0, suspects-n)
+			sinceBad = sinceBad + n
 			size = sinceBad
 		case ClassOf(err) != BadRow:
 			return err
@@ -99,7 +102,10 @@ func Halve[T any](items []T, try func([]T) error, reject func(T, error) error) e
 			if err := reject(items[0], err); err != nil {
 				return err
 			}
-			items, suspects, size, sinceBad = items[1:], 0, max(1, sinceBad), 0
+			items = items[1:]
+			suspects = 0
+			size = max(1, sinceBad)
+			sinceBad = 0
 		}
 	}
 	return nil

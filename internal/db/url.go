@@ -160,7 +160,9 @@ func (c Config) Storable() Config {
 		a.product.Resolve(a)
 	}
 	maps.DeleteFunc(a.Options, func(name string, _ []string) bool { return strings.Contains(strings.ToLower(name), "password") })
-	a.RawQuery, c.User, c.Password = a.Options.Encode(), "", ""
+	a.RawQuery = a.Options.Encode()
+	c.User = ""
+	c.Password = ""
 	if a.User != nil {
 		a.User = url.User(a.User.Username())
 	}

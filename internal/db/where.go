@@ -51,7 +51,8 @@ func (c *Conn) writeNarrowed(sql *strings.Builder, m Match, args []any) []any {
 	before, after, _ := strings.Cut(c.Traits().Filter, "{}")
 	sql.WriteString(before)
 	args = c.writeKeys(sql, m, true, args)
-	if sql.WriteString(after); m.Within != nil {
+	sql.WriteString(after)
+	if m.Within != nil {
 		return args
 	}
 	return c.writeLeading(sql, m, args)
@@ -130,7 +131,8 @@ func writeTerms(sql *strings.Builder, m Match, spell func(column *Column, place 
 			test = term.Column.Operator + " " + spellings[0] + "::" + term.Column.Cast
 		}
 		sql.WriteString(joiner + term.Column.SQL + " " + test)
-		joiner, place = " AND ", place+term.Condition.Values()
+		joiner = " AND "
+		place = place + term.Condition.Values()
 	}
 	if place == 0 {
 		sql.WriteString("1=1")

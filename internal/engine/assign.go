@@ -50,7 +50,8 @@ func (as Assignments) With(more ...Assignment) Assignments {
 // Beyond returns those that go on from a job to its caller.
 func (as Assignments) Beyond() (onward Assignments) {
 	for _, a := range as {
-		if a.Jobs--; a.Jobs != 0 {
+		a.Jobs--
+		if a.Jobs != 0 {
 			onward = append(onward, a)
 		}
 	}
@@ -61,13 +62,15 @@ func (as Assignments) Beyond() (onward Assignments) {
 // start from now on. Steps that have started keep their own copies.
 func (e *Env) SetVariable(name string, text *string, reach Reach) error {
 	a := Assignment{Name: name, Origin: fmt.Sprintf("set by %q", e.Name), Removes: text == nil}
-	if a.Jobs = map[Reach]int{ThisJob: 1, ParentJob: 2, AllJobs: -1}[reach]; text != nil {
+	a.Jobs = map[Reach]int{ThisJob: 1, ParentJob: 2, AllJobs: -1}[reach]
+	if text != nil {
 		a.Value = *text
 	}
 	a.applyTo(e.Vars)
 	for p := e.node.program; p != nil && a.Jobs != 0; p = p.caller {
 		p.mu.Lock()
-		if a.applyTo(p.scope); p.assigned != nil {
+		a.applyTo(p.scope)
+		if p.assigned != nil {
 			p.assigned(a)
 		}
 		p.mu.Unlock()

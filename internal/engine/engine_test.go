@@ -168,7 +168,8 @@ func TestAnyGraph(t *testing.T) {
 				fmt.Fprintf(&text, "  - {name: s%d, test_count: %d}\n", i, len(rows))
 			} else {
 				for _, j := range rapid.SliceOfNDistinct(rapid.IntRange(0, i-1), 1, min(i, 3), rapid.ID).Draw(r, "from") {
-					rows, from = append(rows, want[j]...), append(from, fmt.Sprint("s", j))
+					rows = append(rows, want[j]...)
+					from = append(from, fmt.Sprint("s", j))
 				}
 				kind := rapid.SampledFrom([]string{"dummy", "test_hold"}).Draw(r, "kind")
 				fmt.Fprintf(&text, "  - {name: s%d, %s: , from: [%s]}\n", i, kind, strings.Join(from, ", "))

@@ -72,7 +72,8 @@ func (p *filePile) extend(o *Outcome, more []File) bool {
 	for _, file := range more {
 		place, known := p.places[file.Path]
 		if !known {
-			p.places[file.Path], p.files = len(p.files), append(p.files, file)
+			p.places[file.Path] = len(p.files)
+			p.files = append(p.files, file)
 			continue
 		}
 		if place < seen {

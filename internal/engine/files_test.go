@@ -15,7 +15,8 @@ func TestAddingFilesChangesNoOtherOutcome(t *testing.T) {
 		outcomes, models := []engine.Outcome{{}}, [][]engine.File{nil}
 		for round := range 20 {
 			from := len(outcomes) - rapid.IntRange(1, len(outcomes)).Draw(t, "back")
-			next, model := outcomes[from], slices.Clone(models[from])
+			next := outcomes[from]
+			model := slices.Clone(models[from])
 			var more []engine.File
 			for _, n := range rapid.SliceOfN(rapid.IntRange(0, 30), 0, 3).Draw(t, "paths") {
 				file := engine.File{Path: fmt.Sprint(n), Comment: fmt.Sprint(round, len(more))}
@@ -27,7 +28,8 @@ func TestAddingFilesChangesNoOtherOutcome(t *testing.T) {
 				more = append(more, file)
 			}
 			next.AddFiles(more...)
-			outcomes, models = append(outcomes, next), append(models, model)
+			outcomes = append(outcomes, next)
+			models = append(models, model)
 		}
 		for i, outcome := range outcomes {
 			if !slices.Equal(outcome.Files, models[i]) {

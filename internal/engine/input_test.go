@@ -12,7 +12,8 @@ import (
 
 func TestCopiesGiveARowEachInTurn(t *testing.T) {
 	steptest.CheckModel(t, func(t *rapid.T) (string, []string) {
-		rows, copies := rapid.IntRange(0, 200).Draw(t, "rows"), rapid.IntRange(2, 5).Draw(t, "copies")
+		rows := rapid.IntRange(0, 200).Draw(t, "rows")
+		copies := rapid.IntRange(2, 5).Draw(t, "copies")
 		every := rapid.SampledFrom([]int{2, 3, 7, 1000}).Draw(t, "dropped")
 		shares := make([][]string, copies)
 		for n := 1; n <= rows; n++ {

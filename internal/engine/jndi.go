@@ -21,7 +21,8 @@ func lookUpSource(source string, config *db.Config, scope *vars.Scope) error {
 	if err != nil {
 		return err
 	}
-	path, sources := filepath.Join(folder, "jdbc.properties"), vars.NewScope()
+	path := filepath.Join(folder, "jdbc.properties")
+	sources := vars.NewScope()
 	if err := sources.LoadProperties(path); err != nil {
 		return fmt.Errorf("the JNDI source %s: %w; set KETTLE_JNDI_ROOT to that file's folder", source, err)
 	}
@@ -29,7 +30,8 @@ func lookUpSource(source string, config *db.Config, scope *vars.Scope) error {
 		v, _ := sources.Get(source + "/" + key)
 		return scope.ExpandMessage(strings.TrimSpace(v.Value))
 	}
-	if config.URL, config.User, config.Password = get("url"), get("user"), scope.Reveal(get("password")); config.URL == "" {
+	config.URL, config.User, config.Password = get("url"), get("user"), scope.Reveal(get("password"))
+	if config.URL == "" {
 		return fmt.Errorf("%s has no key %s/url", path, source)
 	}
 	return nil

@@ -25,7 +25,8 @@ func (p *Program) compileJob() {
 		p.fail(nil, errors.New("a job cannot be previewed; preview one of its pipelines"))
 	}
 	for _, step := range p.pipeline.Steps {
-		if p.problems = append(p.problems, step.Faults...); step.Faults == nil && LookupEntry(step.Type) == nil {
+		p.problems = append(p.problems, step.Faults...)
+		if step.Faults == nil && LookupEntry(step.Type) == nil {
 			p.fail(step, fmt.Errorf("there is no entry type %q", step.Type))
 		}
 	}
@@ -41,10 +42,12 @@ func (p *Program) Turn(step *flow.Step) Turn {
 		pipeline: p.pipeline, options: p.options, scope: scope, conventions: p.conventions, started: p.started,
 		used: map[string]vars.Variable{}, params: p.params, caller: p, depth: p.depth, isEntry: true, recorder: p.recorder,
 	}
-	entry, r := LookupEntry(step.Type).New(), &resolver{program: own, step: step, scope: scope}
+	entry := LookupEntry(step.Type).New()
+	r := &resolver{program: own, step: step, scope: scope}
 	r.decode(step.Settings, entry)
 	env := own.newEnv(&node{program: own, model: step, incomplete: r.incomplete}, scope)
-	env.Log, env.databases = p.options.Log.With(kettlelog.SubjectKey, step.Name), r.databases
+	env.Log = p.options.Log.With(kettlelog.SubjectKey, step.Name)
+	env.databases = r.databases
 	return Turn{entry, env, p}
 }
 
@@ -81,7 +84,8 @@ func (p *Program) runJob(ctx context.Context) Outcome {
 		Job: p.pipeline,
 		Execute: func(step *flow.Step, previous Outcome) Outcome {
 			turn := p.Turn(step)
-			if turn.Announce(); turn.Repeats() {
+			turn.Announce()
+			if turn.Repeats() {
 				repeats.Store(true)
 			}
 			ended := p.watchEntry(step.Name)
@@ -125,7 +129,8 @@ func (p *Program) given() Outcome {
 // End ends a job whose walk has come to an outcome, and returns the error of the run.
 func (p *Program) End(ctx context.Context, outcome Outcome) (err error) {
 	p.narrate("Job execution finished")
-	if p.outcome = outcome; !outcome.OK {
+	p.outcome = outcome
+	if !outcome.OK {
 		err = cmp.Or(context.Cause(ctx), ErrJobFailed)
 	}
 	return p.conclude(ctx, p.finish(ctx, err))

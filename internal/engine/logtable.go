@@ -74,7 +74,8 @@ func (t *logWriter) insert(ctx context.Context, row facts) error {
 	var columns, markers []string
 	for _, fact := range slices.Sorted(maps.Keys(t.columns)) {
 		if row[fact] != nil {
-			columns, markers = append(columns, t.columns[fact]), append(markers, t.bind(row[fact]))
+			columns = append(columns, t.columns[fact])
+			markers = append(markers, t.bind(row[fact]))
 		}
 	}
 	return t.run(ctx, fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", t.table, strings.Join(columns, ", "), strings.Join(markers, ", ")), nil)
@@ -206,7 +207,8 @@ type logTail struct {
 func (l *logTail) Write(data []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.lines, l.size = append(l.lines, string(data)), l.size+len(data)
+	l.lines = append(l.lines, string(data))
+	l.size = l.size + len(data)
 	for l.size > maxLogTail {
 		l.lines, l.size = l.lines[1:], l.size-len(l.lines[0])
 	}

@@ -147,7 +147,8 @@ func (n *node) bind() error {
 	n.bound = true
 	if in := n.port.In; len(in.Fields) == 0 && !n.spec.Source && (n.model.Unfed && !n.env.HasInput || in.isBarren()) {
 		n.skipped = errors.Is(err, value.ErrNoField)
-		if n.barren = n.skipped || err == nil && len(fields) == 0 && !n.spec.SeedRow; n.skipped {
+		n.barren = n.skipped || err == nil && len(fields) == 0 && !n.spec.SeedRow
+		if n.skipped {
 			return n.declare(nil)
 		}
 	}

@@ -54,7 +54,8 @@ func (e *Env) Previous() Outcome { return e.node.program.options.Previous }
 // AddResultRows adds rows to the run's result. Once a step has called it, even with a nil batch, the rows that the
 // run started from are not handed on.
 func (e *Env) AddResultRows(fields value.Fields, b *batch.Batch) error {
-	if e.node.givesRows = true; b == nil {
+	e.node.givesRows = true
+	if b == nil {
 		return nil
 	}
 	rows, err := e.Keep(fields, b)
@@ -100,7 +101,8 @@ func (p *Program) collect(err error) {
 	}
 	var rows []Rows
 	for _, yield := range p.yields() {
-		if rows = append(rows, yield.Rows...); yield.GivesRows {
+		rows = append(rows, yield.Rows...)
+		if yield.GivesRows {
 			p.outcome.Rows = rows
 		}
 		p.outcome.AddFiles(yield.Files...)

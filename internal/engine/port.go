@@ -77,13 +77,15 @@ func (p *Port) normalise(b *batch.Batch) *batch.Batch {
 	if !p.node.env.Conventions.EmptyIsNull {
 		return b
 	}
-	columns, asNull := make([]batch.Column, len(b.Columns)), batch.EmptyAsNull
+	columns := make([]batch.Column, len(b.Columns))
+	asNull := batch.EmptyAsNull
 	if p.node.spec.MakesEmpty {
 		asNull = batch.EmptyAsBlank
 	}
 	read := p.latest.Load()
 	for i, column := range b.Columns {
-		if columns[i] = column; read == nil || i >= len(read.Columns) || column != read.Columns[i] { // or the step before has done it
+		columns[i] = column
+		if read == nil || i >= len(read.Columns) || column != read.Columns[i] { // or the step before has done it
 			columns[i] = asNull(column)
 		}
 	}

@@ -94,7 +94,8 @@ type Program struct {
 // outside. Its error is a flow.Problems; the program then serves only to list variables.
 func Compile(pipeline *flow.Pipeline, options Options) (*Program, error) {
 	p := newProgram(pipeline, options)
-	p.problems, p.preview = slices.Clone(pipeline.Faults), options.Preview != "" || options.DryRun
+	p.problems = slices.Clone(pipeline.Faults)
+	p.preview = options.Preview != "" || options.DryRun
 	if from := options.caller; from != nil {
 		p.caller, p.preview = from.node.program, from.Preview
 		if p.depth = p.caller.depth + 1; p.depth > MaxDepth || p.root().runaway.Load() {
@@ -235,7 +236,8 @@ func (p *Program) order(steps []*flow.Step) []*flow.Step {
 // instantiate makes a node for each copy of a step.
 func (p *Program) instantiate(step *flow.Step) {
 	spec := Lookup(step.Type)
-	if p.problems = append(p.problems, step.Faults...); spec == nil && step.Faults == nil {
+	p.problems = append(p.problems, step.Faults...)
+	if spec == nil && step.Faults == nil {
 		p.fail(step, fmt.Errorf("there is no step type %q", step.Type))
 	}
 	if spec == nil || step.Faults != nil {
@@ -282,7 +284,8 @@ func (p *Program) addStandIn(step *flow.Step) {
 	n := newNode(p, step, &Spec{New: func() Step { return nil }})
 	p.newEnv(n, p.scope)
 	n.incomplete = true
-	p.nodes, p.copies[step.Name] = append(p.nodes, n), []*node{n}
+	p.nodes = append(p.nodes, n)
+	p.copies[step.Name] = []*node{n}
 }
 
 // wire makes a queue for each pair of copies that a hop joins.

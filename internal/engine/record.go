@@ -60,7 +60,8 @@ var numbering sync.Mutex
 
 func (p *Program) compileLogging() {
 	r := &recorder{Record: Record{Since: earliest, Until: p.started.Truncate(time.Millisecond)}, channel: rand.Text()}
-	if p.recorder = r; p.pipeline.Logging == nil || p.preview {
+	p.recorder = r
+	if p.pipeline.Logging == nil || p.preview {
 		return
 	}
 	resolver := &resolver{program: p, scope: p.scope}
@@ -75,7 +76,8 @@ func (p *Program) compileLogging() {
 		}
 	}
 	if r.takesLog() {
-		p.options.Log, p.options.Narrate = kettlelog.Tee(p.options.Log, &r.log, "basic", p.scope.Secrets), true
+		p.options.Log = kettlelog.Tee(p.options.Log, &r.log, "basic", p.scope.Secrets)
+		p.options.Narrate = true
 	}
 }
 
@@ -102,7 +104,8 @@ func (p *Program) recordEnd(ctx context.Context) error {
 	}
 	ctx = context.WithoutCancel(ctx)
 	run := p.facts(outcomeFacts(p.outcome))
-	if run["status"], run["log"] = "end", p.recorder.log.about(""); !p.outcome.OK && !p.pipeline.IsJob || p.outcome.Aborted {
+	run["status"], run["log"] = "end", p.recorder.log.about("")
+	if !p.outcome.OK && !p.pipeline.IsJob || p.outcome.Aborted {
 		run["status"] = "stop"
 	}
 	return errors.Join(
@@ -170,7 +173,8 @@ func (p *Program) facts(row facts) facts {
 		"logging_object_type": map[bool]string{true: "JOB", false: "TRANS"}[p.pipeline.IsJob],
 	})
 	for caller := p.caller; caller != nil; caller = caller.caller {
-		if row["root_channel_id"] = caller.recorder.channel; row["parent_channel_id"] == nil {
+		row["root_channel_id"] = caller.recorder.channel
+		if row["parent_channel_id"] == nil {
 			row["parent_channel_id"] = caller.recorder.channel
 		}
 	}

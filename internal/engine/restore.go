@@ -52,18 +52,23 @@ func (p *Program) Begin(ctx context.Context, own *vars.Scope) (Standing, Outcome
 // variables that are set in it or above it go to assigned, which is never called twice at once.
 func Restore(job *flow.Pipeline, options Options, s Standing, assigned func(Assignment)) (*Program, error) {
 	options.Args, options.Narrate = s.Args, s.Narrate
-	p, callers := newProgram(job, options), s.Lineage[:len(s.Lineage)-1]
+	p := newProgram(job, options)
+	callers := s.Lineage[:len(s.Lineage)-1]
 	for _, caller := range callers {
 		p.caller = &Program{
 			pipeline: &flow.Pipeline{IsJob: true, Name: caller.Name, Path: caller.Path},
 			scope:    vars.NewScope(), recorder: &recorder{channel: caller.Channel}, caller: p.caller,
 		}
 	}
-	p.depth, p.params, p.started, p.assigned = len(callers), s.Params, s.Started, assigned
+	p.depth = len(callers)
+	p.params = s.Params
+	p.started = s.Started
+	p.assigned = assigned
 	p.scope.Apply(s.Vars...)
 	(&resolver{program: p, scope: p.scope}).decode(job.Conventions, &p.conventions)
 	p.compileLogging()
-	p.recorder.Record, p.recorder.channel = s.Record, s.Lineage[len(callers)].Channel
+	p.recorder.Record = s.Record
+	p.recorder.channel = s.Lineage[len(callers)].Channel
 	for _, a := range s.Assigned {
 		a.applyTo(p.scope)
 	}

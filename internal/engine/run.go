@@ -192,7 +192,8 @@ func (n *node) fail(ctx context.Context, stop context.CancelCauseFunc, err error
 		err = n.env.WithoutValues(err)
 	}
 	failure := &StepError{Step: n.model.Name, Copy: n.env.Copy, Opening: opening, Err: err}
-	if stop(failure); errors.Is(context.Cause(ctx), failure) && !errors.Is(err, ErrStopped) {
+	stop(failure)
+	if errors.Is(context.Cause(ctx), failure) && !errors.Is(err, ErrStopped) {
 		n.state.Store(Failed)
 	} else if n.state.Load() != Failed {
 		n.state.Store(Stopped)

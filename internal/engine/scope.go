@@ -24,7 +24,8 @@ func setInternal(scope *vars.Scope, values map[string]string) {
 // pipelineScope adds to a copy of outer what the pipeline knows of itself.
 func pipelineScope(outer *vars.Scope, p *flow.Pipeline) *vars.Scope {
 	scope := outer.Clone()
-	folder, file := folderURL(p.Path), cmp.Or(p.ConvertedFrom, filepath.Base(p.Path))
+	folder := folderURL(p.Path)
+	file := cmp.Or(p.ConvertedFrom, filepath.Base(p.Path))
 	if p.IsJob {
 		setInternal(scope, map[string]string{
 			"Job.Name": p.Name, "Job.Filename.Name": file, "Job.Filename.Directory": folder,

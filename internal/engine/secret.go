@@ -19,7 +19,8 @@ func isPartOfSecret(name string, p *setting.Property, text string, used map[stri
 		return false
 	}
 	const mark = "\x00"
-	marker, found := strings.NewReplacer("${"+name+"}", mark, "%%"+name+"%%", mark), false
+	marker := strings.NewReplacer("${"+name+"}", mark, "%%"+name+"%%", mark)
+	found := false
 	examineSecret := func(secret string) string {
 		found = found || strings.Contains(secret, mark) && strings.Trim(secret, mark) != ""
 		return secret

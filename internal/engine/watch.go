@@ -41,7 +41,8 @@ func (p *Program) startWatch() {
 	}
 	caller, step := p.caller, ""
 	if caller != nil {
-		if step = p.options.caller.Name; caller.isEntry {
+		step = p.options.caller.Name
+		if caller.isEntry {
 			caller = caller.caller
 		}
 	}

@@ -142,7 +142,8 @@ func (r *restorer) divideTree(group undoBatch) (batches []undoBatch, _ error) {
 			for _, cell := range row.Row {
 				from.bytes += int64(len(cell))
 			}
-			outlines, sources = append(outlines, outline(row.Row, references, nil)), append(sources, from)
+			outlines = append(outlines, outline(row.Row, references, nil))
+			sources = append(sources, from)
 		}
 	}
 	order, hasCycle := layersAndCycle(outlines, references)

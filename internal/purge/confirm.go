@@ -116,20 +116,23 @@ func (s *strategy) doWithoutCounts() error {
 
 // capture archives the rows that work changes in the watched tables.
 func (w *worker) capture(ctx context.Context, a *audit, work func() error) error {
-	s, writers := w.strategy, w.filler.archiver.writers()
+	s := w.strategy
+	writers := w.filler.archiver.writers()
 	var tables []*db.Table
 	for _, watched := range s.watched {
 		tables = append(tables, watched.table)
 	}
 	a.captured = db.ChangeCounts{}
 	err := w.conn.Capture(ctx, tables, work, func(change db.RowChange) error {
-		watched, count := s.watched[slices.Index(tables, change.Table)], a.captured[change.Table.TableName]
+		watched := s.watched[slices.Index(tables, change.Table)]
+		count := a.captured[change.Table.TableName]
 		section, row := watched.deletedSection, change.Before
 		if change.After == nil {
 			count.Deleted++
 		} else {
 			count.Updated++
-			section, row = watched.overwrittenSection, slices.Concat(change.Before, change.After)
+			section = watched.overwrittenSection
+			row = slices.Concat(change.Before, change.After)
 		}
 		a.captured[change.Table.TableName] = count
 		return writers[section].add(row)
@@ -205,7 +208,8 @@ type tally struct {
 
 // tallies gives one for each table, with partitions counted in the largest table that is known to hold them.
 func (a audit) tallies(s *strategy, tx *transaction) map[db.TableName]*tally {
-	tables, tallies := s.tables(), map[db.TableName]*tally{}
+	tables := s.tables()
+	tallies := map[db.TableName]*tally{}
 	of := func(name, otherwise db.TableName) *tally {
 		var largest *db.Table
 		for _, table := range tables {
@@ -225,7 +229,8 @@ func (a audit) tallies(s *strategy, tx *transaction) map[db.TableName]*tally {
 		of(r.table.TableName, r.table.TableName).deleted += tx.sectionRows[section]
 	}
 	for l, section := range s.clearedSection {
-		t, rows := of(l.child.table.TableName, l.child.table.TableName), tx.sectionRows[section]
+		t := of(l.child.table.TableName, l.child.table.TableName)
+		rows := tx.sectionRows[section]
 		t.cleared += rows
 		t.clearable = true
 		t.rewritten = t.rewritten || rows > 0 && l.child.table.RewritesUpdates
@@ -236,7 +241,8 @@ func (a audit) tallies(s *strategy, tx *transaction) map[db.TableName]*tally {
 	}
 	for _, t := range tallies {
 		// With no trigger, an insert is a row that a foreign key has updated into another partition.
-		if moved := t.actual.Inserted; t.clearable && !s.triggered {
+		moved := t.actual.Inserted
+		if t.clearable && !s.triggered {
 			t.actual = t.actual.Plus(db.ChangeCount{Inserted: -moved, Updated: moved, Deleted: -moved})
 		}
 	}

@@ -76,7 +76,9 @@ func (f *filler) scansTo(from int) int {
 
 // fill deletes the keys up to to, a statement at a time. It ends early when the transaction is full.
 func (f *filler) fill(ctx context.Context, tx *transaction, to int) error {
-	s, entry, started := f.strategy, &tx.entry, time.Now()
+	s := f.strategy
+	entry := &tx.entry
+	started := time.Now()
 	defer func() { tx.took = time.Since(started) }()
 	known := tx.rejected
 	for entry.To < to && !tx.partial {
@@ -220,7 +222,8 @@ func (f *filler) isolateBadKeys(ctx context.Context, tx *transaction, c chunk, r
 
 // remove deletes at most limit of the chunk's rows, or all of them if they and their children fit in room.
 func (f *filler) remove(ctx context.Context, tx *transaction, c chunk, limit, room int64) (*removal, error) {
-	r, m := newRemoval(f.strategy, f.conn, f.archiver, len(c.keys)), f.strategy.match.For(c.keys)
+	r := newRemoval(f.strategy, f.conn, f.archiver, len(c.keys))
+	m := f.strategy.match.For(c.keys)
 	if limit == 0 {
 		m.Within = f.within(c)
 	}

@@ -66,7 +66,8 @@ func newInput(conn *db.Conn, setup *Setup, match db.Match, budget *spill.Budget)
 				return nil, err
 			}
 			in.codec = append(in.codec, keyPart{len(in.refs), match.Terms[i].Column.Kind})
-			in.refs, in.converters = append(in.refs, ref), append(in.converters, convert)
+			in.refs = append(in.refs, ref)
+			in.converters = append(in.converters, convert)
 		}
 	}
 	in.codec = in.codec.sortedBy(indexOrder(match))
@@ -103,7 +104,8 @@ func (in *input) convert(b *batch.Batch) (cells []*batch.Strings, reasons map[in
 // add gathers a batch of incoming rows.
 func (in *input) add(b *batch.Batch) error {
 	first := int64(len(in.outcomes))
-	in.starts, in.outcomes = append(in.starts, first), append(in.outcomes, make([]Outcome, b.Len)...)
+	in.starts = append(in.starts, first)
+	in.outcomes = append(in.outcomes, make([]Outcome, b.Len)...)
 	cells, reasons := in.convert(b)
 	var key, number []byte
 	for row := range b.Len {
@@ -117,7 +119,8 @@ func (in *input) add(b *batch.Batch) error {
 			in.outcomes[first+int64(row)] = NotFound
 			in.null++
 		} else {
-			key, number = in.codec.append(key[:0], cells, row), binary.AppendUvarint(number[:0], uint64(first)+uint64(row))
+			key = in.codec.append(key[:0], cells, row)
+			number = binary.AppendUvarint(number[:0], uint64(first)+uint64(row))
 			if err := in.sorter.Add(key, number); err != nil {
 				return err
 			}
@@ -156,7 +159,8 @@ func (in *input) seal(keepOrder bool) (*keyList, error) {
 	err := in.sorter.Each(func(key, number []byte) error {
 		n, _ := binary.Uvarint(number)
 		if original < 0 || string(key) != string(previous) {
-			original, previous = int64(n), append(previous[:0], key...)
+			original = int64(n)
+			previous = append(previous[:0], key...)
 			return keep(key, original)
 		}
 		in.outcomes[n] = Duplicate

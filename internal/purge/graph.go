@@ -144,7 +144,8 @@ func (r *relation) chooseColumns(traits db.Traits, undo bool) (err error) {
 		return err
 	}
 	for _, column := range r.table.RowID {
-		r.identity, r.columns = append(r.identity, len(r.columns)), append(r.columns, column)
+		r.identity = append(r.identity, len(r.columns))
+		r.columns = append(r.columns, column)
 	}
 	return nil
 }
@@ -159,7 +160,8 @@ func (r *relation) places(names []string) ([]int, error) {
 		}
 		places[i] = slices.IndexFunc(r.columns, func(c db.Column) bool { return c.Name == column.Name })
 		if places[i] < 0 {
-			places[i], r.columns = len(r.columns), append(r.columns, *column)
+			places[i] = len(r.columns)
+			r.columns = append(r.columns, *column)
 		}
 	}
 	return places, nil
@@ -259,7 +261,8 @@ func (r *relation) reach(follow func(*link) bool) map[*relation]bool {
 	for pending := []*relation{r}; len(pending) > 0; pending = pending[1:] {
 		for _, l := range pending[0].children {
 			if follow(l) && !reached[l.child] {
-				reached[l.child], pending = true, append(pending, l.child)
+				reached[l.child] = true
+				pending = append(pending, l.child)
 			}
 		}
 	}

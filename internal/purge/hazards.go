@@ -12,7 +12,9 @@ import (
 // What a delete refuses because of the catalogue, or because of a row that it has read.
 
 func (s *strategy) refuse(ctx context.Context, conn *db.Conn) error {
-	job, table, traits := &s.job, s.match.Table, conn.Traits()
+	job := &s.job
+	table := s.match.Table
+	traits := conn.Traits()
 	switch {
 	case traits.Portable && (job.Undo || job.Cascade):
 		return refusef("on %s, Gooseneck can neither undo nor cascade; turn undo off (--no-undo), and delete the children first", traits.Server)

@@ -46,7 +46,8 @@ func (h *hostile) addTriggers() {
 		"INSERT INTO "+side+" SELECT n, 100 FROM "+d.Numbers(8))
 	archives := d.Kind == dbtest.SQLite || d.Kind == dbtest.Postgres
 	for number := range h.random.IntN(4) {
-		name, at := fmt.Sprint(h.prefix, "trigger", number), h.random.IntN(len(h.names))
+		name := fmt.Sprint(h.prefix, "trigger", number)
+		at := h.random.IntN(len(h.names))
 		table, kind := h.names[at], h.random.IntN(10)
 		h.note("trigger %d on %s", kind, table)
 		switch kind {

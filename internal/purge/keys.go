@@ -66,7 +66,8 @@ func (c keyCodec) append(dst []byte, cells []*batch.Strings, row int) []byte {
 			return append(dst, cell...)
 		}
 		for _, b := range []byte(cell) {
-			if dst = append(dst, b); b == 0 {
+			dst = append(dst, b)
+			if b == 0 {
 				dst = append(dst, 0xff)
 			}
 		}
@@ -95,7 +96,8 @@ func (c keyCodec) decode(key, text []byte, ends []int32) ([]byte, []int32) {
 		}
 		switch {
 		case part.kind == db.KindInteger:
-			text, key = strconv.AppendInt(text, int64(binary.BigEndian.Uint64(key)^1<<63), 10), key[8:]
+			text = strconv.AppendInt(text, int64(binary.BigEndian.Uint64(key)^1<<63), 10)
+			key = key[8:]
 		case i == len(c)-1:
 			text = append(text, key...)
 		default:
@@ -126,7 +128,8 @@ type keyList struct {
 
 func (l *keyList) add(key []byte, row int64) error {
 	l.filling = append(binary.AppendUvarint(binary.AppendUvarint(l.filling, uint64(row)), uint64(len(key))), key...)
-	if l.len++; l.len%keysPerBlock != 0 {
+	l.len++
+	if l.len%keysPerBlock != 0 {
 		return nil
 	}
 	return l.flush()
@@ -176,7 +179,8 @@ func (l *keyList) read(from, to int) (c chunk, err error) {
 	const enough = 64 << 20
 	width := len(l.codec)
 	c = chunk{first: from, rows: make([]int64, 0, to-from)}
-	text, ends := make([]byte, 0, 8*width*(to-from)), make([]int32, 0, width*(to-from))
+	text := make([]byte, 0, 8*width*(to-from))
+	ends := make([]int32, 0, width*(to-from))
 	var block []byte
 	for i := from - from%keysPerBlock; i < to && len(text) < enough; i++ {
 		if i%keysPerBlock == 0 {
@@ -186,13 +190,16 @@ func (l *keyList) read(from, to int) (c chunk, err error) {
 		}
 		row, a := binary.Uvarint(block)
 		size, b := binary.Uvarint(block[a:])
-		if block = block[a+b:]; i >= from {
+		block = block[a+b:]
+		if i >= from {
 			text, ends = l.codec.decode(block[:size], text, ends)
 			c.rows = append(c.rows, int64(row))
 		}
 		block = block[size:]
 	}
-	all, cells, start := string(text), make([]string, len(ends)), int32(0)
+	all := string(text)
+	cells := make([]string, len(ends))
+	start := int32(0)
 	c.keys = make([]db.Key, len(c.rows))
 	for i := range c.keys {
 		c.keys[i] = cells[i*width : (i+1)*width]

@@ -130,7 +130,8 @@ func TestConditions(t *testing.T) {
 			{"{column: day, field: a, condition: <}", "['2024-02-29 00:00:01', 0]", "3 4", "1 0 0 0 2"},
 		} {
 			d.Exec(`DELETE FROM t; INSERT INTO t VALUES (1, 5, 'ab', '2024-02-28'), (2, 12, 'a', '2024-02-29'), (3, 13, 'ba', '2024-03-01'), (4, NULL, NULL, NULL)`)
-			source, settings := grid("a, b", c.rows), "table: t, keys: ["+c.keys+"]"
+			source := grid("a, b", c.rows)
+			settings := "table: t, keys: [" + c.keys + "]"
 			plan(t, d, source, settings).want(c.tally)
 			remove(t, d, source, settings).want(c.tally)
 			d.WantRows("SELECT id FROM t ORDER BY 1", strings.Fields(c.left)...)
@@ -185,7 +186,8 @@ func TestTheDatabaseDecidesWhichKeyMatched(t *testing.T) {
 			dbtest.Postgres: "CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level2', deterministic = false);" +
 				"CREATE TABLE t (id text COLLATE loose PRIMARY KEY)",
 		}), "INSERT INTO t VALUES ('Ab'), ('cd'), ('ef')")
-		source, settings := ids("AB", "ab", "cd", "xy"), "table: t, status_field: outcome"
+		source := ids("AB", "ab", "cd", "xy")
+		settings := "table: t, status_field: outcome"
 		for _, run := range []func(testing.TB, *database, string, string) *deletion{plan, remove} {
 			run(t, d, source, settings).want("4 0 0 2 2").WantRows(t, "delete", "AB|deleted", "ab|not found", "cd|deleted", "xy|not found")
 		}

@@ -34,7 +34,8 @@ func outline(row db.Row, references []reference, further []int) db.Row {
 
 // layersAndCycle also reports whether the last layer is that of a cycle.
 func layersAndCycle(rows []db.Row, references []reference) (_ [][]int, hasCycle bool) {
-	parents, waiting := make([][]int, len(rows)), make([]int, len(rows))
+	parents := make([][]int, len(rows))
+	waiting := make([]int, len(rows))
 	for _, ref := range references {
 		byKey := make(map[string]int, len(rows))
 		for i, row := range rows {
@@ -64,7 +65,8 @@ func layersAndCycle(rows []db.Row, references []reference) (_ [][]int, hasCycle 
 		var next []int
 		for _, i := range layer {
 			for _, parent := range parents[i] {
-				if waiting[parent]--; waiting[parent] == 0 {
+				waiting[parent]--
+				if waiting[parent] == 0 {
 					next = append(next, parent)
 				}
 			}

@@ -70,7 +70,8 @@ func (f *filler) within(c chunk) *db.Match {
 
 // locatedKeys returns how many keys from the start of a chunk one statement can take together with their rows.
 func (f *filler) locatedKeys(c chunk) int {
-	n, room := min(len(c.keys), f.located.to-c.first), f.conn.KeysPerStatement(f.strategy.graph.root.byIdentity(nil))
+	n := min(len(c.keys), f.located.to-c.first)
+	room := f.conn.KeysPerStatement(f.strategy.graph.root.byIdentity(nil))
 	for i := range n {
 		if room -= len(f.located.rows[c.first+i]); room < 0 {
 			return max(i, 1)

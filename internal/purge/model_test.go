@@ -55,7 +55,8 @@ func newModel(random *rand.Rand) *model {
 		for id := 1; id <= 12; id++ {
 			row := make([]int, len(table.references))
 			for i, reference := range table.references {
-				if row[i] = random.IntN(13); reference.parent == number {
+				row[i] = random.IntN(13)
+				if reference.parent == number {
 					row[i] = random.IntN(id)
 				}
 			}
@@ -123,11 +124,13 @@ func TestAgainstAModel(t *testing.T) {
 	dbtest.On(t, withUndo, func(t *testing.T, d *database) {
 		for seed := range *models {
 			random := rand.New(rand.NewPCG(seed, 1))
-			m, prefix := newModel(random), fmt.Sprintf("s%d_", seed)
+			m := newModel(random)
+			prefix := fmt.Sprintf("s%d_", seed)
 			names := m.create(d, prefix)
 			before := contents(d, names...)
 
-			column, deleted := oneOf(random, "id", "grp"), map[int]int64{}
+			column := oneOf(random, "id", "grp")
+			deleted := map[int]int64{}
 			keys := make([]any, 1+random.IntN(6))
 			for i := range keys {
 				keys[i] = random.IntN(14)
@@ -150,7 +153,8 @@ func TestAgainstAModel(t *testing.T) {
 
 			settings := fmt.Sprintf("table: %s, keys: [{column: %s, field: id}], cascade: %t, %s", names[0], column, m.cascade,
 				oneOf(random, "commit: auto", "commit: row", "commit: 2", "commit: all", "batch_size: 2", "pool: p"))
-			planned, done := plan(t, d, ids(keys...), settings), remove(t, d, ids(keys...), settings)
+			planned := plan(t, d, ids(keys...), settings)
+			done := remove(t, d, ids(keys...), settings)
 			switch got := contents(d, names...); {
 			case planned.Err != nil || done.Err != nil:
 				t.Errorf("%v; %v", planned.Err, done.Err)

@@ -159,7 +159,9 @@ func (p *planner) name(list *[]string, row int64, remark string) {
 func (p *planner) countChunk(ctx context.Context, c chunk) error {
 	tx := &record.Transaction{From: c.first, To: c.first + len(c.keys)}
 	for len(c.keys) > 0 {
-		matched, blockers, perLink := make([]int64, len(c.keys)), map[int]*link{}, map[*link]int64{}
+		matched := make([]int64, len(c.keys))
+		blockers := map[int]*link{}
+		perLink := map[*link]int64{}
 		var roots int64
 		w := &walk{conn: p.conn, graph: p.strategy.graph, blame: true, earlier: p.gone}
 		w.visit = func(via *link, key int, row db.Row) error {
@@ -201,7 +203,8 @@ func (p *planner) countChunk(ctx context.Context, c chunk) error {
 			if l := blockers[i]; l != nil {
 				p.reject(tx, c.rows[i], fmt.Sprintf("rows of %s refer to it, through %s", l.child.label, l.Name))
 			} else {
-				rest.keys, rest.rows = append(rest.keys, key), append(rest.rows, c.rows[i])
+				rest.keys = append(rest.keys, key)
+				rest.rows = append(rest.rows, c.rows[i])
 			}
 		}
 		c = rest
@@ -221,7 +224,8 @@ func (p *planner) tally(tx *record.Transaction, c chunk, roots int64, matched []
 	}
 	for i, rows := range matched {
 		if rows == 0 {
-			tx.NotFound, tx.Missing = tx.NotFound+1, append(tx.Missing, c.rows[i])
+			tx.NotFound = tx.NotFound + 1
+			tx.Missing = append(tx.Missing, c.rows[i])
 			p.name(&p.plan.NotFound, c.rows[i], "")
 		} else if rows > 1 {
 			p.plan.KeysSeveral++
@@ -284,7 +288,8 @@ func (p *planner) describe(ctx context.Context) (err error) {
 	if err := p.warn(ctx); err != nil {
 		return err
 	}
-	plan.TableRows, plan.IsEstimate = max(table.Rows, plan.RowsDeleted), table.Rows >= exactCountBelow
+	plan.TableRows = max(table.Rows, plan.RowsDeleted)
+	plan.IsEstimate = table.Rows >= exactCountBelow
 	if !plan.IsEstimate {
 		plan.TableRows, err = p.conn.Count(ctx, db.Match{Table: table, Keys: []db.Key{{}}}, 0)
 	}

@@ -34,7 +34,8 @@ func (r *restoration) relink(ctx context.Context, p part) error {
 		}
 		untouched = append(untouched, test)
 	}
-	where, size := strings.Join(untouched, " AND "), updateRows
+	where := strings.Join(untouched, " AND ")
+	size := updateRows
 	// A column of the key that was set to its default is tested by where.
 	key := slices.DeleteFunc(slices.Clone(t.identity), func(place int) bool { return slices.Contains(cleared, place) })
 	if len(key) == 0 {

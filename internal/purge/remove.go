@@ -29,7 +29,8 @@ func newRemoval(s *strategy, conn *db.Conn, a *archiver, keys int) *removal {
 		r.found = make([]bool, keys)
 	}
 	if s.job.Undo {
-		r.writers, r.watched = a.writers(), make([]bool, len(s.sections))
+		r.writers = a.writers()
+		r.watched = make([]bool, len(s.sections))
 		for i, section := range s.sections {
 			r.watched[i] = s.watcherOf(section.Table) != nil
 		}
@@ -131,7 +132,8 @@ func (r *removal) deleteReached(ctx context.Context, m db.Match, found reached) 
 		}
 		// In a cycle, the database may have cascaded to some of them already.
 		canCompare := to == root && !order.rootInCycle && (root.parents == nil || root.identity != nil)
-		got, want := r.removed-before, max(found.roots, int64(len(found.layered[root])))
+		got := r.removed - before
+		want := max(found.roots, int64(len(found.layered[root])))
 		if canCompare && got != want {
 			return &db.Error{Class: db.BadRow, Message: fmt.Sprintf("the database removed %d of the %d rows that were read; "+
 				"a trigger or a policy may have kept them", got, want)}
@@ -170,7 +172,8 @@ func (r *removal) addTo(tx *transaction, c chunk) error {
 	for i, rows := range r.rows {
 		tx.sectionRows[i] += rows
 		section := &r.strategy.sections[i]
-		switch count := map[string]int64{section.Label: rows}; {
+		count := map[string]int64{section.Label: rows}
+		switch {
 		case rows == 0:
 		case section.Cleared != nil:
 			entry.Cleared = record.AddCounts(entry.Cleared, count)

@@ -143,10 +143,12 @@ func (r *restorer) read(batch undoBatch) ([]unit, error) {
 		current := &units[len(units)-1]
 		at := slices.IndexFunc(*current, func(p part) bool { return p.target == to })
 		if at < 0 {
-			at, *current = len(*current), append(*current, part{target: to})
+			at = len(*current)
+			*current = append(*current, part{target: to})
 		}
 		places := r.places(batch, block)
-		p, width := &(*current)[at], len(to.section.Columns)
+		p := &(*current)[at]
+		width := len(to.section.Columns)
 		p.rows = slices.Grow(p.rows, len(places))
 		for _, place := range places {
 			if place < 0 || place >= len(rows) {

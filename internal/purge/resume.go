@@ -23,7 +23,8 @@ func Reopen(ctx context.Context, conn *db.Conn, stored *record.Delete, setup Set
 	if err := stored.Work(&w); err != nil {
 		return nil, err
 	}
-	surroundings, decided.OtherDatabase = surroundings.orDefaults(), false
+	surroundings = surroundings.orDefaults()
+	decided.OtherDatabase = false
 	if _, err := checkServer(ctx, conn, stored, decided, surroundings.Vars.Secrets); err != nil {
 		return nil, err
 	}

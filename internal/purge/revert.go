@@ -46,7 +46,8 @@ func (r *restoration) findChangedSince(ctx context.Context, p *part) error {
 		return err
 	}
 	for i, row := range keyed {
-		now, overwritten := found[i].now, t.differences(row.Row, row.extra)
+		now := found[i].now
+		overwritten := t.differences(row.Row, row.extra)
 		if now == nil {
 			now = row.Row
 		}

@@ -72,7 +72,8 @@ func (t *target) matchColumns() {
 		if !now.Generated && same {
 			t.compared = append(t.compared, len(t.columns))
 		}
-		t.columns, t.sources = append(t.columns, now), append(t.sources, i)
+		t.columns = append(t.columns, now)
+		t.sources = append(t.sources, i)
 	}
 	isArchived := func(c db.Column) bool { return t.places([]string{c.Name}) != nil }
 	for i, now := range t.table.Columns {

@@ -193,7 +193,8 @@ func TestTriggersOnAChildWithNoKeyThatIsSetNull(t *testing.T) {
 	dbtest.On(t, withUndo, func(t *testing.T, d *database) {
 		d.Exec(`CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2);
 			CREATE TABLE c (id int, n int, t_id int, FOREIGN KEY (t_id) REFERENCES t (id) ON DELETE SET NULL); INSERT INTO c VALUES (1, 5, 1), (2, 5, 2)`)
-		tables, run := []string{"t", "c"}, func() *deletion { return remove(t, d, ids(1), "table: t") }
+		tables := []string{"t", "c"}
+		run := func() *deletion { return remove(t, d, ids(1), "table: t") }
 		if slices.Contains(mysqlFamily, d.Kind) {
 			stamp(d, "touched", "UPDATE", "c", "n", "0")
 			refused(t, d, tables, run, "in a trial")

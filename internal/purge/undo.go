@@ -225,7 +225,8 @@ func (u *undo) pending() map[string]int64 {
 
 // execute puts the rows back, parents first, in transactions that a later undo does not repeat.
 func (u *undo) execute(ctx context.Context) error {
-	total, done := u.journal.RowsToRestore(), int64(0)
+	total := u.journal.RowsToRestore()
+	done := int64(0)
 	for _, batch := range u.batches {
 		u.surroundings.Progress("restoring", done, total)
 		units, err := u.restorer.read(batch)

@@ -173,7 +173,8 @@ func TestUndoNeverOverwrites(t *testing.T) {
 func TestUndoReportsSchemaChanges(t *testing.T) {
 	dbtest.On(t, withUndo, func(t *testing.T, d *database) {
 		d.Exec("CREATE TABLE t (id int PRIMARY KEY, old int, kept int); INSERT INTO t VALUES (1, 10, 100), (2, 20, 200)")
-		first, second := remove(t, d, ids(1), "table: t"), remove(t, d, ids(2), "table: t")
+		first := remove(t, d, ids(1), "table: t")
+		second := remove(t, d, ids(2), "table: t")
 		d.Exec("ALTER TABLE t ADD added int DEFAULT 7")
 		if got := first.undo().SchemaChanges; len(got) != 1 || !strings.Contains(got[0], "added of t is new") {
 			t.Errorf("changes = %q", got)

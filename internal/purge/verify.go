@@ -47,7 +47,8 @@ func (x *expectedRows) put(key db.Row, row archivedRow) {
 	at, found := x.find(key)
 	if !found {
 		at = len(x.rows)
-		x.rows, x.byID[x.target.id(key)] = append(x.rows, row), at
+		x.rows = append(x.rows, row)
+		x.byID[x.target.id(key)] = at
 	}
 	x.rows[at] = row
 }
@@ -116,7 +117,8 @@ const maxRounds = 3
 func (r *restoration) verify(ctx context.Context) error {
 	defer func() { r.expected = nil }()
 	for round := 0; ; round++ {
-		wrong, anyWrong := make([][]mismatch, len(r.expected)), false
+		wrong := make([][]mismatch, len(r.expected))
+		anyWrong := false
 		for i, x := range r.expected {
 			var err error
 			if wrong[i], err = r.compare(ctx, x); err != nil {
@@ -209,7 +211,8 @@ func (r *restoration) rewrite(ctx context.Context, t *target, wrong []mismatch) 
 		if m.missing {
 			missing = append(missing, m.row)
 		} else {
-			differing, places = append(differing, m.row), append(places, m.differences...)
+			differing = append(differing, m.row)
+			places = append(places, m.differences...)
 		}
 	}
 	if err := r.insert(ctx, t, missing); err != nil || differing == nil {

@@ -126,7 +126,8 @@ func (w *walk) found(r *relation, via *link, tracked bool, key int, row db.Row) 
 				w.pending[l] = &frontier{}
 			}
 			next := w.pending[l]
-			next.parents, next.keys = append(next.parents, cells), append(next.keys, key)
+			next.parents = append(next.parents, cells)
+			next.keys = append(next.keys, key)
 		}
 	}
 	return w.visit(via, key, row)

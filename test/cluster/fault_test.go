@@ -50,7 +50,9 @@ func (r *rig) sqlite(name string) *dbtest.Database {
 
 func TestEveryTenantIsPurgedThoughAWorkerIsKilled(t *testing.T) {
 	r := newRig(t, map[string]string{"job.yaml": purgeEach, "purge.yaml": purge})
-	admin, tenants, sizes := r.sqlite("admin.db"), make([]*dbtest.Database, 200), map[string]int64{}
+	admin := r.sqlite("admin.db")
+	tenants := make([]*dbtest.Database, 200)
+	sizes := map[string]int64{}
 	admin.Exec("CREATE TABLE tenant (n integer, url text)")
 	const slow = 90
 	size := func(i int) int { return map[bool]int{true: 100, false: 2 + 2*(i%15)}[i == slow] }

@@ -71,7 +71,8 @@ func newRig(t *testing.T, files map[string]string) *rig {
 }
 
 func (r *rig) check(err error) {
-	if r.Helper(); err != nil {
+	r.Helper()
+	if err != nil {
 		r.Fatal(err)
 	}
 }
@@ -123,10 +124,12 @@ func (r *rig) start(environment []string, args ...string) *process {
 		close(p.ended)
 	}()
 	r.Cleanup(func() {
-		if <-p.ended; strings.Contains(p.stderr.String(), "DATA RACE") {
+		<-p.ended
+		if strings.Contains(p.stderr.String(), "DATA RACE") {
 			r.Fail()
 		}
-		if text := p.stderr.String(); r.Failed() {
+		text := p.stderr.String()
+		if r.Failed() {
 			r.Logf("%s:\n%s", args, text[max(0, len(text)-6000):])
 		}
 	})
@@ -228,7 +231,8 @@ func (r *rig) leftInState() (names []string) {
 }
 
 func want[T comparable](r *rig, what string, got, wanted T) {
-	if r.Helper(); got != wanted {
+	r.Helper()
+	if got != wanted {
 		r.Errorf("%s is %v, want %v", what, got, wanted)
 	}
 }

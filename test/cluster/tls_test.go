@@ -16,7 +16,8 @@ import (
 func TestTLSAndAPIKeyComeFromTheEnvironment(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, map[string]string{"job.yaml": `entries: [{shell: 'echo "<${TEMPORAL_API_KEY:-no key}>"'}]`})
-	proxy, plain := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: r.address}), &http.Transport{Protocols: new(http.Protocols)}
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: r.address})
+	plain := &http.Transport{Protocols: new(http.Protocols)}
 	plain.Protocols.SetUnencryptedHTTP2(true)
 	proxy.Transport, proxy.ErrorHandler = plain, func(http.ResponseWriter, *http.Request, error) {}
 	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -30,7 +31,8 @@ func TestTLSAndAPIKeyComeFromTheEnvironment(t *testing.T) {
 	front.StartTLS()
 	t.Cleanup(front.Close)
 	r.write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})))
-	trust, key := "TEMPORAL_TLS_SERVER_CA_CERT_PATH="+filepath.Join(r.dir, "ca.pem"), "TEMPORAL_API_KEY=the-key"
+	trust := "TEMPORAL_TLS_SERVER_CA_CERT_PATH=" + filepath.Join(r.dir, "ca.pem")
+	key := "TEMPORAL_API_KEY=the-key"
 	r.address = front.Listener.Addr().String()
 
 	r.worker([]string{trust, key})

@@ -65,7 +65,8 @@ func TestFaults(t *testing.T) {
 				seed := *faultSeed + uint64(round)
 				r.random, r.home = rand.New(rand.NewPCG(seed, 0)), filepath.Join(t.TempDir(), "state")
 				r.log.Reset()
-				if r.round(faults[int(seed)%len(faults)]); t.Failed() {
+				r.round(faults[int(seed)%len(faults)])
+				if t.Failed() {
 					t.Fatalf("seed %d:\n%s", seed, &r.log)
 				}
 			}
@@ -181,7 +182,8 @@ func (r *rig) chooseKeys(s shape, before []string) (keys, after []string, want r
 	for range highest {
 		key := 1 + r.random.IntN(highest+highest/10)
 		text := fmt.Sprint(key)
-		if want.KeysRead++; chosen[text] {
+		want.KeysRead++
+		if chosen[text] {
 			want.KeysDuplicate++
 		} else if key > highest {
 			want.KeysNotFound++
@@ -193,11 +195,13 @@ func (r *rig) chooseKeys(s shape, before []string) (keys, after []string, want r
 	}
 	for _, row := range before {
 		cells := strings.Split(row, "|")
-		switch one := map[string]int64{cells[0]: 1}; {
+		one := map[string]int64{cells[0]: 1}
+		switch {
 		case !chosen[cells[column]]:
 			after = append(after, row)
 		case cells[0] == "stays":
-			after, want.Cleared = append(after, "stays|"+cells[1]+"|NULL"), record.AddCounts(want.Cleared, one)
+			after = append(after, "stays|"+cells[1]+"|NULL")
+			want.Cleared = record.AddCounts(want.Cleared, one)
 		default:
 			want.Tables = record.AddCounts(want.Tables, one)
 		}
@@ -223,7 +227,8 @@ func (r *rig) untilDone(f fault, words func() []string) []byte {
 		} else if f == none {
 			r.t.Fatalf("with no fault: %v\n%s", err, &r.log)
 		}
-		if f = r.anyFault(); try >= 2 || r.random.IntN(2) == 0 {
+		f = r.anyFault()
+		if try >= 2 || r.random.IntN(2) == 0 {
 			f = none
 		}
 	}
@@ -239,8 +244,10 @@ func (r *rig) run(f fault, words []string) ([]byte, error) {
 		r.t.Fatal(err)
 	}
 	var striking sync.WaitGroup
-	ended, due := make(chan struct{}), make(chan struct{})
-	if delay := time.Duration(r.random.IntN(2000)) * time.Microsecond; f != none {
+	ended := make(chan struct{})
+	due := make(chan struct{})
+	delay := time.Duration(r.random.IntN(2000)) * time.Microsecond
+	if f != none {
 		r.arm(f, due, ended, &striking)
 		striking.Go(func() {
 			select {
@@ -288,7 +295,8 @@ func (r *rig) arm(f fault, due, ended chan struct{}, striking *sync.WaitGroup) {
 		if atCommit && !isCommit {
 			return pass
 		}
-		if left--; left != 0 {
+		left--
+		if left != 0 {
 			return pass
 		}
 		close(due)
@@ -311,7 +319,8 @@ func (r *rig) strike(f fault, process *os.Process) {
 	case f == interrupted:
 		_ = process.Signal(os.Interrupt) // it may have just ended
 	case f == killed || f == killedInCommit || r.proxy == nil:
-		if _ = process.Kill(); r.proxy == nil {
+		_ = process.Kill()
+		if r.proxy == nil {
 			f = killed
 		}
 	case f == restarted:

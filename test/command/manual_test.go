@@ -62,7 +62,8 @@ func inFolder(dir, name string, args ...string) (string, error) {
 // An example is a whole file, or a list of steps; in the page of entries, a list of those.
 func TestManualYAMLChecks(t *testing.T) {
 	t.Parallel()
-	dir, args := t.TempDir(), []string{"check", "--verbose"}
+	dir := t.TempDir()
+	args := []string{"check", "--verbose"}
 	for _, p := range manual(t) {
 		for i, b := range p.blocks {
 			if b.language != "yaml" {
@@ -83,7 +84,9 @@ func TestManualYAMLChecks(t *testing.T) {
 
 func TestManualCommandsExist(t *testing.T) {
 	t.Parallel()
-	dir, helps, flags := t.TempDir(), "", map[string]string{}
+	dir := t.TempDir()
+	helps := ""
+	flags := map[string]string{}
 	lines := map[string]string{"": ""} // to the page that shows each
 	for _, p := range manual(t) {
 		code := found("`([^`]+)`", strings.ReplaceAll(p.prose, "\n", " "))
@@ -125,7 +128,8 @@ func TestManualCommandsExist(t *testing.T) {
 
 func TestManualLinksResolve(t *testing.T) {
 	t.Parallel()
-	notInAnchor, anchors := regexp.MustCompile(`[^\pL\d_ -]`), map[string][]string{}
+	notInAnchor := regexp.MustCompile(`[^\pL\d_ -]`)
+	anchors := map[string][]string{}
 	pages := manual(t)
 	for _, p := range pages {
 		for _, heading := range found(`(?m)^#+ (.*)`, p.prose) {
@@ -162,7 +166,8 @@ func TestREADMEWalksThrough(t *testing.T) {
 			line, shown, _ := strings.Cut(step, "\n")
 			output, err := inFolder(dir, "sh", "-c", line)
 			want := strings.ReplaceAll(runID.ReplaceAllString(regexp.QuoteMeta(strings.TrimSpace(shown)), "…"), "…", ".*")
-			if ran++; err != nil || !regexp.MustCompile(`(?s)^`+want+`\s*$`).MatchString(output) {
+			ran++
+			if err != nil || !regexp.MustCompile(`(?s)^`+want+`\s*$`).MatchString(output) {
 				t.Fatalf("%s: %v\n%s\nThe README shows:\n%s", line, err, output, shown)
 			}
 		}

@@ -76,7 +76,8 @@ func (s *shell) killAtCommit() {
 	p, commits := newProxy(s.t, address), 0
 	p.setJudge(func(isCommit bool) verdict {
 		if isCommit {
-			if commits++; commits == 3 {
+			commits++
+			if commits == 3 {
 				return dropAnswer
 			}
 		}

@@ -17,7 +17,8 @@ import (
 
 func TestServeOverTLS(t *testing.T) {
 	config, certificateFile := nettest.Certificate(t)
-	pair, dir := config.Certificates[0], t.TempDir()
+	pair := config.Certificates[0]
+	dir := t.TempDir()
 	key, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
 	orFatal(t, err)
 	orFatal(t, os.WriteFile(filepath.Join(dir, "key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
@@ -50,7 +51,8 @@ func TestServeOverTLS(t *testing.T) {
 		request.SetBasicAuth(nettest.User, c.password)
 		response, err := client.Do(request)
 		orFatal(t, err)
-		if response.Body.Close(); response.StatusCode != c.want {
+		response.Body.Close()
+		if response.StatusCode != c.want {
 			t.Errorf("%s with the password %q: got %s, want %d", c.address, c.password, response.Status, c.want)
 		}
 	}
@@ -59,7 +61,8 @@ func TestServeOverTLS(t *testing.T) {
 }
 
 func orFatal(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }

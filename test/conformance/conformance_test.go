@@ -74,7 +74,8 @@ func readCase(t *testing.T, path string) testCase {
 	c := testCase{}
 	for _, file := range archive.Files {
 		name, encoded := strings.CutSuffix(file.Name, ".b64")
-		if c[name] = file.Data; encoded {
+		c[name] = file.Data
+		if encoded {
 			c[name], err = base64.StdEncoding.DecodeString(string(file.Data))
 			must(t, err)
 		}

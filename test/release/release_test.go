@@ -81,7 +81,8 @@ func TestInstall(t *testing.T) {
 	must(0, os.RemoveAll(clone))
 
 	t.Run("clone", func(t *testing.T) { wantWhole(t, prefix+"/bin") })
-	dist, name := filepath.Join(dir, "dist"), "gooseneck_"+version+"_"+os.Getenv("TARGETS")
+	dist := filepath.Join(dir, "dist")
+	name := "gooseneck_" + version + "_" + os.Getenv("TARGETS")
 	t.Run("archive", func(t *testing.T) {
 		sh(t, dist, "sha256sum -c checksums.txt", name+".tar.gz: OK")
 		sh(t, dist, strings.ReplaceAll(readme(t, "tar -x"), "linux_amd64", os.Getenv("TARGETS")), demoDone)

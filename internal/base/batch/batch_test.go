@@ -61,7 +61,8 @@ var anyType = rapid.Map(rapid.IntRange(0, int(value.Binary)), func(i int) value.
 
 func TestEncodingLosesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		kinds, b := rapid.SliceOfN(anyType, 0, 5).Draw(t, "types"), New(rapid.IntRange(0, 12).Draw(t, "rows"))
+		kinds := rapid.SliceOfN(anyType, 0, 5).Draw(t, "types")
+		b := New(rapid.IntRange(0, 12).Draw(t, "rows"))
 		for _, kind := range kinds {
 			b = b.Append(drawColumn(t, kind, b.Len))
 		}
@@ -87,8 +88,11 @@ func TestEncodingLosesNothing(t *testing.T) {
 func TestVectorsBehaveAsSlices(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		kind := anyType.Draw(t, "type")
-		first, second := drawColumn(t, kind, 6), drawColumn(t, kind, 6)
-		a, b, from := texts(kind, first), texts(kind, second), rapid.IntRange(0, 4).Draw(t, "from")
+		first := drawColumn(t, kind, 6)
+		second := drawColumn(t, kind, 6)
+		a := texts(kind, first)
+		b := texts(kind, second)
+		from := rapid.IntRange(0, 4).Draw(t, "from")
 		grown := first.Slice(from, 5)
 		grown.AppendRows(second, from, 6)
 		grown.AppendNull()
@@ -191,7 +195,9 @@ func TestTextIsInUTF16Order(t *testing.T) {
 func TestSetsFindWhatComparesEqual(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		kind := anyType.Draw(t, "type")
-		members, probes, set := drawColumn(t, kind, 8), drawColumn(t, kind, 8), NewSet(kind)
+		members := drawColumn(t, kind, 8)
+		probes := drawColumn(t, kind, 8)
+		set := NewSet(kind)
 		set.Add(members)
 		order := NewComparer(kind)(probes, members)
 		for i, got := range set.Contains(probes) {

@@ -73,7 +73,8 @@ func parseCells(cells []Cell, t value.Type, parsers *[cellKinds]Parser) (Column,
 	for row, cell := range cells {
 		rows[cell.Kind] = append(rows[cell.Kind], row)
 	}
-	all, picks := NewColumn(t, 0), slices.Repeat([]int{-1}, len(cells))
+	all := NewColumn(t, 0)
+	picks := slices.Repeat([]int{-1}, len(cells))
 	var faults []Fault
 	for kind := TextCell; kind < cellKinds; kind++ {
 		if rows[kind] == nil {

@@ -17,7 +17,8 @@ func Encode(dst []byte, b *Batch) []byte {
 	dst = appendBool(dst, b.Origin.Lines != nil)
 	var previous int64
 	for _, line := range b.Origin.Lines {
-		dst, previous = binary.AppendVarint(dst, line-previous), line
+		dst = binary.AppendVarint(dst, line-previous)
+		previous = line
 	}
 	dst = binary.AppendUvarint(dst, uint64(len(b.Columns)))
 	for _, column := range b.Columns {
@@ -128,7 +129,8 @@ func (d *decoder) texts(n int) *Strings {
 		d.bytes()
 	}
 	// The texts are cut from one copy of the stretch that holds them.
-	all, texts := string(d.data[start:d.at]), &Strings{Values: make([]string, n), Nulls: nulls}
+	all := string(d.data[start:d.at])
+	texts := &Strings{Values: make([]string, n), Nulls: nulls}
 	if d.damaged {
 		return texts
 	}

@@ -132,7 +132,9 @@ func (v *Vector[T]) AppendRows(source Column, from, to int) {
 
 // Take implements Column.
 func (v *Vector[T]) Take(rows []int) Column {
-	values, taken, missing := v.Values, make([]T, len(rows)), false
+	values := v.Values
+	taken := make([]T, len(rows))
+	missing := false
 	for i, row := range rows {
 		if row >= 0 {
 			taken[i] = values[row]

@@ -114,7 +114,8 @@ func shortestDecimal(v float64) (d apd.Decimal, err error) {
 		return d, fmt.Errorf("%g cannot be a BigNumber", v)
 	}
 	if millionths := math.Round(v * 1e6); v != 0 && math.Abs(millionths) < 1e15 && millionths/1e6 == v { // spared the way through text
-		digits, exponent := int64(millionths), int32(-6)
+		digits := int64(millionths)
+		exponent := int32(-6)
 		for digits%10 == 0 {
 			digits, exponent = digits/10, exponent+1
 		}

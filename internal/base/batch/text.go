@@ -112,7 +112,8 @@ func trimmer(trim value.Trim) Parser {
 
 func formatter[T any](appendValue func([]byte, T) []byte) Formatter {
 	return func(c Column) func([]byte, int) []byte {
-		values, nulls := c.(*Vector[T]).Values, c.NullMarks()
+		values := c.(*Vector[T]).Values
+		nulls := c.NullMarks()
 		return func(dst []byte, row int) []byte {
 			if nulls != nil && nulls[row] {
 				return dst
@@ -163,7 +164,9 @@ func (b *TextBuilder) AppendNull() {
 
 // Column returns what was added, and empties the builder.
 func (b *TextBuilder) Column() *Strings {
-	out, all, start := Of(make([]string, len(b.ends))...), b.all.String(), 0
+	out := Of(make([]string, len(b.ends))...)
+	all := b.all.String()
+	start := 0
 	for row, end := range b.ends {
 		out.Values[row], start = all[start:end], end
 	}

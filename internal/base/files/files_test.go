@@ -50,7 +50,8 @@ func TestAFileAppearsWholeOrNotAtAll(t *testing.T) {
 			_, err = io.WriteString(o, part)
 			must(t, errors.Join(err, o.Release()))
 		}
-		if wantFile(t, "out", "old"); want != "old" {
+		wantFile(t, "out", "old")
+		if want != "old" {
 			must(t, o.Commit())
 		}
 		must(t, o.Close())

@@ -163,7 +163,8 @@ func (in *Input) members(from encoding.Encoding, yield func(Text, error) bool) e
 			return fmt.Errorf("%s: %w", member.Name, err)
 		}
 		more := yield(Text{Decode(content, from), in.Name + "!" + member.Name, len(members), 0}, nil)
-		if content.Close(); !more {
+		content.Close()
+		if !more {
 			break
 		}
 	}

@@ -168,7 +168,8 @@ func (o *Output) reopen() (err error) {
 
 func (o *Output) closeFile() error {
 	file := o.file
-	if o.file = nil; file == nil || standardStream(o.path) != nil {
+	o.file = nil
+	if file == nil || standardStream(o.path) != nil {
 		return nil
 	}
 	return file.Close()
@@ -221,7 +222,8 @@ func follow(path string) (string, error) {
 		if err != nil {
 			return path, nil // it is no link
 		}
-		if folder, _ := filepath.Split(path); !filepath.IsAbs(target) {
+		folder, _ := filepath.Split(path)
+		if !filepath.IsAbs(target) {
 			target = folder + target
 		}
 		path = target

@@ -50,7 +50,8 @@ func matchesWildcards(mask string) (func(string) (bool, error), error) {
 func listedIn(list string) (func(string) (bool, error), error) {
 	items, item := map[string]bool{}, ""
 	for piece := range strings.SplitSeq(list, ";") {
-		if item += strings.ReplaceAll(piece, `\`, ""); strings.HasSuffix(piece, `\`) {
+		item += strings.ReplaceAll(piece, `\`, "")
+		if strings.HasSuffix(piece, `\`) {
 			item += ";"
 		} else {
 			items[item], item = true, ""

@@ -22,7 +22,8 @@ func Ordered[T, R any](ctx context.Context, workers int, items func(context.Cont
 		done chan outcome
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	pending, tasks := make(chan chan outcome, workers), make(chan task, workers)
+	pending := make(chan chan outcome, workers)
+	tasks := make(chan task, workers)
 	var all sync.WaitGroup
 	defer func() {
 		cancel()

@@ -86,7 +86,8 @@ func known(class string) set {
 			members = append(members, span{pair[0], pair[1]})
 		}
 	case syntax.OpLiteral:
-		if members = single(parsed.Rune[0]); parsed.Flags&syntax.FoldCase != 0 {
+		members = single(parsed.Rune[0])
+		if parsed.Flags&syntax.FoldCase != 0 {
 			members = members.or(single(unicode.SimpleFold(parsed.Rune[0])))
 		}
 	case syntax.OpAnyCharNotNL:
@@ -131,14 +132,16 @@ func (r *rewriter) class(f flags, depth int) set {
 	for first := true; r.more(f); first = false {
 		switch {
 		case !r.quoted && !first && r.take("]"):
-			if members = members.or(nil).and(within); negated {
+			members = members.or(nil).and(within)
+			if negated {
 				return members.not()
 			}
 			return members
 		case !r.quoted && r.take("["):
 			members = append(members, r.class(f, depth+1)...)
 		case !r.quoted && r.take("&&"):
-			within, members = members.or(nil).and(within), nil
+			within = members.or(nil).and(within)
+			members = nil
 		default:
 			members = append(members, r.memberOrRange(f).fold(f)...)
 		}
@@ -202,7 +205,8 @@ func (r *rewriter) member(f flags) (members set, isCharacter bool) {
 func (r *rewriter) numbered() (rune, bool) {
 	match, base := r.takeMatch(hexadecimal), 16
 	if match == nil {
-		if match, base = r.takeMatch(octal), 8; match == nil {
+		match, base = r.takeMatch(octal), 8
+		if match == nil {
 			return 0, false
 		}
 	}
@@ -220,7 +224,8 @@ func (r *rewriter) numbered() (rune, bool) {
 
 func (r *rewriter) property(name string, f flags) set {
 	bare := propertyKind.ReplaceAllString(name, "")
-	posix, wide := known("[[:"+strings.ToLower(name)+":]]"), properties[strings.ToLower(bare)]
+	posix := known("[[:" + strings.ToLower(name) + ":]]")
+	wide := properties[strings.ToLower(bare)]
 	switch {
 	case posix != nil && (!f.unicodeClasses || wide == ""):
 		return posix

@@ -62,7 +62,8 @@ func (p *Pattern) compile(whole bool) error {
 	// What regexp refuses (looking around, references, atomic groups, long repeats) is what needs backtracking.
 	// It also differs from Java in where it finds empty matches.
 	if linear, err := CompileLinear(ordinary); err == nil && (whole || !linear.mayBeEmpty()) {
-		if p.linear = linear; ordinary == general {
+		p.linear = linear
+		if ordinary == general {
 			return nil
 		}
 	}
@@ -74,10 +75,12 @@ func (p *Pattern) compile(whole bool) error {
 
 func (p *Pattern) rewrite(whole, ordinary bool) (string, error) {
 	r := rewriter{rest: p.source, names: map[string]int{}, ordinary: ordinary, whole: whole}
-	if r.sequence(flags{}, 0); r.rest != "" {
+	r.sequence(flags{}, 0)
+	if r.rest != "" {
 		r.fail(`a ) closes nothing; write \) for the character`)
 	}
-	if p.groups, p.names = r.groups, r.names; whole {
+	p.groups, p.names = r.groups, r.names
+	if whole {
 		return `\A(?:` + string(r.out) + `)\z`, r.err
 	}
 	return string(r.out), r.err
@@ -143,7 +146,8 @@ func placesOf(match *regexp2.Match) (places Places) {
 		return nil
 	}
 	for _, group := range match.Groups() {
-		if start, length := group.ByteRange(); len(group.Captures) > 0 {
+		start, length := group.ByteRange()
+		if len(group.Captures) > 0 {
 			places = append(places, start, start+length)
 		} else {
 			places = append(places, -1, -1)

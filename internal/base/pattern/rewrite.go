@@ -79,7 +79,8 @@ func (r *rewriter) more(f flags) bool {
 func (r *rewriter) sequence(f flags, depth int) {
 	for r.more(f) && (r.quoted || r.rest[0] != ')') {
 		start := len(r.out)
-		if r.atom(&f, depth); len(r.out) > maxRewritten {
+		r.atom(&f, depth)
+		if len(r.out) > maxRewritten {
 			r.fail("it is too large")
 		}
 		if !r.more(f) || r.quoted || len(r.out) == start || r.out[start] == '|' {
@@ -145,13 +146,15 @@ func (r *rewriter) atom(f *flags, depth int) {
 
 func (r *rewriter) reference(f flags) {
 	match := reference.FindStringSubmatch(r.rest)
-	number, length := r.names[match[2]], len(match[0])
+	number := r.names[match[2]]
+	length := len(match[0])
 	if match[1] != "" {
 		if number, _ = strconv.Atoi(match[1]); number > r.groups && number > 9 {
 			number, length = number/10, length-1
 		}
 	}
-	if r.rest = r.rest[length:]; number == 0 {
+	r.rest = r.rest[length:]
+	if number == 0 {
 		r.fail("no group is named %s", match[2])
 	}
 	if f.ignoreCase {
@@ -183,7 +186,8 @@ func (r *rewriter) group(outer *flags, depth int) {
 		}
 		r.write("(")
 	}
-	if r.sequence(inner, depth); !r.take(")") {
+	r.sequence(inner, depth)
+	if !r.take(")") {
 		r.fail(`a ( is not closed; write \( for the character`)
 	}
 	r.write(")")

@@ -54,7 +54,8 @@ func (s *Search) each(text string, most int, visit func(Places)) error {
 		started := time.Now()
 		match, err := p.backtracking.FindStringMatch(text)
 		for ; match != nil && most != 0; most-- {
-			if visit(placesOf(match)); time.Since(started) > timeLimit {
+			visit(placesOf(match))
+			if time.Since(started) > timeLimit {
 				return p.tooSlow(text, os.ErrDeadlineExceeded)
 			}
 			match, err = p.backtracking.FindNextMatch(match)
@@ -104,7 +105,9 @@ func (s *Search) Template(source string) (Replacement, error) {
 		if group < 0 {
 			text = append(text, c)
 		} else {
-			r.texts, r.groups, text = append(r.texts, string(text)), append(r.groups, group), text[:0]
+			r.texts = append(r.texts, string(text))
+			r.groups = append(r.groups, group)
+			text = text[:0]
 		}
 	}
 	r.texts = append(r.texts, string(text))
@@ -136,13 +139,15 @@ func (s *Search) Replace(dst []byte, text string, with Replacement, most int) ([
 			if !found {
 				break
 			}
-			dst, text = append(append(dst, before...), with.texts[0]...), after
+			dst = append(append(dst, before...), with.texts[0]...)
+			text = after
 		}
 		return append(dst, text...), nil
 	}
 	done := 0
 	err := s.each(text, most, func(places Places) {
-		dst, done = append(append(dst, text[done:places[0]]...), with.texts[0]...), places[1]
+		dst = append(append(dst, text[done:places[0]]...), with.texts[0]...)
+		done = places[1]
 		for i, n := range with.groups {
 			group, _ := places.Group(text, n)
 			dst = append(append(dst, group...), with.texts[i+1]...)
@@ -157,7 +162,8 @@ func (s *Search) Split(text string, limit int) (parts []string, err error) {
 	done, parts := 0, make([]string, 0, 4)
 	err = s.each(text, -1, func(places Places) {
 		if places[1] > 0 && (limit <= 0 || len(parts) < limit-1) {
-			parts, done = append(parts, text[done:places[0]]), places[1]
+			parts = append(parts, text[done:places[0]])
+			done = places[1]
 		}
 	})
 	parts = append(parts, text[done:])

@@ -43,7 +43,9 @@ func newTable(tree *syntax.Regexp) *table {
 		return nil
 	}
 	start := uint32(program.Start)
-	t, states, numbers := &table{stretches: stretchesOf(program)}, [][]uint32{{start}}, map[string]uint16{}
+	t := &table{stretches: stretchesOf(program)}
+	states := [][]uint32{{start}}
+	numbers := map[string]uint16{}
 	for context := syntax.EmptyBeginText; len(t.next) < len(states); context = 0 {
 		if len(states) > maxStates {
 			return nil
@@ -69,11 +71,13 @@ func newTable(tree *syntax.Regexp) *table {
 			state = slices.Compact(state)
 			key, _ := binary.Append(nil, binary.LittleEndian, state) // numbers always encode
 			if numbers[string(key)] == 0 {
-				numbers[string(key)], states = uint16(len(states)), append(states, state)
+				numbers[string(key)] = uint16(len(states))
+				states = append(states, state)
 			}
 			row[c] = numbers[string(key)]
 		}
-		t.next, t.accepts = append(t.next, row), append(t.accepts, accepts)
+		t.next = append(t.next, row)
+		t.accepts = append(t.accepts, accepts)
 	}
 	return t
 }
@@ -106,7 +110,8 @@ func follow(program *syntax.Prog, from []uint32, context syntax.EmptyOp) (waitin
 	seen := make([]bool, len(program.Inst))
 	for stack := slices.Clone(from); len(stack) > 0; {
 		at := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; seen[at] {
+		stack = stack[:len(stack)-1]
+		if seen[at] {
 			continue
 		}
 		seen[at] = true
@@ -121,7 +126,8 @@ func follow(program *syntax.Prog, from []uint32, context syntax.EmptyOp) (waitin
 				stack = append(stack, i.Out)
 			}
 		default:
-			waiting, matched = append(waiting, at), matched || i.Op == syntax.InstMatch
+			waiting = append(waiting, at)
+			matched = matched || i.Op == syntax.InstMatch
 		}
 	}
 	return waiting, matched

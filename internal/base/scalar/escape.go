@@ -30,7 +30,8 @@ func entitiesOf(tables ...map[string]string) func() *entities {
 		}
 		for name, character := range e.characters {
 			r, _ := utf8.DecodeRuneInString(character)
-			if e.names[r] = name; r < utf8.RuneSelf {
+			e.names[r] = name
+			if r < utf8.RuneSelf {
 				e.isMarkup[r] = true
 			}
 		}
@@ -70,12 +71,14 @@ func (e *entities) unescape(dst []byte, text string) []byte {
 	const longest = 12
 	for {
 		before, after, found := strings.Cut(text, "&")
-		if dst, text = append(dst, before...), after; !found {
+		dst, text = append(dst, before...), after
+		if !found {
 			return dst
 		}
 		name, _, closed := strings.Cut(text[:min(len(text), longest)], ";")
 		if character := e.character(name); closed && character != "" {
-			dst, text = append(dst, character...), text[len(name)+1:]
+			dst = append(dst, character...)
+			text = text[len(name)+1:]
 		} else {
 			dst = append(dst, '&')
 		}
@@ -147,14 +150,17 @@ func FromHex(text string, digits int) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("%s is not hexadecimal", value.Quote(text))
 		}
-		units, rest = append(units, uint16(unit)), rest[n:]
+		units = append(units, uint16(unit))
+		rest = rest[n:]
 	}
 	return string(utf16.Decode(units)), nil
 }
 
 // IsXML reports whether a document is well formed: it parses, and has one root with no text around it.
 func IsXML(document io.Reader) bool {
-	decoder, depth, roots := xml.NewDecoder(document), 0, 0
+	decoder := xml.NewDecoder(document)
+	depth := 0
+	roots := 0
 	decoder.CharsetReader = func(_ string, in io.Reader) (io.Reader, error) { return in, nil }
 	for {
 		token, err := decoder.Token()
@@ -163,7 +169,8 @@ func IsXML(document io.Reader) bool {
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				roots++
 			}
 		case xml.EndElement:

@@ -84,7 +84,8 @@ func TestAFloatRoundsAsTheDecimalThatItIsWrittenAs(t *testing.T) {
 }
 
 func TestEveryCharacterHasItsFullCases(t *testing.T) {
-	upper, lower := cases.Upper(language.Und), cases.Lower(language.Und)
+	upper := cases.Upper(language.Und)
+	lower := cases.Lower(language.Und)
 	for r := range rune(0x20000) {
 		text := "a" + string(r)
 		if unicode.In(r, unicode.Upper, unicode.Lower, unicode.Title, unicode.Mn, unicode.Nl, unicode.So) &&
@@ -120,7 +121,9 @@ func TestDistanceAgreesWithItsDefinition(t *testing.T) {
 	}
 	texts := rapid.SliceOfN(rapid.RuneFrom([]rune("abéè")), 0, 7)
 	rapid.Check(t, func(t *rapid.T) {
-		x, y, swaps := texts.Draw(t, "x"), texts.Draw(t, "y"), rapid.Bool().Draw(t, "swaps")
+		x := texts.Draw(t, "x")
+		y := texts.Draw(t, "y")
+		swaps := rapid.Bool().Draw(t, "swaps")
 		want := define(x, y, swaps)
 		for most := range int64(8) {
 			if got, _ := Distance(string(x), string(y), swaps, int(most)); min(got, most+1) != min(want, most+1) {
@@ -133,7 +136,8 @@ func TestDistanceAgreesWithItsDefinition(t *testing.T) {
 func TestWorkingDaysAgreeWithCounting(t *testing.T) {
 	clock := value.ClockOf(time.UTC)
 	rapid.Check(t, func(t *rapid.T) {
-		from, n := time.Date(2024, 1, rapid.IntRange(1, 7).Draw(t, "day"), 9, 0, 0, 0, time.UTC), rapid.Int64Range(-30, 30).Draw(t, "n")
+		from := time.Date(2024, 1, rapid.IntRange(1, 7).Draw(t, "day"), 9, 0, 0, 0, time.UTC)
+		n := rapid.Int64Range(-30, 30).Draw(t, "n")
 		want, step := from, int(max(-1, min(1, n)))
 		for left := max(n, -n); left > 0; {
 			if want = want.AddDate(0, 0, step); IsWorkingDay(want) {

@@ -48,7 +48,8 @@ func Distance(a, b string, swaps bool, most int) (int64, error) {
 		older, old, row = old, row, older
 		row[0] = int32(i + 1)
 		for j := range y {
-			if row[j+1] = old[j]; x[i] != y[j] {
+			row[j+1] = old[j]
+			if x[i] != y[j] {
 				row[j+1] = 1 + min(old[j], old[j+1], row[j])
 			}
 			if swaps && i > 0 && j > 0 && x[i] == y[j-1] && x[i-1] == y[j] {
@@ -82,7 +83,8 @@ func Jaro(a, b string) (float64, error) {
 	if err := checkPairs(a, b); err != nil {
 		return 0, err
 	}
-	reach, taken := max(len(long)/2-1, 0), make([]bool, len(long))
+	reach := max(len(long)/2-1, 0)
+	taken := make([]bool, len(long))
 	matched := make([]rune, 0, 32)
 	for i, r := range short {
 		for j := max(i-reach, 0); j < min(i+reach+1, len(long)); j++ {

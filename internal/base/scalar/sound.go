@@ -17,7 +17,8 @@ func Soundex(dst []byte, text string) []byte {
 	dst = append(dst, text[0])
 	for _, c := range []byte(text[1:]) {
 		if code := codes[c-'A']; c != 'H' && c != 'W' && code != last {
-			if last = code; code != '0' {
+			last = code
+			if code != '0' {
 				dst = append(dst, code)
 			}
 		}

@@ -116,7 +116,8 @@ func filter(dst []byte, text string, test func(rune) bool, keep bool) []byte {
 func Reverse(dst []byte, text string) []byte {
 	for text != "" {
 		_, size := utf8.DecodeLastRuneInString(text)
-		dst, text = append(dst, text[len(text)-size:]...), text[:len(text)-size]
+		dst = append(dst, text[len(text)-size:]...)
+		text = text[:len(text)-size]
 	}
 	return dst
 }
@@ -175,7 +176,8 @@ func LastIndex(text, part string) int64 {
 // Part returns the nth of the parts between separators, from 0, and whether there is one.
 func Part(text, separator string, n int64) (string, bool) {
 	for part := range strings.SplitSeq(text, separator) {
-		if n--; n == -1 {
+		n--
+		if n == -1 {
 			return part, true
 		}
 	}
@@ -227,7 +229,8 @@ func HashCode(text string) int64 {
 
 // Compare is Java's String.compareTo: the gap between the first code units that differ, or between the lengths.
 func Compare(a, b string) int64 {
-	x, y := utf16.Encode([]rune(a)), utf16.Encode([]rune(b))
+	x := utf16.Encode([]rune(a))
+	y := utf16.Encode([]rune(b))
 	for i := range min(len(x), len(y)) {
 		if x[i] != y[i] {
 			return int64(x[i]) - int64(y[i])

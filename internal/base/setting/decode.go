@@ -33,7 +33,8 @@ func Decode(n *Node, into any, resolve Resolver) error {
 
 // Amend sets only what a mapping holds, with no substitution, and leaves the rest of the struct as it is.
 func Amend(n *Node, into any) error {
-	d, shape := decoder{resolve: Verbatim}, ShapeOf(into)
+	d := decoder{resolve: Verbatim}
+	shape := ShapeOf(into)
 	for _, entry := range n.Entries {
 		p := shape.Property(entry.Key)
 		d.decode(entry.Value, reflect.ValueOf(into).Elem().FieldByIndex(p.index), p.Shape, p)
@@ -109,7 +110,8 @@ func (d *decoder) object(n *Node, into reflect.Value, shape *Shape, outer *Prope
 		}
 	}
 	for _, p := range patternsLast(shape.Properties) {
-		field, given := into.FieldByIndex(p.index), n.Get(p.Key)
+		field := into.FieldByIndex(p.index)
+		given := n.Get(p.Key)
 		p = asUsed(p, into)
 		if p.Default != "" {
 			(&decoder{resolve: Verbatim}).decode(Text(p.Default), field, p.Shape, p)

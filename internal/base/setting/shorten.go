@@ -72,8 +72,10 @@ func isDefault(shape *Shape, key string, n *Node) bool {
 	t := trial{shape, key, n.Text, n.Kind}
 	verdict, known := trials.Load(t)
 	if !known {
-		with, without := reflect.New(shape.Type).Interface(), reflect.New(shape.Type).Interface()
-		errWith, errWithout := Decode(NewMapping().Set(key, n), with, Verbatim), Decode(nil, without, Verbatim)
+		with := reflect.New(shape.Type).Interface()
+		without := reflect.New(shape.Type).Interface()
+		errWith := Decode(NewMapping().Set(key, n), with, Verbatim)
+		errWithout := Decode(nil, without, Verbatim)
 		verdict = reflect.DeepEqual(with, without) && fmt.Sprint(errWith) == fmt.Sprint(errWithout)
 		trials.Store(t, verdict)
 	}

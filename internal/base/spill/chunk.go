@@ -127,14 +127,16 @@ func (c *chunk) order(entries []entry, depth int) {
 			n++
 		}
 		ties := entries[:n]
-		if entries = entries[n:]; n == 1 {
+		entries = entries[n:]
+		if n == 1 {
 			continue
 		}
 		c.fetch(ties)
 		longer := false
 		for i, e := range ties {
 			key := c.key(e)
-			ties[i].word, longer = wordAt(key, depth+8), longer || len(key) > depth+8
+			ties[i].word = wordAt(key, depth+8)
+			longer = longer || len(key) > depth+8
 		}
 		if longer {
 			c.order(ties, depth+8)

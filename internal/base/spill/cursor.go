@@ -65,7 +65,8 @@ func (c *Cursor) play(node int) int {
 	if node >= len(c.readers) {
 		return node - len(c.readers)
 	}
-	winner, loser := c.play(2*node), c.play(2*node+1)
+	winner := c.play(2 * node)
+	loser := c.play(2*node + 1)
 	if c.before(loser, winner) {
 		winner, loser = loser, winner
 	}
@@ -132,12 +133,14 @@ func (r *reader) advance() error {
 			*r = reader{high: math.MaxUint64, low: math.MaxUint64, ended: true}
 			return nil
 		}
-		kept, more := len(r.unread), int(min(r.onDisk, int64(max(end, readAhead))))
+		kept := len(r.unread)
+		more := int(min(r.onDisk, int64(max(end, readAhead))))
 		r.buffer = slices.Grow(append(r.buffer[:0], r.unread...), more)[:kept+more]
 		if _, err := io.ReadFull(r.disk, r.buffer[kept:]); err != nil {
 			return spillError(err)
 		}
-		r.unread, r.onDisk = r.buffer, r.onDisk-int64(more)
+		r.unread = r.buffer
+		r.onDisk = r.onDisk - int64(more)
 		key, payload, end = measure(r.unread)
 	}
 	r.key, r.payload, r.unread = r.unread[key:payload], r.unread[payload:end], r.unread[end:]

@@ -20,7 +20,8 @@ func (q *Queue) Len() int { return q.rows }
 
 // Add puts rows at the end.
 func (q *Queue) Add(b *batch.Batch) error {
-	if q.rows += b.Len; len(q.front) >= queueBatches || q.back.Len() > 0 {
+	q.rows += b.Len
+	if len(q.front) >= queueBatches || q.back.Len() > 0 {
 		return q.back.Add(b)
 	}
 	q.front = append(q.front, b)
@@ -39,9 +40,11 @@ func (q *Queue) Pop(n int) (*batch.Batch, error) {
 			q.front = append(q.front, b)
 		}
 		if first := q.front[0]; first.Len > n {
-			parts, q.front[0] = append(parts, first.Slice(0, n)), first.Slice(n, first.Len)
+			parts = append(parts, first.Slice(0, n))
+			q.front[0] = first.Slice(n, first.Len)
 		} else {
-			parts, q.front = append(parts, first), q.front[1:]
+			parts = append(parts, first)
+			q.front = q.front[1:]
 		}
 	}
 	return batch.Concat(parts...), nil

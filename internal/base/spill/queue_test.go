@@ -29,7 +29,8 @@ func TestQueueAndSpoolKeepTheOrderAtAnyBudget(t *testing.T) {
 			}
 			model = model[n:]
 		}
-		if q.Close(); budget.used.Load() != 0 {
+		q.Close()
+		if budget.used.Load() != 0 {
 			t.Fatalf("%d bytes of the budget were not given back", budget.used.Load())
 		}
 	})
@@ -42,7 +43,8 @@ func TestClaimsLeaveRoomForOthers(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 	a.Release()
-	if b.Release(); !b.Cover(50) {
+	b.Release()
+	if !b.Cover(50) {
 		t.Error("released memory is not free")
 	}
 }

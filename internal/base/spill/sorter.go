@@ -70,7 +70,8 @@ func (s *Sorter) Add(key, payload []byte) error {
 		defer close(c.done)
 		c.sort()
 	}()
-	s.sorting, s.filling = append(s.sorting, c), new(chunk)
+	s.sorting = append(s.sorting, c)
+	s.filling = new(chunk)
 	if len(s.sorting) <= min(max(runtime.GOMAXPROCS(0)-1, 1), maxSorting) {
 		return nil
 	}
@@ -84,7 +85,8 @@ func (s *Sorter) store(c *chunk) (err error) {
 	c.data, c.entries = c.data[:0], c.entries[:0]
 	if size := int64(cap(c.sorted)); s.budget.takeSpare(size) {
 		s.held += size
-		s.runs, c.sorted = append(s.runs, run{data: c.sorted}), nil
+		s.runs = append(s.runs, run{data: c.sorted})
+		c.sorted = nil
 		return nil
 	}
 	if s.disk == nil {
@@ -102,7 +104,8 @@ func (s *Sorter) Cursor() (*Cursor, error) {
 		s.filling.sort()
 	}
 	for _, c := range append(s.sorting, s.filling) {
-		if c.wait(); len(c.entries) > 0 {
+		c.wait()
+		if len(c.entries) > 0 {
 			if err := s.store(c); err != nil {
 				return nil, err
 			}

@@ -38,7 +38,8 @@ func checkSort(t rapid.TB, size int64, pairs []pair) {
 			t.Fatalf("%d records came back as %d, or out of order", len(want), len(got))
 		}
 	}
-	if s.Close(); budget.used.Load() != 0 {
+	s.Close()
+	if budget.used.Load() != 0 {
 		t.Fatalf("%d bytes of the budget were not given back", budget.used.Load())
 	}
 }

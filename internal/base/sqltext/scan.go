@@ -146,7 +146,8 @@ func blockComment(text string, nests bool) Span {
 			depth++
 			at++
 		case pair == "*/":
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return Span{Kind: Comment, Text: text[:at+2]}
 			}
 			at++
@@ -167,7 +168,8 @@ func (s Syntax) ReplaceMarkers(sql string, marker func(index int) string) (strin
 				break
 			}
 			out.WriteString(before)
-			if rest = after; s.Postgres && strings.HasPrefix(after, "?") { // JDBC's way to write the ? operator
+			rest = after
+			if s.Postgres && strings.HasPrefix(after, "?") { // JDBC's way to write the ? operator
 				out.WriteString("?")
 				rest = after[1:]
 				continue
@@ -199,7 +201,8 @@ func (s Syntax) CheckCondition(sql string) error {
 			case '(':
 				depth++
 			case ')':
-				if depth--; depth < 0 {
+				depth--
+				if depth < 0 {
 					return errUnbalanced
 				}
 			}

@@ -121,7 +121,8 @@ func (s *statement) endsAt(token string) bool {
 	case s.hasBody && s.parentheses == 0 && (token == "BEGIN" || token == "CASE" && s.previous != "END"):
 		s.blocks++
 	}
-	if s.tokens, s.previous = s.tokens+1, token; token == "END" && s.parentheses > 0 {
+	s.tokens, s.previous = s.tokens+1, token
+	if token == "END" && s.parentheses > 0 {
 		s.previous = ""
 	}
 	return false

@@ -17,7 +17,8 @@ func floorMod(a, b int) int { return (a%b + b) % b }
 func daysOf(year, month, day int) int64 {
 	// Years start in March, so that the leap day comes last. Arithmetic moves January and February, as a branch is slow.
 	early := uint64(month-3) >> 63
-	y, m := uint64(int64(year)+400*eraBias)-early, uint64(month-3)+12*early
+	y := uint64(int64(year)+400*eraBias) - early
+	m := uint64(month-3) + 12*early
 	centuries := y / 100
 	return int64(y*365+y/4-centuries+centuries/4+(979*m+15)>>5) + int64(day) - 1 - daysToEpoch - daysPerEra*eraBias
 }
@@ -25,7 +26,8 @@ func daysOf(year, month, day int) int64 {
 // dateOf is the inverse of daysOf.
 func dateOf(days int64) (year, month, day int) {
 	quarters := 4*uint64(days+daysToEpoch+daysPerEra*eraBias) + 3
-	century, inCentury := quarters/daysPerEra, uint32(quarters%daysPerEra)|3
+	century := quarters / daysPerEra
+	inCentury := uint32(quarters%daysPerEra) | 3
 	inYear := inCentury % 1461 / 4
 	m := (535*inYear + 333) >> 14
 	early := (m + 6) >> 4
@@ -41,7 +43,8 @@ func isDate(year, month, day int) bool {
 
 // splitDays divides seconds since 1970 into days, and seconds of the day.
 func splitDays(seconds int64) (days int64, clock int) {
-	days, clock = seconds/secondsPerDay, int(seconds%secondsPerDay)
+	days = seconds / secondsPerDay
+	clock = int(seconds % secondsPerDay)
 	if clock < 0 {
 		return days - 1, clock + secondsPerDay
 	}

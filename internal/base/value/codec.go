@@ -68,7 +68,8 @@ func ParseBoolean(text string) (bool, error) {
 	var lower [len("false")]byte
 	if len(text) <= len(lower) {
 		for i, c := range []byte(text) {
-			if lower[i] = c; c >= 'A' {
+			lower[i] = c
+			if c >= 'A' {
 				lower[i] |= ' '
 			}
 		}

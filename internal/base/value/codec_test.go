@@ -234,7 +234,8 @@ func commonShapes() map[string]func() {
 }
 
 func addShape[T any](shapes map[string]func(), name string, codec Codec[T], text string) {
-	v, buffer := must(codec.Parse(text)), make([]byte, 0, 64)
+	v := must(codec.Parse(text))
+	buffer := make([]byte, 0, 64)
 	shapes["read "+name] = func() { v, _ = codec.Parse(text) }
 	shapes["write "+name] = func() { codec.Append(buffer, v) }
 }

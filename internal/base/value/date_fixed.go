@@ -64,8 +64,12 @@ func (l *fixedLayout) parse(text string) (v Instant, ok bool) {
 		binary.LittleEndian.PutUint64(pairs[w.at%absent:], x*10+x>>8)
 	}
 	pair := func(at uint) int { return int(pairs[at%uint(len(pairs))]) }
-	year, month, day := pair(l.year)*100+pair(l.year+2), pair(l.month), pair(l.day)
-	hour, minute, second := pair(l.hour), pair(l.minute), pair(l.second)
+	year := pair(l.year)*100 + pair(l.year+2)
+	month := pair(l.month)
+	day := pair(l.day)
+	hour := pair(l.hour)
+	minute := pair(l.minute)
+	second := pair(l.second)
 	if excess&topBits != 0 || year == 0 || !isDate(year, month, day) || hour > 23 || minute > 59 || second > 59 {
 		return v, false
 	}
@@ -94,7 +98,8 @@ func (l *fixedLayout) append(dst []byte, v Instant) (_ []byte, ok bool) {
 		return dst, false
 	}
 	dst = append(dst, l.template...)
-	text, clock := dst[len(dst)-len(l.template):], uint(seconds)
+	text := dst[len(dst)-len(l.template):]
+	clock := uint(seconds)
 	putPair(text, l.year, uint(year)/100)
 	putPair(text, l.year+2, uint(year)%100)
 	putPair(text, l.month, uint(month))

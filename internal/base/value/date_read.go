@@ -87,7 +87,8 @@ func (m *dateMask) onClock(text string, wall int64, nanos int32, hasHour bool) (
 func (m *dateMask) scanPart(p *parts, t token, text string, abuts bool) (rest string, ok bool) {
 	rest = strings.TrimLeft(text, " \t")
 	letter, n := t.letter, 0
-	switch l := m.locale; {
+	l := m.locale
+	switch {
 	case t.isNumeric():
 		digits := leadingDigits(rest)
 		if abuts {

@@ -64,7 +64,9 @@ func appendZeros(dst []byte, n int) []byte {
 // appendDigits writes n with at least width digits.
 func appendDigits(dst []byte, n uint64, width int) []byte {
 	if n >= 1e8 || width > 8 {
-		dst, n, width = appendDigits(dst, n/1e8, width-8), n%1e8, 8
+		dst = appendDigits(dst, n/1e8, width-8)
+		n = n % 1e8
+		width = 8
 	}
 	word := spreadDigits(n)
 	unwanted := min(bits.TrailingZeros64(word)/8, 8-width)

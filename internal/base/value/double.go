@@ -22,7 +22,8 @@ func AppendDouble(dst []byte, v float64) []byte {
 	}
 	var scratch [32]byte
 	digits, exponent, _ := bytes.Cut(strconv.AppendFloat(scratch[:0], v, form, -1, 64), []byte("E"))
-	if dst = append(dst, digits...); bytes.IndexByte(digits, '.') < 0 {
+	dst = append(dst, digits...)
+	if bytes.IndexByte(digits, '.') < 0 {
 		dst = append(dst, ".0"...)
 	}
 	if form == 'E' {

@@ -145,6 +145,7 @@ func (n *numberFormat) parseBig(text string) (v apd.Decimal, err error) {
 		return firstThatReads(n.readers, (*numberMask).parseBig, text)
 	}
 	v.Coeff.SetInt64(digits)
-	v.Exponent, v.Negative = int32(-decimals), negative && digits != 0
+	v.Exponent = int32(-decimals)
+	v.Negative = negative && digits != 0
 	return v, nil
 }

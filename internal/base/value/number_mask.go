@@ -152,8 +152,10 @@ func (m *numberMask) digits(body string) error {
 	case hasExponent && (exponent == "" || whole+fraction == ""):
 		return errors.New("the E needs digits before it and zeros after it, as in 0.0E0")
 	}
-	m.minWhole, m.maxWhole = strings.Count(whole, "0"), len(whole)
-	m.minFraction, m.maxFraction = strings.Count(fraction, "0"), len(fraction)
+	m.minWhole = strings.Count(whole, "0")
+	m.maxWhole = len(whole)
+	m.minFraction = strings.Count(fraction, "0")
+	m.maxFraction = len(fraction)
 	m.exponentDigits = len(exponent)
 	return nil
 }

@@ -66,13 +66,15 @@ func (m *numberMask) scan(buffer []byte, text string, t Type) (decimal, error) {
 	d := decimal{digits: digits, point: len(digits)}
 	if fraction, found := strings.CutPrefix(rest, m.point); found {
 		n := leadingDigits(fraction)
-		d.digits, rest = append(d.digits, fraction[:n]...), fraction[n:]
+		d.digits = append(d.digits, fraction[:n]...)
+		rest = fraction[n:]
 	}
 	exponent, rest, hasExponent := m.scanExponent(rest)
 	d.point += exponent
 
 	ends := func(suffix string) bool { return rest == suffix || m.lenient && strings.HasPrefix(rest, suffix) }
-	isPositive, isNegative = isPositive && ends(m.positive.suffix), isNegative && ends(m.negative.suffix)
+	isPositive = isPositive && ends(m.positive.suffix)
+	isNegative = isNegative && ends(m.negative.suffix)
 	d.negative = isNegative && (!isPositive || len(m.negative.suffix) > len(m.positive.suffix))
 	switch {
 	case len(d.digits) == 0 || !isPositive && !isNegative:
@@ -94,7 +96,8 @@ func (m *numberMask) scanWhole(digits []byte, text string) (_ []byte, rest strin
 	wellGrouped = true
 	for first := true; ; first = false {
 		n := leadingDigits(text)
-		digits, text = append(digits, text[:n]...), text[n:]
+		digits = append(digits, text[:n]...)
+		text = text[n:]
 		after, found := strings.CutPrefix(text, m.group)
 		if !found || m.groupSize == 0 || m.group == m.point || leadingDigits(after) == 0 {
 			return digits, text, wellGrouped && (first || n == m.groupSize)

@@ -61,7 +61,8 @@ func (d decimal) isHalfAt(keep int) bool {
 
 // appendRange writes the digits from place from to place to-1, with zeros for the places outside them.
 func (d decimal) appendRange(dst []byte, from, to int) []byte {
-	low, high := max(from, 0), min(to, len(d.digits))
+	low := max(from, 0)
+	high := min(to, len(d.digits))
 	if low >= high {
 		return appendZeros(dst, to-from)
 	}
@@ -76,7 +77,8 @@ func floatDigits(buffer []byte, v float64, more int) decimal {
 	if text[mark+1] == '-' {
 		exponent = -exponent
 	}
-	if text = text[:mark]; mark > 1 {
+	text = text[:mark]
+	if mark > 1 {
 		text[1] = text[0] // over the point
 		text = text[1:]
 	}
@@ -165,7 +167,8 @@ func (m *numberMask) appendShortFloat(dst []byte, v float64) []byte {
 
 func (m *numberMask) appendFloat(dst []byte, v float64) []byte {
 	v *= powersOfTen[m.shift]
-	switch around := m.around(v < 0); {
+	around := m.around(v < 0)
+	switch {
 	case math.IsNaN(v):
 		return append(dst, "NaN"...)
 	case math.IsInf(v, 0) && m.plain:
@@ -199,13 +202,15 @@ func (m *numberMask) layOut(dst []byte, d decimal) []byte {
 	if m.exponentDigits > 0 {
 		return append(m.layOutScientific(dst, d), around.suffix...)
 	}
-	whole, fraction := max(d.point, m.minWhole), max(len(d.digits)-d.point, m.minFraction)
+	whole := max(d.point, m.minWhole)
+	fraction := max(len(d.digits)-d.point, m.minFraction)
 	if whole == 0 && fraction == 0 {
 		whole = 1
 	}
 	for m.groupSize > 0 && whole > m.groupSize {
 		left := (whole - 1) / m.groupSize * m.groupSize
-		dst, whole = append(d.appendRange(dst, d.point-whole, d.point-left), m.group...), left
+		dst = append(d.appendRange(dst, d.point-whole, d.point-left), m.group...)
+		whole = left
 	}
 	dst = d.appendRange(dst, d.point-whole, d.point)
 	if fraction > 0 || m.alwaysPoint {
@@ -220,7 +225,8 @@ func (m *numberMask) layOut(dst []byte, d decimal) []byte {
 func (m *numberMask) layOutScientific(dst []byte, d decimal) []byte {
 	whole := m.minWhole
 	if m.maxWhole > max(m.minWhole, 1) { // engineering notation: the exponent is a multiple of maxWhole
-		if whole = 1; len(d.digits) > 0 {
+		whole = 1
+		if len(d.digits) > 0 {
 			whole += floorMod(d.point-1, m.maxWhole)
 		}
 	}

@@ -94,7 +94,8 @@ func CommonTimes(a, b Format) Format {
 // MarshalJSON stores with each day and wall-clock field the zone whose clocks its values are on, so that stored rows read
 // the same on another machine.
 func (fs Fields) MarshalJSON() ([]byte, error) {
-	stored, zone := slices.Clone([]Field(fs)), MachineZone()
+	stored := slices.Clone([]Field(fs))
+	zone := MachineZone()
 	_, unknown := time.LoadLocation(zone)
 	for i, f := range stored {
 		if f.Holds.IsZoneless() && f.TimeZone == "" && unknown == nil {

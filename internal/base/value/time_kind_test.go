@@ -23,7 +23,8 @@ func TestWallClockTimesKeepTheirOrderAndValue(t *testing.T) {
 	for zone, day := range map[string]string{
 		"Europe/Berlin": "1893-03-31", "America/New_York": "2024-03-09", "Australia/Lord_Howe": "2024-10-05", "Pacific/Apia": "2011-12-29",
 	} {
-		clock, start := must(Format{TimeZone: zone, Holds: WallClocks}.Clock()), must(time.Parse(time.DateOnly, day))
+		clock := must(Format{TimeZone: zone, Holds: WallClocks}.Clock())
+		start := must(time.Parse(time.DateOnly, day))
 		previous := MinusInfinity
 		for wall := start; wall.Before(start.AddDate(0, 0, 3)); wall = wall.Add(7500 * time.Millisecond) {
 			v := clock.Instant(wall)

@@ -50,7 +50,8 @@ func (s *Scope) Expand(text string) (string, error) {
 // ExpandMessage substitutes the variables that are defined, and leaves the rest as text.
 func (s *Scope) ExpandMessage(text string) string {
 	e := Expander{Scope: s}
-	if expanded := e.Text(text); e.err == nil {
+	expanded := e.Text(text)
+	if e.err == nil {
 		return expanded
 	}
 	return text

@@ -43,7 +43,8 @@ func (s *Scope) Reveal(text string) string {
 	if !ok {
 		return ""
 	}
-	if n.Xor(n, s.seed()); n.Sign() < 0 {
+	n.Xor(n, s.seed())
+	if n.Sign() < 0 {
 		n.Add(n, span(new(big.Int).Not(n).BitLen()/8+1))
 	}
 	return string(n.Bytes())

@@ -50,7 +50,10 @@ func (s *Scope) Clone() *Scope {
 }
 
 // Settle makes later copies cost only what has changed since. Call it before taking many.
-func (s *Scope) Settle() { s.settled, s.changes = s.all(), map[string]*Variable{} }
+func (s *Scope) Settle() {
+	s.settled = s.all()
+	s.changes = map[string]*Variable{}
+}
 
 func (s *Scope) all() map[string]Variable {
 	all := make(map[string]Variable, len(s.settled)+len(s.changes))

@@ -76,7 +76,8 @@ func FuzzValueStaysInItsQuotes(f *testing.F) {
 	f.Add(`a\'; drop table t --`, true)
 	f.Add("''", false)
 	f.Fuzz(func(t *testing.T, text string, backslash bool) {
-		syntax, e := sqltext.Syntax{Backslash: backslash}, Expander{Scope: scopeOf("V", text)}
+		syntax := sqltext.Syntax{Backslash: backslash}
+		e := Expander{Scope: scopeOf("V", text)}
 		spans := slices.Collect(syntax.Spans(e.SQL("select '${V}' from t", syntax)))
 		if e.Err() == nil && (len(spans) != 3 || spans[2].Text != " from t") {
 			t.Errorf("%q changed the statement: %v", text, spans)

@@ -39,7 +39,8 @@ The exit code is 2 if a file is not supported, and 1 if --connect finds one in n
 			if err != nil {
 				return err
 			}
-			ctx, files := command.Context(), make([]*check.File, len(paths))
+			ctx := command.Context()
+			files := make([]*check.File, len(paths))
 			var workers errgroup.Group
 			workers.SetLimit(runtime.GOMAXPROCS(0))
 			for i, path := range paths {

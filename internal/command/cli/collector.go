@@ -19,7 +19,8 @@ func paceCollector(budget int64) {
 	var adjust func(struct{})
 	adjust = func(struct{}) {
 		metrics.Read(sample)
-		live, scanned := int64(sample[0].Value.Uint64()), int64(sample[1].Value.Uint64())
+		live := int64(sample[0].Value.Uint64())
+		scanned := int64(sample[1].Value.Uint64())
 		// Packed rows hold no pointers, so they add nothing to the cost of a collection, whereas new memory is slow to get.
 		garbage := min(live, max(scanned, headroom))
 		// What no budget covers, such as one huge document, must not have the collector run without pause.

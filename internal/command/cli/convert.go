@@ -28,7 +28,8 @@ password, and leaves alone any file that it cannot convert in full; the exit cod
 			if err != nil {
 				return err
 			}
-			if converter.From = args[0]; paths[0] == args[0] {
+			converter.From = args[0]
+			if paths[0] == args[0] {
 				converter.From = filepath.Dir(args[0])
 			}
 			if paths = slices.DeleteFunc(paths, func(path string) bool { return !load.IsKettle(path) }); len(paths) == 0 {

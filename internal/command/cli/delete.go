@@ -193,7 +193,8 @@ func (a *app) keysOf(ctx context.Context, f deleteFlags, scope *vars.Scope) (key
 		return keys, nil
 	}
 	expander := vars.Expander{Scope: scope}
-	config, name := db.Config{URL: expander.URL(f.database)}, db.TableName{Schema: expander.Text(f.schema), Name: expander.Text(f.table)}
+	config := db.Config{URL: expander.URL(f.database)}
+	name := db.TableName{Schema: expander.Text(f.schema), Name: expander.Text(f.table)}
 	if err := cmp.Or(expander.Err(), config.Check(a.secrets.Add)); err != nil {
 		return nil, usageError{err}
 	}
@@ -211,7 +212,8 @@ func (a *app) keysOf(ctx context.Context, f deleteFlags, scope *vars.Scope) (key
 
 // pipeline builds what the command runs: a source of keys, the Delete step, and the report if one is wanted.
 func (f deleteFlags) pipeline(keys []purge.Key, settings *setting.Node) *flow.Pipeline {
-	fields, mappings := setting.ListOf(), setting.ListOf()
+	fields := setting.ListOf()
+	mappings := setting.ListOf()
 	named := map[string]bool{}
 	for _, key := range keys {
 		field := cmp.Or(key.Field, key.Column)

@@ -46,7 +46,8 @@ func (a *app) demoCommand() *cobra.Command {
 }
 
 func (a *app) demo(ctx context.Context, dir string) error {
-	shop, keys := filepath.Join(dir, "shop.db"), filepath.Join(dir, "keys.csv")
+	shop := filepath.Join(dir, "shop.db")
+	keys := filepath.Join(dir, "keys.csv")
 	if err := makeShop(ctx, shop, keys); err != nil {
 		return err
 	}

@@ -38,7 +38,8 @@ func (a *app) previewCommand() *cobra.Command {
 			ctx, stop := context.WithCancelCause(command.Context())
 			defer stop(nil)
 			var program *engine.Program
-			options.Preview, options.BatchRows = step, min(shown.Wanted, engine.DefaultBatchRows)
+			options.Preview = step
+			options.BatchRows = min(shown.Wanted, engine.DefaultBatchRows)
 			options.Tap = func(from string, fields value.Fields, b *batch.Batch) {
 				if from == step {
 					if err := shown.Take(fields, b, program.Conventions()); err != nil {
@@ -70,7 +71,8 @@ func (a *app) printSample(s *supervise.Sample) error {
 	var t table
 	var names, types []string
 	for i, f := range page.Fields {
-		names, types = append(names, f.Name), append(types, f.Type.String())
+		names = append(names, f.Name)
+		types = append(types, f.Type.String())
 		if f.Type.IsNumeric() {
 			t.alignRight(i)
 		}

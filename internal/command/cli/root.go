@@ -123,7 +123,8 @@ func (a *app) start(command *cobra.Command, _ []string) error {
 	if err != nil || size < least || size > 1<<50 {
 		return fmt.Errorf("--memory %s is not a size of at least 1MiB, such as 512MiB or 2GiB", a.memory)
 	}
-	a.budget, a.started = spill.NewBudget(int64(size)), true
+	a.budget = spill.NewBudget(int64(size))
+	a.started = true
 	paceCollector(int64(size))
 
 	level := slog.LevelInfo

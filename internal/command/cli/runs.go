@@ -74,7 +74,8 @@ func overviewTable(overviews []record.Overview) table {
 		var tables []string
 		var rows int64
 		for _, receipt := range o.Deletes {
-			if rows += receipt.RowsDeleted; !slices.Contains(tables, receipt.Table) {
+			rows += receipt.RowsDeleted
+			if !slices.Contains(tables, receipt.Table) {
 				tables = append(tables, receipt.Table)
 			}
 		}

@@ -73,7 +73,8 @@ func (a *app) listen(address, certificate, key string) (net.Listener, error) {
 	}
 	scheme := "http"
 	if certificate != "" {
-		scheme, listener = "https", tls.NewListener(listener, &config)
+		scheme = "https"
+		listener = tls.NewListener(listener, &config)
 	} else if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		a.log.Warn("other machines can reach the server, and its password travels unencrypted; give --tls-cert and --tls-key")
 	}

@@ -61,7 +61,8 @@ func (t *table) print(out io.Writer) {
 	for _, row := range t.rows {
 		padded := make([]string, len(row))
 		for i, cell := range row {
-			if padded[i] = runewidth.FillRight(cell, widths[i]); t.right[i] {
+			padded[i] = runewidth.FillRight(cell, widths[i])
+			if t.right[i] {
 				padded[i] = runewidth.FillLeft(cell, widths[i])
 			}
 		}
@@ -86,7 +87,8 @@ func printable(text string) string {
 func spellNulls(row []*string) []string {
 	texts := make([]string, len(row))
 	for i, text := range row {
-		if texts[i] = "<null>"; text != nil {
+		texts[i] = "<null>"
+		if text != nil {
 			texts[i] = *text
 		}
 	}

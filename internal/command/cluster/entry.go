@@ -119,7 +119,8 @@ func (t *task) spreadOf(d division, rows []engine.Rows, base engine.Outcome) (s 
 	if s.Sum, err = t.shelf.store(base, nil); err != nil {
 		return s, err
 	}
-	if s.Start = s.Sum; d.PerRow {
+	s.Start = s.Sum
+	if d.PerRow {
 		base.Rows = nil // a run sees only its own
 		if s.Start, err = t.shelf.store(base, nil); err != nil {
 			return s, err

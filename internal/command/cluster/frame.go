@@ -117,7 +117,8 @@ func (t *task) beginFrame(ctx context.Context, f frame, file *flow.Pipeline, opt
 	if err != nil {
 		return verdict{}, err
 	}
-	if f.Standing = standing; job.LogTail() != nil {
+	f.Standing = standing
+	if job.LogTail() != nil {
 		f.TableLog = filepath.Join(workFolder, t.name+".log")
 	}
 	if _, err := t.put(f); err != nil { // so that its secrets are shared

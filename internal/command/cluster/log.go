@@ -88,7 +88,8 @@ func (f *folder) tail() (*tail, error) {
 func (t *tail) copyTo(ctx context.Context, log *slog.Logger) {
 	for {
 		more, err := t.in.ReadBytes('\n')
-		if t.partial = append(t.partial, more...); err != nil {
+		t.partial = append(t.partial, more...)
+		if err != nil {
 			return
 		}
 		var l line

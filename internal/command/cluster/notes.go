@@ -56,7 +56,8 @@ func (p *past) add(n note) {
 	case n.Divided != nil:
 		p.divided = n.Divided
 	case n.Began != "":
-		if p.worker = n.Began; n.Afresh {
+		p.worker = n.Began
+		if n.Afresh {
 			p.ended = nil
 		}
 	case n.Ended != nil:
@@ -102,7 +103,8 @@ func (n *notebook) open() (err error) {
 		} else if err != nil {
 			return err
 		}
-		if n.size += headerSize + int64(len(body)); body[0] == noteKind {
+		n.size += headerSize + int64(len(body))
+		if body[0] == noteKind {
 			var earlier note
 			if err := decode(body[1:], &earlier); err != nil {
 				return err

@@ -11,7 +11,8 @@ import (
 
 func TestNotesSurviveACrashAtAnyByte(t *testing.T) {
 	check := func(err error) {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

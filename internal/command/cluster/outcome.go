@@ -73,7 +73,10 @@ func (s *shelf) store(o engine.Outcome, assigned engine.Assignments) (_ engine.O
 		return o, err
 	}
 	at, err := s.book.put(b)
-	o.Lines, o.Rows, o.Files, o.Stored = nil, nil, nil, string(at)
+	o.Lines = nil
+	o.Rows = nil
+	o.Files = nil
+	o.Stored = string(at)
 	return o, err
 }
 

@@ -140,7 +140,8 @@ func (t *task) findDeletes(file *flow.Pipeline, replay map[string]value.Fields, 
 		if err != nil {
 			return false, err
 		}
-		if begun = begun || stored != nil; stored == nil || stored.Finished {
+		begun = begun || stored != nil
+		if stored == nil || stored.Finished {
 			continue
 		}
 		setup, err := purge.StoredSetup(stored)

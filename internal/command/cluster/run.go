@@ -62,7 +62,8 @@ func (r *oneRun) do(ctx context.Context, turn engine.Turn, outcome *engine.Outco
 	if err != nil {
 		return false, err
 	}
-	if part.Start = r.start; part.File == nil {
+	part.Start = r.start
+	if part.File == nil {
 		if r.refused = r.task.venture(); r.refused != nil {
 			return false, r.refused
 		}
@@ -117,14 +118,16 @@ func (t *task) addRuns() (d division, sum engine.Outcome, assigned engine.Assign
 	for i := 0; i < len(t.Others) && err == nil; i++ {
 		run, more, failure := t.shelf.load(t.Others[i])
 		all := sum
-		if all.AddFiles(run.Files...); sum.OK { // after a failure, the rows and the exit status are those of the run that failed
+		all.AddFiles(run.Files...)
+		if sum.OK { // after a failure, the rows and the exit status are those of the run that failed
 			program.Absorb(&sum, run, d.KeepsRows)
 		}
 		if !d.InOrder {
 			sum.Files = all.Files
 		}
 		sum.OK, sum.Errors = sum.OK && run.OK, sum.Errors+run.Errors
-		assigned, err = append(assigned, more...), failure
+		assigned = append(assigned, more...)
+		err = failure
 	}
 	return d, sum, assigned.With(), err
 }

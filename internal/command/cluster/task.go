@@ -46,7 +46,8 @@ func (w *Worker) newTask(job *folder, name string, o order) (t *task, err error)
 		log.level = slog.LevelDebug
 	}
 	t.supervisor = &purge.Supervisor{Store: job.store, Join: sync.OnceValues(t.joinRun)}
-	t.options.Log, t.options.Services = slog.New(log), append(t.options.Services, w.Folder, t.supervisor)
+	t.options.Log = slog.New(log)
+	t.options.Services = append(t.options.Services, w.Folder, t.supervisor)
 	return t, nil
 }
 
@@ -119,7 +120,8 @@ func (t *task) resultOf(ctx context.Context, action func(*task, context.Context)
 // apply hands an entry's variables, and its abort, to the entries that start from now on.
 func (t *task) apply(r result) error {
 	err := update(t.job, framePath(r.Frame), func(f *frame) error {
-		f.Assigned, f.Aborted = f.Assigned.With(r.Assigned...), f.Aborted || r.Verdict.Outcome.Aborted
+		f.Assigned = f.Assigned.With(r.Assigned...)
+		f.Aborted = f.Aborted || r.Verdict.Outcome.Aborted
 		return nil
 	})
 	if err != nil {

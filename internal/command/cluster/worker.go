@@ -142,7 +142,8 @@ func discreet[T any](w *Worker, work func(context.Context, *folder, order) (T, e
 
 // every calls do at an interval, until stop is called.
 func every(interval time.Duration, do func()) (stop func()) {
-	ticker, done := time.NewTicker(interval), make(chan struct{})
+	ticker := time.NewTicker(interval)
+	done := make(chan struct{})
 	var loop sync.WaitGroup
 	loop.Go(func() {
 		for {

@@ -219,7 +219,8 @@ func walkWorkflow(ctx workflow.Context, s strand) (verdict, error) {
 		Unwound: func(string, engine.Outcome) {},
 	}
 	for len(s.At.Pending) > 0 {
-		if walk.Step(s.At); isLong(ctx) && !walk.Stopped() {
+		walk.Step(s.At)
+		if isLong(ctx) && !walk.Stopped() {
 			if !fits(s) { // a loop that leaves more to do each time round
 				return f.giveUp(ctx), nil
 			}
@@ -241,7 +242,8 @@ func (f *foreman) execute(ctx workflow.Context, entry order) verdict {
 		return v
 	}
 	s := *v.Spread
-	if s.Plan, s.Entry = f.plan, entry.Entry; s.Count > 1 {
+	s.Plan, s.Entry = f.plan, entry.Entry
+	if s.Count > 1 {
 		return f.await(ctx, workflow.ExecuteChildWorkflow(ctx, runsWorkflowName, s))
 	}
 	v, _ = runsWorkflow(ctx, s) // one run never continues as new
@@ -274,9 +276,11 @@ func runsWorkflow(ctx workflow.Context, s spread) (verdict, error) {
 		lanes.Go(ctx, func(ctx workflow.Context) {
 			for s.Next < s.Count && !failed && (s.Next == first || !isLong(ctx)) {
 				row := s.Next
-				s.Next, done = s.Next+1, append(done, engine.Outcome{})
+				s.Next = s.Next + 1
+				done = append(done, engine.Outcome{})
 				v := f.walkJob(ctx, f.do(ctx, runAction, order{Entry: s.Entry, Division: s.Division, Row: row, Outcome: s.Start}))
-				if done[row-first], failed = v.Outcome, failed || !v.Outcome.OK || f.broken; s.InOrder && v.Outcome.Stored != "" {
+				done[row-first], failed = v.Outcome, failed || !v.Outcome.OK || f.broken
+				if s.InOrder && v.Outcome.Stored != "" {
 					s.Start = v.Outcome
 				}
 			}

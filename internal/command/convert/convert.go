@@ -52,7 +52,8 @@ type Converter struct {
 
 // Run converts every file that can be honoured in full, and leaves the others alone.
 func (c *Converter) Run(paths []string) []*Result {
-	results, keepsNames := make([]*Result, len(paths)), false
+	results := make([]*Result, len(paths))
+	keepsNames := false
 	c.outputs, c.sources = map[string]string{}, map[string]string{}
 	for i, path := range paths {
 		r := &Result{Path: path}
@@ -151,7 +152,8 @@ func (c *Converter) write(r *Result) error {
 // removePasswords puts variables of the environment in their place. It returns the mode that fits what is left.
 func (r *Result) removePasswords() fs.FileMode {
 	ReplacePasswords(r.file, func(p Password) string {
-		if r.notef("set %s in the environment, since the password was not copied", p.Variable); p.Optional {
+		r.notef("set %s in the environment, since the password was not copied", p.Variable)
+		if p.Optional {
 			return "${env:" + p.Variable + ":-}"
 		}
 		return "${env:" + p.Variable + "}"
@@ -180,7 +182,8 @@ func usesSQL(file *flow.Pipeline) (uses bool) {
 // rewrite returns the name by which the converted file calls another. One that starts from the file's own folder
 // leads to that file's YAML, or back to the original if there is none.
 func (c *Converter) rewrite(r *Result, name string) string {
-	from, to := absolute(filepath.Dir(r.Path)), absolute(filepath.Dir(r.Output))
+	from := absolute(filepath.Dir(r.Path))
+	to := absolute(filepath.Dir(r.Output))
 	rest, anchored := kettle.CutOwnFolder(name, r.file.IsJob)
 	extension := filepath.Ext(name)
 	if anchored && vars.HasReference(rest) {

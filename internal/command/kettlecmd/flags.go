@@ -28,7 +28,8 @@ var (
 // argument, unless it looks like a flag that is misspelt.
 func (t Tool) parse(words []string) (commandLine, error) {
 	line := commandLine{flags: map[string]string{}, params: map[string]string{}}
-	withValue, switches := slices.Concat(valueFlags, t.valueFlags), slices.Concat(switchFlags, t.switchFlags)
+	withValue := slices.Concat(valueFlags, t.valueFlags)
+	switches := slices.Concat(switchFlags, t.switchFlags)
 	for ; len(words) > 0; words = words[1:] {
 		word := strings.TrimSpace(words[0])
 		if !strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "/") {

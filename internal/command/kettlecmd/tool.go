@@ -98,7 +98,9 @@ func openLog(options *engine.Options, line commandLine, stdout, stderr io.Writer
 			file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, files.Shared)
 		}
 		if err == nil {
-			stdout, stderr, closeLog = io.MultiWriter(file, stdout), io.MultiWriter(file, stderr), func() { file.Close() }
+			stdout = io.MultiWriter(file, stdout)
+			stderr = io.MultiWriter(file, stderr)
+			closeLog = func() { file.Close() }
 		}
 	}
 	options.Log = slog.New(kettlelog.NewHandler(stdout, stderr, kettlelog.Level(line.value("level")), secrets))
@@ -225,7 +227,8 @@ func (s session) locate() (string, error) {
 }
 
 func (s session) list(folder string) error {
-	folders, runnables := s.line.isOn("listdir"), s.line.isOn(s.switchFlags[0])
+	folders := s.line.isOn("listdir")
+	runnables := s.line.isOn(s.switchFlags[0])
 	if !folders && !runnables {
 		return fmt.Errorf("no %s is named; give -%s=NAME", s.noun, s.valueFlags[0])
 	}

@@ -74,7 +74,8 @@ func TestLogTables(t *testing.T) {
 			strings.ReplaceAll(d.URL, "&", "&amp;") + "</attribute></attribute></attributes></connection>"
 		tables := logTable("trans-log-table", "runs", "ID_BATCH", "TRANSNAME", "STATUS", "LINES_READ", "ERRORS", "STARTDATE", "ENDDATE", "LOG_FIELD") +
 			logTable("step-log-table", "steps", "ID_BATCH", "STEPNAME", "LINES_WRITTEN")
-		pipeline, job := filepath.Join(t.TempDir(), "one.ktr"), filepath.Join(t.TempDir(), "job.kjb")
+		pipeline := filepath.Join(t.TempDir(), "one.ktr")
+		job := filepath.Join(t.TempDir(), "job.kjb")
 		for path, text := range map[string]string{
 			pipeline: fmt.Sprintf(oneRow, "<log>"+tables+"</log>", connection),
 			job: "<job>" + connection + logTable("jobentry-log-table", "entries", "JOBENTRYNAME", "RESULT") +

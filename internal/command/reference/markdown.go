@@ -94,7 +94,8 @@ func (p *page) link(t reflect.Type) string {
 		if slices.ContainsFunc(p.shared, func(other reflect.Type) bool { return strings.EqualFold(other.Name(), t.Name()) }) {
 			words = path.Base(t.PkgPath()) + " " + words
 		}
-		p.titles[t], p.shared = strings.ToUpper(words[:1])+words[1:]+" settings", append(p.shared, t)
+		p.titles[t] = strings.ToUpper(words[:1]) + words[1:] + " settings"
+		p.shared = append(p.shared, t)
 	}
 	title := strings.ToLower(p.titles[t])
 	return fmt.Sprintf("[%s](#%s)", title, strings.ReplaceAll(title, " ", "-"))

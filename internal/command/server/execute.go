@@ -106,7 +106,8 @@ func (s *Server) read(k kind, form url.Values, secrets *vars.Secrets) (request s
 			values[name] = given[0]
 		}
 	}
-	request.Level, request.Options.Narrate = kettlelog.LevelOf(form.Get("level")).Level(), true
+	request.Level = kettlelog.LevelOf(form.Get("level")).Level()
+	request.Options.Narrate = true
 	request.Options.Params, err = request.Options.Vars.Admit(values, func(name string) bool {
 		return slices.ContainsFunc(request.File.Params, func(p flow.Param) bool { return p.Name == name })
 	})
@@ -132,7 +133,8 @@ func (s *Server) leave(run *supervise.Run) {
 	defer s.closed.Done()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.open--; run != nil {
+	s.open--
+	if run != nil {
 		status := run.Outermost().Status()
 		s.ended[status.State]++
 		s.busy += status.Elapsed

@@ -24,7 +24,9 @@ func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
 // metrics writes Prometheus's text format.
 func (s *Server) metrics(w http.ResponseWriter, _ *http.Request) {
 	s.mu.Lock()
-	open, busy, ended := s.open, s.busy, maps.Clone(s.ended)
+	open := s.open
+	busy := s.busy
+	ended := maps.Clone(s.ended)
 	s.mu.Unlock()
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(heap)

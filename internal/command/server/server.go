@@ -79,7 +79,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 
 func (s *Server) drain() {
 	s.mu.Lock()
-	if s.stopping = true; s.open > 0 {
+	s.stopping = true
+	if s.open > 0 {
 		s.Log.Info(fmt.Sprintf("stopping: %d runs have %s to end", s.open, s.Grace))
 	}
 	s.mu.Unlock()

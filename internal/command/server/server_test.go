@@ -82,7 +82,8 @@ func serve(t *testing.T, config server.Config, files map[string]string) *rig {
 }
 
 func (r *rig) check(err error) {
-	if r.Helper(); err != nil {
+	r.Helper()
+	if err != nil {
 		r.Fatal(err)
 	}
 }
@@ -111,7 +112,9 @@ func (r *rig) send(path string, change func(*http.Request)) (got reply) {
 	}
 	defer response.Body.Close()
 	body, _ := io.ReadAll(response.Body)
-	if got.Code, got.Body = response.StatusCode, string(body); strings.HasPrefix(path, "/kettle") {
+	got.Code = response.StatusCode
+	got.Body = string(body)
+	if strings.HasPrefix(path, "/kettle") {
 		if err := xml.Unmarshal(body, &got); err != nil {
 			r.Errorf("%v in %s", err, body)
 		}
@@ -147,7 +150,8 @@ func (r *rig) runJob(pairs ...string) reply {
 }
 
 func (r *rig) want(got reply, code int, part string) {
-	if r.Helper(); got.Code != code || !strings.Contains(got.Message+got.Error+got.Body, part) {
+	r.Helper()
+	if got.Code != code || !strings.Contains(got.Message+got.Error+got.Body, part) {
 		r.Errorf("got %d %s, want %d with %q", got.Code, got.Body, code, part)
 	}
 }
@@ -294,8 +298,10 @@ func TestMemoryStaysFlat(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return stats.HeapAlloc
 	}
-	early, late := heapAfter(2*server.History), heapAfter(*manyRuns-2*server.History)
-	if t.Logf("the heap held %d KiB after %d runs, and %d KiB after %d", early>>10, 2*server.History, late>>10, *manyRuns); late > early+early/10 {
+	early := heapAfter(2 * server.History)
+	late := heapAfter(*manyRuns - 2*server.History)
+	t.Logf("the heap held %d KiB after %d runs, and %d KiB after %d", early>>10, 2*server.History, late>>10, *manyRuns)
+	if late > early+early/10 {
 		t.Error("it has grown")
 	}
 }

@@ -15,7 +15,8 @@ import (
 
 // named returns the runs that a request means, oldest first: by their id, or else by the name of the file.
 func (s *Server) named(k kind, r *http.Request) ([]*supervise.Run, error) {
-	id, name := r.Form.Get("id"), r.Form.Get("name")
+	id := r.Form.Get("id")
+	name := r.Form.Get("name")
 	runs := slices.DeleteFunc(s.runs.Runs(), func(run *supervise.Run) bool {
 		file := run.Outermost()
 		if id != "" || file.IsJob != k.isJob {
@@ -53,7 +54,8 @@ func (s *Server) overview(*http.Request) (any, error) {
 	all := overview{Status: "Online"}
 	for _, run := range s.runs.Runs() {
 		report := describe(run)
-		if report.Steps = nil; run.Outermost().IsJob {
+		report.Steps = nil
+		if run.Outermost().IsJob {
 			all.Jobs = append(all.Jobs, report)
 		} else {
 			all.Transformations = append(all.Transformations, report)
@@ -112,7 +114,8 @@ func describe(run *supervise.Run) *report {
 		r.Outcome = &outcome{counts: total, OK: flag(status.State == engine.Finished), Stopped: flag(status.State == engine.Stopped)}
 	}
 	if status.State == engine.Failed {
-		r.Error, r.Outcome.Errors = explain(run, status), 1
+		r.Error = explain(run, status)
+		r.Outcome.Errors = 1
 	}
 	return r
 }

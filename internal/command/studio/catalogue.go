@@ -69,7 +69,8 @@ func (c *catalogue) add(s *setting.Shape) int {
 		return place
 	}
 	described := &shape{Name: s.Type.String(), Form: s.Form, Choices: s.Choices, Properties: []property{}}
-	c.places[s], c.Shapes = len(c.Shapes), append(c.Shapes, described)
+	c.places[s] = len(c.Shapes)
+	c.Shapes = append(c.Shapes, described)
 	if s.Item != nil {
 		described.Item = c.add(s.Item)
 	}

@@ -35,7 +35,8 @@ func connected[T any](c *call, request browsing, look func(context.Context, *db.
 		return answer, err
 	}
 	defer conn.Close()
-	expand, name := program.Scope().ExpandMessage, request.Table
+	expand := program.Scope().ExpandMessage
+	name := request.Table
 	return look(ctx, conn, db.TableName{Catalog: expand(name.Catalog), Schema: expand(name.Schema), Name: expand(name.Name)})
 }
 

@@ -36,7 +36,8 @@ type hop struct {
 }
 
 func documentOf(d *yaml.Draft) *document {
-	p, list := d.Pipeline, yaml.ListKey(d.Pipeline.IsJob)
+	p := d.Pipeline
+	list := yaml.ListKey(d.Pipeline.IsJob)
 	header := setting.NewMapping()
 	for _, entry := range d.Root.Entries {
 		if entry.Key != list && entry.Key != "layout" {
@@ -55,12 +56,14 @@ func documentOf(d *yaml.Draft) *document {
 
 // applyTo returns text changed to hold the document.
 func (doc *document) applyTo(text string) (string, error) {
-	list, layout := setting.ListOf(), setting.NewMapping()
+	list := setting.ListOf()
+	layout := setting.NewMapping()
 	for _, b := range doc.Boxes {
 		if b.Body.Node == nil || engine.NewSettings(b.Type, doc.IsJob) == nil {
 			return "", errors.New("step " + b.Name + " has no known type")
 		}
-		if list.Items = append(list.Items, b.Body.Node); b.Place != nil {
+		list.Items = append(list.Items, b.Body.Node)
+		if b.Place != nil {
 			layout.Set(b.Name, yaml.Place(*b.Place))
 		}
 	}
@@ -68,7 +71,8 @@ func (doc *document) applyTo(text string) (string, error) {
 	if doc.Header.Node != nil {
 		root.Entries = doc.Header.Entries
 	}
-	if root.Set(yaml.ListKey(doc.IsJob), list); layout.Entries != nil {
+	root.Set(yaml.ListKey(doc.IsJob), list)
+	if layout.Entries != nil {
 		root.Set("layout", layout)
 	}
 	hops := make([]flow.Hop, len(doc.Hops))

@@ -140,12 +140,14 @@ func (c *call) examine(d draft) (examination, error) {
 	for _, err := range []error{l.faults.Err(), err, program.Doubts().Err()} {
 		for _, p := range c.problems(l.file.Path, err) {
 			if key := [2]string{p.Step, p.Message}; !seen[key] {
-				seen[key], e.Problems = true, append(e.Problems, p)
+				seen[key] = true
+				e.Problems = append(e.Problems, p)
 			}
 		}
 	}
 	used, undefined := program.Variables()
-	e.Variables, e.Undefined = c.variables(program.Scope(), used), append(e.Undefined, undefined...)
+	e.Variables = c.variables(program.Scope(), used)
+	e.Undefined = append(e.Undefined, undefined...)
 	for _, step := range l.file.Steps {
 		if fields, known := program.Incoming(step.Name); known {
 			e.Incoming[step.Name] = supervise.FieldsOf(fields)

@@ -80,7 +80,8 @@ func (c *call) translate(name string) (string, *fromKettle, error) {
 	}
 	k := &fromKettle{SavesAs: c.folder.yamlBeside(name), Pads: file.Pads, Idle: file.Idle, Unsupported: map[string]string{}, ReadOnly: file.Faults != nil}
 	for _, step := range file.Steps {
-		if k.ReadOnly = k.ReadOnly || step.Faults != nil; engine.NewSettings(step.Type, file.IsJob) == nil {
+		k.ReadOnly = k.ReadOnly || step.Faults != nil
+		if engine.NewSettings(step.Type, file.IsJob) == nil {
 			k.Unsupported[step.Name], step.Type, step.Settings = step.Type, "dummy", nil
 		}
 	}
@@ -95,7 +96,8 @@ func (c *call) translate(name string) (string, *fromKettle, error) {
 	for i := range k.Pads {
 		k.Pads[i].Text = c.secrets.Mask(k.Pads[i].Text)
 	}
-	file.ConvertedFrom, file.Path = filepath.Base(name), k.SavesAs
+	file.ConvertedFrom = filepath.Base(name)
+	file.Path = k.SavesAs
 	file.NoteIdle()
 	return string(yaml.Write(file)), k, nil
 }

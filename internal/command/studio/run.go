@@ -32,7 +32,8 @@ func (c *call) start(request starting) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if l.options.Preview = request.Preview; request.Preview != "" {
+	l.options.Preview = request.Preview
+	if request.Preview != "" {
 		if request.Rows < 1 || request.Rows > maxPreviewRows {
 			return "", fmt.Errorf("a preview shows from 1 to %d rows", maxPreviewRows)
 		}
@@ -179,7 +180,8 @@ type history struct {
 func (c *call) history(nothing) (answer history, err error) {
 	answer.Runs = []pastRun{}
 	for _, run := range slices.Backward(c.runs.Runs()) {
-		if file := run.Outermost(); !run.IsPreview() {
+		file := run.Outermost()
+		if !run.IsPreview() {
 			status := file.Status()
 			answer.Runs = append(answer.Runs, pastRun{run.ID, c.folder.name(file.Path), run.Started, status.Elapsed, status.State})
 		}

@@ -77,7 +77,8 @@ func (f *fixture) try(route string, request, answer any) int {
 	r.AddCookie(&http.Cookie{Name: "gooseneck_80", Value: f.server.token})
 	w := httptest.NewRecorder()
 	f.handler.ServeHTTP(w, r)
-	if f.sent.Write(w.Body.Bytes()); w.Code == http.StatusOK && answer != nil {
+	f.sent.Write(w.Body.Bytes())
+	if w.Code == http.StatusOK && answer != nil {
 		must(f.T, json.Unmarshal(w.Body.Bytes(), answer))
 	}
 	return w.Code
@@ -85,7 +86,8 @@ func (f *fixture) try(route string, request, answer any) int {
 
 func (f *fixture) call(route string, request, answer any) {
 	f.Helper()
-	if before := f.sent.Len(); f.try(route, request, answer) != http.StatusOK {
+	before := f.sent.Len()
+	if f.try(route, request, answer) != http.StatusOK {
 		f.Fatalf("%s: %s", route, f.sent.String()[before:])
 	}
 }
@@ -121,7 +123,8 @@ func TestGuard(t *testing.T) {
 		"no origin":           {"POST", "http://localhost/api/files", "", token, 403},
 		"a link to the API":   {"GET", "http://localhost/api/files", "", token, 405},
 	} {
-		r, w := httptest.NewRequest(c.method, c.url, strings.NewReader("{}")), httptest.NewRecorder()
+		r := httptest.NewRequest(c.method, c.url, strings.NewReader("{}"))
+		w := httptest.NewRecorder()
 		r.Header.Set("Origin", c.origin)
 		r.AddCookie(&http.Cookie{Name: "gooseneck_80", Value: c.cookie})
 		f.handler.ServeHTTP(w, r)
@@ -192,7 +195,8 @@ func TestSecretsStayOnTheServer(t *testing.T) {
 	if at := strings.Index(f.sent.String(), "s3cret"); at >= 0 {
 		t.Errorf("sent: %s", f.sent.String()[max(0, at-200):at+8])
 	}
-	if file.Base, file.Document = "name: hidden_0123456789abcdef\nsteps: []", nil; f.try("run", file, nil) != 400 {
+	file.Base, file.Document = "name: hidden_0123456789abcdef\nsteps: []", nil
+	if f.try("run", file, nil) != 400 {
 		t.Error("a stand-in from another studio was taken as text")
 	}
 }
@@ -209,7 +213,8 @@ func TestSavingNoticesAChangeOnDisk(t *testing.T) {
 func TestAnUnsupportedKettleFileOpensButIsNotSaved(t *testing.T) {
 	f := newFixture(t, map[string]string{"a.ktr": "<transformation><step><name>odd</name><type>Odd</type><GUI><draw>Y</draw></GUI></step></transformation>"})
 	file := f.open("a.ktr")
-	if file.Version = ""; len(file.Document.Boxes) != 1 || f.try("save", file, nil) != 400 || f.read("a.yaml") != "" {
+	file.Version = ""
+	if len(file.Document.Boxes) != 1 || f.try("save", file, nil) != 400 || f.read("a.yaml") != "" {
 		t.Errorf("got %s", &f.sent)
 	}
 }
@@ -247,7 +252,8 @@ func TestEveryExampleIsSavedAsItWasOpened(t *testing.T) {
 		text := yaml.ListKey(isJob) + ":" + example + "\n"
 		f.write("a.yaml", text)
 		file := f.open("a.yaml")
-		if f.call("save", file, nil); file.Document == nil || f.read("a.yaml") != text {
+		f.call("save", file, nil)
+		if file.Document == nil || f.read("a.yaml") != text {
 			t.Errorf("%s\nbecame\n%s", text, f.read("a.yaml"))
 		}
 	}

@@ -45,7 +45,8 @@ func TestMendingABrokenFileKeepsItsSecrets(t *testing.T) {
 	f := newFixture(t, map[string]string{"a.yaml": sound + "]"})
 	file := f.open("a.yaml")
 	file.Base = strings.TrimSuffix(file.Base, "]")
-	if f.call("save", file, nil); f.read("a.yaml") != sound {
+	f.call("save", file, nil)
+	if f.read("a.yaml") != sound {
 		t.Errorf("saved:\n%s", f.read("a.yaml"))
 	}
 }
@@ -103,7 +104,8 @@ func TestABrokenFileShowsNoSecret(t *testing.T) {
 		f := newFixture(t, map[string]string{"a.yaml": text})
 		file := f.open("a.yaml")
 		f.call("examine", file, nil)
-		if f.call("save", file, nil); f.read("a.yaml") != text {
+		f.call("save", file, nil)
+		if f.read("a.yaml") != text {
 			t.Errorf("saved:\n%s", f.read("a.yaml"))
 		}
 		if strings.Contains(f.sent.String(), "s3cret") {

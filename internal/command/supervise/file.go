@@ -146,7 +146,8 @@ func (f *File) refresh() {
 	if f.program == nil || f.status.State == engine.Waiting {
 		return
 	}
-	if f.status.Elapsed = time.Since(f.started); !f.IsJob {
+	f.status.Elapsed = time.Since(f.started)
+	if !f.IsJob {
 		f.status.Steps, f.status.Hops = f.program.Stats(), f.program.Traffic()
 		f.status.Rows = map[string]int64{}
 		for step, sample := range f.samples {
@@ -176,7 +177,8 @@ func (f *File) plot() {
 }
 
 func (f *File) addPoint() {
-	if f.refresh(); f.IsJob {
+	f.refresh()
+	if f.IsJob {
 		return
 	}
 	if len(f.points) >= maxPoints {
@@ -208,7 +210,8 @@ func (w watch) Rows(step string, fields value.Fields, b *batch.Batch) {
 func (w watch) Entry(name string, state engine.State, elapsed time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if delete(w.status.Errors, name); state == engine.Running {
+	delete(w.status.Errors, name)
+	if state == engine.Running {
 		w.entered[name] = time.Now()
 	} else if state == engine.Failed {
 		w.status.Errors[name] = w.run.lastError(name, w.entered[name])

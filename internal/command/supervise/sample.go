@@ -33,7 +33,8 @@ func (s *Sample) Take(fields value.Fields, b *batch.Batch, conventions value.Con
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.fields = fields; b != nil && !s.full() {
+	s.fields = fields
+	if b != nil && !s.full() {
 		if err := s.add(b.Slice(0, min(b.Len, s.Wanted-len(s.rows))), conventions); err != nil {
 			return err
 		}
@@ -65,7 +66,8 @@ func (s *Sample) add(b *batch.Batch, conventions value.Conventions) error {
 			if !texts.IsNull(row) {
 				text = new(strings.Clone(texts.Values[row])) // or it would hold on to its whole chunk of the file
 			}
-			rows[row], s.bytes = append(rows[row], text), s.bytes+len(texts.Values[row])+perCell
+			rows[row] = append(rows[row], text)
+			s.bytes = s.bytes + len(texts.Values[row]) + perCell
 		}
 	}
 	s.rows = append(s.rows, rows...)

@@ -31,7 +31,8 @@ func TestStoppingEndsTheStatementInTheServer(t *testing.T) {
 			ended <- err
 		}(d.Open())
 		started := running("1")
-		if stop(); !started || !errors.Is(<-ended, context.Canceled) || !running("0") {
+		stop()
+		if !started || !errors.Is(<-ended, context.Canceled) || !running("0") {
 			t.Fatal("the statement did not start, or did not stop")
 		}
 		d.WantRows("SELECT count(*) FROM t", "3000")

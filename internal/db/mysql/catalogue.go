@@ -88,7 +88,8 @@ func (s *session) readColumns(t *db.Table, rows [][]string) {
 			Serial: strings.Contains(extra, "AUTO_INCREMENT"),
 		}
 		c.Scale, _ = strconv.Atoi(row[5]) // the query gives a number
-		if describeColumn(&c, row[1]); c.Kind == db.KindText && row[6] != "utf8mb4" {
+		describeColumn(&c, row[1])
+		if c.Kind == db.KindText && row[6] != "utf8mb4" {
 			c.Cast = fmt.Sprintf("CONVERT('' USING %s) COLLATE %s", row[6], row[7])
 		}
 		t.Columns = append(t.Columns, c)
@@ -98,7 +99,8 @@ func (s *session) readColumns(t *db.Table, rows [][]string) {
 func describeColumn(c *db.Column, dataType string) {
 	switch dataType {
 	case "tinyint", "smallint", "mediumint", "int", "bigint":
-		if c.Kind, c.Exact = db.KindInteger, true; dataType == "bigint" && strings.Contains(c.Type, "unsigned") {
+		c.Kind, c.Exact = db.KindInteger, true
+		if dataType == "bigint" && strings.Contains(c.Type, "unsigned") {
 			c.Kind = db.KindDecimal
 		}
 	case "year":
@@ -136,7 +138,8 @@ func readIndexes(t *db.Table, rows [][]string) {
 		if t.KeepsHistory && err == nil && last.Generated && last.Kind == db.KindTimestamp && len(index) > 1 {
 			index = index[:len(index)-1]
 		}
-		if t.AddIndex(db.Pluck(index, 1), index[0][2] == "0"); index[0][0] == "PRIMARY" {
+		t.AddIndex(db.Pluck(index, 1), index[0][2] == "0")
+		if index[0][0] == "PRIMARY" {
 			t.PrimaryKey = db.Pluck(index, 1)
 		}
 	}
@@ -207,7 +210,8 @@ func (s *session) actionOf(ctx context.Context, fk db.ForeignKey) (db.Action, er
 // readAccess finds out what the user may lock and see.
 func (s *session) readAccess(ctx context.Context, t *db.Table) error {
 	denied, err := s.isDenied(ctx, "SELECT 1 FROM "+t.SQL+" FOR UPDATE")
-	if t.NoLocking = denied; err != nil {
+	t.NoLocking = denied
+	if err != nil {
 		return err
 	}
 	// A user with no right on the whole database is not even told that a table is missing.

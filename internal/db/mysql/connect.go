@@ -57,7 +57,8 @@ func parse(a db.Address) (db.Connector, error) {
 	if err := config.Apply(mysql.TinyInt1IsBool(flagsAreBooleans)); err != nil {
 		return nil, err
 	}
-	variables, portably := a.Take("sessionVariables"), a.Take("portable") == "true"
+	variables := a.Take("sessionVariables")
+	portably := a.Take("portable") == "true"
 	// A lax server would cut a value that does not fit, and so would any for a table that cannot roll back.
 	if !strings.EqualFold(a.Take("jdbcCompliantTruncation"), "false") {
 		variables = "sql_mode = concat(@@sql_mode, ',STRICT_ALL_TABLES'), " + variables
@@ -67,7 +68,8 @@ func parse(a db.Address) (db.Connector, error) {
 	if err != nil {
 		return nil, err
 	}
-	if a.Take(append(driverTuning, "tinyInt1isBit")...); a.IsJDBC {
+	a.Take(append(driverTuning, "tinyInt1isBit")...)
+	if a.IsJDBC {
 		a.Take("wait_timeout") // people add this server variable, which no JDBC driver passes on
 	}
 	return func(ctx context.Context) (db.Dialect, error) {
@@ -83,10 +85,13 @@ func parse(a db.Address) (db.Connector, error) {
 // parseTLS reads the many spellings of how far to trust the server. The function it returns reads the files.
 func parseTLS(a db.Address) (func(*mysql.Config) error, error) {
 	is := func(word string, names ...string) bool { return strings.EqualFold(a.Take(names...), word) }
-	useSSL, required := a.Take("useSSL", "ssl"), is("true", "requireSSL")
+	useSSL := a.Take("useSSL", "ssl")
+	required := is("true", "requireSSL")
 	trusting := is("false", "verifyServerCertificate")
 	trusting = is("true", "trustServerCertificate") || trusting
-	authority, certificate, key := a.Take("ssl-ca", "sslrootcert", "serverSslCert"), a.Take("ssl-cert", "sslcert"), a.Take("ssl-key", "sslkey")
+	authority := a.Take("ssl-ca", "sslrootcert", "serverSslCert")
+	certificate := a.Take("ssl-cert", "sslcert")
+	key := a.Take("ssl-key", "sslkey")
 	mode := strings.ReplaceAll(strings.ToLower(a.Take("ssl-mode", "sslMode", "tls")), "_", "-")
 	switch wanted := required || strings.EqualFold(useSSL, "true") || authority != "" || certificate != ""; {
 	case mode != "":
@@ -97,7 +102,8 @@ func parseTLS(a db.Address) (func(*mysql.Config) error, error) {
 	case strings.EqualFold(useSSL, "false"):
 		mode = "disabled"
 	}
-	config, optional := &tls.Config{ServerName: a.Hostname()}, false
+	config := &tls.Config{ServerName: a.Hostname()}
+	optional := false
 	switch mode {
 	case "disabled", "disable", "false":
 		return func(*mysql.Config) error { return nil }, nil
@@ -188,9 +194,11 @@ func (s *session) readSession(ctx context.Context) error {
 		return err
 	}
 	facts := rows[0]
-	s.zone, s.losslessQuery = zoneNamed(facts[6], facts[7]), ""
+	s.zone = zoneNamed(facts[6], facts[7])
+	s.losslessQuery = ""
 	number, _, _ := strings.Cut(facts[0], "-")
-	s.isMariaDB, s.logsStatements = strings.Contains(facts[0], "MariaDB"), facts[2] == "1"
+	s.isMariaDB = strings.Contains(facts[0], "MariaDB")
+	s.logsStatements = facts[2] == "1"
 	t := db.Traits{
 		Server: "MySQL " + number, Database: facts[3], Syntax: defaultSyntax, Quote: "`", Marker: func(int) string { return "?" },
 		Lock: " FOR UPDATE", WeakLock: " LOCK IN SHARE MODE", DeleteLimit: true, Savepoints: savepoints, Tuple: tupleOf(facts[0]),

@@ -127,7 +127,8 @@ func (s *session) findEscapes(ctx context.Context, t *db.Table) error {
 // wordsReached returns the words of some SQL, and of the bodies that it leads to. Each body comes after the name of its
 // routine, or of its trigger's table.
 func (s *session) wordsReached(sql string, bodies [][]string) map[string]bool {
-	words, pending := s.words(sql), slices.Clone(bodies)
+	words := s.words(sql)
+	pending := slices.Clone(bodies)
 	for {
 		at := slices.IndexFunc(pending, func(body []string) bool { return words[strings.ToLower(body[0])] })
 		if at < 0 {

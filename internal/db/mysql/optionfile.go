@@ -46,7 +46,8 @@ func applyOptionFile(a db.Address) error {
 	if a.Database() == "" {
 		a.Path = "/" + options["database"]
 	}
-	user, password := cmp.Or(a.User.Username(), options["user"]), a.Password()
+	user := cmp.Or(a.User.Username(), options["user"])
+	password := a.Password()
 	if options["user"] == "" || options["user"] == user {
 		password = cmp.Or(password, os.Getenv("MYSQL_PWD"), options["password"])
 	}

@@ -128,7 +128,9 @@ func (s *session) read(ctx context.Context, rows resultRows, reader db.Reader) e
 	if err := reader.Columns(func() []db.ResultColumn { return s.resultColumns(rows) }); err != nil {
 		return err
 	}
-	values, row, digits := make([]driver.Value, width), make(db.Row, width), make([][]byte, width)
+	values := make([]driver.Value, width)
+	row := make(db.Row, width)
+	digits := make([][]byte, width)
 	for {
 		if err := rows.Next(values); errors.Is(err, io.EOF) {
 			return nil
@@ -206,11 +208,13 @@ func (s *session) resultColumns(rows resultRows) []db.ResultColumn {
 			c.Field = s.config.DecimalField(name, int(precision), int(scale))
 			c.Length = 0 // a length would pad the number with zeros
 		case typeName == "DATE":
-			c.Field, c.Plain = s.config.TimeField(name, db.KindDate), s.plainDate
+			c.Field = s.config.TimeField(name, db.KindDate)
+			c.Plain = s.plainDate
 		case typeName == "TIMESTAMP" && !s.config.LocalTimes:
 			*c = s.timestampColumn(name)
 		case typeName == "DATETIME", typeName == "TIMESTAMP":
-			c.Field, c.Plain = s.config.TimeField(name, db.KindTimestamp), s.plainDate
+			c.Field = s.config.TimeField(name, db.KindTimestamp)
+			c.Plain = s.plainDate
 		case typeName == "TIME":
 			*c = s.config.TimeOfDay(name)
 		case typeName == "BIT" && s.config.LocalTimes:
@@ -269,7 +273,8 @@ func wrap(ctx context.Context, err error) error {
 	} else if strings.Contains(e.Message, " for column ") && slices.Contains([]uint16{1264, 1265, 1292, 1366, 1406, 3140}, server.Number) {
 		e.Message += "; " + db.UnfitCure
 	}
-	switch class := string(server.SQLState[:2]); server.Number {
+	class := string(server.SQLState[:2])
+	switch server.Number {
 	case 1205, 1213, 1020: // lock wait, deadlock, a row changed under a snapshot
 		e.Class = db.Retry
 	case 1053, 1927, 4031: // shutdown, killed, idle too long

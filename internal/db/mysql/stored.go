@@ -51,7 +51,8 @@ func (s *session) AsStored(ctx context.Context, c *db.Column, cells [][]byte) (s
 // asMembers spells the cells of an ENUM or a SET as its type does, whatever their case and order.
 func asMembers(c *db.Column, cells [][]byte) [][]byte {
 	kind, list, _ := strings.Cut(strings.TrimSuffix(c.Type, "')"), "('")
-	members, stored := strings.Split(list, "','"), slices.Clone(cells)
+	members := strings.Split(list, "','")
+	stored := slices.Clone(cells)
 	for i, cell := range cells {
 		given := []string{string(cell)}
 		if kind == "set" {

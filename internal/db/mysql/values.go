@@ -25,7 +25,8 @@ func (s *session) queryValues(ctx context.Context, template, sql string, reader 
 	checked := &exactReader{Reader: reader, session: s}
 	if s.needsSeconds() {
 		if inner, names, types := s.probe(ctx, sql); slices.Contains(types, "TIMESTAMP") {
-			sql, checked.types = s.selectSeconds(ctx, sql, inner, names, types), types
+			sql = s.selectSeconds(ctx, sql, inner, names, types)
+			checked.types = types
 		}
 	}
 	rows, release, err := s.queryPrepared(ctx, sql)
@@ -70,7 +71,8 @@ func (s *session) selectSeconds(ctx context.Context, sql, inner string, names, t
 			items[i] = readSeconds(items[i])
 			continue
 		}
-		name, seconds := items[i], fmt.Sprint("gooseneck_seconds", i)
+		name := items[i]
+		seconds := fmt.Sprint("gooseneck_seconds", i)
 		items[i] = fmt.Sprintf("IF(%s IN (%s), CONCAT('%s', %[1]s), %[4]s)", name, nearbyTimes(name), doubtMark, readSeconds(name))
 		if !canAddItems {
 			continue
@@ -179,7 +181,8 @@ func (s *session) probe(ctx context.Context, sql string) (inner string, names, t
 		if err != nil {
 			continue // running the query itself reports what is wrong with it
 		}
-		names, types = result.Columns(), typesOf(result.(resultRows))
+		names = result.Columns()
+		types = typesOf(result.(resultRows))
 		_ = result.Close() // the next statement meets a broken connection too
 		return query + " gooseneck_query", names, types
 	}

@@ -84,7 +84,8 @@ func (s *session) Assign(ctx context.Context, m db.Match, rest string, columns [
 			values[i].Kind = db.KindText
 		}
 	}
-	most, order := len(cells), "%[2]s STRAIGHT_JOIN %[1]s" // with no index, each statement reads the table, and only once
+	most := len(cells)
+	order := "%[2]s STRAIGHT_JOIN %[1]s" // with no index, each statement reads the table, and only once
 	if m.IsIndexed() {
 		most, order = 1000, "%s STRAIGHT_JOIN %s"
 	}

@@ -31,7 +31,8 @@ func (s *session) Outline(ctx context.Context, name db.TableName) (*db.Table, er
 		return nil, fmt.Errorf("table %s is gone, or this user may not see it", name)
 	}
 	for _, index := range db.Groups(results[1], 1) {
-		if t.AddIndex(db.Pluck(index, 1), index[0][2] == "1"); index[0][3] == "1" {
+		t.AddIndex(db.Pluck(index, 1), index[0][2] == "1")
+		if index[0][3] == "1" {
 			t.PrimaryKey = db.Pluck(index, 1)
 		}
 	}

@@ -118,11 +118,13 @@ func rewriteOracle(text string) (string, error) {
 	}
 	place, query, _ := strings.Cut(strings.TrimSpace(rest[at+1:]), "?")
 	place, secure := strings.CutPrefix(place, "tcps:")
-	if place = strings.TrimPrefix(strings.TrimPrefix(place, "tcp:"), "//"); secure {
+	place = strings.TrimPrefix(strings.TrimPrefix(place, "tcp:"), "//")
+	if secure {
 		options.Set("ssl", "true")
 	}
 	host, service, hasService := strings.Cut(place, "/")
-	switch colon := strings.LastIndexByte(place, ':'); {
+	colon := strings.LastIndexByte(place, ':')
+	switch {
 	case strings.HasPrefix(place, "("):
 		target.Path = "/"
 		options.Set("connStr", place)
@@ -163,7 +165,8 @@ func oracleTarget(a db.Address) (string, error) {
 		}
 	}
 	descriptor := strings.ToUpper(strings.Join(strings.Fields(options.Get("connStr")), ""))
-	asked, verifies := strings.EqualFold(options.Get("SSL"), "true"), strings.EqualFold(options.Get("SSL VERIFY"), "true")
+	asked := strings.EqualFold(options.Get("SSL"), "true")
+	verifies := strings.EqualFold(options.Get("SSL VERIFY"), "true")
 	verifies = strings.EqualFold(a.Take("oracle.net.ssl_server_dn_match", "ssl_server_dn_match"), "true") || verifies
 	switch {
 	case strings.Contains(descriptor, "SSL_SERVER_CERT_DN"), strings.Contains(descriptor, "WALLET"):

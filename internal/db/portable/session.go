@@ -133,8 +133,11 @@ func (s *session) read(rows *sql.Rows, reader db.Reader) error {
 	if err := reader.Columns(func() []db.ResultColumn { return s.resultColumns(types) }); err != nil {
 		return err
 	}
-	values, places, kinds := make([]any, len(types)), make([]any, len(types)), make([]db.Kind, len(types))
-	row, buffers := make(db.Row, len(types)), make([][]byte, len(types))
+	values := make([]any, len(types))
+	places := make([]any, len(types))
+	kinds := make([]db.Kind, len(types))
+	row := make(db.Row, len(types))
+	buffers := make([][]byte, len(types))
 	for i, t := range types {
 		places[i], kinds[i], buffers[i] = &values[i], s.kindOf(t.DatabaseTypeName()), []byte{}
 	}
@@ -143,7 +146,8 @@ func (s *session) read(rows *sql.Rows, reader db.Reader) error {
 			return err
 		}
 		for i, v := range values {
-			if row[i] = nil; v == nil {
+			row[i] = nil
+			if v == nil {
 				continue
 			} else if s.Value != nil {
 				v = s.Value(kinds[i], v)

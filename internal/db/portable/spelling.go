@@ -97,7 +97,8 @@ func (s *session) argument(arg any) string {
 	case db.Instant:
 		return s.argument(v.Time)
 	case time.Time:
-		kind, arg = db.KindTimestamp, v.Truncate(time.Microsecond)
+		kind = db.KindTimestamp
+		arg = v.Truncate(time.Microsecond)
 	case float64:
 		kind = db.KindFloat
 	default:

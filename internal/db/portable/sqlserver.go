@@ -158,7 +158,8 @@ func rewriteSQLServer(text string) (string, error) {
 		var given string
 		if braced, isBraced := strings.CutPrefix(rest, "{"); isBraced {
 			given, properties, _ = strings.Cut(strings.ReplaceAll(braced, "}}", "\x00"), "}")
-			given, properties = strings.ReplaceAll(given, "\x00", "}"), strings.ReplaceAll(properties, "\x00", "}}")
+			given = strings.ReplaceAll(given, "\x00", "}")
+			properties = strings.ReplaceAll(properties, "\x00", "}}")
 		} else if given, properties, _ = strings.Cut(rest, ";"); !strings.EqualFold(name, "password") && strings.Contains(given, "?") {
 			given, query, _ = strings.Cut(given, "?") // a Kettle connection's further options
 		}

@@ -58,7 +58,9 @@ func resolve(a db.Address) {
 	for _, try := range tries {
 		port := strconv.Itoa(int(try.Port))
 		if address := net.JoinHostPort(try.Host, port); !slices.Contains(addresses, address) {
-			hosts, ports, addresses = append(hosts, try.Host), append(ports, port), append(addresses, address)
+			hosts = append(hosts, try.Host)
+			ports = append(ports, port)
+			addresses = append(addresses, address)
 		}
 	}
 	a.Take("host", "port", "dbname", "database")

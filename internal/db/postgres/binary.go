@@ -50,7 +50,8 @@ func binaryCopy(t *db.Table, columns []db.Column) string {
 func packRow(dst []byte, row int, packers []valuePacker, isNull func(column, row int) bool) []byte {
 	dst = binary.BigEndian.AppendUint16(dst, uint16(len(packers)))
 	for i, pack := range packers {
-		if dst = append(dst, 0xff, 0xff, 0xff, 0xff); isNull(i, row) {
+		dst = append(dst, 0xff, 0xff, 0xff, 0xff)
+		if isNull(i, row) {
 			continue
 		}
 		start := len(dst)
@@ -152,7 +153,8 @@ func packNumeric(dst, cell []byte) []byte {
 			group, whole = digits(whole[:n]), whole[n:]
 		} else {
 			n = min(4, len(fraction))
-			group, fraction = digits(fraction[:n])*powersOfTen[4-n], fraction[n:]
+			group = digits(fraction[:n]) * powersOfTen[4-n]
+			fraction = fraction[n:]
 		}
 		if group < 0 {
 			return nil
@@ -172,7 +174,9 @@ func days(cell []byte) (int64, bool) {
 	if len(cell) != len(time.DateOnly) || cell[4] != '-' || cell[7] != '-' {
 		return 0, false
 	}
-	year, month, day := digits(cell[:4]), digits(cell[5:7]), digits(cell[8:])
+	year := digits(cell[:4])
+	month := digits(cell[5:7])
+	day := digits(cell[8:])
 	at := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
 	return (at.Unix() - epochSeconds) / daySeconds, year > 0 && month >= 1 && month <= 12 && day >= 1 && (day <= 28 || at.Day() == int(day))
 }
@@ -191,7 +195,10 @@ func packTimestamp(dst, cell []byte) []byte {
 	}
 	n, ok := days(cell[:10])
 	fraction := cell[min(whole+1, len(cell)):]
-	hour, minute, second, micro := digits(cell[11:13]), digits(cell[14:16]), digits(cell[17:whole]), digits(fraction)
+	hour := digits(cell[11:13])
+	minute := digits(cell[14:16])
+	second := digits(cell[17:whole])
+	micro := digits(fraction)
 	if !ok || min(hour, minute, second, micro) < 0 || hour > 23 || minute > 59 || second > 59 {
 		return nil
 	}

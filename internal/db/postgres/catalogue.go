@@ -174,7 +174,9 @@ func (s *session) Outline(ctx context.Context, name db.TableName) (*db.Table, er
 	t := &d.Table
 	t.TableName, t.SQL = name, quoted
 	for _, c := range d.Columns {
-		c.SQL, c.Kind, c.Exact = traits.QuoteName(c.Name), kinds[c.Base], exactTypes[c.Base] && c.Collate == ""
+		c.SQL = traits.QuoteName(c.Name)
+		c.Kind = kinds[c.Base]
+		c.Exact = exactTypes[c.Base] && c.Collate == ""
 		c.Serial = c.Serial || strings.HasPrefix(c.Default, "nextval(")
 		switch {
 		case c.Kind == db.KindInteger:
@@ -182,7 +184,8 @@ func (s *session) Outline(ctx context.Context, name db.TableName) (*db.Table, er
 		case c.Base == "varchar", c.Base == "name", c.Base == "char": // a cast to these could cut a key short
 			c.Cast = "text"
 		case c.Kind == db.KindDecimal && c.Modifier >= 4:
-			c.Scale, c.Exact = numericScale(c.Modifier-4), true
+			c.Scale = numericScale(c.Modifier - 4)
+			c.Exact = true
 		}
 		t.Columns = append(t.Columns, c.Column)
 	}

@@ -33,7 +33,8 @@ func (s *session) NewPacking(t *db.Table, columns []db.Column, fields value.Fiel
 		bind := direct(fields[i], columns[i])
 		if bind == nil {
 			bind = func(values batch.Column) valuePacker {
-				cells, scratch := converters[i](values).Values, []byte(nil)
+				cells := converters[i](values).Values
+				scratch := []byte(nil)
 				return func(dst []byte, row int) []byte {
 					scratch = append(scratch[:0], cells[row]...)
 					return pack(dst, scratch)
@@ -79,7 +80,8 @@ func direct(f value.Field, column db.Column) func(batch.Column) valuePacker {
 }
 
 func (p *packing) Pack(b *batch.Batch) [][]byte {
-	packers, nulls := make([]valuePacker, len(p.columns)), make([][]bool, len(p.columns))
+	packers := make([]valuePacker, len(p.columns))
+	nulls := make([][]bool, len(p.columns))
 	for i, bind := range p.columns {
 		packers[i], nulls[i] = bind(b.Columns[i]), b.Columns[i].NullMarks()
 	}

@@ -56,7 +56,8 @@ func (s *session) Traits() db.Traits {
 }
 
 func (s *session) Run(ctx context.Context, sql string, args []any, reader db.Reader) (int64, error) {
-	texts, types := make([][]byte, len(args)), make([]uint32, len(args))
+	texts := make([][]byte, len(args))
+	types := make([]uint32, len(args))
 	for i, arg := range args {
 		texts[i], types[i] = argument(arg)
 	}
@@ -131,7 +132,8 @@ func (s *session) Shape(ctx context.Context, sql string, _ int) ([]db.ResultColu
 func (s *session) resultColumns(descriptions []pgconn.FieldDescription) []db.ResultColumn {
 	columns := make([]db.ResultColumn, len(descriptions))
 	for i, d := range descriptions {
-		c, modifier := &columns[i], max(0, int(d.TypeModifier)-4)
+		c := &columns[i]
+		modifier := max(0, int(d.TypeModifier)-4)
 		c.Field = value.NewField(d.Name, value.String)
 		switch d.DataTypeOID {
 		case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID:

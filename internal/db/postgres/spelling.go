@@ -74,7 +74,8 @@ func keyArray(index int, column *db.Column, indexed bool) string {
 func (*session) MatchArrays(columns []*db.Column, keys []db.Key, indexed bool, args []any) (string, []any) {
 	var names, arrays []string
 	for i, column := range columns {
-		names, arrays = append(names, column.SQL), append(arrays, keyArray(len(args), column, indexed))
+		names = append(names, column.SQL)
+		arrays = append(arrays, keyArray(len(args), column, indexed))
 		args = append(args, arrayText(keys, i, column.Kind))
 	}
 	if len(columns) == 1 && indexed {
@@ -96,7 +97,8 @@ func (*session) JoinArrays(columns []*db.Column, keys []db.Key) (table, conditio
 	var lists, joins []string
 	for i, column := range columns {
 		name := fmt.Sprint("gooseneck_", i)
-		lists, joins = append(lists, "unnest("+keyArray(i, column, true)+") "+name), append(joins, column.SQL+column.Equals()+name)
+		lists = append(lists, "unnest("+keyArray(i, column, true)+") "+name)
+		joins = append(joins, column.SQL+column.Equals()+name)
 		args = append(args, arrayText(keys, i, column.Kind))
 	}
 	return "(SELECT " + strings.Join(lists, ", ") + ") gooseneck_given", strings.Join(joins, " AND "), args

@@ -41,7 +41,8 @@ func insertion(t *db.Table, columns []db.Column) string {
 func takesCopy(t *db.Table) bool { return !t.IsReactive() && !t.Filtered && len(t.RowID) > 0 }
 
 func (s *session) Pipeline(ctx context.Context, sql string, args [][]any, reader db.Reader, done func(int64) error) error {
-	rows, types := make([]db.Row, len(args)), make([]uint32, len(args[0]))
+	rows := make([]db.Row, len(args))
+	types := make([]uint32, len(args[0]))
 	for i, list := range args {
 		rows[i] = make(db.Row, len(list))
 		for j, arg := range list {
@@ -88,7 +89,8 @@ func (s *session) Assign(ctx context.Context, m db.Match, rest string, columns [
 	var arrays, names, joins, sets []string
 	var args []any
 	given := func(column db.Column, operator, array string) string {
-		name, cast := fmt.Sprint("gooseneck_", len(args)), column.Cast
+		name := fmt.Sprint("gooseneck_", len(args))
+		cast := column.Cast
 		if column.Unlisted {
 			cast = "text"
 		}
@@ -96,7 +98,9 @@ func (s *session) Assign(ctx context.Context, m db.Match, rest string, columns [
 		if m.IsIndexed() {
 			source = "(SELECT " + source + ")"
 		}
-		arrays, names, args = append(arrays, source), append(names, name), append(args, array)
+		arrays = append(arrays, source)
+		names = append(names, name)
+		args = append(args, array)
 		return column.SQL + operator + name + "::" + column.Cast
 	}
 	for _, term := range m.Terms {

@@ -20,7 +20,8 @@ func (s *session) Identify(context.Context) (server db.Server, _ error) {
 
 // Versions gives one for the whole file.
 func (s *session) Versions(ctx context.Context, tables []db.TableName) ([]string, error) {
-	versions, bySchema := make([]string, len(tables)), map[string]string{}
+	versions := make([]string, len(tables))
+	bySchema := map[string]string{}
 	for i, t := range tables {
 		if bySchema[t.Schema] == "" {
 			rows, err := s.texts(ctx, "PRAGMA "+s.traits.QuoteName(cmp.Or(t.Schema, "main"))+".schema_version")

@@ -29,7 +29,8 @@ func (s *session) Tables(ctx context.Context, schema, _ string) ([]db.TableName,
 		WHERE lower(schema) = lower(?) AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY 2`, cmp.Or(schema, "main"))
 	names := make([]db.TableName, len(rows))
 	for i, row := range rows {
-		if names[i].Name = row[1]; row[0] != "main" {
+		names[i].Name = row[1]
+		if row[0] != "main" {
 			names[i].Schema = row[0]
 		}
 	}
@@ -196,7 +197,8 @@ func (s *session) FindHazards(ctx context.Context, t *db.Table) error {
 		return err
 	}
 	for _, key := range db.Groups(rows, 1) {
-		columns, parentColumns := db.Pluck(key, 2), db.Pluck(key, 3)
+		columns := db.Pluck(key, 2)
+		parentColumns := db.Pluck(key, 3)
 		if !slices.Contains(parentColumns, "") {
 			broken := db.OrphanedByEquality(s.traits, t.Name, columns, db.TableName{Schema: t.Schema, Name: key[0][1]}, parentColumns)
 			t.Constraints = append(t.Constraints, db.Constraint{Name: keyName(t.Name, columns), Broken: broken, Skippable: true})

@@ -46,7 +46,8 @@ func classOf(cell []byte) classes {
 // further while some column has shown only nulls.
 func readAhead(statement *sqlite3.Stmt, hasRow bool) (rows []db.Row, more bool) {
 	const enoughRows, mostBytes, cellOverhead = 4096, 4 << 20, 24
-	size, hasValue := 0, make([]bool, statement.ColumnCount())
+	size := 0
+	hasValue := make([]bool, statement.ColumnCount())
 	for more = hasRow; more && size < mostBytes; more = statement.Step() {
 		if len(rows) >= enoughRows && !slices.Contains(hasValue, false) {
 			break

@@ -187,7 +187,8 @@ func (s *session) read(ctx context.Context, statement *sqlite3.Stmt, reader db.R
 			return err
 		}
 	}
-	row, buffers := make(db.Row, statement.ColumnCount()), make([][]byte, statement.ColumnCount())
+	row := make(db.Row, statement.ColumnCount())
+	buffers := make([][]byte, statement.ColumnCount())
 	for ; more; more = statement.Step() {
 		for i := range row {
 			if row[i] = readCell(buffers[i][:0], statement, i); row[i] != nil {
@@ -238,8 +239,10 @@ func (s *session) Shape(ctx context.Context, sql string, _ int) (columns []db.Re
 func (s *session) resultColumns(statement *sqlite3.Stmt, hasRow bool) []db.ResultColumn {
 	columns := make([]db.ResultColumn, statement.ColumnCount())
 	for i := range columns {
-		c, declared := &columns[i], statement.ColumnDeclType(i)
-		c.Field, c.Plain = value.NewField(statement.ColumnName(i), value.String), plain
+		c := &columns[i]
+		declared := statement.ColumnDeclType(i)
+		c.Field = value.NewField(statement.ColumnName(i), value.String)
+		c.Plain = plain
 		kind := kindOf(declared)
 		if declared == "" && hasRow {
 			kind = kindOf(statement.ColumnType(i).String())
@@ -256,7 +259,8 @@ func (s *session) resultColumns(statement *sqlite3.Stmt, hasRow bool) []db.Resul
 		case kind == db.KindBinary && !s.config.LocalTimes:
 			c.Type = value.Binary
 		case isTime(declared) && s.config.LocalTimes:
-			c.Field, c.Plain = s.config.TimeField(c.Name, db.KindDate), plainTime
+			c.Field = s.config.TimeField(c.Name, db.KindDate)
+			c.Plain = plainTime
 		}
 	}
 	return columns

@@ -57,7 +57,8 @@ func readCell(dst []byte, statement columns, i int) []byte {
 }
 
 func appendFloat(dst []byte, v float64) []byte {
-	switch start := len(dst); {
+	start := len(dst)
+	switch {
 	case math.IsInf(v, 1):
 		return append(dst, "9e999"...)
 	case math.IsInf(v, -1):

@@ -78,7 +78,8 @@ func readSimpleEval(m *kettle.Map) {
 		m.Text("format", "mask")
 		fallthrough
 	case "number":
-		if m.Enum("is", "successnumbercondition", tests); m.Get("successnumbercondition") == "between" {
+		m.Enum("is", "successnumbercondition", tests)
+		if m.Get("successnumbercondition") == "between" {
 			m.Text("value", "minvalue")
 			m.Text("max", "maxvalue")
 			return

@@ -25,13 +25,15 @@ func init() {
 	kettle.RegisterEntry("SET_VARIABLES", "set_variables", func(m *kettle.Map) {
 		scopes := map[string]string{"": "all", "JVM": "all", "ROOT_JOB": "all", "PARENT_JOB": "parent_job", "CURRENT_JOB": "job"}
 		m.List("variables", "fields/field", func(v *kettle.Map) {
-			if v.Cosmetic("variable_type", "variable_value"); v.Get("variable_name") != "" {
+			v.Cosmetic("variable_type", "variable_value")
+			if v.Get("variable_name") != "" {
 				v.Text("name", "variable_name")
 				v.Text("value", "variable_value")
 				v.Enum("scope", "variable_type", scopes)
 			}
 		})
-		if m.Cosmetic("file_variable_type"); m.Get("filename") != "" {
+		m.Cosmetic("file_variable_type")
+		if m.Get("filename") != "" {
 			m.Text("file", "filename")
 			m.Enum("file_scope", "file_variable_type", scopes)
 		}
@@ -67,7 +69,8 @@ func (s *setVariables) Execute(_ context.Context, env *engine.Env, _ *engine.Out
 	for i, a := range slices.Concat(fromFile, s.Variables) {
 		if !s.Late {
 			expander := vars.Expander{Scope: env.Vars}
-			if a.Name = expander.Text(a.Name); a.Value != nil {
+			a.Name = expander.Text(a.Name)
+			if a.Value != nil {
 				a.Value = new(expander.Text(*a.Value))
 			}
 			// A file's keys come in no order, so one may refer to another that is yet to be set.

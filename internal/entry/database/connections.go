@@ -21,7 +21,8 @@ func init() {
 	kettle.RegisterEntry("CHECK_DB_CONNECTIONS", "check_connections", func(m *kettle.Map) {
 		m.List("connections", "connections/connection", func(c *kettle.Map) {
 			c.SetNode("connection", c.ConnectionNode("name"))
-			if c.Cosmetic("waittime"); c.GetInt("waitfor", 1) > 0 && c.Get("waitfor") != "" {
+			c.Cosmetic("waittime")
+			if c.GetInt("waitfor", 1) > 0 && c.Get("waitfor") != "" {
 				c.Object("hold", func(hold *kettle.Map) {
 					hold.Int("for", "waitfor", 0)
 					hold.Enum("unit", "waittime", map[string]string{

@@ -98,7 +98,8 @@ func (c *countRows) query(ctx context.Context, env *engine.Env, conn *db.Conn, o
 	if err != nil {
 		return 0, err
 	}
-	if outcome.Rows = slices.Clip(outcome.Rows); c.ClearRows {
+	outcome.Rows = slices.Clip(outcome.Rows)
+	if c.ClearRows {
 		outcome.Rows = nil
 	}
 	if !c.KeepRows {
@@ -117,7 +118,8 @@ func (c *countRows) query(ctx context.Context, env *engine.Env, conn *db.Conn, o
 		},
 		Emit: func(b *batch.Batch) error {
 			rows, err := env.Keep(fields, b)
-			n, outcome.Rows = n+int64(b.Len), append(outcome.Rows, rows)
+			n = n + int64(b.Len)
+			outcome.Rows = append(outcome.Rows, rows)
 			return err
 		},
 	}

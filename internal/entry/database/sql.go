@@ -29,7 +29,8 @@ func init() {
 	})
 	kettle.RegisterEntry("SQL", "sql", func(m *kettle.Map) {
 		m.SetNode("connection", m.ConnectionNode("connection"))
-		switch m.Cosmetic("sql", "sqlfilename"); {
+		m.Cosmetic("sql", "sqlfilename")
+		switch {
 		case m.On("sqlfromfile"):
 			m.Text("file", "sqlfilename")
 			m.NotFlag("verbatim", "useVariableSubstitution", false)

@@ -35,7 +35,8 @@ func init() {
 	})
 	kettle.RegisterEntry("TRUNCATE_TABLES", "truncate", func(m *kettle.Map) {
 		m.SetNode("connection", m.ConnectionNode("connection"))
-		if m.Flag("from_rows", "arg_from_previous"); m.On("arg_from_previous") {
+		m.Flag("from_rows", "arg_from_previous")
+		if m.On("arg_from_previous") {
 			m.Cosmetic("fields")
 			return
 		}

@@ -49,7 +49,8 @@ func init() {
 	})
 	kettle.RegisterEntry("DELETE_FOLDERS", "delete_folders", func(m *kettle.Map) {
 		readTolerance(m, "limit_folders")
-		if m.Cosmetic("fields"); m.On("arg_from_previous") {
+		m.Cosmetic("fields")
+		if m.On("arg_from_previous") {
 			m.Set("from_rows", true)
 		} else {
 			m.Texts("folders", "fields/field", "name")
@@ -59,7 +60,8 @@ func init() {
 
 // readLines reads the lines of Kettle's table of files that have a path, unless the result rows stand in for them.
 func readLines(m *kettle.Map, key, pathTag string, fill func(*kettle.Map)) {
-	if m.Cosmetic("fields"); m.On("arg_from_previous") {
+	m.Cosmetic("fields")
+	if m.On("arg_from_previous") {
 		m.Set("from_rows", true)
 		return
 	}

@@ -42,7 +42,8 @@ func init() {
 	kettle.RegisterEntry("FOLDER_IS_EMPTY", "folder_is_empty", func(m *kettle.Map) {
 		m.TextOr("folder", "foldername", "")
 		m.Flag("subfolders", "include_subfolders")
-		if m.Cosmetic("wildcard"); m.On("specify_wildcard") {
+		m.Cosmetic("wildcard")
+		if m.On("specify_wildcard") {
 			m.Text("mask", "wildcard")
 		}
 	})
@@ -97,7 +98,8 @@ func (w *waitFor) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcom
 	if w.Every <= 0 {
 		return false, errors.New("every must be more than zero")
 	}
-	end, size := time.Now().Add(w.Timeout), int64(-1)
+	end := time.Now().Add(w.Timeout)
+	size := int64(-1)
 	for {
 		path, info, err := files.LookUp(w.File)
 		interval, left := w.Every, time.Until(end)

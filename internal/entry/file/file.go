@@ -48,7 +48,8 @@ func (s *sources) list(env *engine.Env, outcome *engine.Outcome) (paths []string
 	for _, one := range s.Files {
 		one.Subfolders = one.Subfolders || s.Subfolders
 		found, err := one.list()
-		paths, failure = append(paths, found...), errors.Join(failure, err)
+		paths = append(paths, found...)
+		failure = errors.Join(failure, err)
 	}
 	return paths, failure
 }
@@ -63,7 +64,8 @@ type tolerance struct {
 }
 
 func readTolerance(m *kettle.Map, limitTag string) {
-	switch m.Cosmetic(limitTag); m.Get("success_condition") {
+	m.Cosmetic(limitTag)
+	switch m.Get("success_condition") {
 	case "success_if_errors_less", "success_if_bad_formed_files_less":
 		m.Int("fail_at", limitTag, 10)
 	case "success_when_at_least":

@@ -56,7 +56,8 @@ func TestFiles(t *testing.T) {
 			if !strings.HasPrefix(c.job, "<") {
 				c.job = "entries: [{" + c.job + "}]"
 			}
-			if outcome := steptest.RunJob(t, c.job, "EMPTY", ""); c.failure == "" {
+			outcome := steptest.RunJob(t, c.job, "EMPTY", "")
+			if c.failure == "" {
 				outcome.WantSuccess(t)
 			} else {
 				outcome.WantError(t, c.failure)

@@ -43,7 +43,8 @@ func init() {
 		m.Enum("action", "action", map[string]string{"copy": "copy", "move": "move", "delete": "delete"})
 		readResultMasks(m)
 		readTolerance(m, "nr_errors_less_than")
-		if m.Cosmetic("destination_folder"); m.Get("action") != "delete" {
+		m.Cosmetic("destination_folder")
+		if m.Get("action") != "delete" {
 			m.Text("to", "destination_folder")
 		}
 		readOverwrite(m, "OverwriteFile")
@@ -56,7 +57,8 @@ func init() {
 }
 
 func readResultMasks(m *kettle.Map) {
-	if m.Cosmetic("foldername", "wildcard", "wildcardexclude"); m.On("specify_wildcard") {
+	m.Cosmetic("foldername", "wildcard", "wildcardexclude")
+	if m.On("specify_wildcard") {
 		m.Text("mask", "wildcard")
 		m.Text("exclude", "wildcardexclude")
 	}

@@ -49,7 +49,8 @@ func init() {
 var designerPrefix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^EMPTY_(SOURCE|DEST)_URL-\d+-`) })
 
 func readOverwrite(m *kettle.Map, tag string) {
-	if m.Set("if_exists", "skip"); m.On(tag) {
+	m.Set("if_exists", "skip")
+	if m.On(tag) {
 		m.Set("if_exists", "overwrite")
 	}
 }

@@ -31,7 +31,8 @@ func init() {
 		New: func() engine.Entry { return new(unpack) },
 	})
 	kettle.RegisterEntry("UNZIP", "unzip", func(m *kettle.Map) {
-		if m.Cosmetic("zipfilename", "wildcardSource"); m.On("isfromprevious") {
+		m.Cosmetic("zipfilename", "wildcardSource")
+		if m.On("isfromprevious") {
 			m.Set("from_rows", true)
 		} else {
 			m.Text("from", "zipfilename")
@@ -103,7 +104,8 @@ func (c memberClash) overwrites(order int) bool {
 
 func (u *unpack) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (_ bool, err error) {
 	sources := [][]string{{u.From, u.Archives}}
-	if u.now = time.Now(); u.FromRows {
+	u.now = time.Now()
+	if u.FromRows {
 		if sources, err = leadingFields(env, outcome, 2, true); err != nil || sources == nil {
 			return false, cmp.Or(err, errors.New("there is no result row to name an archive"))
 		}
@@ -219,7 +221,8 @@ func (u *unpack) choose(root *os.Root, archive string, all []*zip.File) (chosen 
 		case file.UncompressedSize64 > left:
 			return nil, fmt.Errorf("it holds more than %s; if that is expected, raise max_size", limit)
 		}
-		chosen, left = append(chosen, m), left-file.UncompressedSize64
+		chosen = append(chosen, m)
+		left = left - file.UncompressedSize64
 	}
 	return chosen, nil
 }

@@ -56,7 +56,8 @@ func (c *checkXML) Execute(ctx context.Context, env *engine.Env, outcome *engine
 	}
 	for i := 0; i < len(paths) && c.goesOn(ctx); i++ {
 		err := readXML(ctx, paths[i])
-		if c.note(env, err); c.AddToResult.includes(err == nil) {
+		c.note(env, err)
+		if c.AddToResult.includes(err == nil) {
 			env.AddResultFile(paths[i], engine.GeneralFile, "")
 		}
 	}

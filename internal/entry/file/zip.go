@@ -51,7 +51,8 @@ func init() {
 
 func readAfterwards(m *kettle.Map, tag, createTag string) {
 	m.Enum("after", tag, map[string]string{"-1": "", "0": "", "1": "delete", "2": "move"})
-	if m.Cosmetic("movetodirectory", createTag); m.Get(tag) == "2" {
+	m.Cosmetic("movetodirectory", createTag)
+	if m.Get(tag) == "2" {
 		m.Text("move_to", "movetodirectory")
 		m.Flag("create_move_to", createTag)
 	}
@@ -149,7 +150,8 @@ func (p *pack) replace(ctx context.Context, from string, isFolder bool, to strin
 		return "", err
 	}
 	defer out.Close()
-	archive, taken := zip.NewWriter(out), map[string]bool{}
+	archive := zip.NewWriter(out)
+	taken := map[string]bool{}
 	packer, _ := flate.NewWriter(nil, levels[p.Level]) // each level is valid
 	archive.RegisterCompressor(zip.Deflate, func(member io.Writer) (io.WriteCloser, error) {
 		packer.Reset(member)

@@ -30,7 +30,8 @@ func archive(t *testing.T, namesAndTexts ...string) string {
 // understated is an archive whose member says that it has one byte.
 func understated(t *testing.T) string {
 	var packed bytes.Buffer
-	w, text := zip.NewWriter(&packed), []byte("more than one byte")
+	w := zip.NewWriter(&packed)
+	text := []byte("more than one byte")
 	member, err := w.CreateRaw(&zip.FileHeader{Name: "a", CRC32: crc32.ChecksumIEEE(text), CompressedSize64: uint64(len(text)), UncompressedSize64: 1})
 	if err != nil {
 		t.Fatal(err)

@@ -139,7 +139,8 @@ func (c *call) Run(ctx context.Context, env *engine.Env, part Part, outcome *eng
 		options.Args = c.Args
 	}
 	if c.PerRow && c.ArgsFromRows {
-		options.Args, options.Previous.Rows = part.Row.Texts(), nil
+		options.Args = part.Row.Texts()
+		options.Previous.Rows = nil
 	} else if c.PerRow {
 		options.Previous.Rows = []engine.Rows{part.Row.Alone()}
 	}

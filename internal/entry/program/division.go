@@ -81,10 +81,12 @@ func Absorb(outcome *engine.Outcome, result engine.Outcome, keepsRows bool) {
 // Conclude absorbs the result of a file that has ended with err, and reports whether it ended well. It logs the
 // error itself, so that the entry's own log file has the cause.
 func Conclude(outcome *engine.Outcome, result engine.Outcome, isJob bool, err error, log *slog.Logger, secrets *vars.Secrets) bool {
-	if Absorb(outcome, result, isJob); err == nil {
+	Absorb(outcome, result, isJob)
+	if err == nil {
 		return true
 	}
-	if outcome.Errors++; !errors.Is(err, engine.ErrJobFailed) {
+	outcome.Errors++
+	if !errors.Is(err, engine.ErrJobFailed) {
 		log.Error(secrets.Mask(err.Error()))
 	}
 	return false

@@ -57,7 +57,9 @@ func (l *logFile) create(env *engine.Env) (LogCopy, error) {
 	if l == nil {
 		return LogCopy{}, nil
 	}
-	name, now, flags := l.File, time.Now(), os.O_WRONLY|os.O_CREATE
+	name := l.File
+	now := time.Now()
+	flags := os.O_WRONLY | os.O_CREATE
 	if l.AddDate {
 		name += "_" + now.Format("20060102")
 	}

@@ -109,7 +109,8 @@ entries:
 func TestRepeatEndsWithTheRun(t *testing.T) {
 	steptest.InFolder(t)
 	outcome, _ := run(t, "entries: [start: {repeat: true, every: 1ms}, probe: {times: 3}, abort: enough]")
-	if outcome.WantError(t, "failure"); len(outcome.Program.Reports()) != 3 {
+	outcome.WantError(t, "failure")
+	if len(outcome.Program.Reports()) != 3 {
 		t.Errorf("it ran %d times", len(outcome.Program.Reports()))
 	}
 }
@@ -141,7 +142,8 @@ func TestShellStopsAtAFailureAndMasksItsOutput(t *testing.T) {
 		outcome.WantError(t, "failure")
 		steptest.WantFile(t, "out", "")
 		file, _ := os.ReadFile("shell.log")
-		if steptest.WantParts(t, string(file), "(stdout) ********"); strings.Contains(log, "hunter22") {
+		steptest.WantParts(t, string(file), "(stdout) ********")
+		if strings.Contains(log, "hunter22") {
 			t.Error("the password is in the log")
 		}
 	}

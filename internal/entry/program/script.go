@@ -41,11 +41,13 @@ func aliasReferences(script string, alias func(reference string) string) string 
 			line, body, _ := strings.Cut(rest, "\n")
 			length := 0
 			for each := range strings.Lines(body) {
-				if length += len(each); strings.TrimSpace(each) == script[at[4]:at[5]] {
+				length += len(each)
+				if strings.TrimSpace(each) == script[at[4]:at[5]] {
 					break
 				}
 			}
-			if body, rest = body[:length], body[length:]; at[2] == at[3] { // a quoted delimiter keeps the text as it is
+			body, rest = body[:length], body[length:]
+			if at[2] == at[3] { // a quoted delimiter keeps the text as it is
 				body = replace(escapedOrReference, body, "")
 			}
 			token += aliasReferences(line, alias) + "\n" + body

@@ -37,7 +37,8 @@ func init() {
 		New: func() engine.Entry { return new(shell) },
 	})
 	kettle.RegisterEntry("SHELL", "shell", func(m *kettle.Map) {
-		if m.Cosmetic("filename", "script"); m.On("insertScript") {
+		m.Cosmetic("filename", "script")
+		if m.On("insertScript") {
 			m.Text("script", "script")
 			m.Set("paste_variables", true)
 		} else {
@@ -146,13 +147,15 @@ func (s *shell) prepare(env *engine.Env) (*exec.Cmd, error) {
 
 // writeScript puts the script in a temporary file. Its variables go into the environment, unless they are to be pasted.
 func (s *shell) writeScript(env *engine.Env, launch *exec.Cmd) (string, error) {
-	script, name := strings.ReplaceAll(s.Script, "\r\n", "\n"), "gooseneck-*"
+	script := strings.ReplaceAll(s.Script, "\r\n", "\n")
+	name := "gooseneck-*"
 	if s.PasteVariables {
 		var err error
 		if script, err = env.Vars.Paste(script); err != nil {
 			return "", err
 		} else if runtime.GOOS == "windows" {
-			script, name = strings.ReplaceAll(script, "\n", "\r\n"), name+".bat"
+			script = strings.ReplaceAll(script, "\n", "\r\n")
+			name = name + ".bat"
 		}
 	} else {
 		script = aliasReferences(script, func(reference string) string {

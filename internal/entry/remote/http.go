@@ -46,13 +46,15 @@ func init() {
 		m.Set("content_type", "application/x-www-form-urlencoded")
 		m.Flag("append", "file_appended")
 		m.FlagOr("add_to_result", "addfilenameresult", true)
-		if extension := cmp.Or(m.Get("targetfilename_extension"), m.Get("targetfilename_extention")); m.On("date_time_added") {
+		extension := cmp.Or(m.Get("targetfilename_extension"), m.Get("targetfilename_extention"))
+		if m.On("date_time_added") {
 			m.Set("date_in_name", "_yyyyMMdd_HHmmss")
 			m.Set("date_last", true)
 			m.Set("extension", extension)
 		}
 		m.List("headers", "headers/header", func(h *kettle.Map) {
-			if h.Cosmetic("header_name"); h.Get("header_value") != "" {
+			h.Cosmetic("header_name")
+			if h.Get("header_value") != "" {
 				h.Text("name", "header_name")
 				h.Text("value", "header_value")
 			}

@@ -42,7 +42,8 @@ func init() {
 			m.Text("contact_person", "contact_person")
 			m.Text("contact_phone", "contact_phone")
 		}
-		if m.Cosmetic("filetypes", "zip_files"); !m.On("include_files") {
+		m.Cosmetic("filetypes", "zip_files")
+		if !m.On("include_files") {
 			return
 		} else if m.On("zip_files") {
 			m.TextOr("zip", "zip_name", "attachments.zip")

@@ -93,14 +93,16 @@ func TestKettlesMail(t *testing.T) {
 }
 
 func TestSFTPVerifiesTheServerBeforeThePassword(t *testing.T) {
-	server, other := nettest.StartSFTP(t), nettest.StartSFTP(t)
+	server := nettest.StartSFTP(t)
+	other := nettest.StartSFTP(t)
 	steptest.InFolder(t, "empty", "", "right", server.KnownHost, "changed", strings.Replace(other.KnownHost, other.Port, server.Port, 1))
 	run := func(trust string) *steptest.Outcome {
 		return steptest.RunJob(t, fmt.Sprintf(`entries: [sftp_get: {host: 127.0.0.1, port: %s, user: ann, password: %s, to: in, %s}]`, server.Port, nettest.Password, trust))
 	}
 	run("known_hosts: empty").WantError(t, "is not known", server.Fingerprint)
 	run("known_hosts: changed").WantError(t, "not the one in", "changed, line 1")
-	if run("host_key: '"+other.Fingerprint+"'").WantError(t, "not the one in host_key"); server.Passwords.Load() != 0 {
+	run("host_key: '"+other.Fingerprint+"'").WantError(t, "not the one in host_key")
+	if server.Passwords.Load() != 0 {
 		t.Error("an unverified server was told the password")
 	}
 	run("known_hosts: right").WantSuccess(t)

@@ -35,7 +35,8 @@ func init() {
 		network.ReadSFTP(m)
 		m.Text("from", "sftpdirectory")
 		m.Text("to", "targetdirectory")
-		if m.Cosmetic("wildcard"); m.On("copyprevious") {
+		m.Cosmetic("wildcard")
+		if m.On("copyprevious") {
 			m.Set("from_rows", true)
 		} else {
 			m.Text("mask", "wildcard")
@@ -50,7 +51,8 @@ func init() {
 		m.Text("to", "sftpdirectory")
 		m.Flag("from_rows", "copyprevious")
 		m.Flag("result_files", "copypreviousfiles")
-		if m.Cosmetic("localdirectory", "wildcard", "destinationfolder"); !m.On("copyprevious") && !m.On("copypreviousfiles") {
+		m.Cosmetic("localdirectory", "wildcard", "destinationfolder")
+		if !m.On("copyprevious") && !m.On("copypreviousfiles") {
 			m.Text("from", "localdirectory")
 			m.Text("mask", "wildcard")
 		}

@@ -29,7 +29,8 @@ func (l *Layout) splitGrid(chunk Chunk) *batch.Batch {
 	if len(chunk.runs) != 1 || !l.suitsGrid() {
 		return nil
 	}
-	run, g := chunk.runs[0], spareGrids.Get().(*grid)
+	run := chunk.runs[0]
+	g := spareGrids.Get().(*grid)
 	defer func() {
 		g.text = ""
 		spareGrids.Put(g)
@@ -55,9 +56,11 @@ func (l *Layout) splitGrid(chunk Chunk) *batch.Batch {
 		if quotes > 0 {
 			unquote(texts.Values, l.Quote[0])
 		}
-		if rows.Columns[i] = texts; column.IfEmpty != "" {
+		rows.Columns[i] = texts
+		if column.IfEmpty != "" {
 			for row, text := range texts.Values {
-				texts.Values[row], texts.Nulls = cmp.Or(text, column.IfEmpty), nil
+				texts.Values[row] = cmp.Or(text, column.IfEmpty)
+				texts.Nulls = nil
 			}
 		}
 	}
@@ -75,7 +78,9 @@ func (g *grid) findMarks(separator byte, cells int) bool {
 	if separator >= utf8.RuneSelf || cells > len(g.text) || !strings.HasSuffix(g.text, "\n") {
 		return false
 	}
-	marks, n, separators := slices.Grow(g.marks[:0], 1+cells+block)[:1+cells+block], 1, uint64(separator)*lowBits
+	marks := slices.Grow(g.marks[:0], 1+cells+block)[:1+cells+block]
+	n := 1
+	separators := uint64(separator) * lowBits
 	for at := 0; at < len(g.text) && n <= 1+cells; at += block {
 		t := g.text[at:]
 		if len(t) < block {
@@ -145,10 +150,15 @@ func (g *grid) column(cell, rows int) *batch.Strings {
 	if cell == g.width-1 {
 		cr = g.crBytes()
 	}
-	values, text, marks, width, empty := newTexts(rows), g.text, g.marks[cell:], g.width, false
+	values := newTexts(rows)
+	text := g.text
+	marks := g.marks[cell:]
+	width := g.width
+	empty := false
 	for row := range values {
 		from, to := marks[row*width]+1, marks[row*width+1]-cr
-		if values[row] = text[from:to]; from == to {
+		values[row] = text[from:to]
+		if from == to {
 			empty = true
 		}
 	}

@@ -35,7 +35,8 @@ func drawGrid(r *rapid.T) (*Layout, Chunk) {
 	layout.SkipEmpty = rapid.Bool().Draw(r, "skip empty")
 	layout.Columns = layout.Columns[:rapid.IntRange(1, layout.Width).Draw(r, "columns")]
 	cell := rapid.SampledFrom([]string{"", "a", "¬Ê", "some longer text", `"b"`, `""`, " "})
-	text, lineEnd := "", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(r, "line end")
+	text := ""
+	lineEnd := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(r, "line end")
 	for _, cells := range rapid.SliceOfN(rapid.SliceOfN(cell, layout.Width, layout.Width), 1, 8).Draw(r, "rows") {
 		text += strings.Join(cells, syntax.Separator) + lineEnd
 	}
@@ -49,7 +50,8 @@ func drawGrid(r *rapid.T) (*Layout, Chunk) {
 func TestJoinLaysCellsOfAnyLengthInLines(t *testing.T) {
 	var lines Cells
 	rapid.Check(t, func(r *rapid.T) {
-		syntax, lineEnd := drawSyntax(r), rapid.SampledFrom([]string{"", "\n", "\r\n"}).Draw(r, "line end")
+		syntax := drawSyntax(r)
+		lineEnd := rapid.SampledFrom([]string{"", "\n", "\r\n"}).Draw(r, "line end")
 		columns := make([]Cells, rapid.IntRange(0, 3).Draw(r, "width"))
 		rows := rapid.SliceOf(rapid.SliceOfN(rapid.StringMatching(`[a-z]{0,3}|[a-z]{30,35}`), len(columns), len(columns))).Draw(r, "rows")
 		for i := range columns {

@@ -175,7 +175,9 @@ func (r *Reader) lastOutside(text string) int {
 }
 
 func (r *Reader) advance(size, lines int) {
-	r.rest, r.whole, r.line = r.rest[size:], r.whole-size, r.line+int64(lines)
+	r.rest = r.rest[size:]
+	r.whole = r.whole - size
+	r.line = r.line + int64(lines)
 }
 
 // grow reads more of a record that has not ended yet. Doubling keeps the work linear.
@@ -198,12 +200,14 @@ func (r *Reader) fill(size int) error {
 	n := copy(buffer, r.rest)
 	for n < size && !r.ended { // io.ReadFull would make a truncated archive look like a short file
 		got, err := r.source.Read(buffer[n:])
-		if n, r.ended = n+got, errors.Is(err, io.EOF); err != nil && !r.ended {
+		n, r.ended = n+got, errors.Is(err, io.EOF)
+		if err != nil && !r.ended {
 			return fmt.Errorf("cannot read %s: %w", r.name, err)
 		}
 	}
 	r.rest = unsafe.String(&buffer[0], n) // nothing writes to buffer again
-	if r.whole = n; !r.ended {
+	r.whole = n
+	if !r.ended {
 		r.whole = wholeLines(r.rest)
 	}
 	return nil

@@ -125,7 +125,8 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		syntax := drawSyntax(r)
 		want := rapid.SliceOf(rapid.SliceOfN(awkwardText(syntax), 3, 3)).Draw(r, "rows")
-		w, always := NewWriter(syntax, false), rapid.Bool().Draw(r, "always quote")
+		w := NewWriter(syntax, false)
+		always := rapid.Bool().Draw(r, "always quote")
 		var text []byte
 		for _, cells := range want {
 			for i, cell := range cells {

@@ -109,12 +109,14 @@ func (s *scanner) skip(pos int, mark uint64) int {
 // ends, or else where the first cell that it cannot read starts.
 func (s *scanner) plainCells() (pos int, ended bool) {
 	text, start, cells, separators := s.text, s.pos, s.cells, s.separators
-	separator, quote := byte(separators), byte(s.quotes)
+	separator := byte(separators)
+	quote := byte(s.quotes)
 	for word := start; word+8 < len(text) && text[start] != quote && len(cells) < value.MaxFields-8; word += 8 {
 		for found := suspects(text[word:word+8], separators, separators); found != 0 && text[start] != quote; found &= found - 1 {
 			switch pos = word + bits.TrailingZeros64(found)/8; text[pos] {
 			case separator:
-				cells, start = append(cells, Cell{Text: text[start:pos]}), pos+1
+				cells = append(cells, Cell{Text: text[start:pos]})
+				start = pos + 1
 			case '\n', '\r':
 				cells = append(cells, Cell{Text: text[start:pos]})
 				s.cells = cells
@@ -152,12 +154,14 @@ func (s *scanner) next() error {
 			start, escaped := pos, false
 			for pos = s.skip(pos, s.separators); !s.endsCell(pos); pos = s.skip(pos, s.separators) {
 				if mark := s.escapedAt(pos); mark != "" {
-					pos, escaped = pos+len(s.Escape)+len(mark), true
+					pos = pos + len(s.Escape) + len(mark)
+					escaped = true
 				} else {
 					pos++
 				}
 			}
-			if cell.Text = text[start:pos]; escaped {
+			cell.Text = text[start:pos]
+			if escaped {
 				cell.Text = s.unescape(start, pos, false)
 			}
 		}
@@ -206,7 +210,8 @@ func (s *scanner) quoted(start int) (string, int, error) {
 	for pos := s.skip(start, s.quotes); pos < len(s.text); pos = s.skip(pos, s.quotes) {
 		if !s.at(pos, s.Quote) {
 			if mark := s.escapedAt(pos); mark != "" {
-				pos, escaped = pos+len(s.Escape)+len(mark), true
+				pos = pos + len(s.Escape) + len(mark)
+				escaped = true
 				continue
 			}
 			if c := s.text[pos]; c == '\r' || c == '\n' && s.text[pos-1] != '\r' {
@@ -226,7 +231,8 @@ func (s *scanner) quoted(start int) (string, int, error) {
 			}
 			return "", 0, errAfterQuote
 		}
-		if s.breaks += breaks; escaped {
+		s.breaks += breaks
+		if escaped {
 			return s.unescape(start, pos, true), after, nil
 		}
 		return s.text[start:pos], after, nil
@@ -254,7 +260,8 @@ func (s *scanner) unescape(from, to int, quoted bool) string {
 	for pos := from; pos < to; {
 		drop, keep := s.Quote, s.Quote
 		if !quoted || !s.at(pos, s.Quote) {
-			if drop, keep = s.Escape, s.escapedAt(pos); keep == "" {
+			drop, keep = s.Escape, s.escapedAt(pos)
+			if keep == "" {
 				pos++
 				continue
 			}

@@ -23,7 +23,9 @@ type Chunk struct {
 
 // Add puts a record at the end of the chunk.
 func (c *Chunk) Add(record Record) {
-	c.runs, c.lines, c.size = append(c.runs, record), c.lines+1, c.size+len(record.Text)
+	c.runs = append(c.runs, record)
+	c.lines = c.lines + 1
+	c.size = c.size + len(record.Text)
 }
 
 // IsFull reports whether enough was added for splitting into so many columns.
@@ -92,7 +94,8 @@ func (l *Layout) splitRecords(chunk Chunk) (*batch.Batch, error) {
 		row := len(lines)
 		lines = append(lines, line)
 		for i, column := range l.Columns {
-			switch out := &columns[i]; {
+			out := &columns[i]
+			switch {
 			case column.Cell >= len(cells):
 				out.SetNull(row)
 			case cells[column.Cell].Text != "":
@@ -108,7 +111,8 @@ func (l *Layout) splitRecords(chunk Chunk) (*batch.Batch, error) {
 	rows := batch.New(len(lines), make([]batch.Column, len(columns))...)
 	rows.Origin = batch.Origin{File: chunk.File, Lines: lines}
 	for i, column := range columns {
-		if column.Values = column.Values[:rows.Len]; column.Nulls != nil {
+		column.Values = column.Values[:rows.Len]
+		if column.Nulls != nil {
 			column.Nulls = column.Nulls[:rows.Len]
 		}
 		rows.Columns[i] = &column

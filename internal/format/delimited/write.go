@@ -62,7 +62,8 @@ func (w *Writer) Enclose(line []byte, start int) []byte {
 	line = append(line, w.quote...)
 	for {
 		before, after, found := bytes.Cut(cell, w.quote)
-		if line = append(append(line, before...), w.quote...); !found {
+		line = append(append(line, before...), w.quote...)
+		if !found {
 			return append(line[:start], line[end:]...)
 		}
 		line, cell = append(line, w.quote...), after
@@ -80,12 +81,14 @@ func (c *Cells) At(row int) []byte { return c.Text[c.Starts[row]:c.Starts[row+1]
 
 // Fill makes a cell of what appendCell writes for each row. It uses the memory of the old ones again.
 func (c *Cells) Fill(rows int, appendCell func(dst []byte, row int) []byte) {
-	text, starts := c.Text[:0], slices.Grow(c.Starts[:0], rows+1)[:rows+1]
+	text := c.Text[:0]
+	starts := slices.Grow(c.Starts[:0], rows+1)[:rows+1]
 	for row := range rows {
 		text = appendCell(text, row)
 		starts[row+1] = len(text)
 	}
-	c.Text, c.Starts = slices.Grow(text, stride), starts
+	c.Text = slices.Grow(text, stride)
+	c.Starts = starts
 }
 
 // stride is how much Join copies of a short cell. A copy of a fixed size needs neither a call nor a branch.
@@ -97,7 +100,8 @@ func (w *Writer) Join(lines *Cells, columns []Cells, rows int, lineEnd string) {
 	for _, column := range columns {
 		size += len(column.Text)
 	}
-	text, starts := slices.Grow(lines.Text[:0], size+stride)[:size+stride], slices.Grow(lines.Starts[:0], rows+1)[:rows+1]
+	text := slices.Grow(lines.Text[:0], size+stride)[:size+stride]
+	starts := slices.Grow(lines.Starts[:0], rows+1)[:rows+1]
 	separator, at := string(w.separator), 0
 	for row := range rows {
 		for i := range columns {
@@ -105,7 +109,8 @@ func (w *Writer) Join(lines *Cells, columns []Cells, rows int, lineEnd string) {
 				at += put(text[at:], separator)
 			}
 			cell := columns[i].At(row)
-			if to, from := text[at:at+stride], cell[:stride]; len(cell) <= stride {
+			to, from := text[at:at+stride], cell[:stride]
+			if len(cell) <= stride {
 				*(*[stride / 2]byte)(to) = [stride / 2]byte(from)
 				*(*[stride / 2]byte)(to[stride/2:]) = [stride / 2]byte(from[stride/2:])
 			} else {

@@ -69,7 +69,8 @@ func (d *Document) Parse(text string) error {
 			if first == '{' || first == '[' {
 				d.open = append(d.open, Node(len(d.nodes)))
 			}
-			d.nodes, name = append(d.nodes, node{name, token, Node(len(d.nodes) + 1)}), span{}
+			d.nodes = append(d.nodes, node{name, token, Node(len(d.nodes) + 1)})
+			name = span{}
 		}
 	}
 	if rest := strings.TrimLeft(text[token.to:], " \t\r\n"); rest != "" {
@@ -162,7 +163,8 @@ func (d *Document) unquote(inner span) string {
 
 // Text returns the content of a string, and any other value as compact JSON.
 func (d *Document) Text(n Node, spelling Spelling) string {
-	switch s := d.nodes[n].value; d.kind(n) {
+	s := d.nodes[n].value
+	switch d.kind(n) {
 	case '"':
 		return d.unquote(span{s.from + 1, s.to - 1})
 	case '{', '[':

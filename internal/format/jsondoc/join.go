@@ -270,7 +270,8 @@ func (d *Document) meetAtSeveralDepths(values, partners []Node) bool {
 
 // hasNearer reports whether some value is nearer to another row's partner than to its own.
 func (d *Document) hasNearer(values, partners []Node) bool {
-	sorted, parents := slices.Sorted(slices.Values(partners)), d.parentsOfAll()
+	sorted := slices.Sorted(slices.Values(partners))
+	parents := d.parentsOfAll()
 	for row, n := range values {
 		if n == Missing || partners[row] == Missing || d.holds(n, partners[row]) {
 			continue

@@ -44,7 +44,8 @@ func Compile(text string) (*Path, error) {
 		if rest, err = s.scan(rest); err != nil {
 			return nil, fmt.Errorf("%q is not a JSONPath that can be used: %w", text, err)
 		}
-		p.segments, p.deep = append(p.segments, s), p.deep || s.deep
+		p.segments = append(p.segments, s)
+		p.deep = p.deep || s.deep
 	}
 	return p, nil
 }
@@ -99,8 +100,10 @@ func (f *Finder) findFrom(dst []Node, d *Document, start Node, p *Path) []Node {
 	dst = append(dst[:0], start)
 	fanned := false // some segment so far can select several values
 	for i, s := range p.segments {
-		f.from, dst = append(f.from[:0], dst...), dst[:0]
-		isLast, isSingle := i == len(p.segments)-1, s.isSingle()
+		f.from = append(f.from[:0], dst...)
+		dst = dst[:0]
+		isLast := i == len(p.segments)-1
+		isSingle := s.isSingle()
 		holdsPlace := f.KeepPlaces && fanned && isSingle && !p.deep
 		if s.usesRoot && f.boxedRoot == nil {
 			f.boxedRoot = d.boxed(f.root)

@@ -72,7 +72,8 @@ func TestPathsSelectWhatTheLibraryDoes(t *testing.T) {
 		}
 		got := find(t, string(text), path, false)
 		slices.Sort(got) // the library has no order for an object's members
-		if slices.Sort(want); !slices.Equal(got, want) {
+		slices.Sort(want)
+		if !slices.Equal(got, want) {
 			t.Fatalf("got %q; want %q", got, want)
 		}
 	})

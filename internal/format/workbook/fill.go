@@ -132,7 +132,8 @@ func (f *Filler) Row(number, firstColumn int, values []Value, styles []int) (err
 func (f *Filler) appendValue(dst []byte, v Value) []byte {
 	switch v.Kind {
 	case Text:
-		if dst = append(dst, `" t="inlineStr"><is><t`...); len(strings.TrimSpace(v.Text)) < len(v.Text) || strings.Contains(v.Text, "\n") {
+		dst = append(dst, `" t="inlineStr"><is><t`...)
+		if len(strings.TrimSpace(v.Text)) < len(v.Text) || strings.Contains(v.Text, "\n") {
 			dst = append(dst, ` xml:space="preserve"`...)
 		}
 		return append(xmldoc.AppendText(append(dst, '>'), escape(v.Text), false, nil), "</t></is>"...)

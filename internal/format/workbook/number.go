@@ -54,7 +54,8 @@ var elapsed = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 
 // clockText writes so many days as hours, minutes and seconds, to the millisecond.
 func clockText(days float64) string {
-	millis, sign := int64(math.Round(math.Abs(days)*secondsADay*1000)), ""
+	millis := int64(math.Round(math.Abs(days) * secondsADay * 1000))
+	sign := ""
 	if days < 0 && millis > 0 {
 		sign = "-"
 	}

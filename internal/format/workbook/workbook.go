@@ -107,7 +107,8 @@ func Open(in *files.Input) (*Book, error) {
 func (b *Book) Sheet(name string) (Sheet, error) {
 	var names []string
 	for _, sheet := range b.Sheets {
-		if names = append(names, sheet.Name); strings.EqualFold(sheet.Name, name) {
+		names = append(names, sheet.Name)
+		if strings.EqualFold(sheet.Name, name) {
 			return sheet, nil
 		}
 	}

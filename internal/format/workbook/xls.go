@@ -90,7 +90,9 @@ func readRecords(data []byte, visit func(*record) error) error {
 			return -1, nil
 		}
 		end := 4 + int(binary.LittleEndian.Uint16(data[2:]))
-		kind, body, data = int(binary.LittleEndian.Uint16(data)), data[4:end], data[end:]
+		kind = int(binary.LittleEndian.Uint16(data))
+		body = data[4:end]
+		data = data[end:]
 		return kind, body
 	}
 	kind, body := split()
@@ -103,7 +105,8 @@ func readRecords(data []byte, visit func(*record) error) error {
 		case r.kind == recordBOF:
 			depth++
 		case r.kind == recordEOF:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return nil
 			}
 		case depth == 1:
@@ -132,7 +135,8 @@ func (r *record) bits(size int) (n uint64) {
 				return 0
 			}
 		}
-		n, r.data = n|uint64(r.data[0])<<(8*i), r.data[1:]
+		n = n | uint64(r.data[0])<<(8*i)
+		r.data = r.data[1:]
 	}
 	return n
 }
@@ -142,7 +146,9 @@ func (r *record) int(size int) int { return int(r.bits(size)) }
 // text reads a string whose length takes so many bytes. Each continuation says anew how wide its characters are.
 func (r *record) text(lengthSize int) string {
 	const wide, extended, rich = 1, 4, 8
-	length, flags, extra := r.int(lengthSize), r.int(1), 0
+	length := r.int(lengthSize)
+	flags := r.int(1)
+	extra := 0
 	if flags&rich != 0 {
 		extra = 4 * r.int(2)
 	}
@@ -183,7 +189,10 @@ func (x *xls) sheets(data []byte) (sheets []Sheet, err error) {
 				x.shared = append(x.shared, r.text(2))
 			}
 		case recordBoundSheet:
-			start, state, kind, name := r.int(4), r.int(1), r.int(1), r.text(1)
+			start := r.int(4)
+			state := r.int(1)
+			kind := r.int(1)
+			name := r.text(1)
 			if start < 0 || start >= len(data) || starts[start] {
 				return errDamaged
 			} else if starts[start] = true; kind == 0 { // it has cells

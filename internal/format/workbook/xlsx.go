@@ -74,7 +74,8 @@ func (x *xlsx) open(archive *zip.Reader) ([]Sheet, error) {
 
 func (x *xlsx) take(name string) (*zip.File, error) {
 	part := x.parts[strings.ToLower(name)]
-	if delete(x.parts, strings.ToLower(name)); part == nil {
+	delete(x.parts, strings.ToLower(name))
+	if part == nil {
 		return nil, fmt.Errorf("%w: it lacks its part %s", errDamaged, name)
 	}
 	return part, nil

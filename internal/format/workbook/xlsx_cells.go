@@ -24,7 +24,8 @@ func (x *xlsx) readShared(part io.Reader) error {
 			return err
 		}
 		name := xmldoc.Local(t.Name)
-		if c.take(t, name); t.Kind == xmldoc.End && name == "si" {
+		c.take(t, name)
+		if t.Kind == xmldoc.End && name == "si" {
 			x.shared = append(x.shared, unescape(string(c.text)))
 			c.reset()
 		}
@@ -86,7 +87,9 @@ func (x *xlsx) readRows(part io.Reader, yield func(Row) bool) error {
 		if err != nil {
 			return err
 		}
-		name, starts, ends := xmldoc.Local(t.Name), t.Kind == xmldoc.Start, t.Kind == xmldoc.End
+		name := xmldoc.Local(t.Name)
+		starts := t.Kind == xmldoc.Start
+		ends := t.Kind == xmldoc.End
 		switch {
 		case starts && name == "c":
 			c.reset()
@@ -103,7 +106,8 @@ func (x *xlsx) readRows(part io.Reader, yield func(Row) bool) error {
 			if number = cmp.Or(number, row.Number+1); number <= row.Number || number > MaxRows {
 				return fmt.Errorf("%w: row %d follows row %d", errDamaged, number, row.Number)
 			}
-			row, column = row.next(number, hidden == "1" || hidden == "true"), -1
+			row = row.next(number, hidden == "1" || hidden == "true")
+			column = -1
 		case ends && name == "row":
 			if !yield(row) {
 				return nil

@@ -54,7 +54,8 @@ func (n *Node) unfold() {
 
 func (n *Node) adopt(child *Node) {
 	n.unfold()
-	if child.parent, child.previous = n, n.last; n.last == nil {
+	child.parent, child.previous = n, n.last
+	if n.last == nil {
 		n.first = child
 	} else {
 		n.last.next = child
@@ -81,7 +82,8 @@ func (n *Node) joinTexts() {
 		for ; after != nil && after.is(xpath.TextNode); after = after.next {
 			joined.WriteString(after.text)
 		}
-		if child.text, child.next = joined.String(), after; after == nil {
+		child.text, child.next = joined.String(), after
+		if after == nil {
 			n.last = child
 		} else {
 			after.previous = child

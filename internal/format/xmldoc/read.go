@@ -51,7 +51,8 @@ type parser struct {
 // Read calls visit with the whole document, or under StreamAt with each of its parts.
 func Read(source io.Reader, options Options, visit func(*Node) error) (err error) {
 	p := &parser{Options: options, source: source, root: &Node{kind: uint8(xpath.RootNode), line: 1}}
-	if p.at, p.token = p.root, NewScanner(p); !p.Decoded {
+	p.at, p.token = p.root, NewScanner(p)
+	if !p.Decoded {
 		p.source, err = asDeclared(source)
 	}
 	for err == nil {
@@ -139,7 +140,8 @@ func (p *parser) open() error {
 	element.line = uint32(t.Line())
 	p.at.adopt(element)
 	p.at, p.hasTop = element, true
-	p.starts, p.kept = append(p.starts, p.kept), p.held
+	p.starts = append(p.starts, p.kept)
+	p.kept = p.held
 	for _, a := range slices.Backward(t.Attributes) {
 		attribute := p.node(xpath.AttributeNode, a.Name, a.Value)
 		attribute.next, element.attributes = element.attributes, attribute
@@ -148,7 +150,9 @@ func (p *parser) open() error {
 }
 
 func (p *parser) close(visit func(*Node) error) error {
-	element, depth, t := p.at, len(p.starts), p.token
+	element := p.at
+	depth := len(p.starts)
+	t := p.token
 	if depth == 0 {
 		return t.Errorf("</%s> closes nothing", t.Name)
 	} else if element.name != t.Name {

@@ -90,7 +90,8 @@ func (s *Scanner) fill() error {
 	text := append(slices.Grow(s.buffer[:0], max(least, min(2*cap(s.buffer), usual), 2*len(s.rest))), s.rest...)
 	for s.source != nil && len(text) < max(1, 2*len(s.rest)) {
 		n, err := s.source.Read(text[len(text):cap(text)])
-		if text = text[:len(text)+n]; errors.Is(err, io.EOF) {
+		text = text[:len(text)+n]
+		if errors.Is(err, io.EOF) {
 			s.source = nil
 		} else if err != nil {
 			return err

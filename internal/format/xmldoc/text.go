@@ -120,7 +120,8 @@ func decode(text string, where place) (_ string, at int, err error) {
 		if err != nil {
 			return "", at, err
 		} else if meant != r || r == '&' {
-			decoded, copied = utf8.AppendRune(append(decoded, text[copied:at]...), meant), at+size
+			decoded = utf8.AppendRune(append(decoded, text[copied:at]...), meant)
+			copied = at + size
 		}
 		at += size
 	}

@@ -121,7 +121,8 @@ type percentile struct {
 
 func newPercentile(s *state, percent float64, nearest bool) accumulator {
 	return &percentile{s.gather(func(values batch.Column) func([]byte, int) ([]byte, []byte) {
-		appendKey, numbers := packed.KeyPart(value.Field{Type: value.Number}, values), values.(*batch.Numbers).Values
+		appendKey := packed.KeyPart(value.Field{Type: value.Number}, values)
+		numbers := values.(*batch.Numbers).Values
 		var payload []byte
 		return func(key []byte, row int) ([]byte, []byte) {
 			payload = binary.BigEndian.AppendUint64(payload[:0], math.Float64bits(numbers[row]))
@@ -140,7 +141,8 @@ func (p *percentile) results(from, to int) (batch.Column, error) {
 		below, fraction := math.Modf(rank)
 		for i := 1; i <= count; i++ {
 			_, bits := next()
-			if v := math.Float64frombits(binary.BigEndian.Uint64(bits)); i == int(below) {
+			v := math.Float64frombits(binary.BigEndian.Uint64(bits))
+			if i == int(below) {
 				result = v
 			} else if i == int(below)+1 && fraction > 0 {
 				result += float64(fraction * (v - result))

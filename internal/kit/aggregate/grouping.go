@@ -65,7 +65,8 @@ func (g *Grouping) Alongside(ctx context.Context, source packed.Source, emit Emi
 			return emit(b)
 		}
 		err = open.Drain(func(b *batch.Batch) error { return give(b, make([]int, b.Len)) })
-		if open.Close(); err != nil || len(groups) == 0 {
+		open.Close()
+		if err != nil || len(groups) == 0 {
 			return err
 		}
 		return give(rest, groups)
@@ -126,7 +127,8 @@ func (g *Grouping) Hashed(ctx context.Context, source packed.Source, emit Emit) 
 	results := packed.NewSorter(g.Env, fields, packed.Key{packed.Raw(fields, len(g.Measures))})
 	defer results.Close()
 	err := sorted.Adjacent(ctx, func(ctx context.Context) iter.Seq2[*batch.Batch, error] { return late.Rows(ctx, false) }, results.AddRows)
-	if late.Close(); err != nil {
+	late.Close()
+	if err != nil {
 		return err
 	}
 	return batch.Visit(results.Rows(ctx, false), func(b *batch.Batch) error {
@@ -135,7 +137,9 @@ func (g *Grouping) Hashed(ctx context.Context, source packed.Source, emit Emit) 
 }
 
 func (g *Grouping) hashWhatFits(ctx context.Context, source packed.Source, late *packed.Sorter, emit Emit) error {
-	s, table, claim := g.newState(true), packed.NewTable(), spill.NewClaim(g.Env.Budget)
+	s := g.newState(true)
+	table := packed.NewTable()
+	claim := spill.NewClaim(g.Env.Budget)
 	defer s.reset()
 	defer claim.Release()
 	var groups []int

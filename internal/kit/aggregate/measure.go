@@ -106,7 +106,8 @@ func New(env *engine.Env, function Function, subject packed.Reader, arguments Ar
 		if function.CountsRows() {
 			m.subject.Read = func(*batch.Batch) (batch.Column, error) { return nil, nil }
 		}
-		m.Field.Type, m.start = value.Integer, func(*state) accumulator { return new(counter) }
+		m.Field.Type = value.Integer
+		m.start = func(*state) accumulator { return new(counter) }
 	case CountDistinct:
 		subject.Field.IgnoresCase = false
 		m.Field.Type, m.start = value.Integer, func(s *state) accumulator { return newDistinct(s, subject.Field) }

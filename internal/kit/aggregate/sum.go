@@ -163,7 +163,8 @@ func (d *deviation) grow(groups int) { d.moments = grown(d.moments, groups) }
 func (d *deviation) add(values batch.Column, groups []int) error {
 	in := values.(*batch.Numbers)
 	for row, group := range groups {
-		if m, v := &d.moments[group], in.Values[row]; !in.IsNull(row) {
+		m, v := &d.moments[group], in.Values[row]
+		if !in.IsNull(row) {
 			delta := v - m.mean
 			m.count++
 			m.mean += delta / m.count

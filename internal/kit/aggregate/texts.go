@@ -69,7 +69,8 @@ func (o *ownTexts) keep(group int, text string) {
 	if len(text) > int(s.room) {
 		*s = o.allot(max(len(text), 2*int(s.room)))
 	}
-	s.len, o.values[group] = uint32(len(text)), ^group
+	s.len = uint32(len(text))
+	o.values[group] = ^group
 	copy(o.own(group), text)
 }
 
@@ -77,7 +78,8 @@ func (o *ownTexts) allot(room int) span {
 	last := len(o.pages) - 1
 	if last < 0 || len(o.pages[last])+room > cap(o.pages[last]) {
 		size := max(room, min(64<<min(len(o.pages), 20), maxPage))
-		o.pages, last = append(o.pages, make([]byte, 0, size)), last+1
+		o.pages = append(o.pages, make([]byte, 0, size))
+		last = last + 1
 		*o.size += int64(size)
 	}
 	start := len(o.pages[last])

@@ -106,7 +106,8 @@ func Join(rows []Row) (all []engine.Rows) {
 	for len(rows) > 0 {
 		first := rows[0]
 		n := min(len(rows), first.rows.Len-first.at)
-		all, rows = append(all, engine.Rows{Fields: first.rows.Fields, Batch: first.rows.Slice(first.at, first.at+n)}), rows[n:]
+		all = append(all, engine.Rows{Fields: first.rows.Fields, Batch: first.rows.Slice(first.at, first.at+n)})
+		rows = rows[n:]
 	}
 	return all
 }

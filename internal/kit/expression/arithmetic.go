@@ -59,7 +59,8 @@ var bigOperators = map[string]func(result, a, b *apd.Decimal) (apd.Condition, er
 // By Kettle's rules that is 34, a quotient of Integers is cut to one, and a Number may become infinite.
 func (b *Binder) Arithmetic(op string, left, right Term) Term {
 	if l, r := left.Field.Type, right.Field.Type; min(l, r) == value.Integer && max(l, r) == value.Number {
-		left, right = b.Convert(left, value.Number), b.Convert(right, value.Number)
+		left = b.Convert(left, value.Number)
+		right = b.Convert(right, value.Number)
 	}
 	left, right = b.unify(left, right)
 	t, loose, onNumbers := left.Field.Type, b.Loose, numberOperators[op]
@@ -94,7 +95,8 @@ func (b *Binder) Arithmetic(op string, left, right Term) Term {
 // exactly works on the columns' own decimals, since copies would escape to the heap.
 func (b *Binder) exactly(operation func(result, x, y *apd.Decimal) (apd.Condition, error), divides bool, sides ...Term) Term {
 	return b.Combine(value.BigNumber, sides, func(n int, columns []batch.Column) (batch.Column, []batch.Fault) {
-		x, y := valuesOf[apd.Decimal](columns[0]), valuesOf[apd.Decimal](columns[1])
+		x := valuesOf[apd.Decimal](columns[0])
+		y := valuesOf[apd.Decimal](columns[1])
 		return fill(n, columns, func(row int, v *apd.Decimal) error {
 			if divides && y[row].IsZero() {
 				return scalar.ErrByZero

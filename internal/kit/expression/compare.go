@@ -18,7 +18,8 @@ func (b *Binder) Compare(op operator.Operator, left, right Term) Term {
 
 func (b *Binder) compare(op operator.Operator, left, right Term, ignoreCase bool) Term {
 	left, right = b.unify(left, right)
-	holds, bind := outcomesOf(op), batch.NewComparer(left.Field.Type)
+	holds := outcomesOf(op)
+	bind := batch.NewComparer(left.Field.Type)
 	if ignoreCase && left.Field.Type == value.String {
 		bind = batch.IgnoringCase()
 	}
@@ -26,7 +27,8 @@ func (b *Binder) compare(op operator.Operator, left, right Term, ignoreCase bool
 	neverNull := op.IsOrdering() && holds[0] // in Kettle, null is below every value and yet not less than any
 	return b.Combine(value.Boolean, []Term{left, right}, func(_ int, sides []batch.Column) (batch.Column, []batch.Fault) {
 		l, r := sides[0], sides[1]
-		order, out := bind(l, r), batch.Of(make([]bool, l.Len())...)
+		order := bind(l, r)
+		out := batch.Of(make([]bool, l.Len())...)
 		hasNulls := l.NullMarks() != nil || r.NullMarks() != nil
 		for row := range out.Values {
 			switch {
@@ -80,7 +82,8 @@ func (b *Binder) in(left Term, items []Term) Term {
 	}
 	set := batch.NewSet(left.Field.Type)
 	for _, item := range items {
-		if item = b.Convert(item, left.Field.Type); b.err == nil {
+		item = b.Convert(item, left.Field.Type)
+		if b.err == nil {
 			set.Add(item.constant)
 		}
 	}

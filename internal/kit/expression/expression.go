@@ -86,7 +86,8 @@ func (c *compiler) typed(node ast.Node, want value.Type) Term {
 func (c *compiler) term(node ast.Node) Term {
 	c.depth++
 	defer func() { c.depth-- }()
-	if c.terms++; c.depth > MaxDepth || c.terms > maxTerms {
+	c.terms++
+	if c.depth > MaxDepth || c.terms > maxTerms {
 		c.Fail("it nests more than %d deep, or has more than %d parts", MaxDepth, maxTerms)
 	}
 	if c.err != nil {

@@ -35,7 +35,8 @@ func sample() (value.Fields, *batch.Batch) {
 		field := value.NewField(f.name, f.t)
 		parse, _ := batch.NewParser(field, value.Conventions{})
 		column, _ := parse(batch.Of(f.first, f.second))
-		fields, rows = append(fields, field), rows.Append(column.Take([]int{0, 1, -1}))
+		fields = append(fields, field)
+		rows = rows.Append(column.Take([]int{0, 1, -1}))
 	}
 	return fields, rows
 }
@@ -116,7 +117,9 @@ func TestSmallNumbersBehaveAsInExpr(t *testing.T) {
 	}
 	fields := value.Fields{value.NewField("a", value.Integer), value.NewField("b", value.Number)}
 	rapid.Check(t, func(t *rapid.T) {
-		source, a, b := truth(t, 2), rapid.Int64Range(-4, 4).Draw(t, "a"), float64(rapid.IntRange(-8, 8).Draw(t, "b"))/2
+		source := truth(t, 2)
+		a := rapid.Int64Range(-4, 4).Draw(t, "a")
+		b := float64(rapid.IntRange(-8, 8).Draw(t, "b")) / 2
 		want, wantErr := expr.Eval(source, map[string]any{"a": a, "b": b})
 		if got, err := evaluate(source, fields, batch.New(1, batch.Of(a), batch.Of(b))); err != nil || wantErr != nil || (got == "Y") != want {
 			t.Fatalf("%s: got %s, %v; want %v, %v", source, got, err, want, wantErr)
@@ -127,7 +130,8 @@ func TestSmallNumbersBehaveAsInExpr(t *testing.T) {
 func TestIntegersOverflowExactlyWhenTheyShould(t *testing.T) {
 	exact := map[string]func(z, a, b *big.Int) *big.Int{"+": (*big.Int).Add, "-": (*big.Int).Sub, "*": (*big.Int).Mul}
 	rapid.Check(t, func(t *rapid.T) {
-		a, b := rapid.Int64().Draw(t, "a"), rapid.Int64().Draw(t, "b")
+		a := rapid.Int64().Draw(t, "a")
+		b := rapid.Int64().Draw(t, "b")
 		for op, operation := range exact {
 			got, err := integerOperators[op](a, b)
 			if want := operation(new(big.Int), big.NewInt(a), big.NewInt(b)); want.IsInt64() != (err == nil) || err == nil && got != want.Int64() {

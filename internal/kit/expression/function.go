@@ -69,7 +69,8 @@ func Try1[A, R any](f func(A) (R, error)) Function {
 // Try2 is Try1 for two arguments.
 func Try2[A, B, R any](f func(A, B) (R, error)) Function {
 	return typed[R](func(n int, columns []batch.Column) (batch.Column, []batch.Fault) {
-		a, b := valuesOf[A](columns[0]), valuesOf[B](columns[1])
+		a := valuesOf[A](columns[0])
+		b := valuesOf[B](columns[1])
 		return fill(n, columns, func(row int, v *R) (err error) { *v, err = f(a[row], b[row]); return err })
 	}, typeOf[A](), typeOf[B]())
 }
@@ -77,7 +78,9 @@ func Try2[A, B, R any](f func(A, B) (R, error)) Function {
 // Try3 is Try1 for three arguments.
 func Try3[A, B, C, R any](f func(A, B, C) (R, error)) Function {
 	return typed[R](func(n int, columns []batch.Column) (batch.Column, []batch.Fault) {
-		a, b, c := valuesOf[A](columns[0]), valuesOf[B](columns[1]), valuesOf[C](columns[2])
+		a := valuesOf[A](columns[0])
+		b := valuesOf[B](columns[1])
+		c := valuesOf[C](columns[2])
 		return fill(n, columns, func(row int, v *R) (err error) { *v, err = f(a[row], b[row], c[row]); return err })
 	}, typeOf[A](), typeOf[B](), typeOf[C]())
 }
@@ -116,7 +119,9 @@ func Compiling[C, A, R any](compile func(string) (C, error), apply func(C, A) (R
 			return Try1(func(a A) (R, error) { return apply(compiled, a) }).Bind(b, args[0])
 		}
 		return typed[R](func(n int, columns []batch.Column) (batch.Column, []batch.Fault) {
-			a, sources, compile := valuesOf[A](columns[0]), valuesOf[string](columns[1]), remembering(compile)
+			a := valuesOf[A](columns[0])
+			sources := valuesOf[string](columns[1])
+			compile := remembering(compile)
 			return fill(n, columns, func(row int, v *R) error {
 				compiled, err := compile(sources[row])
 				if err == nil {
@@ -166,7 +171,8 @@ func (b *Binder) Combine(t value.Type, args []Term, kernel Kernel) Term {
 		columns := make([]batch.Column, len(args))
 		for i, arg := range args {
 			column, more := arg.Eval(in)
-			columns[i], faults = column, append(faults, more...)
+			columns[i] = column
+			faults = append(faults, more...)
 		}
 		column, more := kernel(in.Len, columns)
 		return column, append(faults, more...)

@@ -45,7 +45,8 @@ func readGroup(m *kettle.Map, parts []*kettle.Map) {
 	group := func(key string, items ...*setting.Node) *setting.Node {
 		return setting.NewMapping().Set(key, setting.ListOf(items...))
 	}
-	key, items := "all", []*setting.Node{parts[0].Nested(ReadKettleCondition)}
+	key := "all"
+	items := []*setting.Node{parts[0].Nested(ReadKettleCondition)}
 	for _, part := range parts[1:] {
 		operator, negated := strings.CutSuffix(strings.ToUpper(strings.TrimSpace(part.Get("operator"))), " NOT")
 		next, known := map[string]string{"AND": "all", "OR": "any", "XOR": "xor"}[operator]
@@ -67,7 +68,9 @@ func readGroup(m *kettle.Map, parts []*kettle.Map) {
 
 func readOperand(m *kettle.Map) {
 	constant := m.In("value")
-	text, mask, kind := constant.Get("text"), constant.Get("mask"), strings.ToLower(constant.Get("type"))
+	text := constant.Get("text")
+	mask := constant.Get("mask")
+	kind := strings.ToLower(constant.Get("type"))
 	if constant.On("isnull") {
 		text = ""
 	}

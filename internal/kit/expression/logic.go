@@ -35,7 +35,9 @@ func connect(left, right Term, decisive bool) Term {
 	return Term{Field: left.Field, Eval: func(in *batch.Batch) (batch.Column, []batch.Fault) {
 		l, leftFaults := left.Eval(in)
 		r, rightFaults := right.Eval(in)
-		a, b, out := l.(*batch.Booleans), r.(*batch.Booleans), batch.Of(make([]bool, in.Len)...)
+		a := l.(*batch.Booleans)
+		b := r.(*batch.Booleans)
+		out := batch.Of(make([]bool, in.Len)...)
 		settledBy := func(side *batch.Booleans, row int) bool { return side.Values[row] == decisive && !side.IsNull(row) }
 		for row := range out.Values {
 			switch {
@@ -84,7 +86,9 @@ func pick(marks *batch.Booleans, ifTrue, ifFalse batch.Column) batch.Column {
 }
 
 func pickOf[T any](marks *batch.Booleans, ifTrue, ifFalse batch.Column) batch.Column {
-	x, y, out := ifTrue.(*batch.Vector[T]), ifFalse.(*batch.Vector[T]), batch.Of(make([]T, marks.Len())...)
+	x := ifTrue.(*batch.Vector[T])
+	y := ifFalse.(*batch.Vector[T])
+	out := batch.Of(make([]T, marks.Len())...)
 	if x.Blanks != nil || y.Blanks != nil {
 		out.Blanks = make([]bool, marks.Len())
 	}
@@ -93,10 +97,12 @@ func pickOf[T any](marks *batch.Booleans, ifTrue, ifFalse batch.Column) batch.Co
 		if mark {
 			side = x
 		}
-		if out.Values[row] = side.Values[row]; marks.IsNull(row) {
+		out.Values[row] = side.Values[row]
+		if marks.IsNull(row) {
 			out.SetNull(row)
 		} else if side.IsNull(row) {
-			if out.SetNull(row); row < len(side.Blanks) {
+			out.SetNull(row)
+			if row < len(side.Blanks) {
 				out.Blanks[row] = side.Blanks[row]
 			}
 		}

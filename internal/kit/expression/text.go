@@ -41,7 +41,8 @@ func (b *Binder) Write(writer Writer, args ...Term) Term {
 		for i, column := range columns {
 			texts[i] = valuesOf[string](column)
 		}
-		out, write := &batch.Strings{Values: make([]string, n), Nulls: anyNull(n, columns)}, writer(texts)
+		out := &batch.Strings{Values: make([]string, n), Nulls: anyNull(n, columns)}
+		write := writer(texts)
 		room := spareScratch.Get().(*scratch)
 		defer spareScratch.Put(room)
 		text, ends := room.text[:0], room.ends[:0]
@@ -94,7 +95,8 @@ func Replacing(most int, template bool) Function {
 		with pattern.Replacement
 	}
 	withText := func(search *pattern.Search, with string) (r replacer, err error) {
-		if r = (replacer{search, pattern.Verbatim(with)}); template {
+		r = (replacer{search, pattern.Verbatim(with)})
+		if template {
 			r.with, err = search.Template(with)
 		}
 		return r, err
@@ -156,7 +158,8 @@ func (b *Binder) Lookup(text Term, places map[string]int, otherwise int, results
 		rows := make([]int, column.Len())
 		for row, key := range valuesOf[string](column) {
 			place, listed := places[key]
-			if rows[row] = place; !listed {
+			rows[row] = place
+			if !listed {
 				rows[row] = otherwise
 			}
 		}

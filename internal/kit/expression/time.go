@@ -29,7 +29,8 @@ func Clocked(n int, on func(clock value.Clock) Function) Function {
 // unifyTimes brings two times to one kind and zone.
 func (b *Binder) unifyTimes(left, right Term) (Term, Term) {
 	common := value.CommonTimes(left.Field.Format, right.Field.Format)
-	left, right = b.InZoneOf(left, common), b.InZoneOf(right, common)
+	left = b.InZoneOf(left, common)
+	right = b.InZoneOf(right, common)
 	left.Field.Format = common
 	return left, right
 }
@@ -133,7 +134,8 @@ func timeFunctions() map[string]Function {
 	for name, unit := range map[string]scalar.Unit{
 		"Second": scalar.Second, "Minute": scalar.Minute, "Hour": scalar.Hour, "Day": scalar.Day, "Month": scalar.Month, "Year": scalar.Year,
 	} {
-		if all["add"+name+"s"] = Adding(unit); unit >= scalar.Day {
+		all["add"+name+"s"] = Adding(unit)
+		if unit >= scalar.Day {
 			all["startOf"+name] = Moving(func(wall time.Time) time.Time { return scalar.Truncate(wall, unit) })
 		}
 	}

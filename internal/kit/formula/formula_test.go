@@ -20,7 +20,8 @@ func result(f language, source string) string {
 	if err := f.UnmarshalText([]byte(source)); err != nil {
 		return "!" + err.Error()
 	}
-	b, row := &binder{Env: &engine.Env{Vars: vars.NewScope()}, Loose: true}, batch.New(1)
+	b := &binder{Env: &engine.Env{Vars: vars.NewScope()}, Loose: true}
+	row := batch.New(1)
 	for _, given := range [][3]string{
 		{"s", "String", " a  b,c "}, {"i", "Integer", "-7"}, {"n", "Number", "2.5"}, {"big", "BigNumber", "1.005"},
 		{"d", "Date", "2024-01-31 10:59:59"}, {"ok", "Boolean", "Y"}, {"none", "Integer", ""},
@@ -116,7 +117,8 @@ func TestNoMixtureOfTypesPanics(t *testing.T) {
 	}
 	for name, f := range javaMembers() {
 		mixtures(func(a, b, c string) {
-			args, source := []string{a, b, c, "null"}[:min(4, f.Most)], name
+			args := []string{a, b, c, "null"}[:min(4, f.Most)]
+			source := name
 			if name[0] == '.' {
 				source, args = a+name, args[1:]
 			}

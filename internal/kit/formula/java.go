@@ -158,9 +158,11 @@ func (p javaParser) unquote(token string) string {
 		case strings.HasPrefix(rest, `\u`) && len(rest) >= 6: // which may be half of a character
 			var unit uint64
 			unit, err = strconv.ParseUint(rest[2:6], 16, 16)
-			units, rest = append(units, uint16(unit)), rest[6:]
+			units = append(units, uint16(unit))
+			rest = rest[6:]
 		case strings.HasPrefix(rest, `\'`), strings.HasPrefix(rest, `\"`):
-			units, rest = append(units, uint16(rest[1])), rest[2:]
+			units = append(units, uint16(rest[1]))
+			rest = rest[2:]
 		default:
 			r, _, rest, err = strconv.UnquoteChar(rest, 0)
 			units = utf16.AppendRune(units, r)

@@ -181,7 +181,8 @@ func (o operand) text() term {
 const daysTo1970, dayMillis = 25_569, 86_400_000
 
 func (o operand) number() term {
-	switch b, t := o.b, o.Field.Type; {
+	b, t := o.b, o.Field.Type
+	switch {
 	case t.IsNumeric():
 		return o.term
 	case t == value.Boolean:

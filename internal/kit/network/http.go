@@ -41,7 +41,8 @@ type proxy struct {
 // ReadWeb sets a Web from the tags of a login and a proxy. With loginIsProxys, the login is for the proxy if there is one.
 func ReadWeb(m *kettle.Map, user, password, proxyHost, proxyPort string, loginIsProxys bool) {
 	login := func(m *kettle.Map) {
-		if m.Cosmetic(password); m.Get(user) != "" {
+		m.Cosmetic(password)
+		if m.Get(user) != "" {
 			m.Text("user", user)
 			readSecret(m, "password", password)
 		}
@@ -55,7 +56,8 @@ func ReadWeb(m *kettle.Map, user, password, proxyHost, proxyPort string, loginIs
 		m.Object("proxy", func(p *kettle.Map) {
 			p.Text("host", proxyHost)
 			p.Int("port", proxyPort, 8080)
-			if p.Text("except", "non_proxy_hosts"); loginIsProxys {
+			p.Text("except", "non_proxy_hosts")
+			if loginIsProxys {
 				login(p)
 			}
 		})
@@ -100,7 +102,8 @@ func (w *Web) Close() error {
 const maxRedirects = 10
 
 func mayFollow(next *http.Request, earlier []*http.Request) error {
-	first, last := earlier[0], earlier[len(earlier)-1]
+	first := earlier[0]
+	last := earlier[len(earlier)-1]
 	switch {
 	case !IsSafe(first.Method): // it would go on as a GET without its body, and seem to have worked
 		return http.ErrUseLastResponse

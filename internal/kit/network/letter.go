@@ -180,10 +180,12 @@ func (l *Letter) attach(ctx context.Context, message *mail.Msg) error {
 		return nil
 	}
 	var packed bytes.Buffer
-	archive, seen := zip.NewWriter(&packed), map[string]int{}
+	archive := zip.NewWriter(&packed)
+	seen := map[string]int{}
 	for _, path := range l.Files {
 		name := filepath.Base(path)
-		if seen[name]++; seen[name] > 1 {
+		seen[name]++
+		if seen[name] > 1 {
 			name = fmt.Sprintf("%d/%s", seen[name], name)
 		}
 		if err := files.AddToZip(ctx, archive, name, path); err != nil {

@@ -112,7 +112,8 @@ func (u *Upload) PutFile(ctx context.Context, env *engine.Env, local, folder, na
 		return err
 	}
 	err = u.Put(ctx, file, folder, cmp.Or(name, filepath.Base(local)))
-	if file.Close(); err != nil {
+	file.Close()
+	if err != nil {
 		return err
 	} else if u.AddToResult && !u.Removes() {
 		env.AddResultFile(local, engine.GeneralFile, "")

@@ -40,7 +40,8 @@ func (security) Choices() []string { return []string{"starttls", "tls", "none"} 
 // ReadMail reads the tags that mean the same in Kettle's step and entry.
 func ReadMail(m *kettle.Map) {
 	readPatience(m)
-	switch m.Cosmetic("secureconnectiontype"); {
+	m.Cosmetic("secureconnectiontype")
+	switch {
 	case !m.On("use_secure_auth"):
 		m.Set("security", "none")
 	case m.Get("secureconnectiontype") != "TLS":
@@ -167,7 +168,9 @@ func (s *Mailer) greet(client *smtp.Client, config *tls.Config) error {
 		return nil
 	}
 	_, list := client.Extension("AUTH")
-	switch ways, unencrypted := strings.Fields(strings.ToUpper(list)), s.Security == "none"; {
+	ways := strings.Fields(strings.ToUpper(list))
+	unencrypted := s.Security == "none"
+	switch {
 	case slices.Contains(ways, "PLAIN"):
 		return client.Auth(smtp.PlainAuth("", s.User, s.Password, s.Host, unencrypted))
 	case slices.Contains(ways, "LOGIN"):

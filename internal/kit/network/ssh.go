@@ -83,7 +83,8 @@ func (s *SSH) do(ctx context.Context, what string, operation func() error) (err 
 	if err == nil {
 		err = operation()
 	}
-	if s.used = time.Now(); err != nil {
+	s.used = time.Now()
+	if err != nil {
 		s.Close()
 		return fmt.Errorf("cannot %s on %s: %w", what, hostPort(s.Host, s.Port), cmp.Or(context.Cause(ctx), err))
 	}

@@ -42,7 +42,8 @@ func (l *Backlog) Settle(ctx context.Context, answer func(key []byte) []byte, em
 		}
 		return l.byRow.Add(place, answer(key))
 	})
-	if l.byKey.Close(); err != nil {
+	l.byKey.Close()
+	if err != nil {
 		return err
 	}
 	cursor, err := l.byRow.Cursor()

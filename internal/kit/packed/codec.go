@@ -105,7 +105,8 @@ func (c *Codec) Decode(records *List) *batch.Batch {
 	for row := range lines {
 		record := records.At(row)
 		size := lineSize(record)
-		if d.at[row] = d.ends[row] - len(record) + size; size == lineBytes {
+		d.at[row] = d.ends[row] - len(record) + size
+		if size == lineBytes {
 			lines[row] = (int64(binary.LittleEndian.Uint32(record)) | int64(binary.LittleEndian.Uint16(record[4:]))<<32) >> 1
 		}
 	}
@@ -191,7 +192,8 @@ func decode[T any](d *decoder, read func(at int) (v T, end int)) batch.Column {
 
 func (d *decoder) unsigned(at int) (v, end int) {
 	for shift := 0; ; shift, at = shift+7, at+1 { // unlike binary.Uvarint, this is inlined
-		if v |= int(d.data[at]&0x7f) << (shift & 63); d.data[at] < 0x80 {
+		v |= int(d.data[at]&0x7f) << (shift & 63)
+		if d.data[at] < 0x80 {
 			return v, at + 1
 		}
 	}

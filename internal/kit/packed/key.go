@@ -94,7 +94,8 @@ func (k Key) ApartIfNull(mark int) Key {
 			}
 			for row, isNull := range column.NullMarks() {
 				if isNull {
-					marks.Values[row], marks.Nulls[row] = int64(mark), false
+					marks.Values[row] = int64(mark)
+					marks.Nulls[row] = false
 				}
 			}
 		}

@@ -87,7 +87,8 @@ func (s *Store) Add(item []byte) {
 		s.pages = append(s.pages, s.pages[len(s.pages)-1].fresh())
 	}
 	s.pages[len(s.pages)-1].Add(item)
-	s.len, s.size = s.len+1, s.size+int64(len(item))+8
+	s.len = s.len + 1
+	s.size = s.size + int64(len(item)) + 8
 }
 
 // part appends the bytes of one value of a row.
@@ -95,7 +96,8 @@ type part func(dst []byte, row int) []byte
 
 func build(rows int, parts []part) *List {
 	l := NewList()
-	data, ends := l.data, slices.Grow(l.ends, rows)[:rows]
+	data := l.data
+	ends := slices.Grow(l.ends, rows)[:rows]
 	for row := range ends {
 		for _, appendPart := range parts {
 			data = appendPart(data, row)
@@ -117,7 +119,8 @@ func (r *Runs) Starts(key []byte) bool {
 	if r.started && bytes.Equal(key, r.last) {
 		return false
 	}
-	r.last, r.started = append(r.last[:0], key...), true
+	r.last = append(r.last[:0], key...)
+	r.started = true
 	return true
 }
 

@@ -33,7 +33,8 @@ func ascendingPart(f value.Field, column batch.Column) part {
 	case *batch.Instants:
 		return nullable(c, appendTimeKey)
 	}
-	switch texts := column.(*batch.Strings); {
+	texts := column.(*batch.Strings)
+	switch {
 	case f.Type == value.Binary:
 		return nullable(texts, appendBinaryKey)
 	case f.IgnoresCase:
@@ -111,7 +112,8 @@ func appendDecimalKey(dst []byte, v apd.Decimal) []byte {
 	for dst[len(dst)-1] == '0' {
 		dst = dst[:len(dst)-1]
 	}
-	if dst = append(dst, 0); v.Negative {
+	dst = append(dst, 0)
+	if v.Negative {
 		return invert(dst, start)
 	}
 	return dst

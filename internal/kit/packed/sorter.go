@@ -97,7 +97,8 @@ func (s *Sorter) cut(unique bool, send func(*List) bool) error {
 		if unique && !runs.Starts(cursor.Key) {
 			continue
 		}
-		if list.Add(cursor.Payload); list.Fills(s.env.BatchRows) {
+		list.Add(cursor.Payload)
+		if list.Fills(s.env.BatchRows) {
 			if !send(list) {
 				return nil
 			}

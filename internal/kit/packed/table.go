@@ -84,7 +84,8 @@ func (t *Table) AddAll(keys *List, numbers []int) []int {
 			t.keys.Add(key)
 			*s = slot{uint32(hash), uint32(t.Len())}
 		}
-		if numbers[row] = int(s.numberFromOne) - 1; t.isCrowded() {
+		numbers[row] = int(s.numberFromOne) - 1
+		if t.isCrowded() {
 			t.grow()
 		}
 	}

@@ -86,7 +86,8 @@ func (l *Loop) run(ctx context.Context, port *engine.Port, in engine.Rows) error
 		return broken
 	}
 	give := func(values ...any) error {
-		taken, columns = append(taken, at), l.add(columns, values)
+		taken = append(taken, at)
+		columns = l.add(columns, values)
 		if len(taken) >= l.env.BatchRows || time.Since(sent) > patience {
 			return flush()
 		}

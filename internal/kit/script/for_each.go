@@ -9,7 +9,8 @@ import (
 
 // defineForEach adds the function that gives what a rewritten "for each" visits.
 func (r *runtime) defineForEach() {
-	ofArrays, ofObjects := r.vm.NewArray().Prototype(), r.vm.NewObject().Prototype()
+	ofArrays := r.vm.NewArray().Prototype()
+	ofObjects := r.vm.NewObject().Prototype()
 	r.define(valuesName, native(func(c call) any {
 		switch java := unwrap(c.arg(0)).(type) {
 		case nil:

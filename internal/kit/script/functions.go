@@ -137,7 +137,8 @@ func decode(c call) any {
 func groups(c call) any {
 	p, text := c.pattern(c.text(1)), c.text(0)
 	places, err := p.Find(text)
-	if c.throw(err); places == nil || p.Groups() == 0 {
+	c.throw(err)
+	if places == nil || p.Groups() == 0 {
 		return nil
 	}
 	found := make([]any, p.Groups())

@@ -92,12 +92,14 @@ func (p *timeParts) ageOfPair(a, b int) int {
 // wall resolves the parts as a lenient GregorianCalendar of the United States does.
 func (p *timeParts) wall() time.Time {
 	v := p.values
-	month, day := time.Month(v[monthField]+1), v[dayOfMonth]
+	month := time.Month(v[monthField] + 1)
+	day := v[dayOfMonth]
 	dayInWeek := func(month time.Month, week int) int {
 		first := time.Date(v[yearField], month, 1, 0, 0, 0, 0, time.UTC)
 		return 1 - int(first.Weekday()) + 7*(week-1) + ((v[dayOfWeek]-1)%7+7)%7
 	}
-	inMonth, inYear := p.ageOfPair(weekOfMonth, dayOfWeek), p.ageOfPair(weekOfYear, dayOfWeek)
+	inMonth := p.ageOfPair(weekOfMonth, dayOfWeek)
+	inYear := p.ageOfPair(weekOfYear, dayOfWeek)
 	switch newest := max(p.ages[dayOfMonth], p.ages[dayOfYear], inMonth, inYear); {
 	case newest == p.ages[dayOfMonth]:
 	case newest == inMonth && p.ages[weekOfMonth] >= p.ages[weekOfYear]:
@@ -105,7 +107,8 @@ func (p *timeParts) wall() time.Time {
 	case newest == p.ages[dayOfYear]:
 		month, day = time.January, v[dayOfYear]
 	default:
-		month, day = time.January, dayInWeek(time.January, v[weekOfYear])
+		month = time.January
+		day = dayInWeek(time.January, v[weekOfYear])
 	}
 	hour := v[hourOfDay]
 	if p.ages[hourOfHalf] > p.ages[hourOfDay] {

@@ -84,7 +84,8 @@ func startsWith(s string, c call) any {
 }
 
 func lastIndexOf(s string, c call) any {
-	part, last := c.text(0), c.wholeOr(1, scalar.Length(s))
+	part := c.text(0)
+	last := c.wholeOr(1, scalar.Length(s))
 	if last < 0 {
 		return -1
 	}
@@ -105,7 +106,8 @@ func replaceLiterally(s string, c call) any {
 
 // unitsFrom returns the code units from the place that the first argument gives, of which there must be one.
 func unitsFrom(s string, c call) []uint16 {
-	units, at := utf16.Encode([]rune(s)), c.whole(0)
+	units := utf16.Encode([]rune(s))
+	at := c.whole(0)
 	if at < 0 || at >= int64(len(units)) {
 		c.throw(fmt.Errorf("%s has no character %d", value.Quote(s), at))
 	}

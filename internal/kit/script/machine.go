@@ -216,7 +216,8 @@ func (m *machine) runScript() error {
 	}
 	m.expose()
 	isFirst := !m.started
-	if m.started = true; isFirst && p.Start != nil {
+	m.started = true
+	if isFirst && p.Start != nil {
 		if _, err := m.run(p.Start); err != nil {
 			m.outcome.stop = err
 			return err
@@ -243,7 +244,8 @@ func (m *machine) runScript() error {
 func (m *machine) expose() {
 	p := m.p
 	if p.wholeRow { // which a script may keep
-		m.cells, m.array = make([]*cell, len(p.in)), &rowArray{m.runtime, make([]any, len(p.in))}
+		m.cells = make([]*cell, len(p.in))
+		m.array = &rowArray{m.runtime, make([]any, len(p.in))}
 	}
 	for i := 0; i < len(p.in) && (p.Compatible || p.wholeRow); i++ {
 		if p.read[i] {
@@ -306,13 +308,15 @@ func (m *machine) collect(variable func(output int) goja.Value) {
 }
 
 func (m *machine) putRow(c call) any {
-	row, values := c.row(0), make([]any, len(m.p.out))
+	row := c.row(0)
+	values := make([]any, len(m.p.out))
 	for i, field := range m.p.out {
 		var err error
 		values[i], err = row.value(i, field.Type)
 		m.check(i, err)
 	}
-	if m.outcome.add(m.row, values); len(m.outcome.sources) < 2*m.env.BatchRows {
+	m.outcome.add(m.row, values)
+	if len(m.outcome.sources) < 2*m.env.BatchRows {
 		return nil
 	}
 	full := m.outcome

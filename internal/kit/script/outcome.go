@@ -46,7 +46,8 @@ func (o *outcome) addRun(from, to int, built []batch.Column) {
 }
 
 func (o *outcome) rows() *batch.Batch {
-	kept, areAll := o.in, len(o.sources) == o.in.Len
+	kept := o.in
+	areAll := len(o.sources) == o.in.Len
 	for i, source := range o.sources {
 		areAll = areAll && source == i
 	}

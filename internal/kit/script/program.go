@@ -67,7 +67,8 @@ func (p *Program) uses(name string) bool {
 // Bind works out which fields the scripts touch, and returns the outgoing ones, of which those are no longer lazy.
 func (p *Program) Bind(env *engine.Env, in, out value.Fields) (_ value.Fields, err error) {
 	p.env, p.in, p.out = env, in, slices.Clone(out)
-	p.read, p.built = make([]bool, len(in)), make([]bool, len(out))
+	p.read = make([]bool, len(in))
+	p.built = make([]bool, len(out))
 	if p.refs, err = batch.Refs(in, env.Conventions); err != nil {
 		return nil, err
 	}
@@ -76,7 +77,9 @@ func (p *Program) Bind(env *engine.Env, in, out value.Fields) (_ value.Fields, e
 	for i, field := range in {
 		isOutput := slices.ContainsFunc(p.Outputs, func(o Output) bool { return o.Variable == field.Name })
 		if isOutput || strings.Contains(p.Main.text, field.Name) && (p.uses(field.Name) || p.uses("this")) {
-			p.named, names, p.read[i] = append(p.named, i), append(names, field.Name), true
+			p.named = append(p.named, i)
+			names = append(names, field.Name)
+			p.read[i] = true
 		}
 		p.read[i], p.built[i] = p.read[i] || p.wholeRow, p.read[i] && p.Compatible || p.wholeRow
 		p.out[i].Lazy = p.out[i].Lazy && !p.built[i]

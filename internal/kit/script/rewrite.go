@@ -103,7 +103,8 @@ func (s *Source) declareAsVariables() {
 			body = append(body, statement)
 		}
 		for _, binding := range bindings {
-			at, list := statement.Idx0(), []*ast.Binding{binding}
+			at := statement.Idx0()
+			list := []*ast.Binding{binding}
 			if binding.Initializer == nil { // a var without a value would keep that of the row before
 				binding.Initializer = &ast.UnaryExpression{Operator: token.VOID, Idx: at, Operand: &ast.NullLiteral{Idx: at}}
 			}

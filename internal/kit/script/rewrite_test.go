@@ -39,7 +39,8 @@ func TestNoRowSeesTheLetOfAnother(t *testing.T) {
 	} {
 		p := bound(t, text, value.String)
 		wantAgreement(t, p)
-		got, numbers := results(t, *p), sampleRows().Columns[1]
+		got := results(t, *p)
+		numbers := sampleRows().Columns[1]
 		for row := range numbers.Len() {
 			want := "<nil>"
 			switch numbers.Value(row) {

@@ -23,7 +23,8 @@ type routine struct {
 
 // routines are the functions, Kettle's and JavaScript's.
 var routines = sync.OnceValue(func() map[string]routine {
-	zero, plainMask := expression.Constant[int64](0), expression.Constant(plainNumber)
+	zero := expression.Constant[int64](0)
+	plainMask := expression.Constant(plainNumber)
 	numbers := func(mask string) (value.Codec[float64], error) {
 		return value.Conventions{}.Numbers(value.Format{Mask: mask, Lenient: true})
 	}
@@ -115,7 +116,8 @@ func byUnit(at int, of func(scalar.Unit) expression.Function) expression.Functio
 // methods are those of texts and dates, which they take first. A name ends in () for a call, and in [] for an item of
 // what the call gives.
 var methods = sync.OnceValue(func() map[string]routine {
-	named, toTheEnd := expression.Named, expression.ToTheEnd()
+	named := expression.Named
+	toTheEnd := expression.ToTheEnd()
 	fromEnd := func(text string, place int64) int64 {
 		if place < 0 {
 			return max(scalar.Length(text)+place, 0)

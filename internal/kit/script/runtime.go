@@ -334,7 +334,8 @@ func (m *memo[K, V]) get(r *runtime, key K, compile func(K) (V, error)) V {
 	if !known {
 		var err error
 		compiled, err = compile(key)
-		if r.throw(err); m.known == nil || len(m.known) >= 256 {
+		r.throw(err)
+		if m.known == nil || len(m.known) >= 256 {
 			m.known = map[K]V{}
 		}
 		m.known[key] = compiled

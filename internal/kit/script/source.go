@@ -69,7 +69,8 @@ func inspect(root ast.Node, visit func(ast.Node) bool) (deepest int) {
 			if n, ok := v.Interface().(ast.Node); ok && !v.IsNil() && !visit(n) {
 				return
 			}
-			if deepest = max(deepest, depth); depth <= maxDepth {
+			deepest = max(deepest, depth)
+			if depth <= maxDepth {
 				descend(v.Elem(), depth+1)
 			}
 		case reflect.Slice:

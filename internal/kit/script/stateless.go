@@ -84,7 +84,8 @@ func (p *proof) bind(name string) {
 
 func (p *proof) mark(name string) {
 	if !p.set[name] {
-		p.set[name], p.order = true, append(p.order, name)
+		p.set[name] = true
+		p.order = append(p.order, name)
 	}
 }
 
@@ -203,7 +204,8 @@ func (p *proof) each(loop ast.Node, into ast.ForInto, source ast.Expression, bod
 
 // either follows two ways, and keeps as set what both set.
 func (p *proof) either(first, second func()) {
-	one, other := p.perhaps(first), p.perhaps(second)
+	one := p.perhaps(first)
+	other := p.perhaps(second)
 	for name := range one {
 		if other[name] {
 			p.mark(name)
@@ -213,7 +215,8 @@ func (p *proof) either(first, second func()) {
 
 // perhaps follows what may run any number of times, or in part, and so forgets what that sets. It returns those names.
 func (p *proof) perhaps(way func()) map[string]bool {
-	before, names := len(p.order), map[string]bool{}
+	before := len(p.order)
+	names := map[string]bool{}
 	way()
 	for _, name := range p.order[before:] {
 		names[name], p.set[name] = true, false
@@ -228,7 +231,8 @@ func (p *proof) assign(target, from ast.Expression) {
 	switch t := target.(type) {
 	case *ast.Identifier:
 		p.expression(from, true)
-		if p.mark(nameOf(t)); !isNewObject(from) {
+		p.mark(nameOf(t))
+		if !isNewObject(from) {
 			p.borrowed[nameOf(t)] = true
 		}
 		return

@@ -231,7 +231,9 @@ func (t *translator) assign(target ast.Node, v operand) {
 
 // branch works out both ways, and gives each variable the value of the row's own.
 func (t *translator) branch(s *ast.IfStatement) {
-	test, reached, before := t.hold(t.test(s.Test)), t.reached, t.variables
+	test := t.hold(t.test(s.Test))
+	reached := t.reached
+	before := t.variables
 	follow := func(way ast.Statement, taken term) map[string]operand {
 		if way == nil {
 			return before
@@ -241,15 +243,18 @@ func (t *translator) branch(s *ast.IfStatement) {
 		t.reached = reached
 		return t.variables
 	}
-	ifTrue, ifFalse := follow(s.Consequent, test), follow(s.Alternate, t.Not(test))
-	if t.variables = maps.Clone(before); len(t.lines) > maxLines {
+	ifTrue := follow(s.Consequent, test)
+	ifFalse := follow(s.Alternate, t.Not(test))
+	t.variables = maps.Clone(before)
+	if len(t.lines) > maxLines {
 		t.decline()
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(assignedIn(s))) {
 		x, inTrue := ifTrue[name]
 		y, inFalse := ifFalse[name]
-		if delete(t.variables, name); inTrue && inFalse && areAlike(x, y) {
+		delete(t.variables, name)
+		if inTrue && inFalse && areAlike(x, y) {
 			chosen := t.choose(test, x, y)
 			chosen.term = t.hold(chosen.term)
 			t.variables[name] = chosen

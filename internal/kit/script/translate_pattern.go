@@ -32,9 +32,11 @@ func (t *translator) patternMethod(dot *ast.DotExpression, args []ast.Expression
 			return t.primitive(expression.Matching().Bind(t.Binder, t.printable(args[0]), anywhere))
 		}
 	case name == "replace" && len(args) == 2:
-		source, most := pattern.Quote(constantText(args[0])), 1
+		source := pattern.Quote(constantText(args[0]))
+		most := 1
 		if literal, ok := args[0].(*ast.RegExpLiteral); ok {
-			if source = t.inJava(literal); strings.Contains(literal.Flags, "g") {
+			source = t.inJava(literal)
+			if strings.Contains(literal.Flags, "g") {
 				most = -1
 			}
 		}

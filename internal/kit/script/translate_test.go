@@ -45,7 +45,8 @@ func bound(t rapid.TB, text string, to value.Type) *Program {
 	if err != nil {
 		t.Fatal(text, err)
 	}
-	p, env := &Program{Main: source, Outputs: []Output{{"x", len(sampleFields)}}}, testEnv()
+	p := &Program{Main: source, Outputs: []Output{{"x", len(sampleFields)}}}
+	env := testEnv()
 	env.OnError = &flow.ErrorHandling{}
 	if _, err := p.Bind(env, sampleFields, sampleFields.With(value.NewField("x", to))); err != nil {
 		t.Fatal(err)

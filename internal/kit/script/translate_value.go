@@ -234,7 +234,8 @@ func (t *translator) apply(r routine, nullable int, args ...operand) operand {
 	}
 	terms := make([]term, len(args))
 	for i, arg := range args {
-		if terms[i] = t.argument(r.takes[i], arg); i >= nullable {
+		terms[i] = t.argument(r.takes[i], arg)
+		if i >= nullable {
 			terms[i] = t.Required(terms[i], errUnusual)
 		}
 	}

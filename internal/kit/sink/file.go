@@ -48,7 +48,8 @@ func (f *File) Write(text []byte) (int, error) {
 
 func (f *File) write(text []byte) (err error) {
 	if f.mark != "" {
-		text, f.mark = append([]byte(f.mark), text...), ""
+		text = append([]byte(f.mark), text...)
+		f.mark = ""
 	}
 	if text, err = f.encode(text); err != nil || f.file == nil {
 		return err
@@ -99,7 +100,8 @@ func (f *File) startPacking() (err error) {
 
 func (f *File) stopPacking() error {
 	packer := f.packer
-	if f.packed, f.packer = nil, nil; packer == nil {
+	f.packed, f.packer = nil, nil
+	if packer == nil {
 		return nil
 	}
 	return packer.Close()
@@ -119,7 +121,8 @@ func (f *File) rest() (err error) {
 
 // End completes the file, but does not yet put it in place.
 func (f *File) End() error {
-	if f.Ended = true; f.file == nil {
+	f.Ended = true
+	if f.file == nil {
 		return nil
 	}
 	return errors.Join(f.stopPacking(), f.file.Release())

@@ -7,7 +7,8 @@ func MapName(m *kettle.Map) {
 	m.TextOr("extension", "file/extention", "")
 	stamp := m.Get("file/date_time_format")
 	if !m.On("file/SpecifyFormat") || stamp == "" {
-		if stamp = ""; m.On("file/add_date") {
+		stamp = ""
+		if m.On("file/add_date") {
 			stamp = "_yyyyMMdd"
 		}
 		if m.On("file/add_time") {

@@ -78,7 +78,8 @@ func NewSet(env *engine.Env, name Name, text Text, mode Mode) (_ *Set, err error
 	}
 	if s.encoding, err = files.Encoding(s.Encoding); s.encoding == unicode.UTF16(unicode.BigEndian, unicode.UseBOM) {
 		// Its encoder would start every batch with a mark.
-		s.encoding, s.ByteOrderMark = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), true
+		s.encoding = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+		s.ByteOrderMark = true
 	}
 	return s, err
 }
@@ -101,7 +102,8 @@ func (s *Set) resolve(path, number string) (full string, packing files.Compressi
 		extension = "." + *s.Extension
 	}
 	stem := path + s.suffix + number
-	switch inner = filepath.Base(stem + extension); {
+	inner = filepath.Base(stem + extension)
+	switch {
 	case stem+extension == files.Stream:
 		return files.Stream, packing, "data"
 	case packing == files.Zip && s.Extension != nil:

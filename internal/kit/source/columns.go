@@ -93,7 +93,8 @@ func (c *Columns) Join(rows *batch.Batch, faults []engine.Rejection) Parsed {
 		row := faults[0].Row
 		var fields, messages []string
 		for ; len(faults) > 0 && faults[0].Row == row; faults = faults[1:] {
-			fields, messages = append(fields, faults[0].Fields), append(messages, faults[0].Message)
+			fields = append(fields, faults[0].Fields)
+			messages = append(messages, faults[0].Message)
 		}
 		p.Faults = append(p.Faults, engine.Rejection{
 			Row: row, Count: len(fields), Fields: strings.Join(fields, betweenFields), Message: strings.Join(messages, betweenMessages), Code: c.code,
@@ -118,7 +119,8 @@ func (c *Columns) Repeat(p Parsed) {
 		if !field.Repeat {
 			continue
 		}
-		column, dropped := p.Rows.Columns[i], c.Dropped(p)
+		column := p.Rows.Columns[i]
+		dropped := c.Dropped(p)
 		if field.last == nil {
 			field.last = column.Take([]int{-1})
 		}
@@ -126,7 +128,8 @@ func (c *Columns) Repeat(p Parsed) {
 		pool.AppendRows(column, 0, p.Rows.Len)
 		picks, last := make([]int, p.Rows.Len), 0
 		for row := range picks {
-			if picks[row] = row + 1; column.IsNull(row) {
+			picks[row] = row + 1
+			if column.IsNull(row) {
 				picks[row] = last
 			} else if !dropped[row] {
 				last = row + 1
@@ -159,7 +162,8 @@ func (t *Table) Len() int { return len(t.lines) }
 // Add copies a row that has a cell for each column.
 func (t *Table) Add(cells []batch.Cell, line int64) {
 	for i, cell := range cells {
-		t.cells[i], t.size = append(t.cells[i], cell), t.size+len(cell.Text)+32
+		t.cells[i] = append(t.cells[i], cell)
+		t.size = t.size + len(cell.Text) + 32
 	}
 	t.lines = append(t.lines, line)
 }

@@ -30,7 +30,8 @@ func (d *Delivery) Open(ctx context.Context) (_ *files.Input, err error) {
 	if d.input, err = files.Open(ctx, d.path); err != nil {
 		return nil, err
 	}
-	if d.origin = d.input.Name; d.step.AddToResult {
+	d.origin = d.input.Name
+	if d.step.AddToResult {
 		d.step.env.AddResultFile(d.path, engine.GeneralFile, "File was read by step "+d.step.env.Name)
 	}
 	return d.input, nil
@@ -155,7 +156,8 @@ func (d *Delivery) complete(p Parsed) *batch.Batch {
 	for _, added := range d.step.AddFields {
 		columns = append(columns, d.added(added.From, rows, faults))
 	}
-	d.inFile, d.step.sent = d.inFile+int64(rows.Len), d.step.sent+int64(rows.Len)
+	d.inFile = d.inFile + int64(rows.Len)
+	d.step.sent = d.step.sent + int64(rows.Len)
 	if d.step.columns.badValues != "blank" {
 		d.step.sent -= int64(len(faults))
 	}
@@ -169,7 +171,8 @@ func (d *Delivery) added(what Fact, rows *batch.Batch, faults []engine.Rejection
 	if what == "error_fields" || what == "error_text" {
 		texts := batch.Of(make([]string, rows.Len)...)
 		for _, fault := range faults {
-			if texts.Values[fault.Row] = fault.Fields; what == "error_text" {
+			texts.Values[fault.Row] = fault.Fields
+			if what == "error_text" {
 				texts.Values[fault.Row] = fault.Message
 			}
 		}
@@ -190,7 +193,8 @@ func (d *Delivery) added(what Fact, rows *batch.Batch, faults []engine.Rejection
 	case "row":
 		next := d.step.sent + 1
 		for row, dropped := range d.step.columns.Dropped(Parsed{rows, faults}) {
-			if numbers[row] = next; !dropped {
+			numbers[row] = next
+			if !dropped {
 				next++
 			}
 		}

@@ -29,7 +29,8 @@ func (Fact) Choices() []string {
 
 func (a addedField) field() value.Field {
 	field := value.NewField(a.Name, value.String)
-	switch field.Length = a.Length; a.From {
+	field.Length = a.Length
+	switch a.From {
 	case "size", "row", "row_in_file", "line", "error_count":
 		field.Type = value.Integer
 	case "hidden":

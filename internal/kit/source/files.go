@@ -50,7 +50,8 @@ func (s *Files) Check(env *engine.Env, in value.Fields) (err error) {
 	if (len(s.File) == 0) == (s.FileField == "") {
 		err = errors.New("give either file or file_field")
 	} else if s.FileField != "" {
-		if s.nameField, err = TextField(env, in, s.FileField, "file names"); s.KeepFields {
+		s.nameField, err = TextField(env, in, s.FileField, "file names")
+		if s.KeepFields {
 			s.in = in
 		}
 	}

@@ -56,7 +56,8 @@ func MapTolerance(m *kettle.Map) (tolerant bool) {
 		m.Cosmetic("line_number_files_destination_directory", "error_line_files_destination_directory")
 		return false
 	}
-	if m.Set("bad_values", "blank"); m.On("error_line_skipped") {
+	m.Set("bad_values", "blank")
+	if m.On("error_line_skipped") {
 		m.Set("bad_values", "skip")
 	}
 	return true
@@ -75,7 +76,8 @@ func MapAdded(m *kettle.Map, tag string, from Fact, length int) {
 	}
 	m.Append("add_fields", m.Nested(func(f *kettle.Map) {
 		f.Text("name", tag)
-		if f.Set("from", string(from)); length > 0 {
+		f.Set("from", string(from))
+		if length > 0 {
 			f.Set("length", length)
 		}
 	}))
@@ -83,7 +85,8 @@ func MapAdded(m *kettle.Map, tag string, from Fact, length int) {
 
 // MapAddedIf is MapAdded for a field that a flag switches on.
 func MapAddedIf(m *kettle.Map, flag, tag string, from Fact, length int) {
-	if m.Cosmetic(tag); m.On(flag) {
+	m.Cosmetic(tag)
+	if m.On(flag) {
 		MapAdded(m, tag, from, length)
 	}
 }

@@ -140,10 +140,14 @@ func (r *reader) readConnection(name string) *connection {
 	for _, e := range c.from.all("attributes/attribute") {
 		c.attributes[e.get("code")] = e.get("attribute")
 	}
-	address, user, password := "", c.from.get("username"), c.from.get("password")
+	address := ""
+	user := c.from.get("username")
+	password := c.from.get("password")
 	switch access := strings.ToUpper(c.from.get("access")); access {
 	case "JNDI":
-		address, user, password = engine.JNDIPrefix+c.from.get("database"), "", ""
+		address = engine.JNDIPrefix + c.from.get("database")
+		user = ""
+		password = ""
 	case "ODBC", "OCI", "PLUGIN":
 		c.refuse("access by " + access)
 	default:
@@ -183,7 +187,8 @@ func (c *connection) miss(format string, args ...any) {
 }
 
 func (c *connection) address() string {
-	host, database := strings.TrimSpace(c.from.get("server")), c.from.get("database")
+	host := strings.TrimSpace(c.from.get("server"))
+	database := c.from.get("database")
 	port := strings.TrimSpace(cmp.Or(c.attributes["PORT_NUMBER"], c.from.get("port")))
 	if isOn(port) {
 		host += ":" + port

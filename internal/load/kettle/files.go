@@ -14,7 +14,8 @@ func (m *Map) Stamp(maskFlag, maskTag, dateFlag, timeFlag string) {
 	m.Cosmetic(dateFlag, timeFlag)
 	mask := m.Get(maskTag)
 	if !m.On(maskFlag) || mask == "" {
-		if mask = ""; m.On(dateFlag) {
+		mask = ""
+		if m.On(dateFlag) {
 			mask = "_yyyyMMdd"
 		}
 		if m.On(timeFlag) {

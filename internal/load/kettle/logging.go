@@ -37,7 +37,8 @@ func (r *reader) readLogging() {
 	m := r.newMap(r.info, "")
 	m.kettleType = "log"
 	for _, t := range logTables {
-		if table := m.In(t.tag); t.isJob == r.IsJob {
+		table := m.In(t.tag)
+		if t.isJob == r.IsJob {
 			setting := func(tag, variable string) string {
 				return cmp.Or(table.Get(tag), r.assume("${KETTLE_"+t.variables+"_LOG_"+variable+":-}"))
 			}
@@ -59,7 +60,8 @@ func (r *reader) readLogging() {
 	if m.Get("maxdate/connection") != "" && m.Get("maxdate/field") != "" {
 		m.RefuseIfOn("maxdate/table", "read the date with a query")
 	}
-	if r.Faults = append(r.Faults, m.step.Faults...); m.into.Entries != nil {
+	r.Faults = append(r.Faults, m.step.Faults...)
+	if m.into.Entries != nil {
 		r.Logging = m.into
 	}
 }
@@ -86,7 +88,8 @@ func (m *Map) addLogTable(kind flow.LogKind, name, schema, table string, columns
 
 func (m *Map) readLogColumns(set func(fact, column string)) {
 	for _, field := range m.Each("field") {
-		if id := field.Get("id"); field.On("enabled") {
+		id := field.Get("id")
+		if field.On("enabled") {
 			set(factName(id), cmp.Or(field.Get("name"), id))
 		}
 	}
@@ -94,7 +97,9 @@ func (m *Map) readLogColumns(set func(fact, column string)) {
 
 // oldLogColumns are the fixed columns of the one log table that Kettle had before version 4.
 func (m *Map) oldLogColumns(set func(fact, column string)) {
-	id, name, flags := "ID_BATCH", "TRANSNAME", m.In("log")
+	id := "ID_BATCH"
+	name := "TRANSNAME"
+	flags := m.In("log")
 	if m.file.IsJob {
 		id, name, flags = "ID_JOB", "JOBNAME", m
 	}

@@ -87,7 +87,8 @@ func (m *Map) Node(tag string) *setting.Node {
 // LiteralNode returns a scalar that means text, whatever it holds.
 func (m *Map) LiteralNode(text string) *setting.Node {
 	n := setting.Literal(text)
-	if n.Position = m.from.position(); n.Text != text {
+	n.Position = m.from.position()
+	if n.Text != text {
 		m.literals[n] = text
 	}
 	return n

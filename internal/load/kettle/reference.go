@@ -29,7 +29,9 @@ func CutOwnFolder(name string, isJob bool) (rest string, found bool) {
 
 // Callee sets file for a step or entry that runs another file, which it names by path or as in a repository.
 func (m *Map) Callee(nameTag, folderTag, extension string) {
-	file, name, folder := m.Get("filename"), m.Get(nameTag), strings.TrimSuffix(m.Get(folderTag), "/")
+	file := m.Get("filename")
+	name := m.Get(nameTag)
+	folder := strings.TrimSuffix(m.Get(folderTag), "/")
 	method := m.Get("specification_method")
 	m.Cosmetic("trans_object_id", "job_object_id")
 	switch {

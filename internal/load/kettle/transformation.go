@@ -19,7 +19,8 @@ func (r *reader) readTransformation() {
 			handlers[r.stepAt(e, "source_step")] = e
 		}
 	}
-	runs, seen := r.readHops(handlers), map[string]bool{}
+	runs := r.readHops(handlers)
+	seen := map[string]bool{}
 	for _, e := range steps {
 		name := e.get("name")
 		if r.names[strings.ToLower(name)] != name || seen[name] {

@@ -134,7 +134,8 @@ func parseXML(data []byte) (*element, error) {
 	for {
 		token, err := decoder.RawToken()
 		line, _ := decoder.InputPos()
-		at, top := setting.Position{Line: line}, open[len(open)-1]
+		at := setting.Position{Line: line}
+		top := open[len(open)-1]
 		malformed := func(detail string) error {
 			if mayBeInSecret(open, decoded, line) {
 				detail = "the text is not shown, as it may be a secret; in a value, write &amp; for & and &lt; for <"
@@ -159,7 +160,9 @@ func parseXML(data []byte) (*element, error) {
 				return nil, at.Errorf("this nests more than %d deep", MaxNesting)
 			}
 			child := &element{name: t.Name.Local, line: line, attributes: t.Attr}
-			top.children, open, text = append(top.children, child), append(open, child), text[:0]
+			top.children = append(top.children, child)
+			open = append(open, child)
+			text = text[:0]
 		case xml.CharData:
 			if top.children == nil {
 				text = append(text, t...)

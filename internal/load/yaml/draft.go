@@ -75,7 +75,8 @@ func Connect(path string, root *setting.Node, hops []flow.Hop) error {
 		return owned
 	}
 	const cleared, stated = 1, 2
-	wanted, tried := byOwner(hops), map[string]int{}
+	wanted := byOwner(hops)
+	tried := map[string]int{}
 	for changed := true; changed; {
 		d, err := readDraft(path, root)
 		if err != nil {
@@ -89,7 +90,8 @@ func Connect(path string, root *setting.Node, hops []flow.Hop) error {
 			}
 			node := root.Get(ListKey(isJob)).Items[i]
 			node.Entries = slices.DeleteFunc(node.Entries, func(e setting.Entry) bool { return slices.Contains(HopKeys, e.Key) })
-			switch tried[step.Name]++; {
+			tried[step.Name]++
+			switch {
 			case isJob:
 				stateOutgoing(node, wanted[step.Name], tried[step.Name] == cleared)
 			case tried[step.Name] == stated:

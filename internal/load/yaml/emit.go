@@ -72,7 +72,8 @@ func inline(n *setting.Node) (line string, fits bool) {
 	size := 0
 	add := func(prefix string, item *setting.Node) bool {
 		line, fits := inline(item)
-		parts, size = append(parts, prefix+line), size+len(prefix)+len(line)+2
+		parts = append(parts, prefix+line)
+		size = size + len(prefix) + len(line) + 2
 		return fits && size <= maxInline
 	}
 	for _, item := range n.Items {

@@ -73,7 +73,9 @@ func (r *pipelineReader) readEntry(node *setting.Node) *flow.Step {
 // a hop from elsewhere names, such as the handler of a failure; only a loop may lead back to one.
 func (r *pipelineReader) connectEntries() {
 	p := r.pipeline
-	names, places, named := p.StepNames(), placesOf(p.Steps), map[string]bool{}
+	names := p.StepNames()
+	places := placesOf(p.Steps)
+	named := map[string]bool{}
 	for i, step := range p.Steps {
 		for _, to := range r.links[step].targets {
 			switch place, exists := places[to.Text]; {

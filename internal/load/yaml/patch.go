@@ -114,7 +114,8 @@ func partsOf(n *setting.Node) (parts []part) {
 		parts = append(parts, part{key: entry.Key, value: entry.Value, start: entry.Line - 1})
 	}
 	for _, item := range n.Items {
-		if parts = append(parts, part{value: item, start: -1}); item != nil {
+		parts = append(parts, part{value: item, start: -1})
+		if item != nil {
 			parts[len(parts)-1].start = item.Line - 1
 		}
 	}
@@ -143,7 +144,8 @@ func (p *patcher) locate(n *setting.Node, from, to int) (parts []part, ok bool) 
 		for at.end = to; at.end > at.start+1 && p.isFiller(at.end-1); {
 			at.end--
 		}
-		if at.lead, to = at.start, at.start; i+1 < len(parts) {
+		at.lead, to = at.start, at.start
+		if i+1 < len(parts) {
 			parts[i+1].lead = at.end
 		}
 	}
@@ -156,11 +158,13 @@ func (p *patcher) collection(have, want *setting.Node, from, to int) (lines []st
 		return nil, false
 	}
 	old, ok := p.locate(have, from, to)
-	wanted, isList := partsOf(want), want.Kind == setting.List
+	wanted := partsOf(want)
+	isList := want.Kind == setting.List
 	if !ok || len(wanted) == 0 {
 		return nil, false
 	}
-	last, indent := old[len(old)-1], indentOf(p.lines[old[0].start])
+	last := old[len(old)-1]
+	indent := indentOf(p.lines[old[0].start])
 	spaced := last.lead < last.start && strings.TrimSpace(p.lines[last.lead]) == ""
 	lines = slices.Clone(p.lines[from:old[0].start])
 	pairs := pairByKey
@@ -186,7 +190,8 @@ func (p *patcher) change(old, wanted part, isItem bool, indent string) []string 
 	case isItem: // with the dash out of the way, the first key is like any other
 		p.lines[old.start] = strings.Replace(first, "-", " ", 1)
 		lines, ok := p.collection(old.value, wanted.value, old.start, old.end)
-		if p.lines[old.start] = first; ok {
+		p.lines[old.start] = first
+		if ok {
 			i := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line + "#")[0] != '#' })
 			lines[i] = indent + "-" + lines[i][len(indent)+1:]
 			return lines

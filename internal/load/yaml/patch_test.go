@@ -128,13 +128,15 @@ func TestPatchedTextHoldsTheTree(t *testing.T) {
 
 func TestConnectGivesAnyHops(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		isJob, names := rapid.Bool().Draw(t, "job"), []string{"a", "b", "c", "d"}
+		isJob := rapid.Bool().Draw(t, "job")
+		names := []string{"a", "b", "c", "d"}
 		text := yaml.ListKey(isJob) + ":\n  - name: " + strings.Join(names, "\n    dummy:\n  - name: ") + "\n    dummy:\n"
 		for range 3 {
 			var hops []flow.Hop
 			for _, owner := range names {
 				for _, other := range rapid.SliceOfNDistinct(rapid.SampledFrom(names), 0, 3, rapid.ID).Draw(t, owner) {
-					if hops = append(hops, flow.Hop{From: other, To: owner}); isJob {
+					hops = append(hops, flow.Hop{From: other, To: owner})
+					if isJob {
 						hops[len(hops)-1] = flow.Hop{From: owner, To: other, When: flow.Condition(rapid.IntRange(0, 2).Draw(t, "when"))}
 					}
 				}

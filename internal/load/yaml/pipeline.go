@@ -108,7 +108,8 @@ func (r *pipelineReader) read(root *setting.Node) {
 	}
 	p.ConvertedFrom = file.ConvertedFrom
 	p.Name, p.Notes, p.VariablesAreSQL, p.Conventions = file.Name, file.Notes, file.VariablesAreSQL, root.Get("conventions")
-	if p.Logging = root.Get("logging"); file.KettleConventions {
+	p.Logging = root.Get("logging")
+	if file.KettleConventions {
 		given := cmp.Or(p.Conventions, setting.NewMapping())
 		p.Conventions = flow.KettleConventions()
 		for _, entry := range given.Entries {
@@ -157,7 +158,9 @@ func (r *pipelineReader) readBox(node *setting.Node, header any) (step *flow.Ste
 	if name := node.Get("name"); name != nil {
 		step.Name = name.Text
 	}
-	noun, types, headerKeys := "step", engine.Types, setting.ShapeOf(header).Keys()
+	noun := "step"
+	types := engine.Types
+	headerKeys := setting.ShapeOf(header).Keys()
 	if r.pipeline.IsJob {
 		noun, types = "entry", engine.EntryTypes
 	}
@@ -209,7 +212,9 @@ func (r *pipelineReader) readStep(node *setting.Node) *flow.Step {
 		return unresolved(p, scalar)
 	}
 	r.fail(step, setting.Decode(step.Settings, settings, note))
-	step.Notes, step.Distribute, step.Unfed = header.Notes, header.Distribute, l.stated && len(header.From) == 0
+	step.Notes = header.Notes
+	step.Distribute = header.Distribute
+	step.Unfed = l.stated && len(header.From) == 0
 	for _, name := range header.From {
 		l.from = append(l.from, &setting.Node{Text: name, Position: node.Get("from").Position})
 	}
@@ -256,7 +261,8 @@ func placesOf(steps []*flow.Step) map[string]int {
 // connect draws the hops: those that the steps name, and one from the step above for a step that is fed by no other.
 func (r *pipelineReader) connect() {
 	p := r.pipeline
-	names, places := p.StepNames(), placesOf(p.Steps)
+	names := p.StepNames()
+	places := placesOf(p.Steps)
 	drawn, fed := map[flow.Hop]bool{}, map[string]bool{}
 	draw := func(step *flow.Step, named *setting.Node, hop flow.Hop) {
 		if _, exists := places[named.Text]; !exists {

@@ -146,7 +146,8 @@ type converter struct {
 
 func (c *converter) convert(node ast.Node, depth int) (*setting.Node, error) {
 	at := positionOf(node.GetToken())
-	if c.values++; c.values > MaxValues {
+	c.values++
+	if c.values > MaxValues {
 		return nil, at.Errorf("the file holds more than %d values", MaxValues)
 	}
 	if depth > MaxNesting {

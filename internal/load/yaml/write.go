@@ -24,7 +24,8 @@ type writer struct {
 func newWriter(p *flow.Pipeline) *writer {
 	w := &writer{p, p.Steps, placesOf(p.Steps), map[string][]flow.Hop{}, map[string][]flow.Hop{}}
 	for _, hop := range p.Hops {
-		w.leaving[hop.From], w.coming[hop.To] = append(w.leaving[hop.From], hop), append(w.coming[hop.To], hop)
+		w.leaving[hop.From] = append(w.leaving[hop.From], hop)
+		w.coming[hop.To] = append(w.coming[hop.To], hop)
 	}
 	return w
 }
@@ -44,7 +45,8 @@ func Write(p *flow.Pipeline) []byte {
 		order, describe = w.orderForRunning, w.describeEntry
 	}
 	order()
-	if e.WriteString(ListKey(p.IsJob) + ":"); len(w.steps) == 0 {
+	e.WriteString(ListKey(p.IsJob) + ":")
+	if len(w.steps) == 0 {
 		e.WriteString(" []")
 	}
 	layout := setting.NewMapping()
@@ -103,7 +105,8 @@ func header(p *flow.Pipeline) *setting.Node {
 	}
 	setText(n, "notes", p.Notes)
 	setText(n, "converted_from", p.ConvertedFrom)
-	params, connections := setting.NewMapping(), setting.NewMapping()
+	params := setting.NewMapping()
+	connections := setting.NewMapping()
 	for _, param := range p.Params {
 		given := setting.NewMapping()
 		if param.Default != nil {
@@ -116,7 +119,8 @@ func header(p *flow.Pipeline) *setting.Node {
 	for _, name := range slices.Sorted(maps.Keys(p.Connections)) {
 		connections.Set(name, setting.Shorten(p.Connections[name], db.Config{}))
 	}
-	conventions, kettle := setting.NewMapping(), flow.KettleConventions()
+	conventions := setting.NewMapping()
+	kettle := flow.KettleConventions()
 	if p.Conventions != nil {
 		isKettle := len(p.Conventions.Entries) >= len(kettle.Entries)
 		setFlag(n, "kettle_conventions", isKettle)
@@ -209,10 +213,12 @@ func (w *writer) orderDepthFirst(links map[string][]string, before bool) {
 			if seen[name] {
 				continue
 			}
-			if seen[name] = true; !before {
+			seen[name] = true
+			if !before {
 				visit(links[name]...)
 			}
-			if ordered = append(ordered, w.step(name)); before {
+			ordered = append(ordered, w.step(name))
+			if before {
 				visit(links[name]...)
 			}
 		}
@@ -226,7 +232,8 @@ func (w *writer) orderDepthFirst(links map[string][]string, before bool) {
 func (w *writer) describeStep(i int, n *setting.Node) {
 	step := w.steps[i]
 	var from, implied []string
-	fed, sides := false, named(step, setting.RoleInput)
+	fed := false
+	sides := named(step, setting.RoleInput)
 	for _, hop := range w.coming[step.Name] {
 		switch {
 		case hop.Errors || slices.Contains(named(w.step(hop.From), setting.RoleTarget), step.Name):
@@ -258,7 +265,8 @@ func (w *writer) describeEntry(i int, n *setting.Node) {
 	w.setType(step, n)
 	setFlag(n, "parallel", step.Parallel)
 	hops := w.leaving[step.Name]
-	keys, byKind := When("").Choices(), map[flow.Condition][]string{}
+	keys := When("").Choices()
+	byKind := map[flow.Condition][]string{}
 	var kinds []flow.Condition
 	mixed := false
 	for j, hop := range hops {
@@ -281,7 +289,8 @@ func (w *writer) describeEntry(i int, n *setting.Node) {
 }
 
 func hopList(hops []flow.Hop) *setting.Node {
-	list, keys := setting.ListOf(), When("").Choices()
+	list := setting.ListOf()
+	keys := When("").Choices()
 	for _, hop := range hops {
 		list.Items = append(list.Items, setting.NewMapping().Set("to", setting.Text(hop.To)).Set("when", setting.Text(keys[hop.When])))
 	}

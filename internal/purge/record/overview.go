@@ -40,7 +40,9 @@ func (r *Run) Overview() Overview {
 			break
 		}
 		o.Deletes = append(o.Deletes, receipt)
-		undoing, resumable, incomplete = undoing || history.Undoing(), resumable || receipt.Resumable, incomplete || receipt.KeysPending > 0
+		undoing = undoing || history.Undoing()
+		resumable = resumable || receipt.Resumable
+		incomplete = incomplete || receipt.KeysPending > 0
 		toRestore += history.RowsToRestore() + receipt.Unarchived
 		if !d.Undoable {
 			toRestore += receipt.RowsChanged()

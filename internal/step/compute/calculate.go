@@ -57,7 +57,8 @@ func (r result) field(t term) value.Field {
 
 func (s *sheet) addResult(r result, t term) {
 	field := s.b.Fields.With(r.field(t))[len(s.b.Fields)] // so that the lines below know it by its final name
-	if s.add(field, convert(s.b, t, field)); r.Temporary {
+	s.add(field, convert(s.b, t, field))
+	if r.Temporary {
 		s.hideLast()
 	}
 }
@@ -96,7 +97,8 @@ func (s *calculate) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 		if onFile, ok := fileFunctions()[c.Function]; ok {
 			f = onFile(s.AllowMissingFiles)
 		}
-		if s.addResult(c.result, f.Call(b, string(c.Function), operands...)); b.Err() != nil {
+		s.addResult(c.result, f.Call(b, string(c.Function), operands...))
+		if b.Err() != nil {
 			return nil, fmt.Errorf("field %q: %w", c.Name, b.Err())
 		}
 	}

@@ -89,7 +89,8 @@ func (s *checksum) Bind(env *engine.Env, in value.Fields) (value.Fields, error) 
 		}
 		parts = append(parts, expression.Constant(s.Separator), text)
 	}
-	text, newHash := b.Join(parts[min(1, len(parts)):]...), algorithms[s.Algorithm]
+	text := b.Join(parts[min(1, len(parts)):]...)
+	newHash := algorithms[s.Algorithm]
 	switch _, isShort := newHash().(hash.Hash32); {
 	case isShort:
 		number := expression.Pure1(func(digest string) int64 { return int64(binary.BigEndian.Uint32([]byte(digest))) })

@@ -59,7 +59,8 @@ func (s *compute) bind(c computed) error {
 	var t term
 	switch b := s.b; {
 	case c.Is != "" && c.Formula == nil && c.Java == nil:
-		if t = b.Value(c.Is); !c.Replace && b.Fields.Index(c.Name) >= 0 {
+		t = b.Value(c.Is)
+		if !c.Replace && b.Fields.Index(c.Name) >= 0 {
 			return errors.New("there is one of that name already; set replace to write over it")
 		}
 	case c.Is == "" && c.Formula != nil && c.Java == nil:
@@ -84,7 +85,8 @@ func (s *compute) bind(c computed) error {
 // replacing returns the field that takes the place of another. Unless it has a mask or a type of its own, it is
 // written as before, except that a day's mask does not hide the time that replaces the day.
 func replacing(old, field value.Field) value.Field {
-	if field.Name = old.Name; field.Type == old.Type && field.Mask == "" {
+	field.Name = old.Name
+	if field.Type == old.Type && field.Mask == "" {
 		if old.Holds == value.Days && field.Holds != value.Days {
 			old.Mask = ""
 		}

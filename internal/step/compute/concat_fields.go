@@ -70,7 +70,8 @@ func (s *concatFields) Bind(env *engine.Env, in value.Fields) (value.Fields, err
 func (s *concatFields) cell(f joined) term {
 	b := s.b
 	t := b.Field(f.Name)
-	switch own := t.Field.Format; {
+	own := t.Field.Format
+	switch {
 	case s.Plain:
 		return b.JavaText(t)
 	case t.Field.Type != value.String:
@@ -79,7 +80,8 @@ func (s *concatFields) cell(f joined) term {
 	case !f.Trim.IsNone():
 		t = expression.Pure1(f.Trim.Apply).Bind(b, t)
 	}
-	if length := expression.Constant(int64(f.Length)); f.Length > 0 {
+	length := expression.Constant(int64(f.Length))
+	if f.Length > 0 {
 		if f.IfNull == "" {
 			t = b.Coalesce(t, expression.Constant(""))
 		}

@@ -46,7 +46,8 @@ type cut struct {
 }
 
 func (c cut) misses(text string) bool {
-	switch length := scalar.Length(text); {
+	length := scalar.Length(text)
+	switch {
 	case text == "":
 	case c.End == nil:
 		return c.Start > length

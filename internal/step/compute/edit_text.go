@@ -129,7 +129,8 @@ func readEdit(m *kettle.Map) {
 		c.choices["none"] = ""
 		m.Enum(c.key, c.tag, c.choices)
 	}
-	if m.Cosmetic("pad_char", "pad_len"); m.Settings().Get("pad") != nil {
+	m.Cosmetic("pad_char", "pad_len")
+	if m.Settings().Get("pad") != nil {
 		m.TextOr("pad_with", "pad_char", "")
 		m.Int("pad_to", "pad_len", 0)
 	}

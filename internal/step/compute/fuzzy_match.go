@@ -126,14 +126,16 @@ func (s *fuzzyMatch) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err
 	if sounds[s.By] != nil && s.Min > 0 {
 		return nil, fmt.Errorf("%s has no measure, so with min nothing would match; remove it", s.By)
 	}
-	measure, most := value.NewField(s.MeasureField, value.Number), 1.0
+	measure := value.NewField(s.MeasureField, value.Number)
+	most := 1.0
 	if s.By.countsEdits() {
 		measure.Type, measure.Length, most = value.Integer, 10, 5
 	} else if sounds[s.By] != nil {
 		measure.Type = value.String
 	}
 	added := value.Fields{value.NewField(s.MatchField, value.String)}
-	if s.Max = cmp.Or(s.Max, &most); s.MeasureField != "" {
+	s.Max = cmp.Or(s.Max, &most)
+	if s.MeasureField != "" {
 		added = append(added, measure)
 	}
 	s.rows = batch.New(0)
@@ -157,7 +159,8 @@ func (s *fuzzyMatch) Prepare(ctx context.Context, port *engine.Port) error {
 			if sounds[s.By] != nil {
 				s.bySound[form] = append(s.bySound[form], len(s.forms))
 			}
-			s.texts, s.forms = append(s.texts, text), append(s.forms, form)
+			s.texts = append(s.texts, text)
+			s.forms = append(s.forms, form)
 		}
 		for i, column := range s.rows.Columns {
 			column.AppendRows(b.Columns[s.brought[i]], 0, b.Len)
@@ -178,7 +181,9 @@ func (s *fuzzyMatch) form(text string) string {
 func (s *fuzzyMatch) Map(in *batch.Batch) (engine.Result, error) {
 	var rejected []engine.Rejection
 	var matches batch.Strings
-	texts, best, scores := s.field.of(in), slices.Repeat([]int{-1}, in.Len), make([]float64, in.Len)
+	texts := s.field.of(in)
+	best := slices.Repeat([]int{-1}, in.Len)
+	scores := make([]float64, in.Len)
 	for row, text := range texts.Values {
 		var found []int
 		err := s.stopped()
@@ -229,7 +234,9 @@ func (s *fuzzyMatch) search(form string) (rows []int, score float64, err error) 
 	if sounds[s.By] != nil {
 		return s.bySound[form], 0, nil
 	}
-	compare, least, most := likenesses[s.By], s.Min, min(*s.Max, math.MaxInt32)
+	compare := likenesses[s.By]
+	least := s.Min
+	most := min(*s.Max, math.MaxInt32)
 	for row, other := range s.forms {
 		var measured float64
 		if compare != nil {
@@ -246,9 +253,13 @@ func (s *fuzzyMatch) search(form string) (rows []int, score float64, err error) 
 		case s.AllWith != nil:
 			rows = append(rows, row)
 		case compare == nil: // from here on, only a better one counts
-			rows, score, most = append(rows[:0], row), measured, measured-1
+			rows = append(rows[:0], row)
+			score = measured
+			most = measured - 1
 		case measured > 0 || other == form:
-			rows, score, least = append(rows[:0], row), measured, math.Nextafter(measured, 2)
+			rows = append(rows[:0], row)
+			score = measured
+			least = math.Nextafter(measured, 2)
 		}
 		if most < least {
 			break

@@ -110,7 +110,8 @@ func readIfNull(m *kettle.Map) {
 			}
 		}
 		m.Append("rules", m.Nested(func(rule *kettle.Map) {
-			if rule.Text("value", "replaceAllByValue"); m.On("setEmptyStringAll") {
+			rule.Text("value", "replaceAllByValue")
+			if m.On("setEmptyStringAll") {
 				rule.Set("value", "")
 			}
 		}))

@@ -104,7 +104,8 @@ func readJavaScript(m *kettle.Map) {
 	m.FlagOr("compatible", "compatible", true)
 	m.Cosmetic("optimizationLevel", "jsScripts")
 	m.Set("script", "")
-	libraries, loadsTabs := m.Nested(func(*kettle.Map) {}), false
+	libraries := m.Nested(func(*kettle.Map) {})
+	loadsTabs := false
 	read := func(from *kettle.Map, key, tag string) {
 		source, err := script.ReadKettle(from, tag)
 		if err != nil {

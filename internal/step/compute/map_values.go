@@ -54,8 +54,10 @@ type translation struct {
 
 func (s *mapValues) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	b := s.begin(env, in, "VALUEMAPPER001")
-	source, target := b.Field(s.Field), value.NewField(s.To, value.String)
-	places, results := map[string]int{}, new(batch.Strings)
+	source := b.Field(s.Field)
+	target := value.NewField(s.To, value.String)
+	places := map[string]int{}
+	results := new(batch.Strings)
 	list := func(result *string) int {
 		if result == nil {
 			return -1
@@ -81,7 +83,8 @@ func (s *mapValues) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 		return s.end()
 	}
 	mapped.Field.Format = value.NewField("", value.String).Format
-	if mapped = b.Convert(mapped, source.Field.Type); s.Default == nil {
+	mapped = b.Convert(mapped, source.Field.Type)
+	if s.Default == nil {
 		mapped = b.Choose(b.Coalesce(b.Holds(key, func(key string) bool { _, listed := places[key]; return listed }), expression.Constant(true)), mapped, source)
 	}
 	s.replace(s.Field, source.Field, mapped)

@@ -55,7 +55,8 @@ func (s *matchText) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 		if !matched {
 			return err
 		}
-		if set(len(s.Groups), ""); len(s.Groups) == 0 {
+		set(len(s.Groups), "")
+		if len(s.Groups) == 0 {
 			return nil
 		}
 		places, err := p.Find(text)

@@ -50,7 +50,8 @@ func (s *numberRuns) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err
 }
 
 func (s *numberRuns) Run(ctx context.Context, port *engine.Port) error {
-	next, previous := s.Start, make([]batch.Column, len(s.watched))
+	next := s.Start
+	previous := make([]batch.Column, len(s.watched))
 	for rows, err := range port.In.Batches(ctx) {
 		if err != nil {
 			return err

@@ -71,7 +71,9 @@ func (s *replaceText) Bind(env *engine.Env, in value.Fields) (value.Fields, erro
 	b := s.begin(env, in, "ReplaceString001")
 	b.SeesEmpty = true
 	for _, r := range s.Rules {
-		text, source, replace := s.text(r.Field), expression.Constant(r.source()), expression.Replacing(-1, r.Regex)
+		text := s.text(r.Field)
+		source := expression.Constant(r.source())
+		replace := expression.Replacing(-1, r.Regex)
 		if r.WithField == "" {
 			s.put(text, r.To, 0, replace.Bind(b, text, source, expression.Constant(r.With)))
 			continue

@@ -33,7 +33,8 @@ func init() {
 	kettle.RegisterStep("SetValueField", "set_values", func(m *kettle.Map) {
 		m.List("fields", "fields/field", func(f *kettle.Map) {
 			f.Text("field", "name")
-			if f.Text("from_field", "replaceby"); f.Get("replaceby") == "" {
+			f.Text("from_field", "replaceby")
+			if f.Get("replaceby") == "" {
 				f.Refuse("replaceby", "name the field to copy")
 			}
 		})
@@ -53,7 +54,8 @@ type assignment struct {
 func (s *setValues) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	b := s.begin(env, in, "SETVALUE001")
 	for _, a := range s.Fields {
-		switch field := b.Field(a.Field).Field; {
+		field := b.Field(a.Field).Field
+		switch {
 		case a.FromField == "":
 			s.replace(a.Field, field, a.bind(b, field))
 		case a.fixed != fixed{}:

@@ -20,13 +20,15 @@ func (f fixed) bind(b *expression.Binder, field value.Field) term {
 	if f.Value == nil {
 		return expression.Null(field.Type)
 	}
-	field.Mask, field.Trim = cmp.Or(f.Format, field.Mask), value.TrimNone
+	field.Mask = cmp.Or(f.Format, field.Mask)
+	field.Trim = value.TrimNone
 	return b.Parse(*f.Value, field)
 }
 
 // readFixed maps a value, a mask and a flag for empty text. The function text copies a tag.
 func readFixed(m *kettle.Map, text func(m *kettle.Map, key, tag string), valueTag, maskTag, emptyTag string) {
-	if m.Cosmetic(valueTag, maskTag); m.On(emptyTag) {
+	m.Cosmetic(valueTag, maskTag)
+	if m.On(emptyTag) {
 		m.Set("value", "")
 	} else {
 		text(m, "value", valueTag)

@@ -42,7 +42,8 @@ type line struct {
 
 // begin returns the binder of the lines' terms, which follows Kettle's rules for mixed types.
 func (s *sheet) begin(env *engine.Env, in value.Fields, code string) *expression.Binder {
-	s.b, s.code = &expression.Binder{Env: env, Fields: slices.Clone(in), Loose: true}, code
+	s.b = &expression.Binder{Env: env, Fields: slices.Clone(in), Loose: true}
+	s.code = code
 	for i := range in {
 		s.shown = append(s.shown, i)
 	}
@@ -58,7 +59,8 @@ func (s *sheet) write(at int, name string, t term) {
 
 // add puts a new field at the end. Its term must be of its type. If its name is taken, end changes it.
 func (s *sheet) add(field value.Field, t term) {
-	s.shown, s.b.Fields = append(s.shown, len(s.b.Fields)), append(s.b.Fields, field)
+	s.shown = append(s.shown, len(s.b.Fields))
+	s.b.Fields = append(s.b.Fields, field)
 	s.write(-1, field.Name, t)
 }
 

@@ -31,7 +31,8 @@ func init() {
 		m.Text("quote", "enclosure")
 		m.List("into", "fields/field", func(f *kettle.Map) {
 			readPiece(f)
-			if f.Cosmetic("id", "idrem"); m.Get("fields/field/id") != "" { // the first field decides for all
+			f.Cosmetic("id", "idrem")
+			if m.Get("fields/field/id") != "" { // the first field decides for all
 				f.Literal("prefix", "id")
 				f.NotFlag("keep_prefix", "idrem", false)
 			}
@@ -110,7 +111,8 @@ func (s *splitField) cut(text string, set func(int, string)) error {
 		if !closed {
 			return fmt.Errorf("%s has a quote that is not closed", value.Quote(text))
 		}
-		parts, more = append(parts, rest[:end]), end < len(rest)
+		parts = append(parts, rest[:end])
+		more = end < len(rest)
 		rest = strings.TrimPrefix(rest[end:], s.Separator)
 	}
 	for i := range s.Into {

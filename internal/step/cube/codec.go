@@ -50,7 +50,8 @@ func (e *encoder) int32(v int)   { *e = binary.BigEndian.AppendUint32(*e, uint32
 func (e *encoder) int64(v int64) { *e = binary.BigEndian.AppendUint64(*e, uint64(v)) }
 
 func (e *encoder) bool(v bool) {
-	if *e = append(*e, 0); v {
+	*e = append(*e, 0)
+	if v {
 		(*e)[len(*e)-1] = 1
 	}
 }
@@ -91,7 +92,8 @@ func (e *encoder) field(f value.Field) {
 }
 
 func (e *encoder) value(t value.Type, column batch.Column, row int) {
-	if e.bool(column.IsNull(row)); column.IsNull(row) {
+	e.bool(column.IsNull(row))
+	if column.IsNull(row) {
 		return
 	}
 	switch column := column.(type) {
@@ -106,7 +108,8 @@ func (e *encoder) value(t value.Type, column batch.Column, row int) {
 	case *batch.Booleans:
 		e.bool(column.Values[row])
 	case *batch.Instants:
-		if e.int64(column.Values[row].Millis()); t == value.Timestamp {
+		e.int64(column.Values[row].Millis())
+		if t == value.Timestamp {
 			e.int32(int(column.Values[row].Nano))
 		}
 	}
@@ -162,8 +165,10 @@ func (d *decoder) fields() (fields value.Fields) {
 }
 
 func (d *decoder) field(isInner bool) (f value.Field) {
-	t, storage := slices.Index(typeCodes[:], int32(d.int32())), d.int32()
-	f.Type, f.Lazy = value.Type(max(t, 0)), storage == storedLazy
+	t := slices.Index(typeCodes[:], int32(d.int32()))
+	storage := d.int32()
+	f.Type = value.Type(max(t, 0))
+	f.Lazy = storage == storedLazy
 	var inner *value.Field // says how to read the source text
 	if d.check(t >= 0 && (storage == storedPlain || f.Lazy && !isInner)) && f.Lazy && d.bool() {
 		inner = new(d.field(true))
@@ -181,7 +186,8 @@ func (d *decoder) field(isInner bool) (f value.Field) {
 	}
 	_, _, _, _, _, _ = d.bool(), d.text(), d.bool(), d.int32(), d.bool(), d.bool()
 	f.Lenient, f.Locale, f.TimeZone = d.bool(), d.text(), d.text()
-	if f.Lenient = d.bool() || f.Lenient; inner != nil {
+	f.Lenient = d.bool() || f.Lenient
+	if inner != nil {
 		f.Format = inner.Format
 	}
 	if !f.Type.IsTime() { // Kettle writes its machine's for every field

@@ -175,7 +175,8 @@ func refsInUTC(in value.Fields, c value.Conventions) (refs []batch.Ref, _ error)
 }
 
 func (s *output) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err error) {
-	if s.env = env; s.File == "" {
+	s.env = env
+	if s.File == "" {
 		return nil, errors.New("give the file to write")
 	}
 	if s.refs, err = refsInUTC(in, env.Conventions); err == nil {
@@ -190,7 +191,8 @@ func (s *output) Repeatable() bool { return true }
 func (s *output) Run(ctx context.Context, port *engine.Port) error {
 	var e encoder
 	for rows, err := range port.In.Batches(ctx) {
-		if e = e[:0]; err == nil {
+		e = e[:0]
+		if err == nil {
 			err = s.encode(&e, rows)
 		}
 		if err == nil {
@@ -246,7 +248,8 @@ func (s *output) write(rows encoder) error {
 		for _, ref := range s.refs {
 			head.field(ref.Field)
 		}
-		s.packer, rows = sink.NewGzip(to, gzip.BestSpeed), append(head, rows...)
+		s.packer = sink.NewGzip(to, gzip.BestSpeed)
+		rows = append(head, rows...)
 	}
 	_, err := s.packer.Write(rows)
 	return err

@@ -22,7 +22,8 @@ steps:
       fields: [s, {name: i, type: Integer}, {name: n, type: Number, format: '0.0'}, {name: b, type: BigNumber}, {name: t, type: Timestamp}, {name: ok, type: Boolean}]
   - {name: write, cube_output: out}`, engine.Options{BatchRows: 1})
 	read := steptest.RunStep(t, "cube_input: out")
-	if read.WantRows(t, "read", written.Rows("write")...); len(read.Rows("read")) != 2 || !slices.Equal(read.Fields["read"], written.Fields["write"]) {
+	read.WantRows(t, "read", written.Rows("write")...)
+	if len(read.Rows("read")) != 2 || !slices.Equal(read.Fields["read"], written.Fields["write"]) {
 		t.Errorf("the fields are %v; want %v", read.Fields["read"], written.Fields["write"])
 	}
 }

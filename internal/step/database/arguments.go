@@ -38,9 +38,11 @@ func (l *Link) bindArguments(env *engine.Env, in value.Fields, names []string) (
 
 // of gives a list for each row.
 func (a arguments) of(b *batch.Batch) ([][]any, error) {
-	lists, all := make([][]any, b.Len), make([]any, b.Len*len(a.refs))
+	lists := make([][]any, b.Len)
+	all := make([]any, b.Len*len(a.refs))
 	for row := range lists {
-		lists[row], all = all[:len(a.refs):len(a.refs)], all[len(a.refs):]
+		lists[row] = all[:len(a.refs):len(a.refs)]
+		all = all[len(a.refs):]
 	}
 	for i, ref := range a.refs {
 		values, err := ref.Read(b)

@@ -35,11 +35,13 @@ func init() {
 		m.List("arguments", "lookup/arg", func(a *kettle.Map) {
 			a.Literal("name", "name")
 			a.Enum("direction", "direction", map[string]string{"": "in", "IN": "in", "OUT": "out", "INOUT": "inout"})
-			if a.Cosmetic("type"); !strings.EqualFold(a.Get("direction"), "IN") {
+			a.Cosmetic("type")
+			if !strings.EqualFold(a.Get("direction"), "IN") {
 				a.Type("type", "type")
 			}
 		})
-		if m.Cosmetic("result"); m.Get("result/name") != "" {
+		m.Cosmetic("result")
+		if m.Get("result/name") != "" {
 			m.Object("result", func(r *kettle.Map) {
 				r.Literal("name", "result/name")
 				r.Type("type", "result/type")
@@ -80,7 +82,8 @@ type callProcedure struct {
 }
 
 func (s *callProcedure) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err error) {
-	config, out := env.Database(s.Connection), slices.Clone(in)
+	config := env.Database(s.Connection)
+	out := slices.Clone(in)
 	var given []string
 	returns := func(r Returned, place int) {
 		f := value.NewField(r.Name, r.Type)
@@ -92,7 +95,8 @@ func (s *callProcedure) Bind(env *engine.Env, in value.Fields) (_ value.Fields, 
 		} else if out[place].Type != f.Type || out[place].Lazy {
 			out[place] = f
 		}
-		s.returned, s.places = append(s.returned, db.ResultColumn{Field: f}), append(s.places, place)
+		s.returned = append(s.returned, db.ResultColumn{Field: f})
+		s.places = append(s.places, place)
 	}
 	if s.Result != nil {
 		returns(*s.Result, -1)
@@ -127,7 +131,8 @@ func (s *callProcedure) plan(ctx context.Context) (steps []callStep, err error) 
 	isFunction := s.Result != nil
 	if traits.Syntax.Postgres {
 		kinds, err := db.Texts(ctx, s.conn, "SELECT 1 FROM pg_proc WHERE prokind = 'p' AND oid = to_regproc("+traits.Marker(0)+")", name)
-		if isFunction = kinds == nil; err != nil {
+		isFunction = kinds == nil
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -135,9 +140,11 @@ func (s *callProcedure) plan(ctx context.Context) (steps []callStep, err error) 
 	var call callStep
 	next := 0
 	for _, a := range s.Arguments {
-		switch variable := fmt.Sprint("@gooseneck", len(variables)); {
+		variable := fmt.Sprint("@gooseneck", len(variables))
+		switch {
 		case a.Direction == "in", a.Direction == "inout" && traits.Syntax.Postgres:
-			list, call.places = append(list, traits.Marker(len(call.places))), append(call.places, next)
+			list = append(list, traits.Marker(len(call.places)))
+			call.places = append(call.places, next)
 		case traits.Syntax.Postgres && isFunction:
 		case traits.Syntax.Postgres:
 			list = append(list, "NULL")
@@ -147,20 +154,23 @@ func (s *callProcedure) plan(ctx context.Context) (steps []callStep, err error) 
 			steps = append(steps, callStep{sql: "SET " + variable + " = ?", places: []int{next}})
 			fallthrough
 		default:
-			list, variables = append(list, variable), append(variables, variable)
+			list = append(list, variable)
+			variables = append(variables, variable)
 		}
 		if a.Direction != "out" {
 			next++
 		}
 	}
 	form := cmp.Or(traits.Call, "CALL %s(%s)")
-	if call.answers = variables == nil && s.returned != nil; isFunction && traits.Syntax.Postgres {
+	call.answers = variables == nil && s.returned != nil
+	if isFunction && traits.Syntax.Postgres {
 		form = "SELECT * FROM %s(%s)"
 	} else if isFunction {
 		form = "SELECT %s(%s)" + traits.NoTable
 	}
 	call.sql = fmt.Sprintf(form, name, strings.Join(list, ", "))
-	if steps = append(steps, call); variables != nil {
+	steps = append(steps, call)
+	if variables != nil {
 		steps = append(steps, callStep{sql: "SELECT " + strings.Join(variables, ", "), answers: true})
 	}
 	return steps, nil

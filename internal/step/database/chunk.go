@@ -32,7 +32,8 @@ type part struct {
 func newPart(b *batch.Batch, withSidelines bool) part {
 	p := part{b, make([]item, b.Len)}
 	for row := range p.items {
-		if p.items[row].in, p.items[row].row = b, row; withSidelines {
+		p.items[row].in, p.items[row].row = b, row
+		if withSidelines {
 			p.items[row].sideline = new(sideline)
 		}
 	}
@@ -143,8 +144,10 @@ func (c *chunker) add(ctx context.Context, p part) error {
 			room = min(room, c.transactionRows-c.written)
 		}
 		to := min(p.Len, from+room-len(c.items))
-		c.parts, c.items = append(c.parts, p.Slice(from, to)), append(c.items, p.items[from:to]...)
-		if c.bytes, from = c.bytes+rowBytes*(to-from), to; len(c.items) == room || c.bytes >= c.chunkBytes() {
+		c.parts = append(c.parts, p.Slice(from, to))
+		c.items = append(c.items, p.items[from:to]...)
+		c.bytes, from = c.bytes+rowBytes*(to-from), to
+		if len(c.items) == room || c.bytes >= c.chunkBytes() {
 			if err := c.flush(ctx, false); err != nil {
 				return err
 			}
@@ -265,7 +268,8 @@ func (c *chunker) count(items []item) {
 
 // pass sends a batch's rows on, or holds them while their transaction is open.
 func (c *chunker) pass(ctx context.Context, b *batch.Batch, items []item) (err error) {
-	rejections, kept := c.rejections(items), make([]bool, len(items))
+	rejections := c.rejections(items)
+	kept := make([]bool, len(items))
 	if c.env.OnError == nil && rejections != nil {
 		c.env.Log.Warn("rows were ignored", "rows", len(rejections), "first", b.Locate(rejections[0].Row, errors.New(rejections[0].Message)).Error())
 		rejections = nil
@@ -280,7 +284,8 @@ func (c *chunker) pass(ctx context.Context, b *batch.Batch, items []item) (err e
 			return err
 		}
 	}
-	if out = out.Filter(kept, true); c.release != nil && c.env.HasOutput {
+	out = out.Filter(kept, true)
+	if c.release != nil && c.env.HasOutput {
 		return c.held.add(out, b, rejections)
 	}
 	if err := c.port.Reject(ctx, b, rejections); err != nil {

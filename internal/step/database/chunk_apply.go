@@ -30,7 +30,8 @@ func (c *chunker) applyChunk(ctx context.Context) error {
 		}
 	}
 	defer func() { c.opening = nil }()
-	if c.committed = false; fresh && c.transacts() && c.isOneStatement() {
+	c.committed = false
+	if fresh && c.transacts() && c.isOneStatement() {
 		err := c.attempt(ctx, c.items)
 		if class := db.ClassOf(err); class != db.BadRow && class != db.Retry {
 			c.committed = err == nil
@@ -97,7 +98,8 @@ func (c *chunker) isolateBadRows(ctx context.Context) error {
 	var latest []item
 	trial := c.conn.NewTrial()
 	try := func(items []item) error {
-		if latest = items; c.unguarded || c.shared == nil && !c.transacts() {
+		latest = items
+		if c.unguarded || c.shared == nil && !c.transacts() {
 			return c.attempt(ctx, items)
 		}
 		return trial.Try(ctx, func() error { return c.attempt(ctx, items) })
@@ -122,7 +124,8 @@ func (c *chunker) attempt(ctx context.Context, items []item) error {
 			items[n].outcome = outcome{}
 		}
 		if n == 0 {
-			items[0].outcome, n = outcome{rejection: &engine.Rejection{Message: items[0].fault.Error()}}, 1
+			items[0].outcome = outcome{rejection: &engine.Rejection{Message: items[0].fault.Error()}}
+			n = 1
 		} else if err := c.apply(ctx, items[:n]); err != nil {
 			return err
 		}
@@ -164,7 +167,8 @@ func (c *chunker) blame(ctx context.Context, r *item, err error) error {
 func (c *chunker) checkLimits(ctx context.Context) error {
 	var broken error
 	for i := range c.items {
-		if c.read++; c.items[i].rejection != nil && broken == nil && c.transacts() {
+		c.read++
+		if c.items[i].rejection != nil && broken == nil && c.transacts() {
 			c.rejected++
 			if broken = c.env.CheckErrorLimits(c.rejected, c.read); broken != nil {
 				r := &c.items[i]

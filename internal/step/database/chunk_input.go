@@ -74,12 +74,14 @@ func (c *chunker) paced(ctx context.Context) iter.Seq2[*batch.Batch, error] {
 			since := time.Now()
 			select {
 			case a, open := <-arrivals:
-				if left -= time.Since(since); !open || !yield(a.batch, a.err) {
+				left -= time.Since(since)
+				if !open || !yield(a.batch, a.err) {
 					return
 				}
 				expiry = time.After(left)
 			case <-expiry:
-				if expiry, left = nil, patience; !yield(nil, nil) {
+				expiry, left = nil, patience
+				if !yield(nil, nil) {
 					return
 				}
 			}

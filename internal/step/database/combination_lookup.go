@@ -69,10 +69,12 @@ func (s *combinationLookup) Inspect(ctx context.Context) (value.Fields, error) {
 	columns := slices.Clone(s.target.columns)
 	if s.InsertedColumn != "" {
 		c, err := column(table, s.InsertedColumn)
-		if s.stamp = make(db.Row, 1); err == nil {
+		s.stamp = make(db.Row, 1)
+		if err == nil {
 			s.stamp[0], err = constant(&s.Link, &c, value.Date, value.InstantOf(time.Now()).WholeMillis())
 		}
-		if columns = append(columns, c); err != nil {
+		columns = append(columns, c)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -116,8 +118,10 @@ func (s *combinationLookup) apply(ctx context.Context, items []item) error {
 		var changes db.Changes
 		for i, member := range g.members {
 			r := &g.items[i]
-			if r.looked = 1; keys[member] == nil {
-				keys[member], r.inserted = s.numberer.add(&changes, member, slices.Concat(r.values, s.stamp)), 1
+			r.looked = 1
+			if keys[member] == nil {
+				keys[member] = s.numberer.add(&changes, member, slices.Concat(r.values, s.stamp))
+				r.inserted = 1
 			}
 			r.result = keys[member]
 		}

@@ -67,7 +67,8 @@ func (l *ledger) closeAtEnd(env *engine.Env, shared *db.Shared) {
 				err = l.delete.Finish()
 			}
 			receipt := l.delete.Receipt()
-			if env.Report(receipt); !l.supervised { // a supervisor shows it in its own way
+			env.Report(receipt)
+			if !l.supervised { // a supervisor shows it in its own way
 				env.Log.Info(receipt.String())
 			}
 		}
@@ -103,7 +104,8 @@ func (l *ledger) source(env *engine.Env) purge.Source {
 		}
 	}
 	if slices.ContainsFunc(env.Args, func(arg string) bool { return env.Vars.Secrets.Mask(arg) != arg }) {
-		source.Args, source.Withheld = nil, append(source.Withheld, "the arguments")
+		source.Args = nil
+		source.Withheld = append(source.Withheld, "the arguments")
 	}
 	waiting := env.WaitingSteps()
 	delete(waiting, env.Name)

@@ -99,7 +99,8 @@ func (d *Dimension) addDate(env *engine.Env, name string) (added string, err err
 			return dates
 		}
 	}
-	d.layout.in, d.dates = d.layout.in.With(f), append(d.dates, read)
+	d.layout.in = d.layout.in.With(f)
+	d.dates = append(d.dates, read)
 	return d.layout.in[len(d.layout.in)-1].Name, nil
 }
 
@@ -110,7 +111,8 @@ func (d *Dimension) describe(ctx context.Context) (table *db.Table, err error) {
 	if d.target, err = d.newTarget(table, d.layout); err != nil {
 		return nil, err
 	}
-	d.from, d.to = &d.target.columns[len(d.Keys)], &d.target.columns[len(d.Keys)+1]
+	d.from = &d.target.columns[len(d.Keys)]
+	d.to = &d.target.columns[len(d.Keys)+1]
 	for _, c := range []*db.Column{d.from, d.to} {
 		if c.Kind != db.KindDate && c.Kind != db.KindTimestamp && c.Kind != db.KindInstant && !d.conn.Config.IsFile() {
 			return nil, fmt.Errorf("column %s is of type %s, and must hold dates or timestamps", c.Name, c.Type)
@@ -119,7 +121,8 @@ func (d *Dimension) describe(ctx context.Context) (table *db.Table, err error) {
 		}
 	}
 	// MySQL would round up what the columns cannot hold, and a version would miss its own date.
-	if d.grain = 1; d.conn.Traits().Syntax.MySQL && !d.conn.Traits().Portable {
+	d.grain = 1
+	if d.conn.Traits().Syntax.MySQL && !d.conn.Traits().Portable {
 		d.grain = int32(math.Pow10(9 - min(d.from.Scale, d.to.Scale)))
 	}
 	d.key, err = column(table, d.KeyColumn)
@@ -179,7 +182,8 @@ func (d *Dimension) valid(versions []*version, r *item) (found *version) {
 	if len(versions) == 0 {
 		return nil
 	}
-	start, end := d.moment(d.from, r.values[len(d.Keys)], always), d.moment(d.to, r.values[len(d.Keys)+1], never)
+	start := d.moment(d.from, r.values[len(d.Keys)], always)
+	end := d.moment(d.to, r.values[len(d.Keys)+1], never)
 	for _, v := range versions {
 		if v.from <= start && end < v.to && (found == nil || v.from > found.from) {
 			found = v
@@ -235,7 +239,8 @@ func (s *dimensionLookup) lookUp(ctx context.Context, items []item) error {
 		versions, err := s.versions(ctx, g, s.fetcher.columns)
 		for i := 0; i < len(g.items) && err == nil; i++ {
 			r := &g.items[i]
-			if r.number, r.found, r.looked = s.UnknownKey, true, 1; g.members[i] < 0 {
+			r.number, r.found, r.looked = s.UnknownKey, true, 1
+			if g.members[i] < 0 {
 				continue
 			}
 			if v := s.valid(versions[g.members[i]], r); v != nil {

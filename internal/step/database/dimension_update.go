@@ -46,7 +46,8 @@ func readDimensionUpdate(m *kettle.Map) {
 	m.List("columns", "fields/field", func(f *kettle.Map) {
 		f.Column("column", "lookup")
 		how := change(cmp.Or(changes[strings.ToLower(f.Get("update"))], "new version"))
-		if f.Set("change", how); !how.isOwn() {
+		f.Set("change", how)
+		if !how.isOwn() {
 			readField(f, "name", "lookup")
 		}
 	})
@@ -150,7 +151,8 @@ func (s *dimensionUpdate) Run(ctx context.Context, port *engine.Port) error {
 }
 
 func (s *dimensionUpdate) addUnknown(ctx context.Context) error {
-	table, key := s.target.match.Table, strconv.FormatInt(s.UnknownKey, 10)
+	table := s.target.match.Table
+	key := strconv.FormatInt(s.UnknownKey, 10)
 	if traits := s.conn.Traits(); s.key.Serial && (traits.Syntax.MySQL && s.UnknownKey == 0 || traits.Portable) {
 		return nil // the database would give the row another key, or refuse this one
 	}

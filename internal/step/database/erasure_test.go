@@ -16,7 +16,8 @@ func TestFailuresGiveThePlaceOfARowInPlaceOfItsValue(t *testing.T) {
 	d.Exec("create table t (id int primary key, s text)")
 	d.Exec("insert into t values (1, 'ann@x'), (2, 'ann@x')")
 	steptest.InFolder(t, "in.csv", "id\n1\nann@x\n", "keys.csv", "id\nann@x\n5\n6\n7\n8\nann_x y\n")
-	in, erase := grid("id", "[1], [1], [ann@x]"), step("delete", "table: t, keys: [id], undo: false")
+	in := grid("id", "[1], [1], [ann@x]")
+	erase := step("delete", "table: t, keys: [id], undo: false")
 	const typed = "{csv_input: {file: in.csv, fields: [{name: id, type: Integer}]}}"
 	const lookup = "table: t, keys: [{column: s, field: id}], columns: [s], reject_multiple: true"
 	for _, c := range []struct {

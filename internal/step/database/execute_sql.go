@@ -31,7 +31,8 @@ func init() {
 		readSQL(m, "replace_variables")
 		m.Flag("one_statement", "single_statement")
 		readCounts(m)
-		if m.Cosmetic("arguments", "set_params", "quoteString"); !m.On("execute_each_row") {
+		m.Cosmetic("arguments", "set_params", "quoteString")
+		if !m.On("execute_each_row") {
 			return
 		}
 		m.Set("each_row", true)
@@ -110,7 +111,8 @@ func (s *executeSQL) Run(ctx context.Context, port *engine.Port) error {
 	}
 	var t *task
 	err := s.use(func() error {
-		if t = s.statementTask("ExecSQL001", true); s.Markers == "bind" {
+		t = s.statementTask("ExecSQL001", true)
+		if s.Markers == "bind" {
 			return s.bound(t)
 		}
 		return s.pasted(t)
@@ -129,20 +131,25 @@ type boundStatement struct {
 }
 
 func (s *executeSQL) bound(t *task) error {
-	traits, total, eachTakesAll := s.conn.Traits(), 0, true
+	traits := s.conn.Traits()
+	total := 0
+	eachTakesAll := true
 	var statements []boundStatement
 	for _, sql := range s.statements(s.script, traits.Syntax) {
-		statement, n := boundStatement{sql: sql, verb: traits.Syntax.Verb(sql), first: total}, 0
+		statement := boundStatement{sql: sql, verb: traits.Syntax.Verb(sql), first: total}
+		n := 0
 		if s.Parameters != nil {
 			statement.sql, n = traits.Syntax.ReplaceMarkers(sql, traits.Marker)
 		}
-		total, eachTakesAll = total+n, eachTakesAll && n == len(s.Parameters)
+		total = total + n
+		eachTakesAll = eachTakesAll && n == len(s.Parameters)
 		statement.end = total
 		statements = append(statements, statement)
 	}
 	if eachTakesAll {
 		for i := range statements {
-			statements[i].first, statements[i].end = 0, len(s.Parameters)
+			statements[i].first = 0
+			statements[i].end = len(s.Parameters)
 		}
 	} else if total != len(s.Parameters) {
 		return countMismatch(total, len(s.Parameters))
@@ -194,7 +201,8 @@ func (s *executeSQL) pasted(t *task) error {
 		return text
 	}
 	t.convert = func(_ context.Context, b *batch.Batch, items []item) (err error) {
-		columns, texts := make([]*batch.Strings, len(s.texts)), make([]string, len(s.texts))
+		columns := make([]*batch.Strings, len(s.texts))
+		texts := make([]string, len(s.texts))
 		for i := 0; i < len(columns) && err == nil; i++ {
 			columns[i], err = s.texts[i](b)
 		}

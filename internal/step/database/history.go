@@ -75,13 +75,18 @@ func (h *history) addOwn(table *db.Table, a Attribute, inserted []db.Column) ([]
 		past = current
 	}
 	if a.Change != "updated at" {
-		inserted, h.onInsert, h.onLateInsert = append(inserted, c), append(h.onInsert, current), append(h.onLateInsert, past)
+		inserted = append(inserted, c)
+		h.onInsert = append(h.onInsert, current)
+		h.onLateInsert = append(h.onLateInsert, past)
 	}
 	if a.Change != "inserted at" {
-		h.end.Columns, h.onEnd = append(h.end.Columns, c), append(h.onEnd, past)
+		h.end.Columns = append(h.end.Columns, c)
+		h.onEnd = append(h.onEnd, past)
 	}
 	if a.Change == "updated at" || a.Change == "written at" {
-		h.overwrite.Columns, h.punch.Columns, h.onPunch = append(h.overwrite.Columns, c), append(h.punch.Columns, c), append(h.onPunch, past)
+		h.overwrite.Columns = append(h.overwrite.Columns, c)
+		h.punch.Columns = append(h.punch.Columns, c)
+		h.onPunch = append(h.onPunch, past)
 	}
 	return inserted, err
 }
@@ -127,7 +132,8 @@ func (h *history) asStored(ctx context.Context, g group, members [][]*version) (
 			cell := all[n][i]
 			isStored := func(v *version) bool { return h.target.same(c, v.cells[1+i], cell) }
 			if cell != nil && member >= 0 && !slices.ContainsFunc(members[member], isStored) {
-				doubtful, cells = append(doubtful, all[n]), append(cells, cell)
+				doubtful = append(doubtful, all[n])
+				cells = append(cells, cell)
 			}
 		}
 		if cells == nil {
@@ -148,8 +154,10 @@ func (h *history) asStored(ctx context.Context, g group, members [][]*version) (
 
 // decide adds the changes for one item, and returns its member's versions as they then are.
 func (h *history) decide(r *item, stored db.Row, member int, versions []*version, changes *db.Changes) []*version {
-	v, given := h.valid(versions, r), r.values[h.firstAttribute:h.firstStamp]
-	if r.looked = 1; v == nil {
+	v := h.valid(versions, r)
+	given := r.values[h.firstAttribute:h.firstStamp]
+	r.looked = 1
+	if v == nil {
 		return append(versions, h.begin(r, stored, member, versions, changes))
 	}
 	var changed, versioned, punched bool
@@ -158,7 +166,8 @@ func (h *history) decide(r *item, stored db.Row, member int, versions []*version
 			changed, versioned, punched = true, versioned || how == "new version", punched || how == "overwrite all"
 		}
 	}
-	switch r.result = v.key; {
+	r.result = v.key
+	switch {
 	case versioned:
 		_, end := h.start(r)
 		changes.Add(db.Change{Form: &h.end, Member: member, Key: v.key, Cells: slices.Concat(db.Row{end}, h.onEnd)})
@@ -200,7 +209,10 @@ func (h *history) begin(r *item, stored db.Row, member int, versions []*version,
 		from = r.values[len(r.values)-2]
 	}
 	v := &version{from: h.moment(h.from, from, always), to: h.moment(h.to, h.last, never), starts: from}
-	to, own, number, date := h.last, h.onInsert, int64(1), h.moment(h.from, r.values[len(h.Keys)], always)
+	to := h.last
+	own := h.onInsert
+	number := int64(1)
+	date := h.moment(h.from, r.values[len(h.Keys)], always)
 	for _, other := range versions {
 		n, _ := h.wholeNumber(&h.number, other.cells[0]) // one that has none counts as 0
 		number = max(number, n+1)

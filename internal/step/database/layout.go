@@ -122,10 +122,12 @@ func readLookup(m *kettle.Map) {
 	m.List("keys", "lookup/key", func(k *kettle.Map) {
 		k.Cosmetic("name", "name2")
 		condition := db.Condition(strings.ToLower(strings.TrimSpace(k.Get("condition"))))
-		if k.Column("column", "field"); condition.Values() > 0 {
+		k.Column("column", "field")
+		if condition.Values() > 0 {
 			readField(k, "name", "field")
 		}
-		if k.Enum("condition", "condition", conditions); condition == db.Between {
+		k.Enum("condition", "condition", conditions)
+		if condition == db.Between {
 			k.Literal("to", "name2")
 		}
 	})

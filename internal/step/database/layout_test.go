@@ -15,7 +15,8 @@ func TestKeysTakeEverySpellingOfACondition(t *testing.T) {
 	} {
 		d.Exec("delete from t")
 		d.Exec("insert into t values (1, 'a'), (2, 'b'), (3, null)")
-		in, keys := grid("s", "[a]"), "table: t, keys: [{column: s, condition: "+condition+"}]"
+		in := grid("s", "[a]")
+		keys := "table: t, keys: [{column: s, condition: " + condition + "}]"
 		run(t, d, in, step("table_lookup", keys+", columns: [id]")).WantRows(t, "it", "a|"+want)
 		succeed(t, run(t, d, in, step("delete", keys+", undo: false")))
 		d.WantRows("select count(*), sum(id = "+want+") from t", "2|0")

@@ -39,7 +39,8 @@ func newSample(r *rand.Rand, from, to *database, withSpecial bool) (s sample) {
 		for c.random != nil && len(values) < 40 {
 			values = append(values, c.random(r))
 		}
-		s.types, s.values = append(s.types, c), append(s.values, values)
+		s.types = append(s.types, c)
+		s.values = append(s.values, values)
 	}
 	return s
 }
@@ -76,7 +77,8 @@ func (s sample) wantCopied(t *testing.T, d *database, route string) {
 	t.Helper()
 	for _, c := range s.types {
 		query := "SELECT " + fmt.Sprintf(cmp.Or(d.Pick(c.shown), "%s"), c.name) + " FROM %s ORDER BY id"
-		got, want := d.Rows(fmt.Sprintf(query, "copied")), d.Rows(fmt.Sprintf(query, "expected"))
+		got := d.Rows(fmt.Sprintf(query, "copied"))
+		want := d.Rows(fmt.Sprintf(query, "expected"))
 		for row := range want {
 			if row >= len(got) || got[row] != want[row] {
 				found := got[min(row, len(got)):min(row+1, len(got))]
@@ -131,10 +133,12 @@ func TestEveryTypeIsCopiedWithoutLoss(t *testing.T) {
 
 func TestEveryTypeGoesThroughFilesWithoutLoss(t *testing.T) {
 	eachPair(t, func(t *testing.T, from, to *database) {
-		s, dir := newSample(seeded(t), from, to, false), t.TempDir()
+		s := newSample(seeded(t), from, to, false)
+		dir := t.TempDir()
 		s.fill(from, "given")
 		s.fill(to, "expected")
-		csv, json := filepath.Join(dir, "rows.csv"), filepath.Join(dir, "rows.json")
+		csv := filepath.Join(dir, "rows.csv")
+		json := filepath.Join(dir, "rows.json")
 		written := succeed(t, between(t, from, to, readGiven,
 			fmt.Sprintf("text_output: {file: %q}", csv), fmt.Sprintf("json_output: {file: %q}", json)))
 		var typed, untyped, members []string
@@ -194,7 +198,8 @@ func TestTheServersOwnExportsLoadWithoutLoss(t *testing.T) {
 		if err = cmp.Or(err, os.WriteFile(file, export, 0o600)); err != nil {
 			t.Fatal(err)
 		}
-		fields, null := []string{"id"}, d.Pick(texts{my: "NULL"})
+		fields := []string{"id"}
+		null := d.Pick(texts{my: "NULL"})
 		for _, c := range s.types {
 			fields = append(fields, fmt.Sprintf("{name: %s, null_if: '%s'}", c.name, null))
 		}

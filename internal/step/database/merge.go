@@ -60,16 +60,19 @@ func (l *Link) newMerger(table *db.Table, given layout, p policy) (*merger, erro
 	}
 	keyNames := t.match.ColumnNames()
 	for i, c := range t.columns {
-		if m.clashes = m.clashes || isContested(table, c.Name, keyNames); !given.values[i].InsertOnly {
+		m.clashes = m.clashes || isContested(table, c.Name, keyNames)
+		if !given.values[i].InsertOnly {
 			if isContested(table, c.Name, keyNames) {
 				m.contested = append(m.contested, len(m.updated))
 			}
-			m.updated, m.update.Columns = append(m.updated, i), append(m.update.Columns, c)
+			m.updated = append(m.updated, i)
+			m.update.Columns = append(m.update.Columns, c)
 		}
 	}
 	for _, name := range keyNames {
 		place := slices.IndexFunc(t.columns, func(c db.Column) bool { return c.Name == name })
-		if m.inserted = append(m.inserted, place); !slices.Contains(m.updated, place) {
+		m.inserted = append(m.inserted, place)
+		if !slices.Contains(m.updated, place) {
 			place = -1
 		}
 		m.reset = append(m.reset, place)
@@ -89,7 +92,8 @@ func isContested(table *db.Table, name string, keyNames []string) bool {
 func (m *merger) apply(ctx context.Context, items []item) error {
 	// A row that moves to another key, or may get a generated one, goes alone.
 	staysPut := func(r *item) bool { return m.holdsKey(r, m.reset) && (!m.inserts || m.holdsKey(r, m.inserted)) }
-	sociable, do := func(r *item) bool { return m.foreseeable && staysPut(r) }, m.applySets
+	sociable := func(r *item) bool { return m.foreseeable && staysPut(r) }
+	do := m.applySets
 	if m.match.Table.IsReactive() && m.streamer != nil {
 		do = m.applyInTurn
 	} else if m.match.Table.IsReactive() {

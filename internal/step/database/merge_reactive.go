@@ -22,7 +22,8 @@ func (m *merger) applyInTurn(ctx context.Context, g group) error {
 		if err := m.applyRun(ctx, run); err != nil {
 			return err
 		}
-		g.items, g.members = g.items[len(run.items):], g.members[len(run.items):]
+		g.items = g.items[len(run.items):]
+		g.members = g.members[len(run.items):]
 	}
 	return nil
 }
@@ -48,7 +49,8 @@ func (g group) differentKeys() (run group) {
 			break
 		}
 		if member >= 0 {
-			seen[member], run.keys = true, append(run.keys, g.keys[member])
+			seen[member] = true
+			run.keys = append(run.keys, g.keys[member])
 			member = len(run.keys) - 1
 		}
 		run.members = append(run.members, member)
@@ -62,7 +64,8 @@ func (m *merger) stream(ctx context.Context, run group) error {
 	if err != nil {
 		return err
 	}
-	changes, assumed := make([]db.Change, len(run.items)), make([]stored, len(run.items))
+	changes := make([]db.Change, len(run.items))
+	assumed := make([]stored, len(run.items))
 	for i, member := range run.members {
 		if member >= 0 {
 			assumed[i] = members[member]

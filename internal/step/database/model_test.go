@@ -53,12 +53,14 @@ func eachRound(t *testing.T, test func(t *testing.T, m *model, r round)) {
 		for seed := 0; seed < rounds && !t.Failed(); seed++ {
 			r := someRound.Example(seed)
 			// A bad row breaks its chunk into small ones, which would hide the faults of large ones.
-			if r.Variant = seed; seed < rounds/2 {
+			r.Variant = seed
+			if seed < rounds/2 {
 				r.Before = r.Before[:2]
 				r.Rows = slices.DeleteFunc(r.Rows, func(x row) bool { return x.v == "-1" })
 			}
 			d.Exec("drop table if exists t; drop table if exists m")
-			if test(t, &model{database: d, t: t}, r); t.Failed() {
+			test(t, &model{database: d, t: t}, r)
+			if t.Failed() {
 				t.Logf("seed %d: %+v", seed, r)
 			}
 		}
@@ -139,7 +141,8 @@ func (m *model) note(n int, passed bool, counter *int64, added ...string) {
 		m.rejected = append(m.rejected, strconv.Itoa(n))
 		return
 	}
-	if m.passed = append(m.passed, strings.Join(append([]string{strconv.Itoa(n)}, added...), "|")); counter != nil {
+	m.passed = append(m.passed, strings.Join(append([]string{strconv.Itoa(n)}, added...), "|"))
+	if counter != nil {
 		*counter++
 	}
 }

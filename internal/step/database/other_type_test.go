@@ -64,7 +64,8 @@ func TestTextWithAnOffsetIsStoredAsItsInstantInAnyZone(t *testing.T) {
 }
 
 func TestSQLiteDoesNotRoundALongDecimal(t *testing.T) {
-	from, to := dbtest.New(t, pg), dbtest.New(t, lite)
+	from := dbtest.New(t, pg)
+	to := dbtest.New(t, lite)
 	for _, expression := range []string{"12345678901234567.89", "92233720368547758.07::money"} {
 		eachRoute(t, from, to, expression, "numeric", func(o *steptest.Outcome) {
 			o.WantError(t, "column v", "declare the column as TEXT")
@@ -105,7 +106,8 @@ func TestADocumentIsAKey(t *testing.T) {
 func TestAPaddedExportMatchesItsTable(t *testing.T) {
 	d := dbtest.New(t, pg)
 	d.Exec("CREATE TABLE t (v char(5)); INSERT INTO t VALUES ('a'), ('b')")
-	old, file := tableInput("old", "SELECT v FROM t ORDER BY v"), grid("v", "['a    '], [b]")
+	old := tableInput("old", "SELECT v FROM t ORDER BY v")
+	file := grid("v", "['a    '], [b]")
 	for _, steps := range [][]string{
 		{old, file, "merge_rows: {old: old, new: in, keys: [v]}", "{name: it, filter_rows: flag == 'identical'}"},
 		{old, file, "{name: it, merge_join: {left: old, right: in, keys: [v]}}"},

@@ -19,7 +19,9 @@ func (t *target) packAhead(inserting *task) {
 	for i, ref := range t.valueRefs {
 		fields[i] = ref.Field
 	}
-	packing, convert, insert := packer.NewPacking(t.match.Table, t.columns, fields, t.valueConverters), inserting.convert, inserting.apply
+	packing := packer.NewPacking(t.match.Table, t.columns, fields, t.valueConverters)
+	convert := inserting.convert
+	insert := inserting.apply
 	if packing == nil {
 		return
 	}
@@ -54,7 +56,8 @@ func (t *target) pack(packing db.Packing, b *batch.Batch) [][]byte {
 	values := batch.New(b.Len)
 	for _, ref := range t.valueRefs {
 		column, faults := ref.Try(b)
-		if values.Columns = append(values.Columns, column); faults != nil {
+		values.Columns = append(values.Columns, column)
+		if faults != nil {
 			return nil
 		}
 	}

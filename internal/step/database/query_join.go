@@ -78,7 +78,8 @@ func (s *queryJoin) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err 
 	if _, err := env.ExpandSQL(s.SQL, env.Database(s.Connection).Syntax()); err != nil {
 		return nil, err
 	}
-	switch s.in = in; {
+	s.in = in
+	switch {
 	case s.SQLField == "":
 		s.arguments, err = s.bindArguments(env, in, s.Parameters)
 	case s.Parameters != nil:
@@ -254,7 +255,8 @@ func (s *queryJoin) Row(row db.Row) error {
 	if s.misfit != nil || s.Limit > 0 && s.taken >= s.Limit {
 		return s.misfit
 	}
-	if row = row.Clone(); s.OnlyOnChange {
+	row = row.Clone()
+	if s.OnlyOnChange {
 		s.lastResult = append(s.lastResult, row)
 	}
 	s.env.Input.Add(1)
@@ -262,7 +264,9 @@ func (s *queryJoin) Row(row db.Row) error {
 }
 
 func (s *queryJoin) add(right db.Row) error {
-	s.lefts, s.rights, s.taken = append(s.lefts, s.row), append(s.rights, right), s.taken+1
+	s.lefts = append(s.lefts, s.row)
+	s.rights = append(s.rights, right)
+	s.taken = s.taken + 1
 	if s.env.OnError != nil { // the query may yet fail, and then none of its rows may have gone on
 		return nil
 	}

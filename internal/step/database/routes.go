@@ -38,7 +38,8 @@ func (rs *routes[T]) convert(ctx context.Context, b *batch.Batch, items []item) 
 	if err != nil {
 		return err
 	}
-	finder, rows := rs.conn.NewFinder(), map[string][]int{}
+	finder := rs.conn.NewFinder()
+	rows := map[string][]int{}
 	for row, name := range names.Values {
 		rows[name] = append(rows[name], row)
 	}
@@ -102,7 +103,8 @@ func (rs *routes[T]) each(items []item, do func(T, []item) error) error {
 		if !seen || rs.tangled && at != len(groups)-1 {
 			at, groups = len(groups), append(groups, nil)
 		}
-		latest[items[i].table], groups[at] = at, append(groups[at], i)
+		latest[items[i].table] = at
+		groups[at] = append(groups[at], i)
 	}
 	for _, places := range groups {
 		if err := onSome(items, places, func(some []item) error { return do(rs.known[some[0].table].work, some) }); err != nil {

@@ -40,7 +40,8 @@ func TestNumbersDoNotDependOnTiming(t *testing.T) {
 }
 
 func TestSharedCountersDoNotWaitForEachOther(t *testing.T) {
-	d, options := dbtest.New(t, dbtest.SQLite), engine.Options{BatchRows: 3}
+	d := dbtest.New(t, dbtest.SQLite)
+	options := engine.Options{BatchRows: 3}
 	source := fmt.Sprintf("generate_rows: {count: %d}", numbered)
 	const a, b = "name: a, counter: {field: n, name: shared}", "name: b, counter: {field: n, name: shared}"
 	for name, steps := range map[string][]string{

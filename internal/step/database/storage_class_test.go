@@ -61,7 +61,8 @@ func TestStorageClassesAreCopiedOrRefused(t *testing.T) {
 
 func TestAKeyKeepsItsStorageClassAfterManyNulls(t *testing.T) {
 	d := dbtest.New(t, lite)
-	keys, remove := tableInput("in", "SELECT v FROM t WHERE typeof(v) <> 'text' ORDER BY v"), step("delete", "table: t, keys: [v]")
+	keys := tableInput("in", "SELECT v FROM t WHERE typeof(v) <> 'text' ORDER BY v")
+	remove := step("delete", "table: t, keys: [v]")
 	d.Exec("CREATE TABLE t (v); INSERT INTO t VALUES (7), ('7')", "INSERT INTO t SELECT NULL FROM "+d.Numbers(5000))
 	succeed(t, run(t, d, keys, remove))
 	d.WantRows("SELECT typeof(v) FROM t WHERE v IS NOT NULL", "text")

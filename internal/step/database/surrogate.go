@@ -93,7 +93,8 @@ func (n *numberer) add(changes *db.Changes, member int, cells db.Row) db.Row {
 	key := make(db.Row, 1)
 	change := db.Change{Form: &n.insert, Member: member, Cells: cells, Number: key}
 	if !n.Serial {
-		change.Cells, change.Number = slices.Concat(cells, db.Row{nil}), nil
+		change.Cells = slices.Concat(cells, db.Row{nil})
+		change.Number = nil
 		n.pending = append(n.pending, newRow{key, change.Cells})
 	}
 	changes.Add(change)

@@ -24,7 +24,8 @@ func init() {
 	kettle.RegisterStep("SynchronizeAfterMerge", "synchronise", func(m *kettle.Map) {
 		readLookup(m)
 		readAssignments(m)
-		if m.Cosmetic("use_batch", "tablename_field"); m.On("tablename_in_field") {
+		m.Cosmetic("use_batch", "tablename_field")
+		if m.On("tablename_in_field") {
 			m.Set("table", "")
 			m.Literal("table_field", "tablename_field")
 		}
@@ -88,7 +89,8 @@ func (s *synchronise) operation(r *item) (db.Verb, bool) {
 func (s *synchronise) noteOperations(b *batch.Batch, items []item) error {
 	words, err := s.operations(b)
 	for row := 0; row < b.Len && err == nil; row++ {
-		if items[row].word = words.Values[row]; words.Values[row] == "" {
+		items[row].word = words.Values[row]
+		if words.Values[row] == "" {
 			items[row].fault = fmt.Errorf("field %q is empty, so it names no operation", s.OperationField)
 		}
 	}

@@ -49,7 +49,8 @@ func (s *tableExists) Run(ctx context.Context, port *engine.Port) error {
 			return nil, err
 		}
 		finder := s.conn.NewFinder() // for one batch, since the steps before may be making tables
-		found, known := batch.Of(make([]bool, b.Len)...), map[string]bool{"": false}
+		found := batch.Of(make([]bool, b.Len)...)
+		known := map[string]bool{"": false}
 		for row, name := range names.Values {
 			if _, asked := known[name]; !asked {
 				_, err := finder.Find(ctx, db.TableName{Schema: s.Schema, Name: name})

@@ -100,7 +100,8 @@ func (s *tableInput) Run(ctx context.Context, port *engine.Port) (err error) {
 	}
 	q := &querying{tableInput: s, port: port, held: newOutbox(s.env.Budget)}
 	q.Collector = db.Collector{BatchRows: s.env.BatchRows, Declare: q.declare, Emit: func(b *batch.Batch) error {
-		if s.env.Input.Add(int64(b.Len)); q.holds {
+		s.env.Input.Add(int64(b.Len))
+		if q.holds {
 			return q.held.add(b, nil, nil)
 		}
 		return port.Emit(ctx, b)
@@ -143,7 +144,8 @@ func (q *querying) declare(fields value.Fields) error {
 func (q *querying) runForEach(ctx context.Context) error {
 	const smallResults = 50_000 // rows
 	// Queries that are sent together fail together, which must not undo a statement that writes.
-	size, onlyReads := 1, q.conn.Config.Syntax().Verb(q.query) == "SELECT"
+	size := 1
+	onlyReads := q.conn.Config.Syntax().Verb(q.query) == "SELECT"
 	for b, err := range q.port.Side(q.ParametersFrom).Batches(ctx) {
 		var lists [][]any
 		if err == nil {
@@ -152,7 +154,8 @@ func (q *querying) runForEach(ctx context.Context) error {
 		for err == nil && len(lists) > 0 {
 			n := min(size, len(lists))
 			q.came = 0
-			if err, lists = q.run(ctx, lists[:n]), lists[n:]; onlyReads {
+			err, lists = q.run(ctx, lists[:n]), lists[n:]
+			if onlyReads {
 				size = max(1, min(4*size, q.env.BatchRows, n*smallResults/max(1, q.came)))
 			}
 		}
@@ -206,7 +209,8 @@ func (q *querying) run(ctx context.Context, lists [][]any) error {
 func (q *querying) Row(row db.Row) error {
 	// A query that is the session's last can be cut off. That cancels it, so it is kept for results that are far too long.
 	const surplus = 100_000
-	switch q.taken++; {
+	q.taken++
+	switch {
 	case q.Limit <= 0 || q.taken <= q.Limit:
 		q.came++
 		return q.Collector.Row(row)

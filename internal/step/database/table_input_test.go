@@ -32,7 +32,8 @@ func TestTableInputParametersAndLimit(t *testing.T) {
 		run(t, d, step("table_input", "sql: select nothing_here from c")).WantError(t, "nothing_here")
 
 		empty := run(t, d, grid(ints("n"), ""), step("table_input", `sql: "select id, name from c where id = ?", parameters_from: in, each_row: true`))
-		if empty.WantRows(t, "it"); fmt.Sprint(empty.Fields["it"].Names()) != "[id name]" {
+		empty.WantRows(t, "it")
+		if fmt.Sprint(empty.Fields["it"].Names()) != "[id name]" {
 			t.Errorf("with no rows, the fields are %v", empty.Fields["it"].Names())
 		}
 	})

@@ -86,8 +86,11 @@ func (l *Link) newFetcher(ctx context.Context, table *db.Table, wanted []Fetched
 			f.columns[i].Read = c.Read
 		}
 		field := shape[i].Field
-		field.Name, field.Length, field.Precision = cmp.Or(w.As, w.Column), 0, -1
-		if f.fields = append(f.fields, field); w.Default != "" {
+		field.Name = cmp.Or(w.As, w.Column)
+		field.Length = 0
+		field.Precision = -1
+		f.fields = append(f.fields, field)
+		if w.Default != "" {
 			if f.defaults[i], err = batch.ParseOne(w.Default, field, l.env.Conventions); err != nil {
 				return nil, fmt.Errorf("the default of %s: %w", field.Name, err)
 			}
@@ -98,9 +101,11 @@ func (l *Link) newFetcher(ctx context.Context, table *db.Table, wanted []Fetched
 }
 
 func (f *fetcher) finish(b *batch.Batch, items []item) (*batch.Batch, error) {
-	rows, sources := results(items), make([]int, len(items))
+	rows := results(items)
+	sources := make([]int, len(items))
 	for row := range items {
-		if sources[row] = row; rows[row] == nil {
+		sources[row] = row
+		if rows[row] == nil {
 			sources[row] = len(items)
 		}
 	}
@@ -148,7 +153,8 @@ func (s *tableLookup) Inspect(ctx context.Context) (value.Fields, error) {
 	if s.fetcher, err = s.newFetcher(ctx, table, s.Columns); err != nil {
 		return nil, err
 	}
-	if s.search = (db.Search{Match: s.target.match, Columns: s.fetcher.columns, Most: 1}); s.RejectMultiple {
+	s.search = (db.Search{Match: s.target.match, Columns: s.fetcher.columns, Most: 1})
+	if s.RejectMultiple {
 		s.search.Most = 2
 	}
 	s.search.OrderBy, err = s.env.ExpandSQL(s.OrderBy, s.conn.Traits().Syntax)
@@ -170,14 +176,16 @@ func (s *tableLookup) Run(ctx context.Context, port *engine.Port) error {
 
 func (s *tableLookup) lookUp(ctx context.Context, items []item) error {
 	return s.target.inGroups(ctx, items, anyItem, func(g group) error {
-		first, several := make([]db.Row, len(g.keys)), make([]bool, len(g.keys))
+		first := make([]db.Row, len(g.keys))
+		several := make([]bool, len(g.keys))
 		err := s.find(ctx, g.keys, func(key int, row db.Row, store *db.RowStore) {
 			if several[key] = first[key] != nil; !several[key] {
 				first[key] = store.Clone(row)
 			}
 		})
 		for i, member := range g.members {
-			switch r := &g.items[i]; {
+			r := &g.items[i]
+			switch {
 			case member >= 0 && several[member] && s.RejectMultiple:
 				fault := "table " + s.Table + " has several rows for "
 				r.rejection = &engine.Rejection{Message: fault + s.target.describeKey(r), Redacted: fault + "this row's key"}
@@ -200,16 +208,19 @@ func (s *tableLookup) find(ctx context.Context, keys []db.Row, each func(key int
 	if len(keys) >= many && s.connectAgain(ctx) {
 		conns = append(conns, s.second)
 	}
-	shares, places := make([][]db.Row, len(conns)), make([][]int, len(conns))
+	shares := make([][]db.Row, len(conns))
+	places := make([][]int, len(conns))
 	for i := range conns {
-		shares[i], places[i] = make([]db.Row, 0, len(keys)), make([]int, 0, len(keys))
+		shares[i] = make([]db.Row, 0, len(keys))
+		places[i] = make([]int, 0, len(keys))
 	}
 	for i, key := range keys {
 		share := 0
 		if len(key) > 0 && len(key[0]) > 0 { // numbers that are near each other, and so likely on one page, stay together
 			share = int(key[0][max(0, len(key[0])-4)]) % len(conns)
 		}
-		shares[share], places[share] = append(shares[share], key), append(places[share], i)
+		shares[share] = append(shares[share], key)
+		places[share] = append(places[share], i)
 	}
 	var all errgroup.Group
 	for i, conn := range conns {
@@ -228,7 +239,8 @@ func (s *tableLookup) find(ctx context.Context, keys []db.Row, each func(key int
 func (s *tableLookup) connectAgain(ctx context.Context) bool {
 	if !s.askedAgain && s.turn == nil && s.env.Workers > 1 && !s.conn.Config.IsFile() {
 		conn, err := s.env.Connect(ctx, s.Connection)
-		if s.askedAgain = true; err == nil && conn.Tune(ctx, db.Tuning{}) == nil {
+		s.askedAgain = true
+		if err == nil && conn.Tune(ctx, db.Tuning{}) == nil {
 			s.second = conn
 		} else {
 			_ = conn.Close() // it has done no work

@@ -41,7 +41,8 @@ func readTableOutput(m *kettle.Map) {
 	} else {
 		m.Flag("truncate", "truncate")
 	}
-	if m.Int("commit", "commit", 0); m.GetInt("commit", 1) <= 0 {
+	m.Int("commit", "commit", 0)
+	if m.GetInt("commit", 1) <= 0 {
 		m.Set("commit", "all")
 	}
 	// In batches, Kettle stops at an error whatever it was told.

@@ -72,7 +72,9 @@ func (l *Link) newTarget(table *db.Table, given layout) (*target, error) {
 		if err != nil {
 			return nil, err
 		}
-		t.columns, t.valueRefs, t.valueConverters = append(t.columns, c), append(t.valueRefs, ref), append(t.valueConverters, convert)
+		t.columns = append(t.columns, c)
+		t.valueRefs = append(t.valueRefs, ref)
+		t.valueConverters = append(t.valueConverters, convert)
 		t.valueChecks = append(t.valueChecks, l.conn.NewValueCheck(ref.Field, stored))
 	}
 	return t, nil
@@ -104,7 +106,8 @@ func (t *target) addKey(in value.Fields, key Criterion) error {
 		if err != nil {
 			return err
 		}
-		t.keyRefs, t.keyConverters = append(t.keyRefs, ref), append(t.keyConverters, convert)
+		t.keyRefs = append(t.keyRefs, ref)
+		t.keyConverters = append(t.keyConverters, convert)
 	}
 	term.Condition = condition
 	t.match.Terms = append(t.match.Terms, term)
@@ -138,7 +141,8 @@ func (t *target) convert(_ context.Context, b *batch.Batch, items []item) error 
 		cells = append(cells, t.valueConverters[i](values))
 	}
 	for i, row := range db.Rows(b.Len, cells) {
-		items[i].key, items[i].values = row[:len(t.keyRefs)], row[len(t.keyRefs):]
+		items[i].key = row[:len(t.keyRefs)]
+		items[i].values = row[len(t.keyRefs):]
 	}
 	if t.check != nil {
 		return t.check(b, items)
@@ -171,7 +175,8 @@ func (t *target) holdsKey(r *item, places []int) bool {
 
 // storesOwnKey tells the items whose effect can be foreseen, where the first values are the key's own.
 func (t *target) storesOwnKey() func(*item) bool {
-	foreseeable, places := t.match.CanGroup() && !t.match.Table.IsReactive(), make([]int, len(t.keyRefs))
+	foreseeable := t.match.CanGroup() && !t.match.Table.IsReactive()
+	places := make([]int, len(t.keyRefs))
 	for i := range places {
 		places[i] = i
 	}
@@ -198,7 +203,10 @@ func (t *target) inGroups(ctx context.Context, items []item, sociable func(*item
 		var g group
 		if g.members, g.keys, err = t.conn.Members(ctx, t.match, keys[:max(run, 1)]); err == nil {
 			n := len(g.members)
-			g.items, items, keys, run = items[:n], items[n:], keys[n:], max(0, run-n)
+			g.items = items[:n]
+			items = items[n:]
+			keys = keys[n:]
+			run = max(0, run-n)
 			err = do(g)
 		}
 	}

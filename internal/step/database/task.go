@@ -84,7 +84,8 @@ func results(items []item) []db.Row {
 func numbers(items []item) *batch.Integers {
 	all := batch.Of(make([]int64, len(items))...)
 	for row := range items {
-		if all.Values[row] = items[row].number; !items[row].found {
+		all.Values[row] = items[row].number
+		if !items[row].found {
 			all.SetNull(row)
 		}
 	}

@@ -34,7 +34,8 @@ func (t *template) add(sql string, syntax sqltext.Syntax) {
 		}
 		for i, piece := range strings.Split(span.Text, "?") {
 			if i > 0 {
-				t.pieces, t.spans = append(t.pieces, ""), append(t.spans, span)
+				t.pieces = append(t.pieces, "")
+				t.spans = append(t.spans, span)
 			}
 			t.pieces[len(t.pieces)-1] += piece
 		}

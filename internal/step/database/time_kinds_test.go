@@ -73,7 +73,8 @@ func TestATimeChangesItsKindInAnyZone(t *testing.T) {
 }
 
 func TestACubeKeepsTheKindOfTimeInAnyZone(t *testing.T) {
-	d, cube := dbtest.New(t, pg), filepath.Join(t.TempDir(), "times.cube")
+	d := dbtest.New(t, pg)
+	cube := filepath.Join(t.TempDir(), "times.cube")
 	for value, want := range map[string]string{
 		"date '2018-11-04'":               "2018-11-04",
 		"timestamp '2024-03-31 02:30'":    "2024-03-31 02:30:00",

@@ -33,7 +33,8 @@ func TestATableAndAFileAgreeInAnyZone(t *testing.T) {
 		} {
 			create(d, "DROP TABLE IF EXISTS t; CREATE TABLE t (v "+c.column+")")
 			d.Exec("INSERT INTO t VALUES ('" + strings.Join(c.values, "'), ('") + "')")
-			old, file := tableInput("old", "SELECT v FROM t"), grid("{name: v, "+c.field+"}", "['"+strings.Join(c.values, "'], ['")+"']")
+			old := tableInput("old", "SELECT v FROM t")
+			file := grid("{name: v, "+c.field+"}", "['"+strings.Join(c.values, "'], ['")+"']")
 			for _, steps := range [][]string{
 				{old, file, "merge_rows: {old: old, new: in, keys: [v]}", "{name: it, filter_rows: flag == 'identical'}"},
 				{old, file, "{name: it, merge_join: {left: old, right: in, keys: [v]}}"},
@@ -67,7 +68,8 @@ func TestASkippedTimeIsNamedAsItWasGiven(t *testing.T) {
 }
 
 func TestTimesAreWrittenByTheirKindInAnyZone(t *testing.T) {
-	d, file := dbtest.New(t, pg), filepath.Join(t.TempDir(), "out.csv")
+	d := dbtest.New(t, pg)
+	file := filepath.Join(t.TempDir(), "out.csv")
 	const sql = "SELECT date '2018-11-04' d, timestamp '2024-03-31 02:30' w, timestamptz '2024-10-27 00:30Z' i, date 'infinity' e"
 	succeed(t, run(t, d, tableInput("in", sql), fmt.Sprintf("text_output: {file: %q, fields: [%s]}", file,
 		"{name: d, time_zone: Asia/Tokyo}, {name: w, time_zone: Asia/Tokyo}, {name: i, time_zone: Europe/Berlin}, e")))

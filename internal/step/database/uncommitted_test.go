@@ -46,7 +46,8 @@ func TestRowsThatWereRolledBackAreNotCounted(t *testing.T) {
 func TestCountsOfAPoolFollowItsEnd(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d *database) {
 		d.Exec("create table t (n int primary key)")
-		in, write := grid(ints("n"), "[1], [2]"), step("table_output", "table: t, pool: p")
+		in := grid(ints("n"), "[1], [2]")
+		write := step("table_output", "table: t, pool: p")
 		wantCounts(t, run(t, d, in, write, "abort: {}"), 0, 0, 2) // the next step did get the rows
 		wantCounts(t, succeed(t, run(t, d, in, write)), 2, 0, 2)
 	})

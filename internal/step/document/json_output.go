@@ -76,7 +76,8 @@ type addJSON struct {
 }
 
 func (s *addJSON) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
-	if s.env = env; s.Block == nil && (s.Key != nil || s.Pairs) {
+	s.env = env
+	if s.Block == nil && (s.Key != nil || s.Pairs) {
 		return nil, errors.New("key and pairs are for arrays; set block")
 	}
 	return in.With(value.NewField(s.Field, value.String)), s.bind(env, in)
@@ -109,8 +110,10 @@ func (s *jsonOutput) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 	if s.Field != "" {
 		out = in.With(value.NewField(s.Field, value.String))
 	}
-	if s.frame = s.array(); hasLines(s.Lines, s.File) {
-		if s.frame = (frame{afterEach: "\n"}); s.Key != nil || s.Pairs {
+	s.frame = s.array()
+	if hasLines(s.Lines, s.File) {
+		s.frame = (frame{afterEach: "\n"})
+		if s.Key != nil || s.Pairs {
 			return nil, errors.New("key and pairs are for arrays; set lines to false")
 		}
 	}

@@ -46,7 +46,8 @@ func (j *jsonPaths) compile(env *engine.Env) (columns *source.Columns, err error
 	var paths []*jsondoc.Path
 	for i := range j.Fields {
 		field := &j.Fields[i]
-		if field.path = jsondoc.Member(field.Name); field.Path != "" {
+		field.path = jsondoc.Member(field.Name)
+		if field.Path != "" {
 			j.hasPath = true
 			if field.path, err = jsondoc.Compile(field.Path); err != nil {
 				return nil, fmt.Errorf("field %q: %w", field.Name, err)
@@ -84,7 +85,8 @@ func (r *jsonReader) read(text string, add addRow) error {
 		return err
 	}
 	r.note(&r.tried)
-	if r.items = r.finder.Find(r.items, d, jsondoc.Root, r.loop); r.Loop == "" && !r.hasPath && d.IsArray(jsondoc.Root) {
+	r.items = r.finder.Find(r.items, d, jsondoc.Root, r.loop)
+	if r.Loop == "" && !r.hasPath && d.IsArray(jsondoc.Root) {
 		r.items = d.Children(r.items[:0], jsondoc.Root)
 	}
 	for _, item := range r.items {
@@ -140,11 +142,13 @@ func (r *jsonReader) explain(err error) error {
 func (r *jsonReader) fill(row int) jsondoc.Node {
 	first := jsondoc.Missing
 	for i, found := range r.found.Columns {
-		if r.cells[i] = (batch.Cell{}); row >= len(found) || found[row] == jsondoc.Missing {
+		r.cells[i] = (batch.Cell{})
+		if row >= len(found) || found[row] == jsondoc.Missing {
 			continue
 		}
 		n := found[row]
-		if r.note(&r.seen[i]); r.document.IsNull(n) {
+		r.note(&r.seen[i])
+		if r.document.IsNull(n) {
 			continue
 		} else if first == jsondoc.Missing {
 			first = n

@@ -50,7 +50,8 @@ func (j *jsonRows) bind(env *engine.Env, in value.Fields) (err error) {
 		}
 		field, conventions := m.ref.Field, env.Conventions
 		if field.Type.IsNumeric() || field.Type == value.Boolean {
-			field, conventions = value.NewField(m.Name, field.Type), value.Conventions{}
+			field = value.NewField(m.Name, field.Type)
+			conventions = value.Conventions{}
 		}
 		if m.format, err = batch.NewFormatter(field, conventions); err != nil {
 			return fmt.Errorf("field %q: %w", m.Name, err)
@@ -146,12 +147,14 @@ func (b *blocks) add(f formatted) *batch.Batch {
 	var arrays batch.TextBuilder
 	var lasts []int
 	for row, object := range f.texts.Values {
-		if b.count++; b.count == 1 {
+		b.count++
+		if b.count == 1 {
 			b.text = append(b.text[:0], b.head...)
 		} else {
 			b.text = append(b.text, b.between...)
 		}
-		if b.text = append(b.text, object...); b.count == b.size {
+		b.text = append(b.text, object...)
+		if b.count == b.size {
 			arrays.Append(append(b.text, b.tail...))
 			lasts, b.count = append(lasts, row), 0
 		}

@@ -57,7 +57,8 @@ func mapLoadFile(m *kettle.Map) {
 	m.Flag("add_to_result", "addresultfile")
 	m.List("fields", "fields/field", func(f *kettle.Map) {
 		isSize := f.Get("element_type") == "size"
-		if f.Set("size", isSize); isSize {
+		f.Set("size", isSize)
+		if isSize {
 			f.Set("type", "Integer")
 		}
 		f.Field()
@@ -68,7 +69,8 @@ func mapLoadFile(m *kettle.Map) {
 }
 
 func (s *loadFile) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
-	if s.env = env; len(s.Fields) == 0 {
+	s.env = env
+	if len(s.Fields) == 0 {
 		s.Fields = []loadedField{{Column: source.Column{Field: value.NewField("content", value.String)}}}
 	}
 	columns, err := source.NewColumns(s.Fields, env.Conventions, "fail", "")
@@ -102,7 +104,8 @@ func (s *loadFile) load(in *files.Input) ([]batch.Cell, error) {
 	stored := sync.OnceValues(func() (string, error) { return readAll(in, in.Size) })
 	var cells []batch.Cell
 	for _, field := range s.Fields {
-		text, err := strconv.FormatInt(in.Size, 10), error(nil)
+		text := strconv.FormatInt(in.Size, 10)
+		err := error(nil)
 		if !field.Size {
 			text, err = stored()
 		}

@@ -51,7 +51,8 @@ func (s *textField) bind(env *engine.Env, in value.Fields, columns *source.Colum
 	if err != nil {
 		return nil, err
 	}
-	if s.env, s.index, s.columns = env, ref.Index, columns; s.DropField {
+	s.env, s.index, s.columns = env, ref.Index, columns
+	if s.DropField {
 		in = slices.Delete(slices.Clone(in), s.index, s.index+1)
 	}
 	own := columns.Fields()
@@ -80,7 +81,8 @@ func (s *textField) run(ctx context.Context, port *engine.Port, newReader func()
 				rejections = append(rejections, e.Faults[next])
 				rejections[next].Row = e.parents[row]
 			} else {
-				own, parents = append(own, row), append(parents, e.parents[row])
+				own = append(own, row)
+				parents = append(parents, e.parents[row])
 			}
 		}
 		if err := port.Reject(ctx, e.in, rejections); err != nil {

@@ -71,7 +71,8 @@ func mapPropertyInput(m *kettle.Map) {
 	})
 	if strings.EqualFold(m.Get("file_type"), "ini") {
 		m.Set("ini", true)
-		if m.Text("section", "section"); m.On("ini_section") {
+		m.Text("section", "section")
+		if m.On("ini_section") {
 			m.Append("fields", m.Nested(func(f *kettle.Map) {
 				f.Text("name", "ini_section_field")
 				f.Set("from", "section")
@@ -122,7 +123,8 @@ func (s *propertyInput) read(text files.Text, add addRow) error {
 	if err != nil {
 		return err
 	}
-	cells, miscoded := make([]batch.Cell, len(s.Fields)), sync.OnceValue(func() error { return checkEncoding(all) })
+	cells := make([]batch.Cell, len(s.Fields))
+	miscoded := sync.OnceValue(func() error { return checkEncoding(all) })
 	for _, p := range list {
 		if strings.ContainsRune(p.key, utf8.RuneError) || strings.ContainsRune(p.value, utf8.RuneError) { // a comment may be in any encoding
 			err = miscoded()

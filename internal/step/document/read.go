@@ -142,7 +142,8 @@ func mapSource(m *kettle.Map, fieldTag, parseType string) (fromFiles bool) {
 	source.IgnoreFiles(m)
 	if inField && !m.On("IsAFile") {
 		m.Header().Type = parseType
-		if m.Literal("field", fieldTag); m.On("rownum") {
+		m.Literal("field", fieldTag)
+		if m.On("rownum") {
 			m.Text("row_field", "rownum_field")
 		}
 		return false

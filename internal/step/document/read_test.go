@@ -53,7 +53,8 @@ func TestReaders(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			steptest.InFolder(t, "in", c.content)
-			if o := steptest.RunStep(t, c.step); name == "markup" {
+			o := steptest.RunStep(t, c.step)
+			if name == "markup" {
 				o.WantRows(t, "read", c.want)
 			} else {
 				o.Want(t, "read", c.want)
@@ -72,7 +73,8 @@ steps:
   - {name: parse, parse_%[1]s: {field: doc, drop_field: true, row_field: row, limit: 3, %s}, on_error: bad}
   - {name: good, dummy: {}}
   - {name: bad, dummy: {}}`, kind, paths), engine.Options{BatchRows: rows})
-			if o.Want(t, "good", "1|1|1/1|2|2/3|3|3"); len(o.Rows("bad")) != 2 {
+			o.Want(t, "good", "1|1|1/1|2|2/3|3|3")
+			if len(o.Rows("bad")) != 2 {
 				t.Errorf("%s: the rejected rows are %q", kind, o.Rows("bad"))
 			}
 		}

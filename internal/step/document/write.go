@@ -46,7 +46,8 @@ type series struct {
 }
 
 func (s *series) bind(env *engine.Env, mode sink.Mode) (err error) {
-	if s.env = env; s.File == "" {
+	s.env = env
+	if s.File == "" {
 		return errors.New("give the file to write")
 	}
 	if s.set, err = sink.NewSet(env, s.Name, s.Text, mode); err != nil {
@@ -64,7 +65,8 @@ func (s *series) write(texts *batch.Strings) error {
 			return err
 		}
 		s.pending = append(append(s.pending, text...), s.afterEach...)
-		if s.written++; s.written == s.SplitRows {
+		s.written++
+		if s.written == s.SplitRows {
 			if err := s.end(); err != nil {
 				return err
 			}
@@ -80,7 +82,8 @@ func (s *series) start() (err error) {
 		number = s.number(len(s.set.Files))
 	}
 	s.to, err = s.set.Open(s.File, number)
-	s.written, s.pending = 0, append(s.pending, s.head...)
+	s.written = 0
+	s.pending = append(s.pending, s.head...)
 	return err
 }
 

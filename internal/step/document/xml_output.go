@@ -77,7 +77,8 @@ func mapXMLOutput(m *kettle.Map) {
 	m.Int("split_rows", "file/splitevery", 0)
 	m.Flag("skip_empty", "file/do_not_open_newfile_init")
 	m.Flag("add_to_result", "file/add_to_result_filenames")
-	if m.Set("compression", "none"); m.On("file/zipped") {
+	m.Set("compression", "none")
+	if m.On("file/zipped") {
 		m.Set("compression", "zip")
 	}
 }

@@ -117,7 +117,8 @@ func (f *xmlField) cell(result any) batch.Cell {
 		}
 		return batch.Text(strings.Clone(result.Value()))
 	case float64:
-		if text := strconv.FormatFloat(result, 'f', -1, 64); !f.Type.IsNumeric() {
+		text := strconv.FormatFloat(result, 'f', -1, 64)
+		if !f.Type.IsNumeric() {
 			return batch.Text(text)
 		} else if !math.IsNaN(result) {
 			return batch.Cell{Kind: batch.DecimalCell, Text: text}

@@ -53,13 +53,15 @@ type constant struct {
 
 // constantRow reads constants into one row.
 func constantRow(constants []constant, c value.Conventions) (value.Fields, *batch.Batch, error) {
-	fields, row := make(value.Fields, len(constants)), batch.New(1)
+	fields := make(value.Fields, len(constants))
+	row := batch.New(1)
 	for i, given := range constants {
 		column, err := given.column(c)
 		if err != nil {
 			return nil, nil, err
 		}
-		fields[i], row.Columns = given.Field, append(row.Columns, column)
+		fields[i] = given.Field
+		row.Columns = append(row.Columns, column)
 	}
 	return fields, row, nil
 }

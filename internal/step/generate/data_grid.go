@@ -43,7 +43,8 @@ func (s *dataGrid) Bind(env *engine.Env, _ value.Fields) (value.Fields, error) {
 			return nil, fmt.Errorf("row %d has %d values for %d fields; put quotes around a value that holds a comma", i+1, len(row), len(s.Fields))
 		}
 	}
-	s.rows, s.batchRows = batch.New(len(s.Rows)), env.BatchRows
+	s.rows = batch.New(len(s.Rows))
+	s.batchRows = env.BatchRows
 	for i, field := range s.Fields {
 		field = env.Conventions.AsRead(field)
 		s.Fields[i] = field
@@ -86,7 +87,8 @@ func readDataGrid(m *kettle.Map) {
 	m.Cosmetic("data", "fields/field/set_empty_string", "fields/field/field_null_if") // read below, if there are cells
 	fields := m.Each("fields/field")
 	for _, line := range m.Each("data/line") {
-		row, items := setting.ListOf(), line.Each("item")
+		row := setting.ListOf()
+		items := line.Each("item")
 		for i, field := range fields {
 			var cell *setting.Node
 			if field.On("set_empty_string") {

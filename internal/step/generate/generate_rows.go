@@ -84,7 +84,8 @@ func (s *generateRows) Run(ctx context.Context, port *engine.Port) error {
 
 func (s *generateRows) tick(ctx context.Context, port *engine.Port) error {
 	for previous := batch.Nulls(value.Date, 1); ; {
-		now, times := batch.Of(value.InstantOf(time.Now()).WholeMillis()), batch.New(1)
+		now := batch.Of(value.InstantOf(time.Now()).WholeMillis())
+		times := batch.New(1)
 		if s.TimeField != "" {
 			times = times.Append(now)
 		}

@@ -128,7 +128,8 @@ func (p period) at(now time.Time, firstDay time.Weekday) time.Time {
 	case "month":
 		month, day = month+time.Month(p.ahead), 1
 	case "quarter":
-		month, day = month-(month-1)%3+time.Month(3*p.ahead), 1
+		month = month - (month-1)%3 + time.Month(3*p.ahead)
+		day = 1
 	default:
 		year, month, day = year+p.ahead, 1, 1
 	}
@@ -180,7 +181,8 @@ func built(*engine.Env, value.Format) (value.Type, batch.Column, error) {
 func metric(name string) finder {
 	return known(value.Integer, func(*engine.Env) int64 {
 		sample := []metrics.Sample{{Name: name}}
-		if metrics.Read(sample); sample[0].Value.Kind() == metrics.KindFloat64 {
+		metrics.Read(sample)
+		if sample[0].Value.Kind() == metrics.KindFloat64 {
 			return int64(sample[0].Value.Float64() * 1e9)
 		}
 		return int64(sample[0].Value.Uint64())

@@ -59,7 +59,8 @@ func (s *systemInfo) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 		if err != nil {
 			return nil, err
 		}
-		added[i], s.row.Columns = f.Field, append(s.row.Columns, column)
+		added[i] = f.Field
+		s.row.Columns = append(s.row.Columns, column)
 	}
 	return in.With(added...), nil
 }

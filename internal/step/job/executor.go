@@ -70,7 +70,8 @@ func readParams(m *kettle.Map) {
 	inherits := m.OnOr("inherit_all_vars", !m.Has("."))
 	m.Object("params", func(params *kettle.Map) {
 		for _, param := range params.Each("variablemapping") {
-			if param.Cosmetic("input", "field"); param.Get("variable") != "" {
+			param.Cosmetic("input", "field")
+			if param.Get("variable") != "" {
 				param.Object(param.Get("variable"), func(p *kettle.Map) {
 					p.Text("value", "input")
 					p.Literal("field", "field")
@@ -95,7 +96,8 @@ func readTarget(m *kettle.Map, key, tag string) bool {
 
 func readExecutor(m *kettle.Map) {
 	readParams(m.In("parameters"))
-	if m.Cosmetic("group_field", "group_time"); m.Get("group_size") != "" && m.GetInt("group_size", 0) >= 0 {
+	m.Cosmetic("group_field", "group_time")
+	if m.Get("group_size") != "" && m.GetInt("group_size", 0) >= 0 {
 		m.Int("group_size", "group_size", 0)
 	} else {
 		m.Set("group_size", 0)
@@ -184,7 +186,8 @@ func (s *executor) startsGroup(row child.Row) bool {
 
 func (s *executor) runGroup(ctx context.Context, port *engine.Port) error {
 	group := s.group
-	if s.group = nil; len(group) == 0 || s.isJob && s.env.Preview {
+	s.group = nil
+	if len(group) == 0 || s.isJob && s.env.Preview {
 		return nil
 	}
 	leader := group[len(group)-1]
@@ -198,7 +201,8 @@ func (s *executor) runGroup(ctx context.Context, port *engine.Port) error {
 	options.Previous.Rows = child.Join(group)
 	var log strings.Builder
 	if s.Outcome.Fields["log"] != "" {
-		options.Log, options.Narrate = kettlelog.Tee(options.Log, &log, "basic", s.env.Vars.Secrets), true
+		options.Log = kettlelog.Tee(options.Log, &log, "basic", s.env.Vars.Secrets)
+		options.Narrate = true
 	}
 	start := time.Now()
 	program, _ := engine.Compile(s.file, options) // Run returns its problems

@@ -28,7 +28,8 @@ func init() {
 		m.Literals("fields", "fields/field", "name")
 		m.Set("level", kettlelog.LevelOf(m.Get("loglevel")))
 		m.Flag("names", "displayHeader")
-		if limit := m.GetInt("limitRowsNumber", 5); m.On("limitRows") {
+		limit := m.GetInt("limitRowsNumber", 5)
+		if m.On("limitRows") {
 			m.Set("limit", max(limit, 1))
 		}
 	})

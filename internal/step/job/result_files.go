@@ -94,7 +94,8 @@ type filesFromResult struct {
 var fileTexts = []string{"type", "filename", "path", "parentorigin", "origin", "comment"}
 
 func (s *filesFromResult) Bind(env *engine.Env, _ value.Fields) (out value.Fields, _ error) {
-	s.files, s.batchRows = env.Previous().Files, env.BatchRows
+	s.files = env.Previous().Files
+	s.batchRows = env.BatchRows
 	for _, name := range fileTexts {
 		out = append(out, value.NewField(name, value.String))
 	}
@@ -112,7 +113,8 @@ func (s *filesFromResult) Run(ctx context.Context, port *engine.Port) error {
 }
 
 func describe(all []engine.File) *batch.Batch {
-	texts, added := make([]batch.Strings, len(fileTexts)), &batch.Instants{}
+	texts := make([]batch.Strings, len(fileTexts))
+	added := &batch.Instants{}
 	for _, f := range all {
 		kind := strings.ToUpper(string(f.Kind[:1])) + strings.ReplaceAll(string(f.Kind[1:]), "_", " ")
 		for i, text := range []string{kind, filepath.Base(f.Path), files.URL(f.Path), f.Parent, f.Step, f.Comment} {

@@ -36,7 +36,8 @@ func init() {
 
 func readFields(m *kettle.Map, path string) {
 	m.List("fields", path, func(f *kettle.Map) {
-		if f.Cosmetic("type", "length", "precision"); f.Get("name") != "" {
+		f.Cosmetic("type", "length", "precision")
+		if f.Get("name") != "" {
 			f.Field()
 		}
 	})

@@ -87,7 +87,8 @@ func (r *returns) separate(env *engine.Env, inputTo string) error {
 	}
 	var keys []string
 	for _, f := range facts {
-		if keys = append(keys, f.key); r.Outcome.Fields[f.key] != "" {
+		keys = append(keys, f.key)
+		if r.Outcome.Fields[f.key] != "" {
 			field := value.NewField(r.Outcome.Fields[f.key], f.fieldType)
 			field.Length = f.length
 			r.outcomeFields = append(r.outcomeFields, field)

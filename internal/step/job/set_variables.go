@@ -130,7 +130,8 @@ func (s *setVariables) text(fields value.Fields, row *batch.Batch, name string) 
 
 // javaDouble writes a number as Double.toString does: 1.0, or 2.5E7 outside the range 0.001 to 10 million.
 func javaDouble(v float64) string {
-	text, exponent := strconv.FormatFloat(v, 'f', -1, 64), ""
+	text := strconv.FormatFloat(v, 'f', -1, 64)
+	exponent := ""
 	switch size := math.Abs(v); {
 	case math.IsNaN(v) || math.IsInf(v, 0):
 		return strings.NewReplacer("+Inf", "Infinity", "Inf", "Infinity").Replace(text)

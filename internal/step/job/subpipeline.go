@@ -126,7 +126,8 @@ func (s *subpipeline) Bind(env *engine.Env, in value.Fields) (_ value.Fields, er
 	if err != nil {
 		return nil, err
 	}
-	options.Previous, options.Services = env.Previous(), append(options.Services, s)
+	options.Previous = env.Previous()
+	options.Services = append(options.Services, s)
 	if s.program, err = engine.Compile(s.file, options); err != nil {
 		return nil, err
 	}
@@ -143,7 +144,8 @@ func (s *subpipeline) Bind(env *engine.Env, in value.Fields) (_ value.Fields, er
 
 // connect settles which of the other pipeline's steps each input and output means.
 func (s *subpipeline) connect(main value.Fields) (err error) {
-	entrances, exits := s.stepsOfType(inputType), s.stepsOfType(outputType)
+	entrances := s.stepsOfType(inputType)
+	exits := s.stepsOfType(outputType)
 	if len(s.Inputs) == 0 && len(entrances) > 0 && s.env.HasInput {
 		s.Inputs = []*inlet{{}}
 	}
@@ -162,7 +164,8 @@ func (s *subpipeline) connect(main value.Fields) (err error) {
 		}
 	}
 	for _, in := range s.Inputs {
-		if in.fields = main; in.From != "" {
+		in.fields = main
+		if in.From != "" {
 			in.fields = s.env.SideFields(in.From)
 		}
 		for _, r := range in.Rename {

@@ -136,7 +136,8 @@ func (s *exit) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	s.outlet = s.caller.Outputs[i]
 	s.outlet.mu.Lock()
 	defer s.outlet.mu.Unlock()
-	s.outlet.fields, s.outlet.known = renamed(renamed(in, back), s.outlet.Rename), true
+	s.outlet.fields = renamed(renamed(in, back), s.outlet.Rename)
+	s.outlet.known = true
 	return in, nil
 }
 
@@ -167,7 +168,8 @@ func (s *exit) handBack(ctx context.Context, b *batch.Batch) error {
 	out.mu.Lock()
 	defer out.mu.Unlock()
 	first := !out.declared
-	if out.declared = true; out.To != "" {
+	out.declared = true
+	if out.To != "" {
 		if first {
 			port.DeclareTo(out.To, out.fields)
 		}

@@ -69,7 +69,8 @@ func (s *crossJoin) Bind(env *engine.Env, _ value.Fields) (out value.Fields, err
 		out = out.With(env.SideFields(step)...)
 	}
 	binder := expression.Binder{Env: env, Fields: out, Loose: s.Loose}
-	if s.env = env; s.Condition != nil {
+	s.env = env
+	if s.Condition != nil {
 		s.test = binder.Condition(*s.Condition)
 	}
 	return out, binder.Err()
@@ -110,7 +111,9 @@ func (f *factor) load(ctx context.Context, in *engine.Input) error {
 	rows, size := 0, 0
 	err := batch.Visit(in.InTurn(ctx), func(b *batch.Batch) error {
 		encoded = batch.Encode(encoded[:0], b)
-		few, rows, size = append(few, b), rows+b.Len, size+len(encoded)
+		few = append(few, b)
+		rows = rows + b.Len
+		size = size + len(encoded)
 		if rows > f.batchRows || size > packed.MaxBatchBytes {
 			few = nil
 		}
@@ -145,7 +148,8 @@ func multiply(b *batch.Batch, factors []*factor, send func(*batch.Batch) bool) e
 	var left, right []int
 	for row := range b.Len {
 		for other := range f.whole.Len {
-			left, right = append(left, row), append(right, other)
+			left = append(left, row)
+			right = append(right, other)
 		}
 		if len(left)+f.whole.Len > f.batchRows || row == b.Len-1 {
 			if err := multiply(b.Take(left).Append(f.whole.Take(right).Columns...), rest, send); err != nil {

@@ -50,7 +50,9 @@ func (x *index) spill() error {
 // find gives the values for each key. It is for an index that has not spilled.
 func (x *index) find(keys *packed.List, fallback []byte, codec *packed.Codec) *batch.Batch {
 	const short = 128 // a longer record is unpacked once for all the rows that match it, so that they share its texts
-	found, picks, long := packed.NewList(), x.table.FindAll(keys, nil), map[int]int{}
+	found := packed.NewList()
+	picks := x.table.FindAll(keys, nil)
+	long := map[int]int{}
 	defer found.Recycle()
 	for row, number := range picks {
 		record := fallback
@@ -75,7 +77,8 @@ func (x *index) find(keys *packed.List, fallback []byte, codec *packed.Codec) *b
 }
 
 func (x *index) close() {
-	if x.claim.Release(); x.sorter != nil {
+	x.claim.Release()
+	if x.sorter != nil {
 		x.sorter.Close()
 	}
 }

@@ -21,7 +21,8 @@ type Matching struct {
 func (m Matching) match(env *engine.Env, keys ...*packed.Key) error {
 	all := make([]packed.Key, len(keys))
 	for i, key := range keys {
-		if all[i] = *key; len(*key) != len(all[0]) {
+		all[i] = *key
+		if len(*key) != len(all[0]) {
 			return fmt.Errorf("one key has %d fields and another has %d; give them the same number", len(all[0]), len(*key))
 		}
 	}
@@ -68,13 +69,17 @@ func (j *joiner) bind(env *engine.Env, inputs []input, matching Matching) (out v
 		if err := s.bind(env, in.Step, env.SideFields(in.Step), in.Keys); err != nil {
 			return nil, err
 		}
-		j.sides, j.groups = append(j.sides, s), append(j.groups, &group{side: s, number: i, optional: in.optional})
-		out, steps, keys = out.With(s.fields...), append(steps, in.Step), append(keys, &s.key)
+		j.sides = append(j.sides, s)
+		j.groups = append(j.groups, &group{side: s, number: i, optional: in.optional})
+		out = out.With(s.fields...)
+		steps = append(steps, in.Step)
+		keys = append(keys, &s.key)
 	}
 	if err := env.OnlySides(steps...); err != nil {
 		return nil, err
 	}
-	j.env, j.current = env, make([][]byte, len(inputs))
+	j.env = env
+	j.current = make([][]byte, len(inputs))
 	if err := matching.match(env, keys...); err != nil {
 		return nil, err
 	}
@@ -132,7 +137,8 @@ func (j *joiner) walk(out *output) error {
 
 // gather reads the rows with a key. With none, the group holds one row of nulls.
 func (g *group) gather(key []byte, budget *spill.Budget) error {
-	if g.records.Reset(); g.overflew {
+	g.records.Reset()
+	if g.overflew {
 		g.overflow.Close()
 		g.overflew = false
 	}

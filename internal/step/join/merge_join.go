@@ -87,7 +87,8 @@ func (s *mergeJoin) Bind(env *engine.Env, _ value.Fields) (value.Fields, error) 
 func readMultiway(m *kettle.Map) {
 	keys := m.Each("keys/key")
 	for i := range min(m.GetInt("number_input", 0), len(keys)) {
-		tag, names := "step"+strconv.Itoa(i), keys[i].Get(".")
+		tag := "step" + strconv.Itoa(i)
+		names := keys[i].Get(".")
 		in := m.Nested(func(in *kettle.Map) {
 			in.Step("step", tag)
 			for name := range strings.SplitSeq(names, ",") {

@@ -41,7 +41,8 @@ func TestMergeJoinMatchesAModel(t *testing.T) {
 	steptest.CheckModel(t, func(t *rapid.T) (string, []string) {
 		lefts, leftGrid := steptest.DrawRows(t, "l", 30)
 		rights, rightGrid := steptest.DrawRows(t, "r", 30)
-		kind, matchNulls := rapid.SampledFrom([]string{"inner", "left", "right", "full"}).Draw(t, "type"), rapid.Bool().Draw(t, "nulls")
+		kind := rapid.SampledFrom([]string{"inner", "left", "right", "full"}).Draw(t, "type")
+		matchNulls := rapid.Bool().Draw(t, "nulls")
 		var want []string
 		pair := func(lefts, rights []string) {
 			for _, left := range orNoRow(lefts, rights != nil && (kind == "right" || kind == "full")) {
@@ -67,7 +68,8 @@ func TestMultiwayJoinMatchesAModel(t *testing.T) {
 		var inputs [][]steptest.Row
 		for _, name := range []string{"a", "b", "c"} {
 			rows, grid := steptest.DrawRows(t, name, 8)
-			inputs, steps = append(inputs, rows), steps+grid
+			inputs = append(inputs, rows)
+			steps = steps + grid
 		}
 		full := rapid.Bool().Draw(t, "full")
 		eachKey(inputs, func(_ string, rows [][]string) {

@@ -137,7 +137,9 @@ func (s *mergeRows) flag(pairs []*packed.List) (*batch.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	flags, chosen, anyOld := make([]string, olds.Len()), packed.NewList(), false
+	flags := make([]string, olds.Len())
+	chosen := packed.NewList()
+	anyOld := false
 	defer chosen.Recycle()
 	for row := range flags {
 		from := news

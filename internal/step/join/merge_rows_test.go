@@ -40,7 +40,8 @@ steps:
   - data_grid: {fields: [id], rows: [[2], [3], [3]]}
   - {name: new, unique: {reject_duplicates: true}}
   - {name: out, merge_rows: {old: old, new: new, keys: [id]}}`, engine.Options{BatchRows: 1})
-	if o.WantError(t, "same key"); len(o.Rows("new")) != 2 || o.Rows("out") != nil {
+	o.WantError(t, "same key")
+	if len(o.Rows("new")) != 2 || o.Rows("out") != nil {
 		t.Errorf("after the rows %q, it gave %q", o.Rows("new"), o.Rows("out"))
 	}
 }

@@ -51,7 +51,8 @@ func init() {
 func readLookupField(f *kettle.Map) {
 	f.Literal("name", "name")
 	f.Literal("as", "rename")
-	text, field := f.Get("default"), value.NewField("", value.String)
+	text := f.Get("default")
+	field := value.NewField("", value.String)
 	_ = field.Type.UnmarshalText([]byte(f.Get("type"))) // any other type is read as text
 	switch field.Type {
 	case value.Boolean:
@@ -138,7 +139,8 @@ func (s *streamLookup) bindKeys(in, side value.Fields) error {
 		if err != nil {
 			return err
 		}
-		s.key, s.sideKey = append(s.key, ours), append(s.sideKey, theirs)
+		s.key = append(s.key, ours)
+		s.sideKey = append(s.sideKey, theirs)
 	}
 	s.sideKey.MindCase()
 	if err := s.match(s.env, &s.sideKey, &s.key); err != nil {

@@ -131,7 +131,8 @@ func (s *call) visit(ctx context.Context, row child.Row, give rowwise.Give) erro
 	case s.Env().Preview:
 		return give()
 	case s.Form != nil:
-		request.Body, request.ContentType = strings.NewReader(network.Encode(pairs(row, s.Form), "&")), "application/x-www-form-urlencoded"
+		request.Body = strings.NewReader(network.Encode(pairs(row, s.Form), "&"))
+		request.ContentType = "application/x-www-form-urlencoded"
 	case s.BodyIsFile:
 		file, err := request.Attach(ctx, row.Get(s.BodyField))
 		if err != nil {
@@ -213,7 +214,8 @@ func (s *call) read(response *http.Response) (string, error) {
 
 // headersAsJSON gives a list only for a header that came more than once.
 func (s *call) headersAsJSON(headers http.Header) string {
-	object, spellings := map[string]any{}, s.Spellings()
+	object := map[string]any{}
+	spellings := s.Spellings()
 	for name, values := range headers {
 		var member any = values
 		if len(values) == 1 {

@@ -49,7 +49,8 @@ func tunnelTo(t *testing.T, address string) string {
 }
 
 func TestHeadersKeepTheServersSpelling(t *testing.T) {
-	plain, secure := httptest.NewServer(http.HandlerFunc(answerWithToken)), httptest.NewUnstartedServer(http.HandlerFunc(answerWithToken))
+	plain := httptest.NewServer(http.HandlerFunc(answerWithToken))
+	secure := httptest.NewUnstartedServer(http.HandlerFunc(answerWithToken))
 	defer plain.Close()
 	config, caFile := nettest.Certificate(t)
 	secure.TLS, secure.EnableHTTP2 = config, true

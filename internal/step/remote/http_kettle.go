@@ -22,7 +22,8 @@ func init() {
 
 // readCall reads what Kettle's three steps share.
 func readCall(m *kettle.Map, loginIsProxys bool) {
-	if m.Cosmetic("url", "urlField"); m.On("urlInField") {
+	m.Cosmetic("url", "urlField")
+	if m.On("urlInField") {
 		m.Text("url_field", "urlField")
 	} else {
 		m.Text("url", "url")

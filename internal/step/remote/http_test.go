@@ -100,7 +100,8 @@ func TestHTTP(t *testing.T) {
 		`url_field: x`:                                     "must start with http",
 	} {
 		outcome := call(t, places.Replace(settings), engine.Options{})
-		if outcome.WantError(t, want); strings.Contains(outcome.Err.Error(), "hush") {
+		outcome.WantError(t, want)
+		if strings.Contains(outcome.Err.Error(), "hush") {
 			t.Errorf("the query is in the message: %v", outcome.Err)
 		}
 	}
@@ -110,7 +111,8 @@ func TestHTTPChangesNothingInAPreview(t *testing.T) {
 	var calls atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { calls.Add(1) }))
 	defer server.Close()
-	if call(t, "method: DELETE, url: "+server.URL, engine.Options{Preview: "out"}).WantRows(t, "out", "NULL"); calls.Load() != 0 {
+	call(t, "method: DELETE, url: "+server.URL, engine.Options{Preview: "out"}).WantRows(t, "out", "NULL")
+	if calls.Load() != 0 {
 		t.Error("the server was called")
 	}
 }
@@ -131,7 +133,8 @@ func TestKettlesHTTPSteps(t *testing.T) {
 		return steptest.Run(t, steptest.KettlePipeline("DataGrid", steptest.KettleRow("x", "é 1", "m", "PATCH", "f", "body.xml"),
 			kind, settings+tags("result", tags("name", "r", "code", "c"))), engine.Options{})
 	}
-	at, parameter := tags("url", here), tags("name", "x", "parameter", "X-Key")
+	at := tags("url", here)
+	parameter := tags("name", "x", "parameter", "X-Key")
 	for _, c := range [][3]string{
 		{"Rest", at + tags("dynamicMethod", "Y", "methodFieldName", "m", "bodyField", "x", "applicationType", "XML", "httpLogin", "ann", "httpPassword", "pass",
 			"headers", tags("header", tags("field", "m", "name", "X-Key")), "parameters", tags("parameter", tags("field", "x", "name", "q"))),

@@ -49,7 +49,8 @@ func readMail(m *kettle.Map) {
 	if !m.On("only_comment") {
 		tags["contact_person"], tags["contact_phone"] = "contact_person", "contact_phone"
 	}
-	switch m.Flag("subfolders", "include_subfolders"); {
+	m.Flag("subfolders", "include_subfolders")
+	switch {
 	case m.On("attachContentFromField"):
 		tags["content"], tags["content_name"] = "attachContentField", "attachContentFileNameField"
 	case m.On("isFilenameDynamic"):
@@ -59,7 +60,8 @@ func readMail(m *kettle.Map) {
 		m.Text("mask", "sourcewildcard")
 	}
 	if m.On("zip_files") {
-		if m.TextOr("zip", "zip_name", "attachments.zip"); m.On("zipFilenameDynamic") {
+		m.TextOr("zip", "zip_name", "attachments.zip")
+		if m.On("zipFilenameDynamic") {
 			tags["zip"] = "dynamicZipFilename"
 		}
 		if limit := m.Get("zip_limit_size"); limit != "" {

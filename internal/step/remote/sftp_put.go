@@ -31,7 +31,8 @@ func init() {
 		m.Text("to_field", "remoteDirectoryFieldName")
 		m.Text("name_field", "remoteFilenameFieldName")
 		m.Flag("is_content", "inputIsStream")
-		if m.Cosmetic("destinationfolderFieldName"); m.Get("aftersftpput") == "move" {
+		m.Cosmetic("destinationfolderFieldName")
+		if m.Get("aftersftpput") == "move" {
 			m.Text("move_to_field", "destinationfolderFieldName")
 		}
 	})
@@ -67,12 +68,14 @@ func (s *put) visit(ctx context.Context, row child.Row, give rowwise.Give) error
 }
 
 func (s *put) send(ctx context.Context, row child.Row) error {
-	folder, name := pick(row, s.ToField, s.To), row.Get(s.NameField)
+	folder := pick(row, s.ToField, s.To)
+	name := row.Get(s.NameField)
 	if s.IsContent {
 		return s.Put(ctx, strings.NewReader(row.Get(s.Field)), folder, name)
 	}
 	path, err := files.Absolute(row.Get(s.Field))
-	if s.MoveTo = pick(row, s.MoveToField, s.MoveTo); err == nil {
+	s.MoveTo = pick(row, s.MoveToField, s.MoveTo)
+	if err == nil {
 		err = s.Prepare()
 	}
 	if err != nil {

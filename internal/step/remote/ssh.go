@@ -27,7 +27,8 @@ func init() {
 	kettle.RegisterStep("SSH", "ssh", func(m *kettle.Map) {
 		network.ReadSSH(m, "port", "usePrivateKey", "passPhrase")
 		m.Duration("timeout", "timeOut", "s")
-		if m.Cosmetic("command", "commandfieldname"); m.On("dynamicCommandField") {
+		m.Cosmetic("command", "commandfieldname")
+		if m.On("dynamicCommandField") {
 			m.Literal("command_field", "commandfieldname")
 		} else {
 			m.Text("command", "command")
@@ -101,7 +102,8 @@ func (s *remoteCommand) visit(ctx context.Context, row child.Row, give rowwise.G
 	if err != nil {
 		return err
 	}
-	output, complaint := stdout.String(), stderr.String()
+	output := stdout.String()
+	complaint := stderr.String()
 	if status != 0 && !s.AllowFailure {
 		return fmt.Errorf("the command failed with status %d: %.500s", status, strings.TrimSpace(cmp.Or(complaint, output)))
 	}

@@ -76,7 +76,8 @@ func (s *validateEmail) Map(in *batch.Batch) (engine.Result, error) {
 	var verdicts batch.Booleans
 	var words, reasons batch.Strings
 	for _, address := range s.format.Texts(in.Columns[s.index]).Values {
-		valid, word := wellFormed().MatchString(strings.TrimSpace(address)), s.Invalid
+		valid := wellFormed().MatchString(strings.TrimSpace(address))
+		word := s.Invalid
 		switch {
 		case valid:
 			word = s.Valid

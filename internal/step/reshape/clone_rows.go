@@ -52,7 +52,8 @@ type cloneRows struct {
 }
 
 func (s *cloneRows) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err error) {
-	if s.env = env; s.CountField != "" {
+	s.env = env
+	if s.CountField != "" {
 		if s.Count != 0 {
 			return nil, errors.New("count and count_field contradict each other; remove one")
 		}

@@ -33,7 +33,9 @@ func expand(ctx context.Context, env *engine.Env, port *engine.Port, plan func(*
 		}
 		for row := range b.Len {
 			for number := range e.count(row) {
-				if rows, numbers = append(rows, row), append(numbers, number); len(rows) == env.BatchRows {
+				rows = append(rows, row)
+				numbers = append(numbers, number)
+				if len(rows) == env.BatchRows {
 					if err := flush(); err != nil {
 						return err
 					}

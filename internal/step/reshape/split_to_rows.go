@@ -99,7 +99,8 @@ func (s *splitToRows) Run(ctx context.Context, port *engine.Port) error {
 		return expansion{b, count, func(rows []int, numbers []int64) []batch.Column {
 			out := batch.Of(make([]string, len(rows))...)
 			for i, row := range rows {
-				if out.Values[i] = parts[starts[row]+int(numbers[i])]; column.IsNull(row) {
+				out.Values[i] = parts[starts[row]+int(numbers[i])]
+				if column.IsNull(row) {
 					out.SetNull(i)
 				}
 				if s.NumberAcrossRows {

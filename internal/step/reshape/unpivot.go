@@ -85,7 +85,9 @@ func (s *unpivot) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 		if _, taken := t.places[labels[text]]; taken {
 			return nil, fmt.Errorf("two fields go into %q under the label %q; give %q another label", f.Into, text, f.Field)
 		}
-		t.places[labels[text]], t.sources, s.dropped[index] = len(t.sources), append(t.sources, index), true
+		t.places[labels[text]] = len(t.sources)
+		t.sources = append(t.sources, index)
+		s.dropped[index] = true
 	}
 	added := value.Fields{label}
 	for _, t := range s.targets {

@@ -95,7 +95,8 @@ func (s *switchCase) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err
 		}
 		number, isNew := s.values.Add(packed.KeyPart(s.subject.Field, one)(nil, 0))
 		if isNew {
-			s.targets, s.texts = append(s.targets, nil), append(s.texts, text)
+			s.targets = append(s.targets, nil)
+			s.texts = append(s.texts, text)
 		}
 		if one.IsNull(0) {
 			s.null = number
@@ -136,7 +137,9 @@ func (s *switchCase) Map(in *batch.Batch) (engine.Result, error) {
 	if err != nil {
 		return engine.Result{}, err
 	}
-	find, otherwise, rows := s.finder(column), []string{s.Default}, map[string][]int{}
+	find := s.finder(column)
+	otherwise := []string{s.Default}
+	rows := map[string][]int{}
 	for row := range in.Len {
 		targets := otherwise
 		if number := find(row); number >= 0 {

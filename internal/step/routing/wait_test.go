@@ -33,7 +33,8 @@ steps:
   - {name: in, data_grid: {fields: [id], rows: [[1], [2], [3], [4], [5], [6], [7], [8], [8]]}}
   - {name: checked, unique: {reject_duplicates: true}}
   - {name: out, `+step+`}`, engine.Options{BatchRows: 1})
-		if o.WantError(t, "same key"); o.Rows("out") != nil {
+		o.WantError(t, "same key")
+		if o.Rows("out") != nil {
 			t.Errorf("%s gave %q", step, o.Rows("out"))
 		}
 	}

@@ -66,7 +66,8 @@ func readGroupBy(m *kettle.Map, keepsMasks bool) {
 		f.Literal("name", "aggregate")
 		f.Enum("function", "type", kettleAggregates)
 		function := strings.ToUpper(f.Get("type"))
-		if counts = counts || strings.HasPrefix(function, "COUNT_"); function != "COUNT_ANY" {
+		counts = counts || strings.HasPrefix(function, "COUNT_")
+		if function != "COUNT_ANY" {
 			f.Literal("of", "subject")
 		}
 		if function == "CONCAT_STRING" {

@@ -36,11 +36,15 @@ func measure(group []steptest.Row) string {
 	sum, greatest := 0, ""
 	for _, row := range group {
 		if n, ok := row.Int(); ok {
-			values, texts, sum = append(values, n), append(texts, row.N), sum+n
+			values = append(values, n)
+			texts = append(texts, row.N)
+			sum = sum + n
 		}
 		greatest = max(greatest, row.ID)
 	}
-	first, last, n := group[0].N, group[len(group)-1].N, len(values)
+	first := group[0].N
+	last := group[len(group)-1].N
+	n := len(values)
 	if n == 0 {
 		return fmt.Sprintf("NULL|NULL|NULL|%s|0|%d|0|NULL|NULL|NULL|NULL|NULL|NULL", greatest, len(group))
 	}
@@ -64,7 +68,8 @@ func TestGroupByMatchesAModel(t *testing.T) {
 
 func TestGroupByKeepsTextsOfChangingLength(t *testing.T) {
 	steptest.CheckModel(t, func(t *rapid.T) (string, []string) {
-		rows, cells := make([]steptest.Row, 40), make([]string, 40)
+		rows := make([]steptest.Row, 40)
+		cells := make([]string, 40)
 		for i := range rows {
 			rows[i] = steptest.Row{Key: rapid.StringMatching(`[a-d]`).Draw(t, "key"), ID: rapid.StringMatching(`[a-c]{0,40}`).Draw(t, "text")}
 			cells[i] = fmt.Sprintf("[%s, '%s']", rows[i].Key, rows[i].ID)

@@ -84,11 +84,14 @@ func (s *leadLag) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err er
 		}
 		next := &shift{column: index, storage: in[index].Storage(), owed: f.Rows}
 		if f.Function == "lead" {
-			next.skip, next.owed, s.ahead = f.Rows, 0, max(s.ahead, f.Rows)
+			next.skip = f.Rows
+			next.owed = 0
+			s.ahead = max(s.ahead, f.Rows)
 		}
 		field := in[index]
 		field.Name = f.Name
-		s.shifts, added = append(s.shifts, next), append(added, field)
+		s.shifts = append(s.shifts, next)
+		added = append(added, field)
 	}
 	return in.With(added...), nil
 }
@@ -152,7 +155,8 @@ func (s *leadLag) complete(b *batch.Batch) (*batch.Batch, error) {
 
 func (s *shift) add(b *batch.Batch) error {
 	skipped := min(s.skip, b.Len)
-	if s.skip -= skipped; skipped == b.Len {
+	s.skip -= skipped
+	if skipped == b.Len {
 		return nil
 	}
 	return s.queue.Add(b.Slice(skipped, b.Len))
@@ -170,7 +174,8 @@ func (s *shift) next(runs []int64) (batch.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	theirs, picks := b.Columns[1].(*batch.Integers).Values, make([]int, len(runs))
+	theirs := b.Columns[1].(*batch.Integers).Values
+	picks := make([]int, len(runs))
 	for row, run := range runs {
 		if picks[row] = row - nulls; row < nulls || picks[row] >= found || theirs[picks[row]] != run {
 			picks[row] = -1

@@ -12,7 +12,8 @@ import (
 func TestLeadLagMatchesAModel(t *testing.T) {
 	steptest.CheckModel(t, func(t *rapid.T) (string, []string) {
 		rows, grid := steptest.DrawRows(t, "in", 80)
-		lead, lag := rapid.IntRange(0, 12).Draw(t, "lead"), rapid.IntRange(0, 12).Draw(t, "lag")
+		lead := rapid.IntRange(0, 12).Draw(t, "lead")
+		lag := rapid.IntRange(0, 12).Draw(t, "lag")
 		var want []string
 		for _, run := range groupsOf(rows, true) {
 			for i, row := range run {

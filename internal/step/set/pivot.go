@@ -109,7 +109,8 @@ func (s *pivot) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err erro
 			s.parts[f.When] = len(s.parts) + 1
 		}
 		m.Field.Name, m.Part = f.Name, s.parts[f.When]
-		added, dropped[in.Index(f.Of)] = append(added, m), true
+		added = append(added, m)
+		dropped[in.Index(f.Of)] = true
 	}
 	for i := range in {
 		if !dropped[i] {
@@ -151,7 +152,8 @@ func (s *pivot) split(b *batch.Batch) ([][]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, rows := column.(*batch.Strings), make([][]int, len(s.parts))
+	keys := column.(*batch.Strings)
+	rows := make([][]int, len(s.parts))
 	for row, key := range keys.Values {
 		if part := s.parts[key] - 1; part >= 0 && !keys.IsNull(row) {
 			rows[part] = append(rows[part], row)

@@ -73,11 +73,13 @@ func (s *sortRows) Bind(env *engine.Env, in value.Fields) (value.Fields, error) 
 		if in[ref.Index].Lazy && s.out[ref.Index].Lazy {
 			s.lazy = append(s.lazy, ref)
 		}
-		if s.out[ref.Index] = ref.Field; by.Presorted {
+		s.out[ref.Index] = ref.Field
+		if by.Presorted {
 			s.presorted = append(s.presorted, packed.Raw(s.out, ref.Index))
 		}
 		f := &s.out[ref.Index]
-		if f.Descending = by.Descending; by.IgnoreCase != nil {
+		f.Descending = by.Descending
+		if by.IgnoreCase != nil {
 			f.IgnoresCase = *by.IgnoreCase
 		}
 		s.key = append(s.key, packed.Raw(s.out, ref.Index))

@@ -22,8 +22,10 @@ func run(t *testing.T, fields, rows, steps string) *steptest.Outcome {
 func groupsOf(rows []steptest.Row, adjacent bool) (groups [][]steptest.Row) {
 	for _, row := range rows {
 		i := slices.IndexFunc(groups, func(g []steptest.Row) bool { return g[0].Key == row.Key })
-		if last := len(groups) - 1; adjacent && i >= 0 {
-			if i = last; groups[last][0].Key != row.Key {
+		last := len(groups) - 1
+		if adjacent && i >= 0 {
+			i = last
+			if groups[last][0].Key != row.Key {
 				i = -1
 			}
 		}
@@ -38,7 +40,8 @@ func groupsOf(rows []steptest.Row, adjacent bool) (groups [][]steptest.Row) {
 func TestSortRowsIsAStableSort(t *testing.T) {
 	steptest.CheckModel(t, func(t *rapid.T) (string, []string) {
 		rows, grid := steptest.DrawRows(t, "in", 80)
-		unique, presorted := rapid.Bool().Draw(t, "unique"), rapid.Bool().Draw(t, "presorted")
+		unique := rapid.Bool().Draw(t, "unique")
+		presorted := rapid.Bool().Draw(t, "presorted")
 		compare := func(a, b steptest.Row) int {
 			x, hasX := a.Int()
 			y, hasY := b.Int()
@@ -56,7 +59,8 @@ func TestSortRowsIsAStableSort(t *testing.T) {
 		}
 		var want []string
 		for _, part := range parts {
-			if slices.SortStableFunc(part, compare); unique {
+			slices.SortStableFunc(part, compare)
+			if unique {
 				part = slices.CompactFunc(part, func(a, b steptest.Row) bool { return compare(a, b) == 0 })
 			}
 			want = append(want, steptest.Texts(part)...)

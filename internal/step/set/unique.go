@@ -100,7 +100,8 @@ func (s *unique) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err err
 	}
 	out := slices.Clone(in)
 	for i, by := range s.By {
-		if s.key[i].Field.IgnoresCase = by.IgnoreCase; s.Adjacent {
+		s.key[i].Field.IgnoresCase = by.IgnoreCase
+		if s.Adjacent {
 			out[in.Index(by.Field)].IgnoresCase = by.IgnoreCase
 		}
 	}
@@ -140,7 +141,9 @@ func (s *unique) Run(ctx context.Context, port *engine.Port) error {
 		})
 	}
 
-	table, claim, backlog := packed.NewTable(), spill.NewClaim(s.env.Budget), packed.NewBacklog(s.env.Budget)
+	table := packed.NewTable()
+	claim := spill.NewClaim(s.env.Budget)
+	backlog := packed.NewBacklog(s.env.Budget)
 	defer claim.Release()
 	defer backlog.Close()
 	var full bool

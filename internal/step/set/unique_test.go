@@ -17,7 +17,8 @@ func TestUniqueKeepsTheFirstOfEachKey(t *testing.T) {
 		settings := rapid.SampledFrom([]string{"adjacent: false", "adjacent: true", "adjacent: true, count_field: rows"}).Draw(t, "settings")
 		var want []string
 		for _, group := range groupsOf(rows, strings.Contains(settings, "true")) {
-			if want = append(want, group[0].String()); strings.Contains(settings, "count") {
+			want = append(want, group[0].String())
+			if strings.Contains(settings, "count") {
 				want[len(want)-1] += fmt.Sprint("|", len(group))
 			}
 		}

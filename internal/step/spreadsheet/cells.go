@@ -92,11 +92,13 @@ func (c *outputColumn) valueAt(values batch.Column, row int) (v workbook.Value, 
 		}
 	case *batch.BigNumbers:
 		near, tooLarge := values.Values[row].Float64()
-		if v = number(near); tooLarge != nil || batch.IsRounded(near) || math.IsNaN(near) {
+		v = number(near)
+		if tooLarge != nil || batch.IsRounded(near) || math.IsNaN(near) {
 			v = text(values.Values[row].Text('f'))
 		}
 	case *batch.Booleans:
-		if v.Kind = workbook.Boolean; values.Values[row] {
+		v.Kind = workbook.Boolean
+		if values.Values[row] {
 			v.Number = 1
 		}
 	case *batch.Instants:

@@ -92,7 +92,8 @@ func mapInput(m *kettle.Map) {
 }
 
 func (s *input) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
-	if s.env = env; len(s.Sheets) == 0 {
+	s.env = env
+	if len(s.Sheets) == 0 {
 		s.Sheets = []area{{}}
 	}
 	switch err := s.Check(env, in); {
@@ -146,7 +147,8 @@ func (s *input) readFile(ctx context.Context, port *engine.Port, out *source.Del
 		sheets := book.Sheets
 		if within.Name != "" {
 			sheet, err := book.Sheet(within.Name)
-			if sheets = []workbook.Sheet{sheet}; err != nil && within.Optional {
+			sheets = []workbook.Sheet{sheet}
+			if err != nil && within.Optional {
 				s.env.Log.Warn(err.Error())
 				continue
 			} else if err != nil {

@@ -45,7 +45,8 @@ type output struct {
 
 func (s *output) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err error) {
 	mode := sink.Replace
-	if s.env = env; s.KeepFile {
+	s.env = env
+	if s.KeepFile {
 		mode = sink.Update
 	}
 	if s.File == "" {

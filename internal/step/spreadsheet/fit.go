@@ -69,7 +69,8 @@ func (p *page) fit(column, style int) error {
 		shown, _ := trial.GetCellValue("Sheet1", "A1") // the cell has just been set
 		width = max(width, utf8.RuneCountInString(shown))
 	}
-	if p.widths[column] = width; width == 0 || err != nil {
+	p.widths[column] = width
+	if width == 0 || err != nil {
 		return err
 	}
 	name := workbook.ColumnName(p.firstColumn - 1 + column)

@@ -44,7 +44,8 @@ func (s *input) locate(port *engine.Port, sheet workbook.Sheet, within area) tab
 	}
 	switch {
 	case slices.Equal(sample.Texts(first.Cells), s.found):
-		t.columns, t.above = firstColumns(len(s.Fields)), first.Line
+		t.columns = firstColumns(len(s.Fields))
+		t.above = first.Line
 	case s.found != nil && len(first.Cells) > len(s.found):
 		t.err = s.wrongHeader(batch.Place(sheet.Place, first.Line), first.Text)
 	default:

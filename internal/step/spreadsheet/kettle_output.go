@@ -40,7 +40,8 @@ func mapExcelOutput(m *kettle.Map) {
 	mapWorkbook(m)
 	m.Flag("create_folder", "file/create_parent_folder")
 	m.Flag("keep_file", "append")
-	if m.Set("if_sheet_exists", "overwrite"); m.On("append") || m.On("template/enabled") && m.On("template/append") {
+	m.Set("if_sheet_exists", "overwrite")
+	if m.On("append") || m.On("template/enabled") && m.On("template/append") {
 		m.Set("if_sheet_exists", "append")
 	}
 	if m.On("append") {
@@ -89,7 +90,8 @@ func mapExcelWriter(m *kettle.Map) {
 		m.Set("split_rows", 0)
 	}
 	if m.Get("file/if_sheet_exists") != "new" {
-		if m.Set("if_sheet_exists", "overwrite"); appends && m.Get("file/if_file_exists") == "reuse" {
+		m.Set("if_sheet_exists", "overwrite")
+		if appends && m.Get("file/if_file_exists") == "reuse" {
 			m.Set("if_sheet_exists", "append")
 		}
 		m.Set("offset", m.GetInt("appendOffset", 0)+m.GetInt("appendEmpty", 0))

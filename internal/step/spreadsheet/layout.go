@@ -58,8 +58,10 @@ func (l look) apply(style *excelize.Style) {
 	if l.Align != "" {
 		style.Alignment = &excelize.Alignment{Horizontal: string(l.Align)}
 	}
-	if l.Background, l.Align = "", ""; l != (look{}) {
-		if style.Font = (&excelize.Font{Family: l.Font, Size: l.Size, Bold: l.Bold, Italic: l.Italic, Color: l.Colour}); l.Underline {
+	l.Background, l.Align = "", ""
+	if l != (look{}) {
+		style.Font = (&excelize.Font{Family: l.Font, Size: l.Size, Bold: l.Bold, Italic: l.Italic, Color: l.Colour})
+		if l.Underline {
 			style.Font.Underline = "single"
 		}
 	}
@@ -106,7 +108,8 @@ func (l *layout) bind(env *engine.Env, in value.Fields, room int) error {
 				continue
 			}
 			note, err := source.TextField(env, in, name, "a cell's links or comments")
-			if column.notes[i] = &note; err != nil {
+			column.notes[i] = &note
+			if err != nil {
 				return err
 			}
 		}

@@ -39,14 +39,16 @@ func (p *page) open() error {
 	if err := p.openSheet(isKept); err != nil {
 		return err
 	}
-	p.widths, p.fitted = make([]int, len(p.columns)), map[[2]int]bool{}
+	p.widths = make([]int, len(p.columns))
+	p.fitted = map[[2]int]bool{}
 	for _, column := range p.columns {
 		values, err := p.style(column.StyleFrom, p.RowStyle, column.Format)
 		title, titleErr := p.style(column.TitleFrom, p.HeaderStyle, "")
 		if err = cmp.Or(err, titleErr); err != nil {
 			return fmt.Errorf("the style of field %q: %w", column.Name, err)
 		}
-		p.valueStyles, p.titleStyles = append(p.valueStyles, values), append(p.titleStyles, title)
+		p.valueStyles = append(p.valueStyles, values)
+		p.titleStyles = append(p.titleStyles, title)
 	}
 	if p.Protect {
 		err = p.book.ProtectSheet(p.Sheet, &excelize.SheetProtectionOptions{Password: p.Password, SelectLockedCells: true, SelectUnlockedCells: true})
@@ -66,10 +68,12 @@ func (p *page) startFilling() error {
 	if p.next <= p.lastOld || slices.ContainsFunc(p.columns, func(c outputColumn) bool { return c.Link != "" || c.Comment != "" }) {
 		return nil
 	}
-	values, titles := slices.Clone(p.valueStyles), slices.Clone(p.titleStyles)
+	values := slices.Clone(p.valueStyles)
+	titles := slices.Clone(p.titleStyles)
 	for i := range p.columns { // a cell has its column's style only if it says so
 		own, err := p.book.GetColStyle(p.Sheet, workbook.ColumnName(p.firstColumn-1+i))
-		if values[i], titles[i] = p.choose(values[i], own), p.choose(titles[i], own); err == nil && p.FitColumns {
+		values[i], titles[i] = p.choose(values[i], own), p.choose(titles[i], own)
+		if err == nil && p.FitColumns {
 			err = p.fit(i, values[i])
 		}
 		if err != nil {
@@ -100,7 +104,8 @@ func (p *page) style(from string, how look, format string) (id int, err error) {
 	if from != "" {
 		sheet := p.Sheet
 		if i := strings.LastIndexByte(from, '!'); i >= 0 {
-			sheet, from = strings.Trim(from[:i], "'"), from[i+1:]
+			sheet = strings.Trim(from[:i], "'")
+			from = from[i+1:]
 		}
 		id, err = p.book.GetCellStyle(sheet, from)
 	}
@@ -111,7 +116,8 @@ func (p *page) style(from string, how look, format string) (id int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if how.apply(style); format != "" {
+	how.apply(style)
+	if format != "" {
 		style.CustomNumFmt = &format
 	}
 	return p.book.NewStyle(style)
@@ -120,7 +126,8 @@ func (p *page) style(from string, how look, format string) (id int, err error) {
 // put writes the next row.
 func (p *page) put(next *line) (err error) {
 	row, styles := p.next, p.valueStyles
-	if p.next++; row > workbook.MaxRows {
+	p.next++
+	if row > workbook.MaxRows {
 		return errors.New("a sheet holds at most 1,048,576 rows; set split_rows, or write CSV")
 	} else if next.isTitle {
 		styles = p.titleStyles
@@ -141,7 +148,8 @@ func (p *page) put(next *line) (err error) {
 
 func (p *page) set(name string, column int, v workbook.Value, style int) error {
 	old, err := p.book.GetCellStyle(p.Sheet, name)
-	if style = p.choose(style, old); p.FitColumns {
+	style = p.choose(style, old)
+	if p.FitColumns {
 		err = cmp.Or(err, p.fit(column, style))
 	}
 	if v.Kind == workbook.Text && strings.Contains(v.Text, "_x") { // the library escapes _x0041_ only in rich text

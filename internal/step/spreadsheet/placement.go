@@ -82,7 +82,8 @@ func load(path string) (*excelize.File, error) {
 
 // openSheet finds or makes the sheet, and the row at which to start.
 func (p *page) openSheet(isKept bool) error {
-	if p.next = p.firstRow; !isKept && p.Template == "" && p.TemplateSheet == "" {
+	p.next = p.firstRow
+	if !isKept && p.Template == "" && p.TemplateSheet == "" {
 		return nil
 	}
 	index, err := p.book.GetSheetIndex(p.Sheet)
@@ -92,7 +93,8 @@ func (p *page) openSheet(isKept bool) error {
 	if err != nil {
 		return err
 	}
-	if index, _ = p.book.GetSheetIndex(p.Sheet); p.Activate {
+	index, _ = p.book.GetSheetIndex(p.Sheet)
+	if p.Activate {
 		p.book.SetActiveSheet(index)
 	}
 	if p.HideTemplate && p.TemplateSheet != "" {
@@ -102,7 +104,8 @@ func (p *page) openSheet(isKept bool) error {
 		return err
 	}
 	rows, err := p.book.GetRows(p.Sheet, excelize.Options{RawCellValue: true})
-	if p.lastOld = len(rows); p.existed && p.IfSheetExists == "append" {
+	p.lastOld = len(rows)
+	if p.existed && p.IfSheetExists == "append" {
 		p.next = max(p.next, p.lastOld+1)
 	}
 	if p.existed = p.existed && isKept && p.lastOld > 0; p.existed {

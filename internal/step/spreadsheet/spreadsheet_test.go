@@ -145,9 +145,11 @@ func TestATemplatesStylesStay(t *testing.T) {
 		form := excelize.NewFile()
 		percent, _ := form.NewStyle(&excelize.Style{NumFmt: 9})
 		cents, _ := form.NewStyle(&excelize.Style{NumFmt: 2})
-		err, want := errors.Join(form.SetCellValue("Sheet1", "A1", "Share"), form.SetColStyle("Sheet1", "A", percent)), "Sheet1:[[Share] [100%] [200%]]"
+		err := errors.Join(form.SetCellValue("Sheet1", "A1", "Share"), form.SetColStyle("Sheet1", "A", percent))
+		want := "Sheet1:[[Share] [100%] [200%]]"
 		if styleBelow {
-			err, want = errors.Join(err, form.SetCellStyle("Sheet1", "A3", "A3", cents)), "Sheet1:[[Share] [100%] [2.00]]"
+			err = errors.Join(err, form.SetCellStyle("Sheet1", "A3", "A3", cents))
+			want = "Sheet1:[[Share] [100%] [2.00]]"
 		}
 		steptest.InFolder(t, "in", "a\n1\n2\n")
 		if err = errors.Join(err, form.SaveAs("form.xlsx")); err != nil {

@@ -27,12 +27,14 @@ func init() {
 	})
 	kettle.RegisterStep("GetFilesRowsCount", "count_lines", func(m *kettle.Map) {
 		m.Cosmetic("filename_Field", "files_count_fieldname", "row_separator")
-		if source.IgnoreFiles(m); m.On("filefield") {
+		source.IgnoreFiles(m)
+		if m.On("filefield") {
 			m.Literal("file_field", "filename_Field")
 		} else {
 			source.MapFiles(m, false, true)
 		}
-		if m.Text("count_field", "rows_count_fieldname"); m.On("files_count") {
+		m.Text("count_field", "rows_count_fieldname")
+		if m.On("files_count") {
 			m.Text("files_field", "files_count_fieldname")
 		}
 		if m.Get("rowseparator_format") == "CUSTOM" {
@@ -71,7 +73,8 @@ func (s *countLines) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 }
 
 func (s *countLines) Run(ctx context.Context, port *engine.Port) error {
-	if s.buffer = make([]byte, 256<<10+len(s.LineEnd)); s.FileField == "" {
+	s.buffer = make([]byte, 256<<10+len(s.LineEnd))
+	if s.FileField == "" {
 		return s.RunOnce(ctx, port)
 	}
 	return s.Loop.Run(ctx, port)
@@ -92,7 +95,8 @@ func (s *countLines) visit(ctx context.Context, row child.Row, give rowwise.Give
 			if err != nil {
 				return err
 			}
-			if total, s.read = total+lines, s.read+1; s.AddToResult {
+			total, s.read = total+lines, s.read+1
+			if s.AddToResult {
 				s.Env().AddResultFile(path, engine.GeneralFile, "")
 			}
 		}
@@ -106,7 +110,9 @@ func (s *countLines) count(ctx context.Context, path string) (lines int64, _ err
 		return 0, err
 	}
 	defer in.Close()
-	end, kept, unended := []byte(cmp.Or(s.LineEnd, "\n")), 0, false
+	end := []byte(cmp.Or(s.LineEnd, "\n"))
+	kept := 0
+	unended := false
 	for err == nil {
 		var n int
 		if n, err = in.Read(s.buffer[kept:]); n > 0 {
@@ -116,7 +122,8 @@ func (s *countLines) count(ctx context.Context, path string) (lines int64, _ err
 				text = text[last+len(end):]
 			}
 			// What could be the start of an end is read again.
-			unended, kept = len(text) > 0, copy(s.buffer, text[max(0, len(text)-len(end)+1):])
+			unended = len(text) > 0
+			kept = copy(s.buffer, text[max(0, len(text)-len(end)+1):])
 		}
 		err = cmp.Or(err, context.Cause(ctx))
 	}

@@ -23,7 +23,8 @@ func init() {
 	kettle.RegisterStep("FileExists", "file_exists", func(m *kettle.Map) {
 		m.Literal("field", "filenamefield")
 		m.Text("result_field", "resultfieldname")
-		if m.Cosmetic("filetypefieldname"); m.On("includefiletype") {
+		m.Cosmetic("filetypefieldname")
+		if m.On("includefiletype") {
 			m.Text("type_field", "filetypefieldname")
 		}
 		m.Flag("add_to_result", "addresultfilenames")
@@ -40,7 +41,8 @@ type fileExists struct {
 }
 
 func (s *fileExists) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
-	found, kind := value.NewField(s.ResultField, value.Boolean), value.NewField(s.TypeField, value.String)
+	found := value.NewField(s.ResultField, value.Boolean)
+	kind := value.NewField(s.TypeField, value.String)
 	return s.Start(env, in, "FileExistsO01", s.visit, found, kind), in.Need(s.Field)
 }
 

@@ -30,7 +30,8 @@ func init() {
 	})
 	kettle.RegisterStep("GetFileNames", "list_files", func(m *kettle.Map) {
 		m.Cosmetic("filename_Field", "wildcard_Field", "exclude_wildcard_Field", "dynamic_include_subfolders", "rownum_field")
-		if source.IgnoreFiles(m); m.On("filefield") {
+		source.IgnoreFiles(m)
+		if m.On("filefield") {
 			m.Literal("file_field", "filename_Field")
 			m.Literal("mask_field", "wildcard_Field")
 			m.Literal("exclude_field", "exclude_wildcard_Field")
@@ -41,7 +42,8 @@ func init() {
 		m.Enum("kind", "filter/filterfiletype", map[string]string{"only_files": "", "only_folders": "folders", "all_files": "both"})
 		m.Flag("allow_none", "doNotFailIfNoFile")
 		m.Flag("add_to_result", "isaddresult")
-		if m.Int("limit", "limit", 0); m.On("rownum") {
+		m.Int("limit", "limit", 0)
+		if m.On("rownum") {
 			m.Text("row_field", "rownum_field")
 		}
 	})
@@ -101,7 +103,8 @@ func (s *listFiles) list(selections ...files.Selection) (all []string, missing e
 		}
 		search := files.Search{Mask: chosen.Mask, Exclude: chosen.Exclude, Subfolders: chosen.Subfolders || s.Subfolders, Kind: s.Kind}
 		found, err := search.At(path)
-		switch all = append(all, found...); {
+		all = append(all, found...)
+		switch {
 		case err == nil && !slices.Contains(found, path): // as in Kettle, a folder sorts all that came before it too
 			slices.Sort(all)
 		case err != nil && !errors.Is(err, files.ErrMissing):
@@ -142,10 +145,12 @@ func (s *listFiles) visit(_ context.Context, row child.Row, give rowwise.Give) (
 		if !info.IsDir() {
 			size = info.Size()
 		}
-		if s.given++; s.AddToResult {
+		s.given++
+		if s.AddToResult {
 			s.Env().AddResultFile(path, engine.GeneralFile, "")
 		}
-		name, root := filepath.Base(path), files.URL(filepath.VolumeName(path)+"/")
+		name := filepath.Base(path)
+		root := files.URL(filepath.VolumeName(path) + "/")
 		_, extension, _ := strings.Cut(filepath.Ext(name[1:]), ".") // a hidden file's first full stop starts none
 		read, write := files.Access(path)
 		if err := give(path, name, filepath.Dir(path), typeOf(info), true, name[0] == '.', read, write,

@@ -28,10 +28,12 @@ func init() {
 	kettle.RegisterStep("ProcessFiles", "process_files", func(m *kettle.Map) {
 		m.Enum("action", "operation_type", map[string]string{"": "copy", "copy": "copy", "move": "move", "delete": "delete"})
 		m.Literal("field", "sourcefilenamefield")
-		if m.Cosmetic("targetfilenamefield"); m.Get("operation_type") != "delete" {
+		m.Cosmetic("targetfilenamefield")
+		if m.Get("operation_type") != "delete" {
 			m.Literal("to_field", "targetfilenamefield")
 		}
-		if m.Set("if_exists", "skip"); m.On("overwritetargetfile") {
+		m.Set("if_exists", "skip")
+		if m.On("overwritetargetfile") {
 			m.Set("if_exists", "overwrite")
 		}
 		m.Flag("create_folder", "createparentfolder")

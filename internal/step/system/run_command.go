@@ -29,7 +29,8 @@ func init() {
 	})
 	kettle.RegisterStep("ExecProcess", "run_command", func(m *kettle.Map) {
 		m.Literal("command_field", "processfield")
-		if m.Cosmetic("argumentFields"); m.On("argumentsInFields") {
+		m.Cosmetic("argumentFields")
+		if m.On("argumentsInFields") {
 			m.Literals("arg_fields", "argumentFields/argumentField", "argumentFieldName")
 		} else {
 			m.Set("split", true)
@@ -72,7 +73,8 @@ func (s *runCommand) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 
 func (s *runCommand) visit(ctx context.Context, row child.Row, give rowwise.Give) error {
 	args := slices.Clone(s.Command)
-	if text := row.Get(s.CommandField); s.Split {
+	text := row.Get(s.CommandField)
+	if s.Split {
 		args = append(args, strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n\r\f", r) })...)
 	} else if text != "" {
 		args = append(args, text)
@@ -90,10 +92,14 @@ func (s *runCommand) visit(ctx context.Context, row child.Row, give rowwise.Give
 	if s.Timeout > 0 {
 		defer time.AfterFunc(s.Timeout, func() { stop(fmt.Errorf("it has not ended in %s", s.Timeout)) }).Stop()
 	}
-	command, stdout, stderr := exec.CommandContext(ctx, args[0], args[1:]...), &rowwise.Capture{Stop: stop}, &rowwise.Capture{Stop: stop}
+	command := exec.CommandContext(ctx, args[0], args[1:]...)
+	stdout := &rowwise.Capture{Stop: stop}
+	stderr := &rowwise.Capture{Stop: stop}
 	command.Stdout, command.Stderr, command.WaitDelay = stdout, stderr, outputGrace
 	err := command.Run()
-	output, complaint, status := s.join(stdout.String()), s.join(stderr.String()), command.ProcessState.ExitCode()
+	output := s.join(stdout.String())
+	complaint := s.join(stderr.String())
+	status := command.ProcessState.ExitCode()
 	if ctx.Err() != nil {
 		return fmt.Errorf("%s was stopped: %w", args[0], context.Cause(ctx))
 	} else if command.ProcessState == nil {

@@ -57,11 +57,13 @@ type outputColumn struct {
 // bind returns the outgoing fields, which keep the formats given here.
 func (f *lineFormat) bind(in value.Fields, c value.Conventions) (value.Fields, error) {
 	syntax := delimited.Syntax{Separator: spelledOut(f.Separator), Quote: f.Quote}
-	if f.Separator = syntax.Separator; f.Quoting == "never" || f.Quote == "" {
+	f.Separator = syntax.Separator
+	if f.Quoting == "never" || f.Quote == "" {
 		syntax.Quote, f.Quoting = "", "never"
 	}
 	bareBreaks := f.BareBreaks && cmp.Or(len(f.Fields), len(in)) == 1
-	f.writer, f.emptyIsNull = delimited.NewWriter(syntax, bareBreaks), c.EmptyIsNull || f.BareEmpty
+	f.writer = delimited.NewWriter(syntax, bareBreaks)
+	f.emptyIsNull = c.EmptyIsNull || f.BareEmpty
 	f.lineEnd = map[lineEnd]string{"lf": "\n", "crlf": "\r\n", "cr": "\r"}[f.LineEnd]
 	if len(f.Fields) == 0 {
 		for i, field := range in {
@@ -77,7 +79,8 @@ func (f *lineFormat) bind(in value.Fields, c value.Conventions) (value.Fields, e
 			return nil, err
 		}
 		own := in[i].Format
-		listed.Mask, listed.Lenient = cmp.Or(listed.Mask, own.Mask), own.Lenient
+		listed.Mask = cmp.Or(listed.Mask, own.Mask)
+		listed.Lenient = own.Lenient
 		listed.Locale, listed.TimeZone = cmp.Or(listed.Locale, own.Locale), cmp.Or(listed.TimeZone, own.TimeZone)
 		listed.Holds = cmp.Or(listed.Holds, own.Holds)
 		if err := f.addColumn(in, i, listed, c); err != nil {
@@ -161,7 +164,9 @@ func (b *block) recycle() {
 
 // format writes a column at a time, so that one search can show that none of its cells needs quotes.
 func (f *lineFormat) format(rows *batch.Batch) (*block, error) {
-	b, spare, n := spareBlocks.Get().(*block), spareColumns.Get().(*[]delimited.Cells), len(f.columns)
+	b := spareBlocks.Get().(*block)
+	spare := spareColumns.Get().(*[]delimited.Cells)
+	n := len(f.columns)
 	defer spareColumns.Put(spare)
 	*spare = slices.Grow((*spare)[:0], n+1)[:n+1]
 	b.rows, b.unquoted = rows, rows.Len
@@ -195,10 +200,12 @@ func hasEmpty(cells delimited.Cells, values batch.Column) bool {
 
 // quoter returns what appends one of the bare cells, in quotes if it needs them.
 func (f *lineFormat) quoter(b *block, column *outputColumn, values batch.Column, bare delimited.Cells) func([]byte, int) []byte {
-	always, warns := column.isText && f.Quoting == "text", f.Quoting == "never" && len(f.columns) > 1
+	always := column.isText && f.Quoting == "text"
+	warns := f.Quoting == "never" && len(f.columns) > 1
 	return func(dst []byte, row int) []byte {
 		cell, start := bare.At(row), len(dst)
-		switch dst = append(dst, cell...); {
+		dst = append(dst, cell...)
+		switch {
 		case len(cell) == 0:
 			if !column.isText || f.emptyIsNull || values.IsNull(row) {
 				return dst
@@ -215,7 +222,8 @@ func (f *lineFormat) quoter(b *block, column *outputColumn, values batch.Column,
 // appender returns what appends a row's cell, without its quotes.
 func (f *lineFormat) appender(column *outputColumn, values batch.Column) func([]byte, int) []byte {
 	var appendValue func([]byte, int) []byte
-	switch texts, _ := values.(*batch.Strings); {
+	texts, _ := values.(*batch.Strings)
+	switch {
 	case column.format != nil:
 		appendValue = column.format(values)
 	case !column.isText || column.Length <= 0 && column.Trim.IsNone() && !f.GuardFormulas:
@@ -265,7 +273,8 @@ func isFormula(text string) bool {
 // runeOffset returns where the nth character of text starts, or its end.
 func runeOffset(text string, n int) int {
 	for offset := range text {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return offset
 		}
 	}

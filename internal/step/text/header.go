@@ -83,7 +83,8 @@ func (s *input) names() []string {
 
 // checkNames examines a header that is to give the fields, since nothing else would show that it was misread.
 func (s *input) checkNames(file string, line delimited.Record, header []delimited.Cell) error {
-	place, text := batch.Place(file, line.Line), value.Quote(line.Text)
+	place := batch.Place(file, line.Line)
+	text := value.Quote(line.Text)
 	if err := delimited.CheckEncoding(line.Text); err != nil {
 		return fmt.Errorf("%s: %w", place, err)
 	}
@@ -120,7 +121,8 @@ func (s *input) takeFields(header []delimited.Cell, declare func(value.Fields) e
 }
 
 func (s *input) matchNames(header []delimited.Cell, columns []delimited.Column) (err error) {
-	all, names := sample.Headings(header), s.names()
+	all := sample.Headings(header)
+	names := s.names()
 	switch lacks := all.Lacks(names); {
 	case s.found != nil && (len(lacks) > 0 || delimited.Filled(header) > len(names)):
 		return errors.New("list the fields to read, since the header differs from the first file's")

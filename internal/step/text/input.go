@@ -51,8 +51,10 @@ func (s *input) bind(env *engine.Env, in value.Fields, options report) (_ value.
 	if !s.Header {
 		s.options.HeaderLines = 0
 	}
-	if s.syntax.CRLF = options.LineEnds == "crlf"; options.FixedWidth == "" {
-		s.syntax.Separator, s.syntax.Quote = spelledOut(s.Separator), s.Quote
+	s.syntax.CRLF = options.LineEnds == "crlf"
+	if options.FixedWidth == "" {
+		s.syntax.Separator = spelledOut(s.Separator)
+		s.syntax.Quote = s.Quote
 		if s.Escape != s.Quote { // a doubled quote needs no setting
 			s.syntax.Escape = s.Escape
 		}
@@ -175,7 +177,8 @@ func (s *input) start(text files.Text, declare func(value.Fields) error) (*lineR
 		}
 	}
 	layout.SkipEmpty = byName && !s.ByPosition && !s.KeepBlankLines
-	if layout.Width = len(cells); !byName {
+	layout.Width = len(cells)
+	if !byName {
 		layout.Width = max(len(cells), len(s.Fields))
 	}
 	layout.Columns = make([]delimited.Column, len(s.Fields))

@@ -115,7 +115,8 @@ steps:
     csv_input: {file: in, separator: '@@', fields: [{name: n, type: Integer}, text]}
     on_error: {max_errors: 3}
 `, options)
-		if o.WantError(t, "in, line 38641", "max_errors"); !slices.Equal(o.Rows("read"), want) {
+		o.WantError(t, "in, line 38641", "max_errors")
+		if !slices.Equal(o.Rows("read"), want) {
 			t.Errorf("%d workers gave %d rows, want %d", options.Workers, len(o.Rows("read")), len(want))
 		}
 	}

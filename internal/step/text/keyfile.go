@@ -177,7 +177,8 @@ func (l *keyList) split(chunk delimited.Chunk) (keyRows, error) {
 
 // layOut finds the keys' columns in one of the readings.
 func (s *keyFile) layOut(readings []*sample.Reading) (_ *keyList, err error) {
-	list, found := new(keyList), sample.Header{Index: -1}
+	list := new(keyList)
+	found := sample.Header{Index: -1}
 	if s.NoHeader {
 		if found.Reading, err = onlySeparator(readings); err == nil {
 			list.Layout, err = byPosition(found.Reading, s.Fields)

@@ -47,7 +47,8 @@ func byName(h sample.Header) (_ *delimited.Layout, err error) {
 
 // repeats returns the test for the header's coming again: in the keys' own columns, or with the columns reordered.
 func repeats(h sample.Header, keys []delimited.Column) func([]delimited.Cell) bool {
-	known, first := sample.Headings(h.Record().Cells), source.Fold(h.Names[0])
+	known := sample.Headings(h.Record().Cells)
+	first := source.Fold(h.Names[0])
 	var possible [256]bool // the bytes of the first key's name, which rule out nearly every cell without folding it
 	for c := range possible {
 		possible[c] = c >= utf8.RuneSelf || strings.Contains(first, source.Fold(string(rune(c))))
@@ -73,7 +74,8 @@ func byPosition(g *sample.Reading, names []string) (*delimited.Layout, error) {
 	if widest.Err != nil {
 		return nil, widest.Err
 	}
-	first, filled := g.Records[0], delimited.Filled(widest.Cells)
+	first := g.Records[0]
+	filled := delimited.Filled(widest.Cells)
 	layout := &delimited.Layout{Syntax: g.Syntax, Width: len(first.Cells)}
 	for i, name := range names {
 		position, err := strconv.Atoi(name)

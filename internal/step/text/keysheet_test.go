@@ -14,7 +14,8 @@ import (
 )
 
 func TestKeysFromAWorkbook(t *testing.T) {
-	header, hide := []any{"Note", "Order ID"}, func(book *excelize.File) error { return book.SetRowVisible("Keys", 3, false) }
+	header := []any{"Note", "Order ID"}
+	hide := func(book *excelize.File) error { return book.SetRowVisible("Keys", 3, false) }
 	for name, c := range map[string]struct {
 		book           []any
 		settings, want string // rows, or with ! an error

@@ -97,7 +97,8 @@ func (l *lineReader) chunks(columns int) func(context.Context) iter.Seq2[delimit
 					}
 					return
 				}
-				if chunk.Add(record); chunk.IsFull(columns) {
+				chunk.Add(record)
+				if chunk.IsFull(columns) {
 					if !yield(chunk, nil) {
 						return
 					}
@@ -132,7 +133,8 @@ func (l *lineReader) record() (delimited.Record, error) {
 		} else if err != nil {
 			return record, err
 		}
-		if joined.WriteString(more.Text); joined.Len() > delimited.MaxRecord {
+		joined.WriteString(more.Text)
+		if joined.Len() > delimited.MaxRecord {
 			return record, fmt.Errorf("%s, line %d: %w", l.name, record.Line, delimited.ErrTooLong)
 		}
 	}
@@ -170,7 +172,8 @@ func (l *lineReader) passes(line string) bool {
 	required, found := false, false
 	for _, f := range l.Filters {
 		if f.Keep {
-			required, found = true, found || f.matches(line)
+			required = true
+			found = found || f.matches(line)
 		} else if f.matches(line) {
 			l.ended = f.Last
 			return false

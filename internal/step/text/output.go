@@ -89,7 +89,8 @@ func mapOutput(m *kettle.Map) {
 		m.Text("ending", "endedLine")
 	}
 	m.Int("split_lines", "file/splitevery", 0)
-	if m.Set("if_empty", "empty"); m.On("file/do_not_open_new_file_init") {
+	m.Set("if_empty", "empty")
+	if m.On("file/do_not_open_new_file_init") {
 		m.Set("if_empty", "nothing")
 	}
 	m.Flag("plain", "file/fast_dump")
@@ -260,7 +261,8 @@ func (s *output) sinkFor(name string, split int) (*sink.File, error) {
 // put writes lines, after the header if they are the file's first.
 func (s *output) put(to *sink.File, text []byte, lines int) error {
 	if s.Header && !s.started[to] && !to.Continued {
-		text, lines = append(s.header(), text...), lines+1
+		text = append(s.header(), text...)
+		lines = lines + 1
 	}
 	s.started[to] = true
 	s.env.Output.Add(int64(lines))

@@ -34,7 +34,8 @@ func (s *input) bindFields() (_ value.Fields, err error) {
 		}
 		field.Field = s.env.Conventions.AsRead(field.Field)
 		parse, _ := batch.NewFileParser(field.Field, s.env.Conventions) // NewColumns reports a faulty mask
-		field.Lazy, s.parsers = s.Lazy && !isText(field.Type), append(s.parsers, parse)
+		field.Lazy = s.Lazy && !isText(field.Type)
+		s.parsers = append(s.parsers, parse)
 	}
 	if s.columns, err = source.NewColumns(s.Fields, s.env.Conventions, s.options.BadValues, "CSVINPUT001"); err != nil {
 		return nil, err
@@ -62,7 +63,8 @@ func (s *input) parse(layout *delimited.Layout, chunk delimited.Chunk) (source.P
 			continue
 		}
 		column, bad := s.parsers[i](texts)
-		if rows.Columns[i] = column; !isText(field.Type) {
+		rows.Columns[i] = column
+		if !isText(field.Type) {
 			delimited.Recycle(texts)
 		}
 		faults = append(faults, s.columns.Rejections(i, bad)...)
@@ -127,7 +129,8 @@ func (s *input) cutFixed(lines *batch.Batch) (*batch.Batch, error) {
 		}
 		for i := range s.Fields {
 			field := &s.Fields[i]
-			from, to := offsetOf(field.Position), offsetOf(field.Position+min(field.Width, delimited.MaxRecord))
+			from := offsetOf(field.Position)
+			to := offsetOf(field.Position + min(field.Width, delimited.MaxRecord))
 			if from < 0 || to < 0 {
 				return rows.Slice(0, row), rows.Locate(row, fmt.Errorf("field %q would cut a character in two; count widths in characters", field.Name))
 			}

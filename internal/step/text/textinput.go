@@ -70,7 +70,8 @@ func (s *textInput) Open(_ context.Context, env *engine.Env) error { return s.Ch
 
 func mapTextInput(m *kettle.Map) {
 	tolerant := source.MapTolerance(m)
-	if source.MapAccepted(m, tolerant); m.On("accept_filenames") {
+	source.MapAccepted(m, tolerant)
+	if m.On("accept_filenames") {
 		m.Flag("keep_fields", "passing_through_fields")
 	}
 	mapCompression(m, "file/compression")
@@ -81,7 +82,8 @@ func mapTextInput(m *kettle.Map) {
 	m.FlagOr("add_to_result", "add_to_result_filenames", true)
 	m.Set("loose_nulls", true)
 
-	lenient, locale := !strings.EqualFold(m.Get("date_format_lenient"), "N"), m.Get("date_format_locale")
+	lenient := !strings.EqualFold(m.Get("date_format_lenient"), "N")
+	locale := m.Get("date_format_locale")
 	m.List("fields", "fields/field", func(f *kettle.Map) {
 		source.MapColumn(f, false)
 		f.Literal("null_if", "nullif")
@@ -91,7 +93,8 @@ func mapTextInput(m *kettle.Map) {
 		}
 		var t value.Type
 		if t.UnmarshalText([]byte(f.Get("type"))) == nil && t.IsTime() {
-			if f.Set("lenient", lenient); locale != "" {
+			f.Set("lenient", lenient)
+			if locale != "" {
 				f.Set("locale", locale)
 			}
 		}
@@ -113,7 +116,8 @@ func mapTextInput(m *kettle.Map) {
 
 func mapReport(m *kettle.Map) {
 	number := func(key, flag, tag string) (n int) {
-		if n = max(0, m.GetInt(tag, 1)); !m.On(flag) {
+		n = max(0, m.GetInt(tag, 1))
+		if !m.On(flag) {
 			return 0
 		}
 		m.Set(key, n)
@@ -127,8 +131,10 @@ func mapReport(m *kettle.Map) {
 	if limit := m.GetInt("limit", 0); limit > 0 { // Kettle's counts the header
 		m.Set("limit", max(1, limit-above))
 	}
-	if unit := m.Get("length"); !strings.EqualFold(m.Get("file/type"), "CSV") {
-		if m.Set("fixed_width", "characters"); strings.EqualFold(unit, "Bytes") {
+	unit := m.Get("length")
+	if !strings.EqualFold(m.Get("file/type"), "CSV") {
+		m.Set("fixed_width", "characters")
+		if strings.EqualFold(unit, "Bytes") {
 			m.Set("fixed_width", "bytes")
 		}
 	}
@@ -147,18 +153,22 @@ func mapReport(m *kettle.Map) {
 }
 
 func mapFilter(f *kettle.Map) {
-	text, position := f.Get("filter_string"), f.GetInt("filter_position", -1)
-	keep, last := f.On("filter_is_positive"), f.On("filter_is_last_line")
+	text := f.Get("filter_string")
+	position := f.GetInt("filter_position", -1)
+	keep := f.On("filter_is_positive")
+	last := f.On("filter_is_last_line")
 	if encoded, found := strings.CutPrefix(text, "Base64: "); found {
 		decoded, err := base64.StdEncoding.DecodeString(encoded)
-		if text = string(decoded); err != nil {
+		text = string(decoded)
+		if err != nil {
 			f.Refuse("filter_string", "it is not Base64")
 		}
 	}
 	if text == "" {
 		return
 	}
-	if f.Set("text", text); position >= 0 {
+	f.Set("text", text)
+	if position >= 0 {
 		f.Set("position", position)
 	}
 	f.Set("keep", keep)

@@ -122,7 +122,8 @@ func (s *selectValues) fields() value.Fields {
 }
 
 func (s *selectValues) bindSelect(in value.Fields) error {
-	listed, names := make([]bool, len(in)), map[string]bool{}
+	listed := make([]bool, len(in))
+	names := map[string]bool{}
 	for _, choice := range s.Select {
 		i, err := in.Find(choice.Name)
 		if err != nil {
@@ -156,7 +157,8 @@ func (s selection) apply(f value.Field) value.Field {
 }
 
 func (c change) bind(column *selected, conventions value.Conventions) error {
-	old, to := column.Field, *cmp.Or(c.Type, &column.Type)
+	old := column.Field
+	to := *cmp.Or(c.Type, &column.Type)
 	from := old // as the conversion reads or writes it
 	from.Mask, from.Decimal, from.Grouping = cmp.Or(c.Format, old.Mask), cmp.Or(c.Decimal, old.Decimal), cmp.Or(c.Grouping, old.Grouping)
 	from.Currency, from.Trim = cmp.Or(c.Currency, old.Currency), cmp.Or(c.Trim, old.Trim)
@@ -174,13 +176,15 @@ func (c change) bind(column *selected, conventions value.Conventions) error {
 	}
 	from.Lazy, from.Lenient = false, *cmp.Or(c.Lenient, &old.Lenient)
 	column.Field = c.apply(from)
-	if column.Type = to; c.Format == "" && (old.Type.IsTime() && to.IsNumeric() || old.Type.IsNumeric() && to.IsTime()) {
+	column.Type = to
+	if c.Format == "" && (old.Type.IsTime() && to.IsNumeric() || old.Type.IsNumeric() && to.IsTime()) {
 		column.Mask = ""
 	}
 
 	var faults []error
 	add := func(convert batch.Converter, err error) {
-		column.steps, faults = append(column.steps, convert), append(faults, err)
+		column.steps = append(column.steps, convert)
+		faults = append(faults, err)
 	}
 	if old.Lazy {
 		add(parsing(old, conventions))
@@ -271,7 +275,8 @@ func readChange(m *kettle.Map) {
 	m.Literal("encoding", "encoding")
 	m.TextOr("locale", "date_format_locale", "") // these three are replaced even by a blank
 	m.TextOr("time_zone", "date_format_timezone", "")
-	dates, numbers := m.On("date_format_lenient"), m.On("lenient_string_to_number")
+	dates := m.On("date_format_lenient")
+	numbers := m.On("lenient_string_to_number")
 	var to value.Type
 	if kind := m.Settings().Get("type"); kind != nil {
 		_ = to.UnmarshalText([]byte(kind.Text)) // Type has written it

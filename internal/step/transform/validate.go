@@ -100,16 +100,19 @@ func (s *validate) Bind(env *engine.Env, in value.Fields) (value.Fields, error) 
 	case s.Keep != keepPassing && (env.OnError != nil || s.StopOnFailure):
 		return nil, fmt.Errorf("with keep: %s no row is rejected, so on_error and stop_on_failure have no use; remove them, or keep passing", s.Keep)
 	case env.OnError == nil && !s.StopOnFailure && s.Keep == keepPassing:
-		env.OnError, s.Report = new(flow.ErrorHandling), reportFirst // so that failing rows are only counted, once each
+		env.OnError = new(flow.ErrorHandling)
+		s.Report = reportFirst // so that failing rows are only counted, once each
 	default:
 		s.explained = true
 	}
 	for i, r := range s.Rules {
 		binder := ruleBinder{Binder: expression.Binder{Env: env, Fields: in, Loose: s.Loose}, rule: r, number: i + 1}
-		if binder.bind(); binder.Err() != nil {
+		binder.bind()
+		if binder.Err() != nil {
 			return nil, fmt.Errorf("rule %d: %w", i+1, binder.Err())
 		}
-		if s.checks = append(s.checks, binder.checks...); binder.list != nil {
+		s.checks = append(s.checks, binder.checks...)
+		if binder.list != nil {
 			s.lists = append(s.lists, binder.list)
 		}
 	}
@@ -181,7 +184,8 @@ func (s *validate) Map(in *batch.Batch) (engine.Result, error) {
 	if s.Keep != keepPassing {
 		result.Rejected = nil
 	}
-	if result.Rows = out; s.Keep != keepAll {
+	result.Rows = out
+	if s.Keep != keepAll {
 		result.Rows = out.Filter(passes, s.Keep == keepPassing)
 	}
 	return result, nil

@@ -236,7 +236,8 @@ func (d *Database) Cells(script string) [][]string {
 		_, err := conn.Run(context.Background(), sql, nil, db.EachRow(func(row db.Row) error {
 			texts := make([]string, len(row))
 			for i, cell := range row {
-				if texts[i] = conn.Display(&db.Column{}, cell); cell == nil {
+				texts[i] = conn.Display(&db.Column{}, cell)
+				if cell == nil {
 					texts[i] = "NULL"
 				}
 			}

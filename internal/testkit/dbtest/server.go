@@ -141,7 +141,8 @@ func Start(kind Kind, tuning Tuning) (_ *Server, err error) {
 
 // configure sets the server's URL and command, and returns the command that makes its data folder.
 func (s *Server) configure(tuning Tuning) []string {
-	data, port := filepath.Join(s.dir, "data"), strconv.Itoa(s.Port)
+	data := filepath.Join(s.dir, "data")
+	port := strconv.Itoa(s.Port)
 	if s.Kind == Postgres {
 		s.URL = "postgres://postgres@127.0.0.1:" + port + "/postgres?sslmode=disable"
 		s.command = []string{"postgres", "-D", data, "-p", port, "-h", "127.0.0.1", "-k", s.dir, "-c", "max_connections=200"}
@@ -203,7 +204,8 @@ func (s *Server) Launch() (err error) {
 		s.process = nil
 		return err
 	}
-	process, exited := s.process, make(chan struct{})
+	process := s.process
+	exited := make(chan struct{})
 	s.exited = exited
 	go func() {
 		_ = process.Wait() // it always ends by a signal

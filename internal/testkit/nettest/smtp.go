@@ -84,7 +84,8 @@ func (s *session) AuthMechanisms() []string { return []string{sasl.Plain} }
 
 func (s *session) Auth(string) (sasl.Server, error) {
 	return sasl.NewPlainServer(func(_, user, password string) error {
-		if s.mail.User = user; user != User || password != Password {
+		s.mail.User = user
+		if user != User || password != Password {
 			return smtp.ErrAuthFailed
 		}
 		return nil
@@ -92,7 +93,8 @@ func (s *session) Auth(string) (sasl.Server, error) {
 }
 
 func (s *session) Mail(from string, _ *smtp.MailOptions) error {
-	if s.begun++; s.begun == s.server.Most.Load()+1 && s.begun > 1 {
+	s.begun++
+	if s.begun == s.server.Most.Load()+1 && s.begun > 1 {
 		return &smtp.SMTPError{Code: 421, Message: "too many mails in this session"}
 	}
 	s.mail.From, s.mail.To = from, nil
@@ -100,7 +102,8 @@ func (s *session) Mail(from string, _ *smtp.MailOptions) error {
 }
 
 func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
-	if s.mail.To = append(s.mail.To, to); strings.HasPrefix(to, "nobody") {
+	s.mail.To = append(s.mail.To, to)
+	if strings.HasPrefix(to, "nobody") {
 		return errors.New("no such user")
 	}
 	return nil

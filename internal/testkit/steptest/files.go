@@ -89,7 +89,8 @@ func Workbook(t testing.TB, namesAndRows ...any) string {
 		var err error
 		switch item := item.(type) {
 		case string:
-			if sheet, row = item, 0; i == 0 {
+			sheet, row = item, 0
+			if i == 0 {
 				err = book.SetSheetName("Sheet1", sheet)
 			} else {
 				_, err = book.NewSheet(sheet)

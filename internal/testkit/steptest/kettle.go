@@ -34,7 +34,8 @@ func Tags(namesAndContents ...string) string {
 func chain(element string, typesAndTags []string) (boxes, hops string) {
 	for i := 0; i < len(typesAndTags); i += 2 {
 		name := typesAndTags[i]
-		if boxes += Tags(element, Tags("name", name, "type", name)+typesAndTags[i+1]); i > 0 {
+		boxes += Tags(element, Tags("name", name, "type", name)+typesAndTags[i+1])
+		if i > 0 {
 			hops += Tags("hop", Tags("from", typesAndTags[i-2], "to", name, "enabled", "Y", "unconditional", map[bool]string{true: "Y"}[i == 2]))
 		}
 	}

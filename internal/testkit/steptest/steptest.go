@@ -25,14 +25,16 @@ func Run(t testing.TB, text string, options engine.Options) *Outcome {
 	t.Helper()
 	o := &Outcome{Fields: map[string]value.Fields{}, rows: map[string][]string{}}
 	pipeline, err := parse(text, options)
-	if o.Err = err; err != nil {
+	o.Err = err
+	if err != nil {
 		return o
 	}
 	var mu sync.Mutex
 	options.Tap = func(step string, fields value.Fields, b *batch.Batch) {
 		mu.Lock()
 		defer mu.Unlock()
-		if o.Fields[step] = fields; b != nil {
+		o.Fields[step] = fields
+		if b != nil {
 			o.rows[step] = append(o.rows[step], Render(fields, b)...)
 		}
 	}
