@@ -40,7 +40,7 @@ func (s *byteLength) Bind(env *gooseneck.Env, in gooseneck.Fields) (_ gooseneck.
 	return in.With(gooseneck.NewField("length", gooseneck.Integer)), err
 }
 
-func (s *byteLength) Map(in *gooseneck.Batch) (gooseneck.Mapped, error) {
+func (s *byteLength) Map(_ context.Context, in *gooseneck.Batch) (gooseneck.Mapped, error) {
 	column, err := s.text.Read(in)
 	if err != nil {
 		return gooseneck.Mapped{}, err

@@ -63,7 +63,7 @@ func (f *File) Run(ctx context.Context, options Options) (result Result, _ error
 	}
 	var connections db.Cache
 	defer connections.Close()
-	own := engine.Options{Vars: scope, Params: options.Params, Log: options.Log, Services: []any{&connections}}
+	own := engine.Options{Vars: scope, Params: options.Params, Log: options.Log, Services: engine.Services{Connections: &connections}}
 	if options.Memory > 0 {
 		own.Budget = spill.NewBudget(options.Memory)
 	}

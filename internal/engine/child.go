@@ -49,7 +49,7 @@ func (e *Env) ChildOptions() Options {
 	outer := e.node.program.options
 	return Options{
 		Vars: e.Vars.Clone(), Params: map[string]string{}, Args: outer.Args, Log: outer.Log, Narrate: outer.Narrate,
-		Budget: outer.Budget, BatchRows: outer.BatchRows, Workers: outer.Workers, Services: slices.Clip(outer.Services),
+		Budget: outer.Budget, BatchRows: outer.BatchRows, Workers: outer.Workers, Services: outer.Services,
 		caller: e,
 	}
 }

@@ -69,7 +69,7 @@ type reject struct {
 
 func (*reject) Bind(_ *engine.Env, in value.Fields) (value.Fields, error) { return in, nil }
 
-func (r *reject) Map(in *batch.Batch) (engine.Result, error) {
+func (r *reject) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
 	var result engine.Result
 	bad := make([]bool, in.Len)
 	for row, n := range in.Columns[0].(*batch.Integers).Values {

@@ -27,6 +27,7 @@ type Env struct {
 	OnError      *flow.ErrorHandling // nil when a rejected row fails the run
 	Log          *slog.Logger
 	Args         []string
+	Services     Services
 	Started      time.Time
 	Budget       *spill.Budget
 	BatchRows    int // how many rows a source should put in a batch
@@ -105,14 +106,12 @@ func Shared[T any](e *Env, key any, create func() (T, error)) (T, error) {
 	return once.(func() (T, error))()
 }
 
-// Service returns the last of Options.Services that is a T.
-func Service[T any](e *Env) (service T, found bool) {
-	for _, candidate := range e.node.program.options.Services {
-		if match, ok := candidate.(T); ok {
-			service, found = match, true
-		}
+// CallingStep returns the step that runs this file, or nil if no step does.
+func (e *Env) CallingStep() Step {
+	if caller := e.node.program.options.caller; caller != nil {
+		return caller.node.step
 	}
-	return service, found
+	return nil
 }
 
 // RunWrites reports whether any step of the run changes something outside.

@@ -244,7 +244,7 @@ func (n *node) mapAll(ctx context.Context, mapper Mapper) error {
 	}
 	return parallel.Ordered(ctx, n.env.Workers, batches,
 		func(in *batch.Batch) (mapped, error) {
-			result, err := mapper.Map(in)
+			result, err := mapper.Map(ctx, in)
 			return mapped{in, result, err}, nil
 		},
 		func(m mapped) error {

@@ -46,10 +46,9 @@ type Options struct {
 	// feed run.
 	Replay map[string]value.Fields
 	// Witness, if set, is told what the steps yield. In a replay, Earlier gives that back for those that do not run.
-	Witness Witness
-	Earlier map[string][]Yield
-	// Services are for steps to find by type; see Service.
-	Services []any
+	Witness  Witness
+	Earlier  map[string][]Yield
+	Services Services
 	// Previous is the outcome to start from: its rows and files are the run's to read.
 	Previous Outcome
 	// Narrate logs the course of the run in Kettle's words, which scripts look for.
@@ -157,7 +156,7 @@ func (p *Program) newEnv(n *node, scope *vars.Scope) *Env {
 	n.env = &Env{
 		Pipeline: p.pipeline, Name: n.model.Name, Copies: 1, Vars: scope, Conventions: p.conventions, Args: p.options.Args,
 		Started: p.started, Budget: p.options.Budget, BatchRows: p.options.BatchRows, Workers: p.options.Workers,
-		Preview: p.preview, HasOutput: p.options.Preview == n.model.Name, node: n,
+		Services: p.options.Services, Preview: p.preview, HasOutput: p.options.Preview == n.model.Name, node: n,
 	}
 	return n.env
 }

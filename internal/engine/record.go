@@ -199,6 +199,5 @@ func (p *Program) eachLogTable(ctx context.Context, kind flow.LogKind, write fun
 
 // Connect opens what a setting of role connection stands for, reusing an idle connection where the run keeps them.
 func (e *Env) Connect(ctx context.Context, connection string) (*db.Conn, error) {
-	cache, _ := Service[*db.Cache](e)
-	return cache.Open(ctx, e.Database(connection))
+	return e.Services.Connections.Open(ctx, e.Database(connection))
 }

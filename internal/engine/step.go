@@ -29,7 +29,7 @@ var ErrFieldsAtRunTime = errors.New("the fields are known only at run time")
 // With no incoming hop, a Mapper whose Spec says SeedRow gets one row with no fields.
 type Mapper interface {
 	Step
-	Map(in *batch.Batch) (Result, error)
+	Map(ctx context.Context, in *batch.Batch) (Result, error)
 }
 
 // Result is what a Mapper makes of one batch.

@@ -34,8 +34,8 @@ func (unwatched) Entry(string, State, time.Duration)      {}
 func (unwatched) End(error)                               {}
 
 func (p *Program) startWatch() {
-	watcher, found := Service[Watcher](&Env{node: &node{program: p}})
-	if !found {
+	watcher := p.options.Services.Watcher
+	if watcher == nil {
 		p.watch = unwatched{}
 		return
 	}

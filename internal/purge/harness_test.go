@@ -63,7 +63,7 @@ func pipeline(d *database, source, settings string) string {
 func runWith(t testing.TB, text string, supervisor purge.Supervisor) *deletion {
 	t.Helper()
 	supervisor.Store = record.StoreIn(t.TempDir())
-	r := &deletion{Outcome: steptest.Run(t, text, engine.Options{Services: []any{&supervisor}}), t: t, store: supervisor.Store}
+	r := &deletion{Outcome: steptest.Run(t, text, engine.Options{Services: engine.Services{Deletes: &supervisor}}), t: t, store: supervisor.Store}
 	if r.Program == nil {
 		t.Fatal(r.Err)
 	}

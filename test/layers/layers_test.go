@@ -9,7 +9,7 @@ import (
 )
 
 // layers are the folders of internal, from the top. A package may import from its own folder and from the layers below.
-var layers = [][]string{{"testkit"}, {"command"}, {"step", "entry"}, {"kit"}, {"load"}, {"engine", "purge"}, {"db", "format"}, {"base"}}
+var layers = [][]string{{"testkit"}, {"command"}, {"step", "entry"}, {"kit"}, {"load"}, {"engine"}, {"purge"}, {"db", "format"}, {"base"}}
 
 func locate(path string) (folder string, depth int) {
 	folder, _, _ = strings.Cut(strings.TrimPrefix(path, "gooseneck/internal/"), "/")

@@ -19,7 +19,7 @@ import (
 // supervise has the deletes of a run report to this program.
 func (a *app) supervise(options *engine.Options) *purge.Supervisor {
 	supervisor := &purge.Supervisor{Store: a.store, Wrote: func() { a.wrote.Store(true) }}
-	options.Services = append(options.Services, supervisor)
+	options.Services.Deletes = supervisor
 	return supervisor
 }
 

@@ -142,7 +142,7 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // options returns the engine's options as far as the common flags set them.
 func (a *app) options() engine.Options {
-	return engine.Options{Log: a.log, Budget: a.budget, Services: []any{&a.connections}}
+	return engine.Options{Log: a.log, Budget: a.budget, Services: engine.Services{Connections: &a.connections}}
 }
 
 func (a *app) addJSONFlag(command *cobra.Command) {

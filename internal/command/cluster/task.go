@@ -47,7 +47,8 @@ func (w *Worker) newTask(job *folder, name string, o order) (t *task, err error)
 	}
 	t.supervisor = &purge.Supervisor{Store: job.store, Join: sync.OnceValues(t.joinRun)}
 	t.options.Log = slog.New(log)
-	t.options.Services = append(t.options.Services, w.Folder, t.supervisor)
+	t.options.Services.Callable = w.Folder.Holds
+	t.options.Services.Deletes = t.supervisor
 	return t, nil
 }
 

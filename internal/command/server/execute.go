@@ -66,7 +66,8 @@ func (s *Server) start(ctx context.Context, k kind, form url.Values, secrets *va
 		return nil, err
 	}
 	connections := new(db.Cache)
-	request.Options.Services = append(request.Options.Services, s.Folder, connections)
+	request.Options.Services.Callable = s.Folder.Holds
+	request.Options.Services.Connections = connections
 	run, err := s.runs.Start(ctx, request)
 	if err != nil {
 		s.leave(nil)

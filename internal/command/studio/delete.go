@@ -17,14 +17,14 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// deleteServices has each delete of a run recorded, and its plan agreed first.
-func (s *Server) deleteServices(run *supervise.Run) []any {
-	return []any{&purge.Supervisor{Store: s.config.Store, Confirm: func(plan *purge.Plan) error {
+// superviseDeletes has each delete of a run recorded, and its plan agreed first.
+func (s *Server) superviseDeletes(run *supervise.Run) *purge.Supervisor {
+	return &purge.Supervisor{Store: s.config.Store, Confirm: func(plan *purge.Plan) error {
 		if plan.RowsDeleted == 0 {
 			return nil
 		}
 		return run.Confirm(masked{plan, run.Secrets()})
-	}}}
+	}}
 }
 
 func receiptsOf(run *supervise.Run) masked {

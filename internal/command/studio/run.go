@@ -44,7 +44,7 @@ func (c *call) start(request starting) (id string, err error) {
 		return "", err
 	}
 	run, err := c.runs.Start(context.WithoutCancel(c.ctx), supervise.Request{
-		File: l.file, Options: l.options, Rows: keptRows, PreviewRows: request.Rows, Services: c.deleteServices,
+		File: l.file, Options: l.options, Rows: keptRows, PreviewRows: request.Rows, Deletes: c.superviseDeletes,
 	})
 	if err != nil {
 		return "", err

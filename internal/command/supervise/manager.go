@@ -18,6 +18,7 @@ import (
 	"gooseneck/internal/base/flow"
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/engine"
+	"gooseneck/internal/purge"
 )
 
 // Manager holds runs. Its zero value keeps only the last that has ended.
@@ -37,8 +38,8 @@ type Request struct {
 	Level   slog.Level     // the least that is logged
 	// Rows is how many rows of each step are kept to look at. A preview ends when its step has given PreviewRows.
 	Rows, PreviewRows int
-	// Services, if not nil, gives further services, which may ask questions through the run.
-	Services func(*Run) []any
+	// Deletes, if not nil, gives the supervisor of the deletes, which may ask questions through the run.
+	Deletes func(*Run) *purge.Supervisor
 }
 
 // Run is one run of a file and of all that it calls.
@@ -70,9 +71,9 @@ func (m *Manager) Start(ctx context.Context, request Request) (*Run, error) {
 	options.Vars = cmp.Or(options.Vars, vars.NewScope())
 	r := &Run{ID: rand.Text(), Started: time.Now(), request: request, secrets: options.Vars.Secrets, done: make(chan struct{})}
 	options.Log = slog.New(&logHandler{run: r})
-	options.Services = append(slices.Clip(options.Services), watcher{r})
-	if request.Services != nil {
-		options.Services = append(options.Services, request.Services(r)...)
+	options.Services.Watcher = watcher{r}
+	if request.Deletes != nil {
+		options.Services.Deletes = request.Deletes(r)
 	}
 	if options.Preview != "" {
 		options.BatchRows = min(request.PreviewRows, engine.DefaultBatchRows)

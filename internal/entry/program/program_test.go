@@ -26,7 +26,7 @@ type probe struct{ Times int }
 
 func (p *probe) Execute(_ context.Context, env *engine.Env, _ *engine.Outcome) (bool, error) {
 	env.Report(env.Pipeline)
-	runs, _ := engine.Service[*int](env)
+	runs, _ := engine.SharedByAll(env, "runs", func() (*int, error) { return new(int), nil })
 	*runs++
 	return *runs >= p.Times, nil
 }
@@ -43,7 +43,7 @@ func run(t testing.TB, job string, variables ...string) (*steptest.Outcome, stri
 		scope.Set(variables[i], vars.Variable{Value: variables[i+1]})
 	}
 	logger := slog.New(kettlelog.NewHandler(&log, &log, "basic", scope.Secrets))
-	outcome := steptest.Run(t, job, engine.Options{Vars: scope, Log: logger, Services: []any{new(int), cache}})
+	outcome := steptest.Run(t, job, engine.Options{Vars: scope, Log: logger, Services: engine.Services{Connections: cache}})
 	return outcome, log.String()
 }
 

@@ -48,7 +48,7 @@ func (c *Call) Load(env *engine.Env, isJob bool) (*flow.Pipeline, error) {
 		return nil, nil
 	}
 	path, info, err := find(c.File, isJob)
-	if folder, confined := engine.Service[Folder](env); confined && err == nil && !folder.Holds(path) {
+	if callable := env.Services.Callable; callable != nil && err == nil && !callable(path) {
 		err = errOutside
 	}
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"gooseneck/internal/base/files"
 )
 
-// Folder is the only folder whose files a run may call, if it is among the run's services.
+// Folder is the only folder whose files a run may call; see engine.Services.Callable.
 type Folder struct{ path string } // absolute, and through no link
 
 var errOutside = errors.New("it is outside the folder that is served")

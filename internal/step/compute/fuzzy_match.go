@@ -178,7 +178,7 @@ func (s *fuzzyMatch) form(text string) string {
 	return text
 }
 
-func (s *fuzzyMatch) Map(in *batch.Batch) (engine.Result, error) {
+func (s *fuzzyMatch) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
 	var rejected []engine.Rejection
 	var matches batch.Strings
 	texts := s.field.of(in)

@@ -4,6 +4,7 @@ package compute
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -154,7 +155,7 @@ func (s *sheet) end() (value.Fields, error) {
 	return value.Fields{}.With(out...), s.b.Err()
 }
 
-func (s *sheet) Map(in *batch.Batch) (engine.Result, error) {
+func (s *sheet) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
 	work := in.WithColumns(slices.Clone(in.Columns)...)
 	var rejected []engine.Rejection
 	for _, l := range s.lines {

@@ -215,7 +215,7 @@ func (c *chunker) flush(ctx context.Context, last bool) error {
 // keepChanges follows a commit of the step's own.
 func (c *chunker) keepChanges() {
 	c.uncommitted.keep()
-	supervisor, _ := engine.Service[*purge.Supervisor](c.env)
+	supervisor := c.env.Services.Deletes
 	if supervisor != nil && supervisor.Wrote != nil && !c.readOnly && !c.env.Preview {
 		supervisor.Wrote()
 	}

@@ -68,7 +68,7 @@ func (s *deleteStep) judgeFollower(ctx context.Context, next *deleteStep, earlie
 	var conn *db.Conn
 	var trial *purge.Delete
 	err := next.use(func() (err error) {
-		cache, _ := engine.Service[*db.Cache](s.env)
+		cache := s.env.Services.Connections
 		if conn, err = cache.Open(ctx, next.env.Database(next.Connection)); err != nil {
 			return err
 		}

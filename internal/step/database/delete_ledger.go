@@ -25,7 +25,9 @@ type ledger struct {
 }
 
 func (l *ledger) open(env *engine.Env) {
-	if l.supervisor, l.supervised = engine.Service[*purge.Supervisor](env); !l.supervised {
+	l.supervisor = env.Services.Deletes
+	l.supervised = l.supervisor != nil
+	if !l.supervised {
 		l.supervisor = &purge.Supervisor{Store: record.DefaultStore()}
 	}
 	if env.Outermost() == env.Pipeline {

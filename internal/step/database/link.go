@@ -29,7 +29,7 @@ type Link struct {
 func (l *Link) Open(ctx context.Context, env *engine.Env) (err error) {
 	l.env, l.uncommitted.env = env, env
 	config := env.Database(l.Connection)
-	cache, _ := engine.Service[*db.Cache](env)
+	cache := env.Services.Connections
 	if l.Pool == "" || env.Preview {
 		if config.IsFile() && env.RunWrites() {
 			l.turn = &l.place().file

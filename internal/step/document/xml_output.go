@@ -132,7 +132,7 @@ func (s *addXML) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	return in.With(value.NewField(s.Field, value.String)), s.bind(env, in, s.Encoding, s.NumberFormat)
 }
 
-func (s *addXML) Map(in *batch.Batch) (engine.Result, error) {
+func (s *addXML) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
 	var prefix string
 	if s.Declaration {
 		prefix = declaration(s.Encoding)

@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"context"
 	"fmt"
 
 	"gooseneck/internal/base/batch"
@@ -103,7 +104,7 @@ func (s *addConstants) Bind(env *engine.Env, in value.Fields) (_ value.Fields, e
 	return in.With(added...), err
 }
 
-func (s *addConstants) Map(in *batch.Batch) (engine.Result, error) {
+func (s *addConstants) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
 	return engine.Result{Rows: in.Append(s.row.Repeat(0, in.Len).Columns...)}, nil
 }
 

@@ -2,6 +2,7 @@ package generate
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -65,7 +66,7 @@ func (s *systemInfo) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 	return in.With(added...), nil
 }
 
-func (s *systemInfo) Map(in *batch.Batch) (engine.Result, error) {
+func (s *systemInfo) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
 	added := s.row.Repeat(0, in.Len).Columns
 	for i, f := range s.Fields {
 		switch f.Info {

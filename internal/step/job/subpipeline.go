@@ -127,7 +127,6 @@ func (s *subpipeline) Bind(env *engine.Env, in value.Fields) (_ value.Fields, er
 		return nil, err
 	}
 	options.Previous = env.Previous()
-	options.Services = append(options.Services, s)
 	if s.program, err = engine.Compile(s.file, options); err != nil {
 		return nil, err
 	}

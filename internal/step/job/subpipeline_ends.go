@@ -43,7 +43,7 @@ func init() {
 
 // callerOf returns the step that runs env's file as a subpipeline, or one with no inputs and outputs.
 func callerOf(env *engine.Env) *subpipeline {
-	if caller, found := engine.Service[*subpipeline](env); found && caller.file == env.Pipeline {
+	if caller, found := env.CallingStep().(*subpipeline); found {
 		return caller
 	}
 	return &subpipeline{}

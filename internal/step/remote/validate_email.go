@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"context"
 	"regexp"
 	"strings"
 	"sync"
@@ -72,7 +73,7 @@ func (s *validateEmail) Bind(env *engine.Env, in value.Fields) (_ value.Fields, 
 	return in.With(added...), err
 }
 
-func (s *validateEmail) Map(in *batch.Batch) (engine.Result, error) {
+func (s *validateEmail) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
 	var verdicts batch.Booleans
 	var words, reasons batch.Strings
 	for _, address := range s.format.Texts(in.Columns[s.index]).Values {

@@ -2,6 +2,7 @@
 package routing
 
 import (
+	"context"
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
@@ -24,4 +25,6 @@ type dummy struct{}
 
 func (*dummy) Bind(_ *engine.Env, in value.Fields) (value.Fields, error) { return in, nil }
 
-func (*dummy) Map(in *batch.Batch) (engine.Result, error) { return engine.Result{Rows: in}, nil }
+func (*dummy) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
+	return engine.Result{Rows: in}, nil
+}

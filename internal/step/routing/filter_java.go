@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"context"
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
@@ -39,4 +40,6 @@ func (s *filterJava) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 	return in, binder.Err()
 }
 
-func (s *filterJava) Map(in *batch.Batch) (engine.Result, error) { return s.filter.Map(in) }
+func (s *filterJava) Map(ctx context.Context, in *batch.Batch) (engine.Result, error) {
+	return s.filter.Map(ctx, in)
+}

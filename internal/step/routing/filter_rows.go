@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"context"
 	"errors"
 
 	"gooseneck/internal/base/batch"
@@ -52,7 +53,7 @@ func (s *filterRows) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 	return in, binder.Err()
 }
 
-func (s *filterRows) Map(in *batch.Batch) (engine.Result, error) {
+func (s *filterRows) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
 	marks, faults := expression.Decide(s.test, in, s.IfNull)
 	if err := expression.FirstError(in, faults); err != nil {
 		return engine.Result{}, err

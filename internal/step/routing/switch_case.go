@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -132,7 +133,7 @@ func (s *switchCase) finder(column batch.Column) func(row int) int {
 	}
 }
 
-func (s *switchCase) Map(in *batch.Batch) (engine.Result, error) {
+func (s *switchCase) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
 	column, err := s.subject.Read(in)
 	if err != nil {
 		return engine.Result{}, err

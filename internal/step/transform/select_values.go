@@ -3,6 +3,7 @@ package transform
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -235,7 +236,7 @@ func transcoding(name string, to value.Type) (batch.Converter, error) {
 	return batch.Each(func(data string) (string, error) { return encoding.NewDecoder().String(data) }), err
 }
 
-func (s *selectValues) Map(in *batch.Batch) (engine.Result, error) {
+func (s *selectValues) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
 	columns := make([]batch.Column, len(s.columns))
 	for i, column := range s.columns {
 		columns[i] = in.Columns[column.source]

@@ -145,7 +145,7 @@ func (s *validate) Prepare(ctx context.Context, port *engine.Port) error {
 	return nil
 }
 
-func (s *validate) Map(in *batch.Batch) (engine.Result, error) {
+func (s *validate) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
 	passes := slices.Repeat([]bool{true}, in.Len)
 	verdicts := make([][]bool, len(s.checks))
 	var faults []batch.Fault
