@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/flow"
 	"gooseneck/internal/base/spill"
 	"gooseneck/internal/base/sqltext"
@@ -28,6 +29,7 @@ type Env struct {
 	Log          *slog.Logger
 	Args         []string
 	Services     Services
+	Files        files.System // the way to all files; read-only in a preview
 	Started      time.Time
 	Budget       *spill.Budget
 	BatchRows    int // how many rows a source should put in a batch

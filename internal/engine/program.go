@@ -158,6 +158,9 @@ func (p *Program) newEnv(n *node, scope *vars.Scope) *Env {
 		Started: p.started, Budget: p.options.Budget, BatchRows: p.options.BatchRows, Workers: p.options.Workers,
 		Services: p.options.Services, Preview: p.preview, HasOutput: p.options.Preview == n.model.Name, node: n,
 	}
+	if p.preview {
+		n.env.Files = n.env.Files.ReadOnly()
+	}
 	return n.env
 }
 

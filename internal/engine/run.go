@@ -234,6 +234,7 @@ func (p *Program) Inspect(ctx context.Context) flow.Problems {
 			continue
 		}
 		n.env.Preview = true
+		n.env.Files = n.env.Files.ReadOnly()
 		where := p.pipeline.At(n.model)
 		where.Missing = true
 		problems.Add(where, errors.Join(n.inspect(ctx), n.close()))
