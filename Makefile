@@ -67,7 +67,7 @@ models: setup
 VERSIONS ?= postgresql-12 postgresql-18 mysql-5.7
 # The ordinary tests do not look here. Under root PostgreSQL runs as another user, who cannot enter root's home folder.
 VERSIONS_DIR ?= $(if $(filter 0,$(shell id -u)),/var/cache/gooseneck,$(TOOLS))/versions
-DATABASE_SUITES := ./internal/db/... ./internal/purge/... ./internal/step/database ./internal/entry/database
+DATABASE_SUITES := ./internal/db/... ./internal/purge/... ./internal/step/database/... ./internal/entry/database
 versions: setup
 	TOOLS="$(VERSIONS_DIR)" scripts/setup versions
 	unset GOOSENECK_TEST_POSTGRES GOOSENECK_TEST_MARIADB GOOSENECK_TEST_MYSQL; failed=; \

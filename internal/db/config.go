@@ -16,4 +16,7 @@ type Config struct {
 	LocalTimes          bool `setting:"advanced" doc:"Reads times as JDBC does: in the machine's zone, and times of day as Date."`
 	FoldNames           bool `setting:"advanced" doc:"Gives a field to the column of its name in lower case, where there is also one in the field's own case."`
 	BooleansAsText      bool `setting:"advanced" doc:"Sends Booleans as Y and N."`
+
+	// ReadOnly is set for the connections of a preview, which must change nothing.
+	ReadOnly bool `setting:"-" json:"-"`
 }

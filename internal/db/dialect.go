@@ -119,6 +119,10 @@ type Traits struct {
 	// MaxStatement is the most bytes that the server takes in one statement, or 0 if that is far more than is ever sent.
 	MaxStatement int
 	Counting     Counting
+	// ReadsForeignKeys means that Relate lists a table's foreign keys. Without them a delete can neither undo nor cascade.
+	ReadsForeignKeys bool
+	// ConcurrentIndexes means that CREATE INDEX takes CONCURRENTLY, except on a partitioned table.
+	ConcurrentIndexes bool
 	// Portable marks a dialect that does not read foreign keys, so it can neither undo nor cascade.
 	Portable bool
 }

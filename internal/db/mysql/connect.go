@@ -202,7 +202,7 @@ func (s *session) readSession(ctx context.Context) error {
 	t := db.Traits{
 		Server: "MySQL " + number, Database: facts[3], Syntax: defaultSyntax, Quote: "`", Marker: func(int) string { return "?" },
 		Lock: " FOR UPDATE", WeakLock: " LOCK IN SHARE MODE", DeleteLimit: true, Savepoints: savepoints, Tuple: tupleOf(facts[0]),
-		Filter: "IF({}, 1, 0)", HasCell: hasCell,
+		Filter: "IF({}, 1, 0)", HasCell: hasCell, ReadsForeignKeys: true,
 		// Past some thousands of ranges, MariaDB gives up on the index.
 		MaxKeys: 10_000, MaxTuples: 1_000,
 		LimitPicksIndex: !s.logsStatements, // a log of statements warns of each LIMIT

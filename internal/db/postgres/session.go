@@ -51,7 +51,7 @@ func (s *session) Traits() db.Traits {
 		Syntax: sqltext.Syntax{Postgres: true, Backslash: s.conn.ParameterStatus("standard_conforming_strings") == "off"},
 		Lock:   " FOR UPDATE", Returning: true, MaxKeys: 20_000, MaxTuples: 20_000, ReturnKey: " RETURNING {}",
 		NextValue: nextValue, Series: " FROM generate_series(1, %d)", Savepoints: db.StandardSavepoints,
-		Tuple: "(", Lateral: true, Filter: "({} OR false)", Counting: db.CountsByTable,
+		Tuple: "(", Lateral: true, Filter: "({} OR false)", Counting: db.CountsByTable, ReadsForeignKeys: true, ConcurrentIndexes: true,
 	}
 }
 

@@ -91,7 +91,7 @@ func (s *session) start(ctx context.Context, path string) error {
 	s.traits = db.Traits{
 		Server: "SQLite " + rows[0][0], Database: filepath.Base(path), Syntax: syntax, Quote: `"`,
 		Marker: func(int) string { return "?" }, Returning: true, MaxKeys: 10_000, MaxTuples: 10_000, ReturnKey: " RETURNING {}",
-		Savepoints: db.StandardSavepoints, Tuple: "(", Filter: "({} OR 0)", Counting: db.CountsByTable,
+		Savepoints: db.StandardSavepoints, Tuple: "(", Filter: "({} OR 0)", Counting: db.CountsByTable, ReadsForeignKeys: true,
 	}
 	return nil
 }

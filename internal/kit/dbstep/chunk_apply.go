@@ -1,0 +1,188 @@
+package dbstep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"gooseneck/internal/base/batch"
+	"gooseneck/internal/db"
+	"gooseneck/internal/engine"
+	"gooseneck/internal/purge"
+)
+
+// How a chunker applies a chunk, and finds its bad rows.
+
+// isOneStatement reports whether the chunk is a whole transaction of packed rows, which needs no BEGIN and COMMIT.
+func (c *chunker) isOneStatement() bool {
+	return c.First == nil && c.chunkRows == c.transactionRows && !slices.ContainsFunc(c.items, func(r Item) bool { return !r.Packed })
+}
+
+func (c *chunker) applyChunk(ctx context.Context) error {
+	fresh := c.release == nil
+	if fresh {
+		c.release = c.lockConn()
+	}
+	if c.ConvertsSerially {
+		if err := c.eachPart(func(b *batch.Batch, items []Item) error { return c.Convert(ctx, b, items) }); err != nil {
+			return err
+		}
+	}
+	defer func() { c.First = nil }()
+	c.committed = false
+	if fresh && c.transacts() && c.isOneStatement() {
+		err := c.attempt(ctx, c.items)
+		if class := db.ClassOf(err); class != db.BadRow && class != db.Retry {
+			c.committed = err == nil
+			if class == db.Lost { // the statement was to commit by itself
+				err = &db.Error{Class: db.InDoubt, Message: "a commit is in doubt: " + err.Error()}
+			}
+			return cmp.Or(err, c.checkLimits(ctx))
+		}
+	}
+	if fresh && c.transacts() {
+		if done, err := c.tryWholeChunk(ctx); done || err != nil {
+			return cmp.Or(err, c.checkLimits(ctx))
+		}
+	} else if fresh && c.First != nil {
+		if err := c.First(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.isolateBadRows(ctx); err != nil {
+		return err
+	}
+	return c.checkLimits(ctx)
+}
+
+func (c *chunker) tolerates() bool { return c.IgnoresBadRows || c.Env.OnError != nil }
+
+// tryWholeChunk begins a transaction and tries the whole chunk with no savepoint. If a row is bad it begins again.
+func (c *chunker) tryWholeChunk(ctx context.Context) (done bool, err error) {
+	// A step's session may hold what a new one would lack, such as a temporary table, so it does not reconnect.
+	retrier := db.Retrier{Retries: stepRetries, Waiting: func(cause error) { c.Env.Log.Warn("trying again: " + cause.Error()) }}
+	for hasBadRow := false; ; {
+		if err = c.Conn.Begin(ctx, db.ReadWrite); err == nil && c.First != nil {
+			err = c.First(ctx)
+		}
+		if err != nil || c.NoRetry || hasBadRow {
+			return false, err
+		}
+		if err = c.attempt(ctx, c.items); err == nil {
+			return true, nil
+		}
+		c.Conn.Rollback(ctx)
+		hasBadRow = db.ClassOf(err) == db.BadRow
+		if hasBadRow {
+			continue
+		}
+		if err := retrier.Recover(ctx, c.Conn, err); err != nil {
+			return true, err
+		}
+	}
+}
+
+// stepRetries is low, since a step waits for a lock as long as the server does.
+const stepRetries = 2
+
+// isolateBadRows applies the good rows of the chunk, and finds the bad ones.
+func (c *chunker) isolateBadRows(ctx context.Context) error {
+	if c.NoRetry && !c.tolerates() {
+		err := c.attempt(ctx, c.items)
+		if err != nil && c.CommitsBeforeBadRow && c.transacts() {
+			err = errors.Join(err, c.Conn.Commit(ctx))
+		}
+		return err
+	}
+	var latest []Item
+	trial := c.Conn.NewTrial()
+	try := func(items []Item) error {
+		latest = items
+		if c.NoSavepoints || c.PoolTx == nil && !c.transacts() {
+			return c.attempt(ctx, items)
+		}
+		return trial.Try(ctx, func() error { return c.attempt(ctx, items) })
+	}
+	size := max(1, len(c.items))
+	if c.NoRetry {
+		size = 1
+	}
+	for items := range slices.Chunk(c.items, size) {
+		if err := db.Halve(items, try, func(_ Item, err error) error { return c.rejectOrFail(ctx, &latest[0], err) }); err != nil {
+			return err
+		}
+	}
+	return trial.End(ctx)
+}
+
+// attempt applies the items that have no fault. Where no rejection is tolerated, one fails the attempt.
+func (c *chunker) attempt(ctx context.Context, items []Item) error {
+	for len(items) > 0 {
+		n := 0
+		for ; n < len(items) && items[n].Fault == nil; n++ {
+			items[n].Outcome = Outcome{}
+		}
+		if n == 0 {
+			items[0].Outcome = Outcome{Rejection: &engine.Rejection{Message: items[0].Fault.Error()}}
+			n = 1
+		} else if err := c.Apply(ctx, items[:n]); err != nil {
+			return err
+		}
+		for i := 0; i < n && !c.tolerates(); i++ {
+			if r := &items[i]; r.Rejection != nil {
+				return &db.Error{Class: db.BadRow, Message: loggable(r.Rejection)}
+			}
+		}
+		items = items[n:]
+	}
+	return nil
+}
+
+func loggable(r *engine.Rejection) string { return cmp.Or(r.Redacted, r.Message) }
+
+// rejectOrFail rejects an item, or else gives the error that ends the step.
+func (c *chunker) rejectOrFail(ctx context.Context, r *Item, err error) error {
+	if c.tolerates() {
+		r.Outcome = Outcome{Rejection: &engine.Rejection{Message: err.Error()}}
+		return nil
+	}
+	before := 0
+	for &c.items[before] != r {
+		before++
+	}
+	err = engine.LocateRow(r.Batch, r.Row, c.read+int64(before)+1, err)
+	if c.Commit == purge.CommitRow && c.transacts() { // the rows before it count as committed one by one
+		if failure := c.Conn.Commit(ctx); failure != nil {
+			return errors.Join(err, failure)
+		}
+		c.count(c.items[:before])
+		c.noteCommit()
+	}
+	return err
+}
+
+// checkLimits keeps a transaction that breaks the error hop's limits from being committed. Its rejected rows still go
+// down the hop, to show why.
+func (c *chunker) checkLimits(ctx context.Context) error {
+	var broken error
+	for i := range c.items {
+		c.read++
+		if c.items[i].Rejection != nil && broken == nil && c.transacts() {
+			c.rejected++
+			if broken = c.Env.CheckErrorLimits(c.rejected, c.read); broken != nil {
+				r := &c.items[i]
+				broken = errors.Join(broken, engine.LocateRow(r.Batch, r.Row, c.read, errors.New(loggable(r.Rejection))))
+			}
+		}
+	}
+	if broken == nil || c.NoRetry && c.Commit == purge.CommitRow {
+		return nil
+	}
+	c.rollBack(ctx)
+	c.release = nil
+	_ = c.eachPart(func(b *batch.Batch, items []Item) error { // it ends in the same complaint
+		return c.port.Reject(ctx, b, c.rejections(items))
+	})
+	return broken
+}

@@ -1,0 +1,157 @@
+package dbstep
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"gooseneck/internal/base/batch"
+	"gooseneck/internal/db"
+	_ "gooseneck/internal/db/all" // the dialects that these steps speak
+	"gooseneck/internal/engine"
+)
+
+// Link is the part of a step's settings that reaches its database. Embedding it makes the step open and close it.
+type Link struct {
+	Connection string `setting:"required" role:"connection" doc:"The name of a connection, or a URL."`
+	Pool       string `setting:"advanced" doc:"Steps that name the same pool share one connection and one transaction, which is committed when the whole run has ended well."`
+
+	Env    *engine.Env `setting:"-"`
+	Conn   *db.Conn    `setting:"-"`
+	PoolTx *db.Shared  `setting:"-"` // the pool's transaction; nil unless the step is in a pool
+
+	connLock    sync.Locker // nil unless other steps need the same connection, or the same file
+	uncommitted uncommitted
+}
+
+// Open connects, or joins the step's pool.
+func (l *Link) Open(ctx context.Context, env *engine.Env) (err error) {
+	l.Env, l.uncommitted.env = env, env
+	config := env.Database(l.Connection)
+	cache := env.Services.Connections
+	if l.Pool == "" || env.Preview {
+		if config.IsFile() && env.RunWrites() {
+			l.connLock = &l.database().fileLock
+		}
+		return l.WithConn(func() error {
+			l.Conn, err = cache.Open(ctx, config)
+			return err
+		})
+	}
+	env.Defer()
+	type pool struct {
+		name   string
+		config db.Config
+	}
+	l.PoolTx, err = engine.Shared(env, pool{l.Pool, config}, func() (*db.Shared, error) {
+		conn, err := cache.Open(ctx, config)
+		if err != nil {
+			return nil, err
+		}
+		shared, err := db.Share(ctx, conn)
+		if err == nil {
+			env.AtEnd(shared.End)
+		}
+		return shared, err
+	})
+	if err == nil {
+		l.Conn, l.connLock = l.PoolTx.Conn, l.PoolTx
+		l.uncommitted.follow(l.PoolTx)
+	}
+	return err
+}
+
+// Close ends the step's own connection. A pool's ends with the run.
+func (l *Link) Close() error {
+	if l.PoolTx != nil {
+		return nil
+	}
+	return l.Conn.Close()
+}
+
+// countOutput counts rows that were inserted. In a pool they are taken off again if its transaction is not committed.
+func (l *Link) countOutput(rows int64) {
+	l.Env.Output.Add(rows)
+	l.uncommitted.output += rows
+}
+
+// CountUpdated is countOutput for rows that were updated or deleted.
+func (l *Link) CountUpdated(rows int64) {
+	l.Env.Updated.Add(rows)
+	l.uncommitted.updated += rows
+}
+
+// NoteWritten follows the emitting of rows whose transaction is still open. If no step takes them, their count says
+// nothing but that they were stored, so it is taken off again with the other counts.
+func (l *Link) NoteWritten(port *engine.Port, rows int) {
+	if !l.Env.HasOutput {
+		l.uncommitted.port = port
+		l.uncommitted.written += rows
+	}
+}
+
+// WithConn runs work with the connection to itself. The work must not wait for a hop, which another step of the pool
+// might have to serve.
+func (l *Link) WithConn(work func() error) error {
+	defer l.lockConn()()
+	return work()
+}
+
+func (l *Link) lockConn() (release func()) {
+	if l.connLock == nil {
+		return func() {}
+	}
+	l.connLock.Lock()
+	return l.connLock.Unlock
+}
+
+// TakesTurns reports whether other steps need the same connection, or the same SQLite file.
+func (l *Link) TakesTurns() bool { return l.connLock != nil }
+
+// NoteQuery records that the step may leave a query open while it waits for a hop.
+func (l *Link) NoteQuery() { l.database().queried.Store(true) }
+
+// IsQueried reports whether any step of the run has called NoteQuery for this database.
+func (l *Link) IsQueried() bool { return l.database().queried.Load() }
+
+// databaseUse is what the steps of a run that use one database know of each other.
+type databaseUse struct {
+	fileLock sync.Mutex  // they queue here, since SQLite's own lock makes them poll and give up
+	queried  atomic.Bool // a query may be left open while its step waits for a hop
+}
+
+func (l *Link) database() *databaseUse {
+	type key string
+	p, _ := engine.Shared(l.Env, key(l.Env.Database(l.Connection).Place()), func() (*databaseUse, error) { return new(databaseUse), nil })
+	return p
+}
+
+// TableRef is the part of a step's settings that names a table.
+type TableRef struct {
+	Catalog string `setting:"advanced" doc:"The database that holds the table. Except in MySQL, it must be the connection's."`
+	Schema  string `doc:"The schema that holds the table. The default is the connection's."`
+	Table   string `setting:"required" doc:"The table. Its case matters only between tables that differ in nothing else."`
+}
+
+func (t TableRef) TableName() db.TableName {
+	return db.TableName{Catalog: t.Catalog, Schema: t.Schema, Name: t.Table}
+}
+
+// AddColumn adds to each batch the column that ask gets with the connection to itself.
+func (l *Link) AddColumn(ctx context.Context, port *engine.Port, ask func(*batch.Batch) (batch.Column, error)) error {
+	for b, err := range port.In.Batches(ctx) {
+		var added batch.Column
+		if err == nil {
+			release := l.lockConn()
+			added, err = ask(b)
+			release()
+		}
+		if err == nil {
+			err = port.Emit(ctx, b.Append(added))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

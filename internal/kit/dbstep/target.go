@@ -1,0 +1,255 @@
+package dbstep
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/value"
+	"gooseneck/internal/db"
+	"gooseneck/internal/engine"
+)
+
+// Target is a layout that has met its table.
+type Target struct {
+	*Link
+	Match        db.Match
+	Columns      []db.Column                      // one for each value
+	AfterConvert func(*batch.Batch, []Item) error // a step's own part of converting, or nil
+
+	KeyRefs, ValueRefs []batch.Ref
+	keyConverters      []db.KeyConverter
+	ValueConverters    []db.ValueConverter
+	valueChecks        []db.ValueCheck // each may be nil
+}
+
+// FindColumn finds a column, to be read in the form in which it is written.
+func FindColumn(table *db.Table, name string) (db.Column, error) {
+	c, err := table.Column(name)
+	if err != nil {
+		return db.Column{}, err
+	}
+	found := *c
+	if found.Kind == db.KindTimestamp {
+		found.Read = ""
+	}
+	return found, nil
+}
+
+func (l *Link) NewTarget(table *db.Table, given Layout) (*Target, error) {
+	t := &Target{Link: l, Match: db.Match{Table: table}}
+	for _, key := range given.Keys {
+		if err := t.addKey(given.In, key); err != nil {
+			return nil, err
+		}
+	}
+	for _, v := range given.Values {
+		if lower := strings.ToLower(v.Column); v.implied && l.Conn.Config.FoldNames && slices.Contains(table.ColumnNames(), lower) {
+			v.Column, v.Field = lower, v.Column
+		}
+		c, err := FindColumn(table, v.Column)
+		if err != nil {
+			return nil, err
+		}
+		if !given.AllowsRepeats && slices.ContainsFunc(t.Columns, func(other db.Column) bool { return other.Name == c.Name }) {
+			return nil, fmt.Errorf("column %s is given two values; keep one", c.Name)
+		}
+		ref, err := l.Env.Field(given.In, v.FieldName())
+		if err != nil {
+			return nil, err
+		}
+		t.readAsWritten(&c, ref.Field)
+		stored := &c
+		// To Kettle, a Date of precision 1 is a day.
+		if isDay := ref.Field.Type == value.Date && ref.Field.Precision == 1 && l.Conn.Config.LocalTimes; isDay || v.DateOnly && ref.Field.Type.IsTime() {
+			stored = &db.Column{Kind: db.KindDate}
+		} else if given.FullPrecision {
+			ref.Field.Precision = -1
+		}
+		convert, err := l.Conn.NewValueConverter(ref.Field, stored)
+		if err != nil {
+			return nil, err
+		}
+		t.Columns = append(t.Columns, c)
+		t.ValueRefs = append(t.ValueRefs, ref)
+		t.ValueConverters = append(t.ValueConverters, convert)
+		t.valueChecks = append(t.valueChecks, l.Conn.NewValueCheck(ref.Field, stored))
+	}
+	return t, nil
+}
+
+// readAsWritten makes MySQL's TIMESTAMP be read as an instant if a field writes it as one.
+func (t *Target) readAsWritten(c *db.Column, f value.Field) {
+	if own, err := t.Match.Table.Column(c.Name); err == nil && f.Type.IsTime() && t.Conn.HoldsInstants(c) {
+		c.Read = own.Read
+	}
+}
+
+func (t *Target) addKey(in value.Fields, key Criterion) error {
+	c, err := FindColumn(t.Match.Table, key.Column)
+	if err != nil {
+		return err
+	}
+	condition := db.Condition(key.Condition)
+	term := db.NewTerm(c, condition)
+	if condition == db.EqualOrNull {
+		term = db.NewTerm(c, db.Equal)
+	}
+	for _, name := range key.fields() {
+		ref, err := t.Env.Field(in, name)
+		if err != nil {
+			return err
+		}
+		convert, err := t.Conn.NewKeyConverter(ref.Field, term, t.Env.Conventions)
+		if err != nil {
+			return err
+		}
+		t.KeyRefs = append(t.KeyRefs, ref)
+		t.keyConverters = append(t.keyConverters, convert)
+	}
+	term.Condition = condition
+	t.Match.Terms = append(t.Match.Terms, term)
+	return nil
+}
+
+// Convert gives each item its key and its values, or a fault.
+func (t *Target) Convert(_ context.Context, b *batch.Batch, items []Item) error {
+	note := func(ref batch.Ref, faults []batch.Fault) {
+		for _, fault := range faults {
+			items[fault.Row].Fault = fmt.Errorf("field %q: %w", ref.Field.Name, fault.Err)
+		}
+	}
+	var cells []*batch.Strings
+	for i, ref := range t.KeyRefs {
+		values, faults := ref.Try(b)
+		note(ref, faults)
+		if texts, isText := values.(*batch.Strings); isText && ref.Field.Type == value.String && !ref.Field.Trim.IsNone() {
+			values, _ = batch.Each(func(text string) (string, error) { return ref.Field.Trim.Apply(text), nil })(texts)
+		}
+		keys, faults := t.keyConverters[i](values)
+		note(ref, faults)
+		cells = append(cells, keys)
+	}
+	for i, ref := range t.ValueRefs {
+		values, faults := ref.Try(b)
+		note(ref, faults)
+		if check := t.valueChecks[i]; check != nil {
+			note(ref, check(values))
+		}
+		cells = append(cells, t.ValueConverters[i](values))
+	}
+	for i, row := range db.Rows(b.Len, cells) {
+		items[i].Key = row[:len(t.KeyRefs)]
+		items[i].Values = row[len(t.KeyRefs):]
+	}
+	if t.AfterConvert != nil {
+		return t.AfterConvert(b, items)
+	}
+	return nil
+}
+
+// SameValue reports whether a stored cell has the value of a new one.
+func (t *Target) SameValue(c *db.Column, stored, given []byte) bool {
+	if t.Env.Conventions.EmptyIsNull && len(stored) == 0 && len(given) == 0 {
+		return true
+	}
+	return t.Conn.Same(c, stored, given)
+}
+
+// HoldsKey reports whether a row that is written with an item's values is found by its key, and by no other.
+// The values are those of the columns at the given places.
+func (t *Target) HoldsKey(r *Item, places []int) bool {
+	for i, place := range places {
+		if place < 0 {
+			continue
+		}
+		c, cell := &t.Columns[place], r.Values[place]
+		if !t.Conn.Same(c, r.Key[i], cell) || c.Serial && (cell == nil || string(cell) == "0") {
+			return false
+		}
+	}
+	return true
+}
+
+// StoresOwnKey tells the items whose effect can be foreseen, where the first values are the key's own.
+func (t *Target) StoresOwnKey() func(*Item) bool {
+	foreseeable := t.Match.CanGroup() && !t.Match.Table.IsReactive()
+	places := make([]int, len(t.KeyRefs))
+	for i := range places {
+		places[i] = i
+	}
+	return func(r *Item) bool { return foreseeable && t.HoldsKey(r, places) }
+}
+
+// Group is items that are dealt with together, with those of one key marked as one member.
+type Group struct {
+	Items   []Item
+	Members []int // -1 for a key that matches nothing
+	Keys    []db.Row
+}
+
+// InGroups sorts items into members, as many at a time as it can. One that is not sociable is a group by itself.
+func (t *Target) InGroups(ctx context.Context, items []Item, sociable func(*Item) bool, do func(Group) error) (err error) {
+	keys := make([]db.Row, len(items))
+	for i := range items {
+		keys[i] = items[i].Key
+	}
+	for run := 0; len(items) > 0 && err == nil; {
+		for run < len(items) && sociable(&items[run]) {
+			run++
+		}
+		var g Group
+		if g.Members, g.Keys, err = t.Conn.Members(ctx, t.Match, keys[:max(run, 1)]); err == nil {
+			n := len(g.Members)
+			g.Items = items[:n]
+			items = items[n:]
+			keys = keys[n:]
+			run = max(0, run-n)
+			err = do(g)
+		}
+	}
+	return err
+}
+
+func AlwaysGroup(*Item) bool { return true }
+func NeverGroup(*Item) bool  { return false }
+
+// Send sends changes, except in a preview.
+func (l *Link) Send(ctx context.Context, changes *db.Changes) error {
+	if l.Env.Preview {
+		*changes = db.Changes{}
+		return nil
+	}
+	return l.Conn.Send(ctx, changes)
+}
+
+// BindText binds a field, to be read as text.
+func BindText(env *engine.Env, in value.Fields, name string) (func(*batch.Batch) (*batch.Strings, error), error) {
+	ref, err := env.Field(in, name)
+	if err != nil {
+		return nil, err
+	}
+	format, err := batch.NewFormatter(ref.Field, env.Conventions)
+	return func(b *batch.Batch) (*batch.Strings, error) {
+		values, err := ref.Read(b)
+		if err != nil {
+			return nil, err
+		}
+		return format.Texts(values), nil
+	}, err
+}
+
+// DescribeKey shows an item's key in a message.
+func (t *Target) DescribeKey(r *Item) string {
+	var parts []string
+	for i, cell := range r.Key {
+		shown := "null"
+		if cell != nil {
+			shown = value.Quote(t.Conn.Display(&db.Column{}, cell))
+		}
+		parts = append(parts, t.KeyRefs[i].Field.Name+" "+shown)
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,347 @@
+// Package deletion holds the Delete step, which feeds a pipeline's rows to package purge.
+package deletion
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/files"
+	"gooseneck/internal/base/value"
+	"gooseneck/internal/db"
+	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/dbstep"
+	"gooseneck/internal/load/kettle"
+	"gooseneck/internal/purge"
+	"gooseneck/internal/purge/record"
+)
+
+func init() {
+	engine.Register(engine.Spec{
+		Type: "delete", Title: "Delete", Category: "Output", Gate: true, Rejects: true, Writes: true,
+		Doc: "Deletes the rows of a table that match the incoming keys, and then passes the incoming rows on. Nothing is " +
+			"deleted until all keys are read and every step that can finish first has ended well. See [deleting](deleting.md).",
+		Example: `
+- name: keys
+  data_grid: {fields: [id], rows: [[7], [12]]}
+- name: purge
+  delete: {connection: 'sqlite:shop.db', table: customer, keys: [id], status_field: outcome}`,
+		New: func() engine.Step { return new(deleteStep) },
+	})
+	kettle.RegisterStep("Delete", "delete", func(m *kettle.Map) {
+		m.Connection("connection")
+		m.Identifier("schema", "lookup/schema")
+		m.Identifier("table", "lookup/table")
+		m.List("keys", "lookup/key", func(key *kettle.Map) {
+			var condition db.Condition
+			if err := condition.UnmarshalText([]byte(cmp.Or(key.Get("condition"), "="))); err != nil {
+				key.Refuse("condition", "")
+			}
+			key.Column("column", "field")
+			key.Set("condition", condition.Name())
+			for _, names := range [][2]string{{"field", "name"}, {"to", "name2"}}[:condition.Values()] {
+				key.Literal(names[0], names[1])
+			}
+			key.Cosmetic("name", "name2")
+		})
+		if m.Settings().Get("keys") == nil {
+			m.Refuse("lookup/key", "name at least one column to compare")
+		}
+		m.TextOr("commit", "commit", "row")
+		m.Set("row_by_row", true)
+		m.Set("undo", "${GOOSENECK_UNDO:-false}")
+		m.Set("lock_wait", "1m")
+	})
+}
+
+type deleteStep struct {
+	dbstep.Link
+	dbstep.TableRef
+	purge.Job
+	ThrottleConnection string `setting:"advanced" role:"connection" doc:"Where throttle_query runs, such as a replica. The default is the step's own connection."`
+	StatusField        string `doc:"Adds a field with each row's outcome: deleted, not found, duplicate or error."`
+	ReasonField        string `setting:"advanced" doc:"Adds a field that says why a key was rejected."`
+
+	in value.Fields
+	ledger
+}
+
+func (s *deleteStep) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
+	s.in = in
+	if err := s.Check(s.Pool != ""); err != nil {
+		return nil, err
+	}
+	for _, key := range s.Keys {
+		for _, name := range key.Fields() {
+			if _, err := in.Find(name); err != nil && env.HasInput {
+				return nil, fmt.Errorf("key %s: %w", key.Column, err)
+			}
+		}
+	}
+	if _, err := env.ExpandSQL(s.Where, env.Database(s.Connection).Syntax()); err != nil {
+		return nil, err
+	}
+	var added value.Fields
+	for _, name := range []string{s.StatusField, s.ReasonField} {
+		if name != "" {
+			added = append(added, value.NewField(name, value.String))
+		}
+	}
+	return in.With(added...), nil
+}
+
+// Erases implements engine.Eraser.
+func (s *deleteStep) Erases() bool { return !s.Undo }
+
+// Repeatable holds for a delete that had not begun. One that had is resumed, not repeated.
+func (*deleteStep) Repeatable() bool { return true }
+
+func (s *deleteStep) Open(ctx context.Context, env *engine.Env) error {
+	s.open(env)
+	if s.delete != nil {
+		s.Env = env
+		return nil
+	}
+	deletesOf(env).Store(env.Name, s)
+	return s.Link.Open(ctx, env)
+}
+
+func (s *deleteStep) Inspect(ctx context.Context) (value.Fields, error) {
+	return nil, errors.Join(s.prepare(ctx), s.delete.Close())
+}
+
+func (s *deleteStep) prepare(ctx context.Context) (err error) {
+	return s.WithConn(func() error {
+		s.delete, err = s.newDelete(ctx, s.Conn, s.in, s.PoolTx != nil)
+		return err
+	})
+}
+
+func (s *deleteStep) newDelete(ctx context.Context, conn *db.Conn, in value.Fields, pooled bool) (_ *purge.Delete, err error) {
+	setup := purge.Setup{
+		Job: s.Job, Step: s.Env.Name, Table: s.TableName(), Fields: in, Conventions: s.Env.Conventions,
+		WantsOutcomes: s.StatusField != "", Pooled: pooled, Source: s.source(s.Env),
+	}
+	job := &setup.Job
+	if job.MaxErrors == nil && s.Env.OnError == nil {
+		job.MaxErrors = new(int64(0))
+	}
+	throttle := conn.Config
+	if s.ThrottleConnection != "" {
+		throttle = s.Env.Database(s.ThrottleConnection)
+		setup.ThrottleDatabase = &throttle
+	}
+	if job.ThrottleQuery, err = s.Env.ExpandSQL(job.ThrottleQuery, throttle.Syntax()); err != nil {
+		return nil, err
+	}
+	if job.PauseFile != "" {
+		if job.PauseFile, err = files.Path(job.PauseFile); err != nil {
+			return nil, err
+		}
+		if job.PauseFile, err = filepath.Abs(job.PauseFile); err != nil {
+			return nil, err
+		}
+	}
+	if job.Where, err = s.Env.ExpandSQL(job.Where, conn.Traits().Syntax); err != nil {
+		return nil, err
+	}
+	return purge.New(ctx, conn, setup, s.surroundings())
+}
+
+func (s *deleteStep) surroundings() purge.Surroundings {
+	return purge.Surroundings{Log: s.Env.Log, Budget: s.Env.Budget, Vars: s.Env.Vars, Progress: func(activity string, done, total int64) {
+		s.Env.SetProgress(engine.Progress{Activity: activity, Done: done, Total: total})
+	}}
+}
+
+// takeUp finishes a delete from its journal, on the step's own connections, since no password is stored.
+func (s *deleteStep) takeUp(ctx context.Context, stored *record.Delete) error {
+	setup, err := purge.StoredSetup(stored)
+	if err != nil {
+		return err
+	}
+	if began, now := stored.Database.Place(), s.Conn.Config.Place(); began != now && stored.Server == nil { // else Reopen asks the server
+		return fmt.Errorf("the delete began in %s, and its connection now leads to %s", began, now)
+	}
+	if setup.ThrottleDatabase != nil {
+		setup.ThrottleDatabase = new(s.Env.Database(s.ThrottleConnection))
+	}
+	if s.delete, err = purge.Reopen(ctx, s.Conn, stored, setup, purge.Decisions{}, s.surroundings()); err != nil {
+		return err
+	}
+	s.begun = true
+	if err := s.delete.CheckResumable(); err != nil {
+		return err
+	}
+	return s.delete.Execute(ctx)
+}
+
+func (s *deleteStep) Run(ctx context.Context, port *engine.Port) error {
+	if s.delete != nil {
+		return s.passOn(ctx, port)
+	}
+	s.closeAtEnd(s.Env, s.PoolTx)
+	if stored := s.supervisor.Interrupted[s.Env.Name]; stored != nil && s.Env.IsReplayed() {
+		if err := s.WithConn(func() error { return s.takeUp(ctx, stored) }); err != nil {
+			return err
+		}
+		return s.passOn(ctx, port)
+	}
+	if err := s.gather(ctx, port); err != nil {
+		return err
+	}
+	if err := port.Gathered(ctx); err != nil || s.delete == nil {
+		return err
+	}
+	if err := s.judge(ctx); err != nil {
+		return err
+	}
+	if err := port.Judged(ctx); err != nil {
+		return err
+	}
+	if err := s.WithConn(func() error { return s.execute(ctx) }); err != nil {
+		return err
+	}
+	return s.passOn(ctx, port)
+}
+
+// gather looks at the table only when a row has come, since an earlier step may create it.
+func (s *deleteStep) gather(ctx context.Context, port *engine.Port) error {
+	var rows int64
+	for b, err := range port.In.Batches(ctx) {
+		if err == nil && s.delete == nil {
+			err = s.prepare(ctx)
+		}
+		if err == nil {
+			rows, err = rows+int64(b.Len), s.delete.Add(b)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if s.delete == nil {
+		if s.RowByRow { // with no row, there is no statement to go wrong
+			return nil
+		}
+		if err := s.prepare(ctx); err != nil {
+			return err
+		}
+	}
+	if limits := s.Env.OnError; limits != nil { // they must stop the delete, not be found broken after it
+		if limits.MaxErrors > 0 {
+			s.delete.Limit(limits.MaxErrors)
+		}
+		if limits.MaxPercent > 0 && rows >= limits.MinRows {
+			s.delete.Limit(limits.MaxPercent * rows / 100)
+		}
+	}
+	return s.delete.Seal()
+}
+
+func (s *deleteStep) pretends() bool { return s.Env.Preview || s.supervisor.DryRun }
+
+// judge applies the guards, or in a dry run reports the plan. It asks for the plan to be accepted, if someone is there.
+func (s *deleteStep) judge(ctx context.Context) error {
+	var plan *purge.Plan
+	err := s.WithConn(func() (err error) {
+		if !s.pretends() && s.supervisor.Confirm == nil {
+			return s.delete.Judge(ctx)
+		}
+		plan, err = s.delete.Plan(ctx, s.pretends())
+		return err
+	})
+	if plan != nil && (s.pretends() || err != nil) {
+		s.Env.Report(plan)
+	}
+	if err != nil || s.pretends() {
+		return err
+	}
+	if err := s.judgeFollowers(ctx); err != nil || plan == nil {
+		return err
+	}
+	s.delete.Accept(plan)
+	return s.supervisor.Confirm(plan)
+}
+
+func (s *deleteStep) execute(ctx context.Context) error {
+	if s.pretends() {
+		return nil
+	}
+	if err := s.begin(s.Env); err != nil {
+		return err
+	}
+	if s.PoolTx != nil {
+		return s.delete.ExecuteShared(ctx, s.PoolTx)
+	}
+	return s.delete.Execute(ctx)
+}
+
+func (s *deleteStep) passOn(ctx context.Context, port *engine.Port) error {
+	if receipt := s.delete.Receipt(); receipt.KeysRejected == 0 && !port.IsHeard() {
+		s.countDeleted(receipt.KeysRead)
+		port.CountWritten(int(receipt.KeysRead))
+		s.NoteWritten(port, int(receipt.KeysRead))
+		return nil
+	}
+	if s.begun && s.Env.HasOutput {
+		if err := s.delete.Passing(); err != nil {
+			return err
+		}
+	}
+	for result, err := range s.delete.Results() {
+		if err != nil {
+			return err
+		}
+		failed := make([]bool, result.Len)
+		var rejections []engine.Rejection
+		for row, outcome := range result.Outcomes {
+			if failed[row] = outcome == purge.Failed; failed[row] {
+				rejections = append(rejections, engine.Rejection{Row: row, Message: result.Reasons[row], Code: "DEL001"})
+			}
+		}
+		s.countDeleted(int64(result.Len - len(rejections)))
+		out := s.withOutcomes(result)
+		if s.Env.OnError != nil {
+			err = port.Reject(ctx, result.Batch, rejections)
+		} else {
+			port.CountRejected(len(rejections))
+		}
+		if s.Env.OnError != nil || s.StatusField == "" { // otherwise the status tells them apart
+			out = out.Filter(failed, false)
+		}
+		if err = cmp.Or(err, port.Emit(ctx, out)); err != nil {
+			return err
+		}
+		s.NoteWritten(port, out.Len)
+	}
+	return nil
+}
+
+// countDeleted counts incoming rows as updated, as Kettle does.
+func (s *deleteStep) countDeleted(rows int64) {
+	if !s.pretends() {
+		s.CountUpdated(rows)
+	}
+}
+
+func (s *deleteStep) withOutcomes(result purge.Result) *batch.Batch {
+	out := result.Batch
+	if s.StatusField != "" {
+		statuses := make([]string, result.Len)
+		for row, outcome := range result.Outcomes {
+			statuses[row] = outcome.String()
+		}
+		out = out.Append(batch.Of(statuses...))
+	}
+	if s.ReasonField != "" {
+		reasons := batch.Nulls(value.String, result.Len).(*batch.Strings)
+		for row, reason := range result.Reasons {
+			reasons.Values[row], reasons.Nulls[row] = reason, false
+		}
+		out = out.Append(reasons)
+	}
+	return out
+}

@@ -1,0 +1,216 @@
+// Package execute holds the steps that run the user's own SQL statements and procedures.
+package execute
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/value"
+	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/dbstep"
+	"gooseneck/internal/load/kettle"
+	"gooseneck/internal/purge"
+)
+
+func init() {
+	engine.Register(engine.Spec{
+		Type: "execute_sql", Title: "Execute SQL", Category: "Output", Writes: true, Rejects: true, SeedRow: true,
+		Doc: "Runs a script once, before any step moves a row, and gives one row with the counts. With `each_row` it runs the " +
+			"script for each incoming row instead. Each statement commits by itself.",
+		Example: `
+- csv_input: {file: payments.csv}
+- execute_sql:
+    connection: sqlite:shop.db
+    each_row: true
+    sql: update account set balance = balance + ? where id = ?
+    parameters: [amount, account]`,
+		New: func() engine.Step { return new(executeSQL) },
+	})
+	kettle.RegisterStep("ExecSQL", "execute_sql", func(m *kettle.Map) {
+		m.Connection("connection")
+		dbstep.ReadSQL(m, "replace_variables")
+		m.Flag("one_statement", "single_statement")
+		readCounts(m)
+		m.Cosmetic("arguments", "set_params", "quoteString")
+		if !m.On("execute_each_row") {
+			return
+		}
+		m.Set("each_row", true)
+		m.Literals("parameters", "arguments/argument", "name")
+		if !m.On("set_params") && m.Has("arguments/argument") {
+			m.Set("markers", map[bool]string{true: "quote", false: "paste"}[m.On("quoteString")])
+		}
+	})
+}
+
+type markerUse string
+
+// Choices lists the ways to fill markers.
+func (markerUse) Choices() []string { return []string{"bind", "quote", "paste"} }
+
+type executeSQL struct {
+	dbstep.Link
+	SQL        string    `role:"sql" doc:"The statements, with semicolons between them."`
+	EachRow    bool      `doc:"Runs them for each incoming row."`
+	Parameters []string  `role:"field" doc:"The fields that fill the ? markers, in order."`
+	Markers    markerUse `setting:"advanced" default:"bind" doc:"bind sends the fields as values. paste writes their text into the SQL, inside quotes too, and quote also puts quotes around a String."`
+	Scripting
+
+	arguments dbstep.Arguments
+	texts     []func(*batch.Batch) (*batch.Strings, error)
+	script    string
+	counts    dbstep.VerbCounts
+}
+
+func (s *executeSQL) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err error) {
+	if _, err := env.ExpandSQL(s.SQL, env.Database(s.Connection).Syntax()); err != nil {
+		return nil, err
+	}
+	if !s.EachRow && s.Parameters != nil {
+		return nil, errors.New("parameters needs each_row")
+	} else if !s.EachRow {
+		return s.withCounts(nil), nil
+	} else if err := env.Vars.MayRunData(); err != nil && s.Markers != "bind" {
+		return nil, err
+	}
+	s.arguments, err = s.BindArguments(env, in, s.Parameters)
+	s.texts = make([]func(*batch.Batch) (*batch.Strings, error), len(s.Parameters))
+	for i := 0; i < len(s.texts) && err == nil; i++ {
+		s.texts[i], err = dbstep.BindText(env, in, s.Parameters[i])
+	}
+	return s.withCounts(in), err
+}
+
+func (s *executeSQL) ActsAtOnce() bool { return !s.EachRow }
+
+func (s *executeSQL) Open(ctx context.Context, env *engine.Env) error {
+	if err := s.Link.Open(ctx, env); err != nil {
+		return err
+	}
+	return s.WithConn(func() (err error) {
+		if s.script, err = env.ExpandSQL(s.SQL, s.Conn.Traits().Syntax); err == nil && !s.EachRow && !env.Preview {
+			err = s.runScript(ctx, &s.Link, s.script, &s.counts)
+		}
+		return err
+	})
+}
+
+func (s *executeSQL) Run(ctx context.Context, port *engine.Port) error {
+	if !s.EachRow {
+		out, _ := s.addCounts(batch.New(1), []dbstep.Item{{Details: &dbstep.Details{Counts: s.counts}}})
+		return port.Emit(ctx, out)
+	}
+	var t *dbstep.Task
+	err := s.WithConn(func() error {
+		t = statementTask(&s.Link, "ExecSQL001", true)
+		if s.Markers == "bind" {
+			return s.bound(t)
+		}
+		return s.pasted(t)
+	})
+	if err != nil {
+		return err
+	}
+	t.Output = s.addCounts
+	return s.RunTask(ctx, port, t)
+}
+
+// boundStatement takes the arguments from first to end-1.
+type boundStatement struct {
+	sql, verb  string
+	first, end int
+}
+
+func (s *executeSQL) bound(t *dbstep.Task) error {
+	traits := s.Conn.Traits()
+	total := 0
+	eachTakesAll := true
+	var statements []boundStatement
+	for _, sql := range s.statements(s.script, traits.Syntax) {
+		statement := boundStatement{sql: sql, verb: traits.Syntax.Verb(sql), first: total}
+		n := 0
+		if s.Parameters != nil {
+			statement.sql, n = traits.Syntax.ReplaceMarkers(sql, traits.Marker)
+		}
+		total = total + n
+		eachTakesAll = eachTakesAll && n == len(s.Parameters)
+		statement.end = total
+		statements = append(statements, statement)
+	}
+	if eachTakesAll {
+		for i := range statements {
+			statements[i].first = 0
+			statements[i].end = len(s.Parameters)
+		}
+	} else if total != len(s.Parameters) {
+		return dbstep.MarkerCountError(total, len(s.Parameters))
+	}
+	t.Convert = s.arguments.Convert
+	t.Apply = func(ctx context.Context, items []dbstep.Item) error {
+		return eachItem(&s.Link, items, func(r *dbstep.Item) (err error) {
+			for i := 0; i < len(statements) && err == nil; i++ {
+				statement := statements[i]
+				err = runCounted(ctx, s.Conn, statement.sql, statement.verb, r.Args[statement.first:statement.end], &r.Counts)
+			}
+			return err
+		})
+	}
+	// One plain statement can be sent for many rows in one transaction. Should it fail, the rows before are done again.
+	if len(statements) == 1 && slices.Contains([]string{"INSERT", "UPDATE", "DELETE"}, statements[0].verb) && s.Env.OnError == nil && !s.Env.Preview {
+		t.Commit, t.Autocommit = purge.CommitRow, false
+		if traits.Syntax.MySQL { // where the table might not roll back
+			t.CommitsBeforeBadRow = true
+			return nil
+		}
+		t.NoRetry, t.NoSavepoints = false, false
+		t.Apply = func(ctx context.Context, items []dbstep.Item) error { return s.pipeline(ctx, statements[0], items) }
+	}
+	return nil
+}
+
+func (s *executeSQL) pipeline(ctx context.Context, statement boundStatement, items []dbstep.Item) error {
+	for i := range items {
+		items[i].Counts = dbstep.VerbCounts{}
+	}
+	return dbstep.AsBadRow(s.Conn.RunEach(ctx, statement.sql, argumentLists(items), nil, func(changed int64) error {
+		items[0].Counts.Add(statement.verb, changed)
+		items = items[1:]
+		return nil
+	}))
+}
+
+func (s *executeSQL) pasted(t *dbstep.Task) error {
+	syntax := s.Conn.Traits().Syntax
+	script := newTemplate(s.script, syntax)
+	if len(script.spans) > len(s.Parameters) {
+		return dbstep.MarkerCountError(len(script.spans), len(s.Parameters))
+	}
+	quote := func(i int, text string) string {
+		if s.Markers == "quote" && s.arguments.Refs[i].Field.Type == value.String {
+			return syntax.Quote(text)
+		}
+		return text
+	}
+	t.Convert = func(_ context.Context, b *batch.Batch, items []dbstep.Item) (err error) {
+		columns := make([]*batch.Strings, len(s.texts))
+		texts := make([]string, len(s.texts))
+		for i := 0; i < len(columns) && err == nil; i++ {
+			columns[i], err = s.texts[i](b)
+		}
+		for row := 0; row < b.Len && err == nil; row++ {
+			for i, column := range columns {
+				texts[i] = s.arguments.Refs[i].Field.Trim.Apply(column.Values[row])
+			}
+			items[row].Text, items[row].Fault = script.fill(texts, quote)
+		}
+		return err
+	}
+	t.Apply = func(ctx context.Context, items []dbstep.Item) error {
+		return eachItem(&s.Link, items, func(r *dbstep.Item) error {
+			return s.runScript(ctx, &s.Link, r.Text, &r.Counts)
+		})
+	}
+	return nil
+}

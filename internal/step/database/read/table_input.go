@@ -1,0 +1,238 @@
+// Package read holds the steps that query a database, or look rows up in it.
+package read
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/value"
+	"gooseneck/internal/db"
+	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/dbstep"
+	"gooseneck/internal/load/kettle"
+)
+
+func init() {
+	engine.Register(engine.Spec{
+		Type: "table_input", Title: "Table input", Category: "Input", Source: true, MakesEmpty: true,
+		Doc: "Runs a query and gives its rows. A variable inside quotes is always text; outside them it may be a number, " +
+			"a name or a list of literals, unless its parameter has `type: sql`.",
+		Example: `
+- name: customers
+  table_input:
+    connection: sqlite:shop.db
+    sql: select id, email from customer where country like '${COUNTRY:-Mexico}'`,
+		New: func() engine.Step { return new(tableInput) },
+	})
+	kettle.RegisterStep("TableInput", "table_input", func(m *kettle.Map) {
+		m.Connection("connection")
+		dbstep.ReadSQL(m, "variables_active")
+		m.Int("limit", "limit", 0)
+		m.Step("parameters_from", "lookup")
+		m.Flag("each_row", "execute_each_row")
+		m.Cosmetic("lazy_conversion_active", "cached_row_meta_active", "row-meta")
+	})
+}
+
+type tableInput struct {
+	dbstep.Link
+	SQL            string `setting:"required" role:"sql" doc:"The query."`
+	ParametersFrom string `role:"input" doc:"The step whose fields fill the query's ? markers, by position."`
+	EachRow        bool   `doc:"Runs the query once for each row of that step. Otherwise all its rows fill one query, end to end."`
+	Limit          int64  `doc:"The most rows to take from each run of the query. 0 is no limit."`
+
+	arguments dbstep.Arguments
+	query     string
+	markers   int
+}
+
+func (s *tableInput) Bind(env *engine.Env, _ value.Fields) (value.Fields, error) {
+	config := env.Database(s.Connection)
+	if _, err := env.ExpandSQL(s.SQL, config.Syntax()); err != nil {
+		return nil, err
+	}
+	if s.ParametersFrom == "" {
+		return nil, engine.ErrFieldsAtRunTime
+	}
+	refs, err := batch.Refs(env.SideFields(s.ParametersFrom), env.Conventions)
+	if err == nil {
+		s.arguments, err = dbstep.NewArguments(config, refs)
+	}
+	return nil, cmp.Or(err, engine.ErrFieldsAtRunTime)
+}
+
+func (s *tableInput) Open(ctx context.Context, env *engine.Env) error {
+	err := s.Link.Open(ctx, env)
+	s.NoteQuery()
+	return err
+}
+
+// prepare writes the query in the session's own syntax.
+func (s *tableInput) prepare() (err error) {
+	traits := s.Conn.Traits()
+	if s.query, err = s.Env.ExpandSQL(s.SQL, traits.Syntax); err == nil && s.ParametersFrom != "" {
+		s.query, s.markers = traits.Syntax.ReplaceMarkers(s.query, traits.Marker)
+	}
+	return err
+}
+
+func (s *tableInput) Inspect(ctx context.Context) (value.Fields, error) {
+	if err := s.begin(ctx); err != nil {
+		return nil, err
+	}
+	columns, err := s.Conn.Shape(ctx, s.query, s.markers)
+	return db.FieldsOf(columns), err
+}
+
+// begin keeps a preview from changing anything, as a query that calls a function could.
+func (s *tableInput) begin(ctx context.Context) error {
+	if err := s.WithConn(s.prepare); err != nil || !s.Env.Preview {
+		return err
+	}
+	return s.Conn.Begin(ctx, db.ReadOnly)
+}
+
+func (s *tableInput) Run(ctx context.Context, port *engine.Port) (err error) {
+	if err := s.begin(ctx); err != nil {
+		return err
+	}
+	q := &queryRun{tableInput: s, port: port, held: dbstep.NewHeldRows(s.Env.Budget)}
+	q.Collector = db.Collector{BatchRows: s.Env.BatchRows, Declare: q.declare, Emit: func(b *batch.Batch) error {
+		s.Env.Input.Add(int64(b.Len))
+		if q.holds {
+			return q.held.Add(b, nil, nil)
+		}
+		return port.Emit(ctx, b)
+	}}
+	defer q.held.Close()
+	switch {
+	case s.ParametersFrom == "" && s.EachRow: // as in Kettle: there is no row to run it for
+	case s.ParametersFrom == "":
+		err = q.run(ctx, [][]any{nil})
+	case s.EachRow:
+		err = q.runForEach(ctx)
+	default:
+		err = q.runForAll(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return q.finish(ctx)
+}
+
+// queryRun is a run of the step, and the reader of its queries' results.
+type queryRun struct {
+	*tableInput
+	db.Collector
+	port     *engine.Port
+	declared bool
+	// Rows are held while others need the connection, or could be waiting for a lock that this step has.
+	held     dbstep.HeldRows
+	holds    bool
+	taken    int64 // of the result that is being read
+	rowsKept int   // rows, since the step last counted them
+}
+
+func (q *queryRun) declare(fields value.Fields) error {
+	q.declared = true
+	return q.port.Declare(fields)
+}
+
+// runForEach sends more queries at a time while their results stay small.
+func (q *queryRun) runForEach(ctx context.Context) error {
+	const smallResults = 50_000 // rows
+	// Queries that are sent together fail together, which must not undo a statement that writes.
+	size := 1
+	onlyReads := q.Conn.Config.Syntax().Verb(q.query) == "SELECT"
+	for b, err := range q.port.Side(q.ParametersFrom).Batches(ctx) {
+		var lists [][]any
+		if err == nil {
+			lists, err = q.arguments.Lists(b)
+		}
+		for err == nil && len(lists) > 0 {
+			n := min(size, len(lists))
+			q.rowsKept = 0
+			err, lists = q.run(ctx, lists[:n]), lists[n:]
+			if onlyReads {
+				size = max(1, min(4*size, q.Env.BatchRows, n*smallResults/max(1, q.rowsKept)))
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *queryRun) runForAll(ctx context.Context) error {
+	var args []any
+	for b, err := range q.port.Side(q.ParametersFrom).Batches(ctx) {
+		var lists [][]any
+		if err == nil {
+			lists, err = q.arguments.Lists(b)
+		}
+		if err != nil {
+			return err
+		}
+		if args = append(args, slices.Concat(lists...)...); len(args) > q.markers {
+			break
+		}
+	}
+	if len(args) == 0 && len(q.arguments.Refs) > 0 {
+		return fmt.Errorf("step %q gave no row to fill the query's parameters", q.ParametersFrom)
+	}
+	return q.run(ctx, [][]any{args})
+}
+
+// run runs the query for each list of arguments.
+func (q *queryRun) run(ctx context.Context, lists [][]any) error {
+	if len(lists[0]) != q.markers {
+		return fmt.Errorf("the query has %d ? markers, but step %q has given %d values; it needs one for each, or each_row",
+			q.markers, q.ParametersFrom, len(lists[0]))
+	}
+	q.holds = q.TakesTurns() || len(lists) > 1
+	err := q.WithConn(func() error {
+		return q.Conn.RunEach(ctx, q.query, lists, q, func(int64) error {
+			q.taken = 0
+			return nil
+		})
+	})
+	if err != nil && !errors.Is(err, db.ErrAbandon) {
+		return err
+	}
+	return q.held.Send(ctx, q.port)
+}
+
+// Row implements db.Reader.
+func (q *queryRun) Row(row db.Row) error {
+	// A query that is the session's last can be cut off. That cancels it, so it is kept for results that are far too long.
+	const surplus = 100_000
+	q.taken++
+	switch {
+	case q.Limit <= 0 || q.taken <= q.Limit:
+		q.rowsKept++
+		return q.Collector.Row(row)
+	case q.taken-q.Limit > surplus && !q.EachRow && q.PoolTx == nil:
+		return db.ErrAbandon
+	}
+	return nil
+}
+
+// finish sends the last rows, and learns the fields if no query has told them.
+func (q *queryRun) finish(ctx context.Context) error {
+	if q.declared {
+		q.holds = false
+		return q.Flush()
+	}
+	return q.WithConn(func() error {
+		columns, err := q.Conn.Shape(ctx, q.query, q.markers)
+		if err != nil {
+			return err
+		}
+		return q.declare(db.FieldsOf(columns))
+	})
+}

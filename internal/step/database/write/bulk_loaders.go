@@ -1,0 +1,38 @@
+package write
+
+import (
+	"strings"
+
+	"gooseneck/internal/kit/dbstep"
+	"gooseneck/internal/load/kettle"
+)
+
+// Kettle's bulk loaders are table_output in one transaction. What they say of the text in which rows travel has no bearing.
+func init() {
+	kettle.RegisterStep("PGBulkLoader", "table_output", func(m *kettle.Map) {
+		readBulkLoader(m, "date_mask")
+		m.Enum("truncate", "load_action", map[string]string{"": "", "insert": "", "truncate": "true"})
+		m.Cosmetic("PsqlPath", "stop_on_error", "db_name")
+	})
+	kettle.RegisterStep("MySQLBulkLoader", "table_output", func(m *kettle.Map) {
+		readBulkLoader(m, "field_format_ok")
+		m.RefuseIfOn("replace", "use Insert / Update")
+		m.Flag("ignore_errors", "ignore")
+		if m.On("local") && !m.On("ignore") {
+			m.Differs("a duplicate key or a value that does not fit fails the load, where LOAD DATA LOCAL skips or cuts it")
+		}
+		m.Cosmetic("fifo_file_name", "encoding", "escape_char", "bulk_size")
+	})
+}
+
+func readBulkLoader(m *kettle.Map, formatTag string) {
+	m.Connection("connection")
+	m.Identifier("schema", "schema")
+	m.Identifier("table", "table")
+	dbstep.ReadColumns(m, "columns", "mapping", "stream_name", "field_name", func(c *kettle.Map) {
+		c.Set("date_only", strings.EqualFold(c.Get(formatTag), "DATE"))
+	})
+	m.Set("commit", "all")
+	m.Set("full_precision", true)
+	m.Cosmetic("delimiter", "enclosure")
+}

@@ -1,0 +1,71 @@
+package write
+
+import (
+	"context"
+
+	"gooseneck/internal/base/value"
+	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/dbstep"
+	"gooseneck/internal/load/kettle"
+)
+
+func init() {
+	engine.Register(engine.Spec{
+		Type: "insert_update", Title: "Insert or update", Category: "Output", Writes: true, Rejects: true,
+		Doc: "Inserts each row whose key is not in the table, and updates the rows that have its key if a value differs. " +
+			"It needs no unique index. Rows pass on once they are committed.",
+		Example: `
+- csv_input: {file: customers.csv}
+- insert_update: {connection: "sqlite:shop.db", table: customer, keys: [id]}`,
+		New: func() engine.Step { return new(insertUpdate) },
+	})
+	kettle.RegisterStep("InsertUpdate", "insert_update", func(m *kettle.Map) {
+		dbstep.ReadLookup(m)
+		readAssignments(m)
+		m.Flag("insert_only", "update_bypassed")
+	})
+}
+
+func readAssignments(m *kettle.Map) {
+	dbstep.ReadColumns(m, "columns", "lookup/value", "name", "rename", func(v *kettle.Map) { v.NotFlag("insert_only", "update", true) })
+	m.Int("commit", "commit", 0)
+}
+
+type insertUpdate struct {
+	dbstep.Link
+	dbstep.TableRef
+	Keys       []dbstep.Criterion  `doc:"How to find a row. The default is the primary key."`
+	Columns    []dbstep.Assignment `doc:"The columns to write, the keys' among them. The default is one for each field, of the same name."`
+	InsertOnly bool                `doc:"Never updates."`
+	dbstep.Committing
+
+	layout dbstep.Layout
+}
+
+func (s *insertUpdate) Bind(_ *engine.Env, in value.Fields) (value.Fields, error) {
+	if s.Columns == nil {
+		s.Columns = dbstep.EveryField(in)
+	}
+	for i := range s.Columns {
+		s.Columns[i].InsertOnly = s.Columns[i].InsertOnly || s.InsertOnly
+	}
+	s.layout = dbstep.Layout{In: in, Keys: s.Keys, Values: s.Columns}
+	return in, s.layout.Check()
+}
+
+func (s *insertUpdate) describe(ctx context.Context) (*merger, error) {
+	table, err := s.Conn.TableOutline(ctx, s.TableName())
+	if err != nil {
+		return nil, err
+	}
+	return newMerger(&s.Link, table, s.layout, policy{inserts: true})
+}
+
+func (s *insertUpdate) Inspect(ctx context.Context) (value.Fields, error) {
+	_, err := s.describe(ctx)
+	return nil, err
+}
+
+func (s *insertUpdate) Run(ctx context.Context, port *engine.Port) error {
+	return runMerge(ctx, &s.Link, port, &dbstep.Task{ErrorCode: "ISU001", Commit: s.Commit}, s.describe)
+}

@@ -1,0 +1,74 @@
+package write
+
+import (
+	"context"
+
+	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/value"
+	"gooseneck/internal/db"
+	"gooseneck/internal/kit/dbstep"
+)
+
+// packAhead has a task that inserts send its rows in the dialect's wire format, where there is one. A batch with a
+// value that is not plain still goes the task's own way.
+func packAhead(t *dbstep.Target, inserting *dbstep.Task) {
+	packer, ok := t.Conn.Dialect.(db.Packer)
+	if !ok {
+		return
+	}
+	fields := make(value.Fields, len(t.ValueRefs))
+	for i, ref := range t.ValueRefs {
+		fields[i] = ref.Field
+	}
+	packing := packer.NewPacking(t.Match.Table, t.Columns, fields, t.ValueConverters)
+	convert := inserting.Convert
+	insert := inserting.Apply
+	if packing == nil {
+		return
+	}
+	inserting.Convert = func(ctx context.Context, b *batch.Batch, items []dbstep.Item) error {
+		rows := pack(t, packing, b)
+		if rows == nil {
+			return convert(ctx, b, items)
+		}
+		for i := range rows {
+			items[i].Values, items[i].Packed = rows[i:i+1], true
+		}
+		return nil
+	}
+	inserting.Apply = func(ctx context.Context, items []dbstep.Item) (err error) {
+		for len(items) > 0 && err == nil {
+			n := 1
+			for n < len(items) && items[n].Packed == items[0].Packed {
+				n++
+			}
+			if items[0].Packed {
+				err = load(ctx, packing, items[:n])
+			} else {
+				err = insert(ctx, items[:n])
+			}
+			items = items[n:]
+		}
+		return err
+	}
+}
+
+func pack(t *dbstep.Target, packing db.Packing, b *batch.Batch) [][]byte {
+	values := batch.New(b.Len)
+	for _, ref := range t.ValueRefs {
+		column, faults := ref.Try(b)
+		values.Columns = append(values.Columns, column)
+		if faults != nil {
+			return nil
+		}
+	}
+	return packing.Pack(values)
+}
+
+func load(ctx context.Context, packing db.Packing, items []dbstep.Item) error {
+	rows := make([][]byte, len(items))
+	for i := range items {
+		rows[i], items[i].Inserted = items[i].Values[0], 1
+	}
+	return packing.Load(ctx, rows)
+}

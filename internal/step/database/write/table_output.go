@@ -1,0 +1,238 @@
+// Package write holds the steps that insert, update and synchronise the rows of a table.
+package write
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/value"
+	"gooseneck/internal/db"
+	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/dbstep"
+	"gooseneck/internal/load/kettle"
+	"gooseneck/internal/purge"
+)
+
+func init() {
+	engine.Register(engine.Spec{
+		Type: "table_output", Title: "Table output", Category: "Output", Writes: true, Rejects: true,
+		Doc: "Inserts rows into a table, by COPY or many to a statement, and passes them on once they are committed.",
+		Example: `
+- csv_input: {file: customers.csv}
+- table_output: {connection: "sqlite:shop.db", table: staging, truncate: true, commit: all}`,
+		New: func() engine.Step { return new(tableOutput) },
+	})
+	kettle.RegisterStep("TableOutput", "table_output", readTableOutput)
+}
+
+func readTableOutput(m *kettle.Map) {
+	m.Connection("connection")
+	m.Identifier("schema", "schema")
+	m.Cosmetic("table", "use_batch", "fields", "return_field", "tablename_field", "tablename_in_table",
+		"partitioning_enabled", "partitioning_field", "partitioning_daily", "partitioning_monthly", "truncate")
+	if m.On("tablename_in_field") {
+		m.Text("table_field", "tablename_field")
+		m.Flag("store_table_field", "tablename_in_table")
+	} else if m.Identifier("table", "table"); m.On("partitioning_enabled") {
+		m.TextOr("date_field", "partitioning_field", "?")
+		m.Set("date_suffix", map[bool]string{true: "_yyyyMMdd", false: "_yyyyMM"}[m.On("partitioning_daily")])
+	} else {
+		m.Flag("truncate", "truncate")
+	}
+	m.Int("commit", "commit", 0)
+	if m.GetInt("commit", 1) <= 0 {
+		m.Set("commit", "all")
+	}
+	// In batches, Kettle stops at an error whatever it was told.
+	m.Set("ignore_errors", m.On("ignore_errors") && (!m.On("use_batch") || m.On("return_keys")))
+	if m.On("return_keys") {
+		m.Text("key_field", "return_field")
+	}
+	if m.On("specify_fields") {
+		dbstep.ReadColumns(m, "columns", "fields/field", "column_name", "stream_name", func(*kettle.Map) {})
+	}
+}
+
+// loadCommit is a commit size in which 0 is one transaction, as Kettle has it for this step alone.
+type loadCommit struct{ purge.Commit }
+
+// UnmarshalText reads a mode or a number.
+func (c *loadCommit) UnmarshalText(text []byte) error {
+	if strings.TrimSpace(string(text)) == "0" {
+		text = []byte("all")
+	}
+	return c.Commit.UnmarshalText(text)
+}
+
+// Stored is a column to fill.
+type Stored struct {
+	dbstep.Pair
+	DateOnly bool `setting:"advanced" doc:"Drops the time of day."`
+}
+
+type tableOutput struct {
+	dbstep.Link
+	Destination
+	Columns      []Stored   `doc:"The columns to fill. The default is one for each field, of the same name."`
+	Truncate     bool       `doc:"Empties the table first, even if no row comes."`
+	Commit       loadCommit `default:"auto" doc:"How many rows a transaction takes: a number, row, all (or 0), or auto, which is 10,000."`
+	KeyField     string     `doc:"A field to add, with the number that the database gave the row."`
+	IgnoreErrors bool       `setting:"advanced" doc:"Warns of rows that the database refuses and passes them on, where there is no error hop."`
+
+	FullPrecision   bool   `setting:"advanced" doc:"Rounds no Number to its declared decimals, even if the connection has approximate_decimals."`
+	StoreTableField bool   `setting:"advanced" doc:"Stores table_field too, where columns is left out."`
+	DateField       string `setting:"advanced" role:"field" doc:"A date that adds a suffix to the table's name, for each row."`
+	DateSuffix      string `setting:"advanced" default:"_yyyyMM" doc:"The mask of that suffix."`
+
+	layout dbstep.Layout
+	tables func(*batch.Batch) (*batch.Strings, error)
+}
+
+func (s *tableOutput) Bind(env *engine.Env, in value.Fields) (out value.Fields, err error) {
+	if s.tables, err = s.names(env, in); err == nil && s.DateField != "" {
+		s.tables, err = s.datedNames(env, in)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.Truncate && s.tables != nil {
+		return nil, errors.New("truncate needs one table, not a table for each row")
+	}
+	s.layout = dbstep.Layout{In: in, FullPrecision: s.FullPrecision}
+	for _, c := range s.Columns {
+		s.layout.Values = append(s.layout.Values, dbstep.Assignment{Pair: c.Pair, DateOnly: c.DateOnly})
+	}
+	if s.Columns == nil && s.StoreTableField {
+		s.layout.Values = dbstep.EveryField(in)
+	} else if s.Columns == nil {
+		s.layout.Values = dbstep.EveryField(in, s.TableField)
+	}
+	if s.KeyField != "" {
+		in = in.With(value.NewField(s.KeyField, value.Integer))
+	}
+	return in, s.layout.Check()
+}
+
+func (s *tableOutput) datedNames(env *engine.Env, in value.Fields) (func(*batch.Batch) (*batch.Strings, error), error) {
+	ref, err := env.Field(in, s.DateField)
+	if err != nil {
+		return nil, err
+	} else if !ref.Field.Type.IsTime() || s.Table == "" {
+		return nil, fmt.Errorf("date_field %q must be a Date or a Timestamp, and needs table", s.DateField)
+	}
+	ref.Field.Mask = "'" + strings.ReplaceAll(s.Table, "'", "''") + "'" + s.DateSuffix
+	format, err := batch.NewFormatter(ref.Field, env.Conventions)
+	return func(b *batch.Batch) (*batch.Strings, error) {
+		dates, err := ref.Read(b)
+		if err != nil {
+			return nil, err
+		}
+		return format.Texts(dates), nil
+	}, err
+}
+
+func (s *tableOutput) open(table *db.Table) (*dbstep.Target, *dbstep.Target, error) {
+	t, err := s.NewTarget(table, s.layout)
+	return t, t, err
+}
+
+func (s *tableOutput) describe(ctx context.Context) (*dbstep.Target, error) {
+	table, err := s.Conn.TableOutline(ctx, db.TableName{Schema: s.Schema, Name: s.Table})
+	if err != nil {
+		return nil, err
+	}
+	return s.NewTarget(table, s.layout)
+}
+
+func (s *tableOutput) Inspect(ctx context.Context) (_ value.Fields, err error) {
+	if s.tables == nil {
+		_, err = s.describe(ctx)
+	}
+	return nil, err
+}
+
+func (s *tableOutput) Run(ctx context.Context, port *engine.Port) error {
+	// A retry would use up numbers, and so change the keys.
+	t := &dbstep.Task{ErrorCode: "TOP001", Commit: s.Commit.Commit, IgnoresBadRows: s.IgnoreErrors, NoRetry: s.KeyField != "" && (s.IgnoreErrors || s.Env.OnError != nil)}
+	if s.KeyField != "" {
+		t.Output = func(b *batch.Batch, items []dbstep.Item) (*batch.Batch, error) {
+			return b.Append(dbstep.Numbers(items)), nil
+		}
+	}
+	if s.tables != nil {
+		routeByTable(t, &routes[*dbstep.Target]{Link: &s.Link, schema: s.Schema, names: s.tables, open: s.open}, s.insert)
+		return s.RunTask(ctx, port, t)
+	}
+	var to *dbstep.Target
+	t.Start = func(ctx context.Context) (err error) {
+		if to, err = s.describe(ctx); err == nil {
+			t.NoRetry, t.Convert = t.NoRetry || to.Match.Table.NoRollback, to.Convert
+			t.NoRollback = to.Match.Table.NoRollback
+			if s.KeyField == "" && !s.Env.Preview {
+				packAhead(to, t)
+			}
+		}
+		return err
+	}
+	t.Apply = func(ctx context.Context, items []dbstep.Item) error { return s.insert(ctx, to, items) }
+	if s.Truncate && !s.Env.Preview {
+		// TRUNCATE waits for any query on the table, which may be waiting for this step.
+		t.StartsWithoutRows, t.SpoolsInput = true, s.IsQueried() && !s.TakesTurns()
+		t.First = func(ctx context.Context) error { return s.truncate(ctx, to.Match.Table) }
+	}
+	return s.RunTask(ctx, port, t)
+}
+
+func (s *tableOutput) truncate(ctx context.Context, table *db.Table) error {
+	run := func() error {
+		traits := s.Conn.Traits()
+		// Elsewhere than in PostgreSQL, TRUNCATE commits the transaction.
+		atomic := s.PoolTx != nil || s.Commit.Commit == purge.CommitAll && !traits.Syntax.Postgres
+		if atomic || s.Conn.Config.IsFile() {
+			_, err := s.Conn.Exec(ctx, "DELETE FROM "+table.SQL)
+			return err
+		}
+		_, err := s.Conn.Exec(ctx, "TRUNCATE TABLE "+table.SQL)
+		if err == nil && !traits.Syntax.Postgres {
+			err = cmp.Or(s.Conn.Commit(ctx), s.Conn.Begin(ctx, db.ReadWrite))
+		}
+		return err
+	}
+	if s.Env.Copies == 1 {
+		return run()
+	}
+	// The first copy to arrive empties the table for good, and the others wait for that.
+	type truncation string
+	_, err := engine.Shared(s.Env, truncation(s.Env.Name), func() (bool, error) {
+		if err := run(); err != nil || s.PoolTx != nil {
+			return false, err
+		}
+		return true, cmp.Or(s.Conn.Commit(ctx), s.Conn.Begin(ctx, db.ReadWrite))
+	})
+	return err
+}
+
+func (s *tableOutput) insert(ctx context.Context, to *dbstep.Target, items []dbstep.Item) error {
+	if len(to.Columns) == 0 {
+		return errors.New("the incoming rows have no field to insert")
+	}
+	rows := make([]db.Row, len(items))
+	for i := range items {
+		rows[i], items[i].Inserted = items[i].Values, 1
+	}
+	table := to.Match.Table
+	if s.Env.Preview {
+		return nil
+	} else if s.KeyField == "" {
+		return s.Conn.Insert(ctx, table, to.Columns, rows)
+	}
+	keys, err := s.Conn.InsertNumbered(ctx, table, to.Columns, rows, table.SerialColumn())
+	for i, key := range keys {
+		items[i].Number, items[i].Found = key, true
+	}
+	return err
+}
