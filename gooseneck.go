@@ -11,6 +11,7 @@ import (
 	"gooseneck/internal/command/cli"
 	"gooseneck/internal/db"
 	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/host"
 	"gooseneck/internal/load"
 	"gooseneck/internal/purge/record"
 )
@@ -63,7 +64,7 @@ func (f *File) Run(ctx context.Context, options Options) (result Result, _ error
 	}
 	var connections db.Cache
 	defer connections.Close()
-	own := engine.Options{Vars: scope, Params: options.Params, Log: options.Log, Services: engine.Services{Connections: &connections}}
+	own := engine.Options{Vars: scope, Params: options.Params, Log: options.Log, Services: host.Services(&connections)}
 	if options.Memory > 0 {
 		own.Budget = spill.NewBudget(options.Memory)
 	}

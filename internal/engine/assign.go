@@ -7,7 +7,7 @@ import (
 	"gooseneck/internal/base/vars"
 )
 
-// Reach is how far up a variable is set.
+// Reach says in which of the calling jobs a variable is set.
 type Reach string
 
 // The reaches. In a pipeline, ThisJob is the job that called it.
@@ -20,7 +20,20 @@ const (
 // Choices lists the reaches.
 func (Reach) Choices() []string { return []string{string(ThisJob), string(ParentJob), string(AllJobs)} }
 
-// Assignment is a variable on its way up through the jobs.
+// jobs returns how many jobs are within reach, or -1 for all.
+func (r Reach) jobs() int {
+	switch r {
+	case ThisJob:
+		return 1
+	case ParentJob:
+		return 2
+	case AllJobs:
+		return -1
+	}
+	return 0
+}
+
+// Assignment is a change to a variable, which is passed up from job to calling job.
 type Assignment struct {
 	Name, Value, Origin string
 	Removes             bool
@@ -35,7 +48,7 @@ func (a Assignment) applyTo(scope *vars.Scope) {
 // Assignments are in the order in which they were made.
 type Assignments []Assignment
 
-// With returns them followed by more, without those that no longer matter.
+// With returns the assignments followed by more, without those that a later one replaces.
 func (as Assignments) With(more ...Assignment) Assignments {
 	all, seen := Assignments{}, map[Assignment]bool{}
 	for _, a := range slices.Backward(slices.Concat(as, more)) {
@@ -47,7 +60,7 @@ func (as Assignments) With(more ...Assignment) Assignments {
 	return all
 }
 
-// Beyond returns those that go on from a job to its caller.
+// Beyond returns the assignments that also apply to the caller of the job.
 func (as Assignments) Beyond() (onward Assignments) {
 	for _, a := range as {
 		a.Jobs--
@@ -58,28 +71,37 @@ func (as Assignments) Beyond() (onward Assignments) {
 	return onward
 }
 
-// SetVariable defines a variable, or removes it if text is nil, for the caller and for all that the jobs within reach
-// start from now on. Steps that have started keep their own copies.
+// SetVariable defines a variable, or removes it if text is nil. That holds for this step or entry, and for whatever the
+// jobs within reach start from now on. Steps that have started keep their own copies.
 func (e *Env) SetVariable(name string, text *string, reach Reach) error {
-	a := Assignment{Name: name, Origin: fmt.Sprintf("set by %q", e.Name), Removes: text == nil}
-	a.Jobs = map[Reach]int{ThisJob: 1, ParentJob: 2, AllJobs: -1}[reach]
+	a := Assignment{Name: name, Origin: fmt.Sprintf("set by %q", e.Name), Removes: text == nil, Jobs: reach.jobs()}
 	if text != nil {
 		a.Value = *text
 	}
 	a.applyTo(e.Vars)
-	for p := e.node.program; p != nil && a.Jobs != 0; p = p.caller {
-		p.mu.Lock()
-		a.applyTo(p.scope)
-		if p.assigned != nil {
-			p.assigned(a)
-		}
-		p.mu.Unlock()
-		if p.pipeline.IsJob && !p.isEntry {
+	for file := e.file; file != nil && a.Jobs != 0; file = file.parent {
+		file.assign(a)
+		if file.model.IsJob {
 			a.Jobs--
+		}
+		// An entry that runs its file once for each row hands the variable on to the later rows.
+		if caller := file.options.caller; caller != nil && caller.node == nil && a.Jobs != 0 {
+			caller.mu.Lock()
+			a.applyTo(caller.Vars)
+			caller.mu.Unlock()
 		}
 	}
 	if a.Jobs > 0 && !e.Preview {
 		return fmt.Errorf("variable %s cannot be set with the scope %s, since no such job has called this file", name, reach)
 	}
 	return nil
+}
+
+func (e *Execution) assign(a Assignment) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	a.applyTo(e.scope)
+	if e.onAssign != nil {
+		e.onAssign(a)
+	}
 }

@@ -18,9 +18,9 @@ import (
 	"gooseneck/internal/db"
 )
 
-// Env is what one copy of a step, or an entry, knows of its surroundings.
+// Env is what one copy of a step, or one execution of an entry, knows of its surroundings.
 type Env struct {
-	Pipeline     *flow.Pipeline
+	Pipeline     *flow.Pipeline // the file that the step or entry is in
 	Name         string
 	Copy, Copies int
 	Vars         *vars.Scope
@@ -28,12 +28,12 @@ type Env struct {
 	OnError      *flow.ErrorHandling // nil when a rejected row fails the run
 	Log          *slog.Logger
 	Args         []string
+	Started      time.Time
 	Services     Services
 	Files        files.System // the way to all files; read-only in a preview
-	Started      time.Time
 	Budget       *spill.Budget
-	BatchRows    int // how many rows a source should put in a batch
-	Workers      int
+	BatchRows    int  // how many rows a source should put in a batch
+	Workers      int  // how many goroutines a step may keep busy
 	Preview      bool // nothing outside may change
 	HasInput     bool // some hop brings it rows, side inputs apart
 	HasOutput    bool // some step, or a preview, takes its rows
@@ -41,9 +41,48 @@ type Env struct {
 	// Counters that the step keeps itself: rows read from outside, written to outside, and changed there.
 	Input, Output, Updated atomic.Int64
 
-	node      *node
+	file      *Execution
+	model     *flow.Step
+	node      *node     // nil for an entry
+	lifetime  *lifetime // the pipeline's for a step, and its own for an entry
 	databases map[string]db.Config
 	progress  atomic.Pointer[Progress]
+	rowSpool  *rowSpool // see Keep
+
+	mu            sync.Mutex
+	result        StepResult
+	reports       []any  // of a step, until its pipeline has ended
+	workingFolder string // for the paths of result files
+}
+
+func (e *Execution) newEnv(model *flow.Step, scope *vars.Scope, log *slog.Logger) *Env {
+	env := &Env{
+		Pipeline:    e.model,
+		Name:        model.Name,
+		Copies:      1,
+		Vars:        scope,
+		Conventions: e.conventions,
+		Log:         log,
+		Args:        e.options.Args,
+		Started:     e.started,
+		Services:    e.run.services,
+		Budget:      e.run.budget,
+		BatchRows:   e.run.batchRows,
+		Workers:     e.run.workers,
+		file:        e,
+		model:       model,
+		lifetime:    &e.lifetime,
+	}
+	if e.preview {
+		env.makeReadOnly()
+	}
+	return env
+}
+
+// makeReadOnly keeps the step from changing anything through its files and connections.
+func (e *Env) makeReadOnly() {
+	e.Preview = true
+	e.Files = e.Files.ReadOnly()
 }
 
 // Progress is how far a step has come with work whose size it knows.
@@ -65,7 +104,15 @@ func (e *Env) Field(in value.Fields, name string) (batch.Ref, error) {
 func (e *Env) SideFields(step string) value.Fields { return e.node.sides[step].Fields }
 
 // Database returns what a setting of role connection stands for.
-func (e *Env) Database(connection string) db.Config { return e.databases[connection] }
+func (e *Env) Database(connection string) db.Config {
+	config := e.databases[connection]
+	return config
+}
+
+// Connect opens what a setting of role connection stands for. It reuses an idle connection if the run keeps them.
+func (e *Env) Connect(ctx context.Context, connection string) (*db.Conn, error) {
+	return e.Services.Connections.Open(ctx, e.Database(connection))
+}
 
 // ExpandSQL substitutes the variables in a setting of role sql.
 func (e *Env) ExpandSQL(sql string, syntax sqltext.Syntax) (string, error) {
@@ -73,50 +120,33 @@ func (e *Env) ExpandSQL(sql string, syntax sqltext.Syntax) (string, error) {
 	return expander.SQL(sql, syntax), expander.Err()
 }
 
-// Report adds something for the caller, such as a receipt, to the run's outcome.
+// Parameter returns the value that a parameter of the file had when it started.
+func (e *Env) Parameter(name string) string { return e.file.params[name] }
+
+// Report hands something, such as a receipt, to the program that runs the file; see Execution.Reports.
 func (e *Env) Report(report any) {
-	p := e.node.program
-	if p.pipeline.IsJob {
-		p.report(report)
+	if e.node == nil {
+		e.file.report(report)
 		return
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	e.node.reports = append(e.node.reports, report)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.reports = append(e.reports, report)
 }
 
-// report adds to the outcome of a program, and of those that called it.
-func (p *Program) report(reports ...any) {
-	for ; p != nil && len(reports) > 0; p = p.caller {
-		p.mu.Lock()
-		p.reports = append(p.reports, reports...)
-		p.mu.Unlock()
-	}
-}
+// AtEnd has cleanup called with the error so far, when all steps of the pipeline have ended or the entry has.
+// The cleanup that was added last is called first.
+func (e *Env) AtEnd(cleanup func(ctx context.Context, runErr error) error) { e.lifetime.atEnd(cleanup) }
 
-// AtEnd has finish called when all steps have ended, with the run's error so far. The last one added goes first.
-func (e *Env) AtEnd(finish func(ctx context.Context, runErr error) error) {
-	p := e.node.program
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.atEnd = append(p.atEnd, finish)
-}
-
-// Shared returns the run's one value for key, which the first step to ask creates.
+// Shared returns the pipeline's one value for key, which the first step to ask creates.
 func Shared[T any](e *Env, key any, create func() (T, error)) (T, error) {
-	once, _ := e.node.program.shared.LoadOrStore(key, sync.OnceValues(create))
-	return once.(func() (T, error))()
+	return sharedIn(e.lifetime, key, create)
 }
 
-// CallingStep returns the step that runs this file, or nil if no step does.
-func (e *Env) CallingStep() Step {
-	if caller := e.node.program.options.caller; caller != nil {
-		return caller.node.step
-	}
-	return nil
-}
-
-// RunWrites reports whether any step of the run changes something outside.
+// RunWrites reports whether any step of the pipeline changes something outside.
 func (e *Env) RunWrites() bool {
-	return !e.Preview && slices.ContainsFunc(e.node.program.nodes, func(n *node) bool { return n.spec.Writes })
+	if e.Preview || e.node == nil {
+		return false
+	}
+	return slices.ContainsFunc(e.node.pipeline.nodes, func(n *node) bool { return n.spec.Writes })
 }

@@ -104,7 +104,7 @@ func (in *Input) fill(ctx context.Context) (err error) {
 }
 
 // takeTurns takes a row from each queue in turn, for as many whole rounds as they have rows and as fit in a batch.
-// That undoes the dealing of outlet.send, and gives one order however the rows are cut into batches.
+// That undoes the round-robin of outlet.send, and gives one order however the rows are cut into batches.
 func (in *Input) takeTurns() *batch.Batch {
 	if len(in.reading) == 1 {
 		return in.reading[0].take(in.reading[0].unread.Len)
@@ -146,8 +146,8 @@ func (in *Input) isDeclared() bool {
 	return !slices.ContainsFunc(in.queues, func(q *queue) bool { return !q.declared })
 }
 
-func (in *Input) isBarren() bool {
-	return len(in.queues) > 0 && !slices.ContainsFunc(in.queues, func(q *queue) bool { return !q.from.barren })
+func (in *Input) bringsNoRows() bool {
+	return len(in.queues) > 0 && !slices.ContainsFunc(in.queues, func(q *queue) bool { return !q.from.sendsNoRows })
 }
 
 // UnifySides is for Bind. It makes side inputs give their rows with the same fields, and returns those.
@@ -184,7 +184,7 @@ func (e *Env) OnlySides(steps ...string) error {
 
 // unify settles the input's fields: those of its first hop, which the others must match in number and type; see value.Merged.
 func (in *Input) unify() error {
-	queues := slices.DeleteFunc(slices.Clone(in.queues), func(q *queue) bool { return q.from.barren })
+	queues := slices.DeleteFunc(slices.Clone(in.queues), func(q *queue) bool { return q.from.sendsNoRows })
 	if len(queues) == 0 {
 		return nil
 	}
@@ -206,7 +206,7 @@ func (in *Input) unify() error {
 		}
 	}
 	for _, q := range queues {
-		q.eager = nil
+		q.conversions = nil
 		for i, f := range q.fields {
 			want := in.Fields[i]
 			if f.Lazy && !want.Lazy || f.Type != want.Type || f.Holds.IsZoneless() && f.TimeZone != want.TimeZone {
@@ -214,7 +214,7 @@ func (in *Input) unify() error {
 				if err != nil {
 					return err
 				}
-				q.eager = append(q.eager, ref)
+				q.conversions = append(q.conversions, ref)
 			}
 		}
 	}

@@ -14,14 +14,14 @@ type Outcome struct {
 	Errors      int64
 	Aborted     bool             // the job is to run nothing more, or the pipeline was stopped early
 	ExitStatus  int              // of the last command
-	EntryNumber int64            // of the entry that gets it: how many entries have run before, on its way through the jobs
+	EntryNumber int64            // how many entries have run before the one that gets this outcome, those of calling jobs included
 	Lines       map[string]int64 // counts of rows by kind, such as read or written, for a file that says which steps count
 	Rows        []Rows
 	Files       []File
-	// Stored says where the lines, rows and files are, for a runner that keeps them out of the walk.
+	// Stored says where the lines, rows and files are saved. Workers use it to keep those out of Temporal's history.
 	Stored string
 
-	pile *filePile
+	fileList *fileList
 }
 
 // RowCount returns the number of result rows.
@@ -48,81 +48,48 @@ func (o Outcome) Join(branches []Outcome) Outcome {
 	return all
 }
 
-// Previous returns the outcome that the run started from. It is empty unless a job or a step called this file.
-func (e *Env) Previous() Outcome { return e.node.program.options.Previous }
-
-// AddResultRows adds rows to the run's result. Once a step has called it, even with a nil batch, the rows that the
-// run started from are not handed on.
-func (e *Env) AddResultRows(fields value.Fields, b *batch.Batch) error {
-	e.node.givesRows = true
-	if b == nil {
-		return nil
+// handedOn returns the outcome of a file that has started from o, added nothing, and ended with err.
+func (o Outcome) handedOn(err error) Outcome {
+	next := Outcome{OK: true, Rows: o.Rows}
+	next.TakeFiles(o)
+	if err != nil {
+		next.fail()
 	}
-	rows, err := e.Keep(fields, b)
-	e.node.resultRows = append(e.node.resultRows, rows)
-	return err
+	return next
 }
 
-// Outcome returns what the run has left, once it has ended.
-func (p *Program) Outcome() Outcome { return p.outcome }
+func (o *Outcome) fail() {
+	o.OK = false
+	o.Errors++
+}
 
-// Yield is what one step adds to the outcome of its pipeline.
-type Yield struct {
-	GivesRows bool
+// Previous returns the outcome that the file started from. It is empty unless a job or a step called this file.
+func (e *Env) Previous() Outcome { return e.file.options.Previous }
+
+// StepResult is what one copy of a step adds to the outcome of its pipeline.
+type StepResult struct {
+	GivesRows bool // its rows replace those that the pipeline started from, even if it has none
 	Rows      []Rows
 	Files     []File
 }
 
-// Witness is told of each copy of a step whose work is done for good, before any other step can learn of it.
-type Witness func(step string, copyNumber int, yield Yield) error
-
-func (n *node) yield() Yield {
-	n.program.mu.Lock()
-	defer n.program.mu.Unlock()
-	return Yield{n.givesRows, n.resultRows, n.resultFiles}
+func (e *Env) stepResult() StepResult {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.result
 }
 
-// Defer says that what the step changes lasts only if the whole run ends well.
-func (e *Env) Defer() { e.node.deferred = e.node.spec.Writes }
-
-func (n *node) testify() error {
-	if witness := n.program.options.Witness; witness != nil && !n.deferred {
-		return witness(n.model.Name, n.env.Copy, n.yield())
+// AddResultRows adds rows to the pipeline's result. Once a step has called it, even with a nil batch, the rows that the
+// pipeline started from are not handed on.
+func (e *Env) AddResultRows(fields value.Fields, b *batch.Batch) error {
+	e.result.GivesRows = true
+	if b == nil {
+		return nil
 	}
-	return nil
+	rows, err := e.Keep(fields, b)
+	e.result.Rows = append(e.result.Rows, rows)
+	return err
 }
 
-// collect gathers the steps' results in the order of the steps, so that timing plays no part.
-func (p *Program) collect(err error) {
-	p.outcome = Outcome{OK: err == nil, Rows: p.options.Previous.Rows}
-	p.outcome.TakeFiles(p.options.Previous)
-	if err != nil {
-		p.outcome.Errors = 1
-	}
-	var rows []Rows
-	for _, yield := range p.yields() {
-		rows = append(rows, yield.Rows...)
-		if yield.GivesRows {
-			p.outcome.Rows = rows
-		}
-		p.outcome.AddFiles(yield.Files...)
-	}
-}
-
-func (p *Program) yields() (all []Yield) {
-	if p.options.Earlier == nil {
-		for _, n := range p.nodes {
-			all = append(all, n.yield())
-		}
-		return all
-	}
-	for _, step := range p.order(p.pipeline.Steps) {
-		if p.copies[step.Name] == nil {
-			all = append(all, p.options.Earlier[step.Name]...)
-		}
-		for _, n := range p.copies[step.Name] {
-			all = append(all, n.yield())
-		}
-	}
-	return all
-}
+// CommitsAtEnd says that what the step changes lasts only if the whole pipeline succeeds; see Options.StepEnded.
+func (e *Env) CommitsAtEnd() { e.node.commitsAtEnd = e.node.spec.Writes }

@@ -23,7 +23,7 @@ type inbox struct {
 	changed sync.Cond
 	// awaited tells whether what the node is waiting for has come. It has one for each reader that waits.
 	awaited []*func() bool
-	// canStall is false in a graph with no fork, no gate and no Waiter, where waiting always ends and spooling would be waste.
+	// canStall is false in a graph with no fork, no gate and no wait between steps, where waiting always ends and spooling would be waste.
 	canStall bool
 	closed   bool // the node wants no more rows
 }
@@ -39,8 +39,8 @@ func (in *inbox) await(ctx context.Context, ready func() bool) error {
 	return context.Cause(ctx)
 }
 
-// starve is await for the consumer.
-func (in *inbox) starve(ctx context.Context, ready func() bool) error {
+// awaitInput is await for the consumer. While it waits, the full queues of the inbox may overflow.
+func (in *inbox) awaitInput(ctx context.Context, ready func() bool) error {
 	in.awaited = append(in.awaited, &ready)
 	in.changed.Broadcast() // full queues may now overflow
 	defer in.forget(&ready)
@@ -51,7 +51,7 @@ func (in *inbox) forget(ready *func() bool) {
 	in.awaited = slices.DeleteFunc(in.awaited, func(f *func() bool) bool { return f == ready })
 }
 
-func (in *inbox) isStarved() bool {
+func (in *inbox) waitsForInput() bool {
 	return slices.ContainsFunc(in.awaited, func(ready *func() bool) bool { return !(*ready)() })
 }
 
@@ -64,25 +64,32 @@ func (in *inbox) update(change func()) {
 
 // queue carries fields, and then batches, from one copy of a step to one copy of the next.
 type queue struct {
-	to       string
-	sent     atomic.Int64
-	apart    bool // its fields are not those of the step; see Port.DeclareTo
-	from     *node
-	inbox    *inbox // nil if the next step does not run
-	errors   bool
-	fields   value.Fields
-	declared bool
-	batches  []*batch.Batch
-	overflow *spill.Spool // what comes after batches
-	ended    bool         // its producer has ended well
-	// eager converts the columns that are lazy, narrower or in another zone than the consumer takes them.
-	eager []batch.Ref
+	to        string
+	sent      atomic.Int64
+	ownFields bool // its fields are not those of the step; see Port.DeclareTo
+	from      *node
+	inbox     *inbox // nil if the next step does not run
+	errors    bool
+	fields    value.Fields
+	declared  bool
+	batches   []*batch.Batch
+	overflow  *spill.Spool // what comes after batches
+	ended     bool         // its producer has ended well
+	// conversions are for the columns that are lazy, narrower or in another zone than the consumer takes them.
+	conversions []batch.Ref
 }
 
 func (q *queue) update(change func()) {
 	if q.inbox != nil {
 		q.inbox.update(change)
 	}
+}
+
+func (q *queue) declare(fields value.Fields) {
+	q.update(func() {
+		q.fields = fields
+		q.declared = true
+	})
 }
 
 func (q *queue) isEmpty() bool { return len(q.batches) == 0 && q.overflow.Len() == 0 }
@@ -95,7 +102,7 @@ func (q *queue) push(ctx context.Context, b *batch.Batch) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	hasRoom := func() bool { return len(q.batches) < queueBatches && q.overflow.Len() == 0 }
-	err := in.await(ctx, func() bool { return hasRoom() || in.closed || in.canStall && in.isStarved() })
+	err := in.await(ctx, func() bool { return hasRoom() || in.closed || in.canStall && in.waitsForInput() })
 	if err != nil || in.closed {
 		return err
 	}
@@ -121,16 +128,16 @@ func (q *queue) pop() (*batch.Batch, error) {
 // receive waits for the next batch, and gives nil at the queue's end.
 func (q *queue) receive(ctx context.Context) (b *batch.Batch, err error) {
 	q.inbox.mu.Lock()
-	err = q.inbox.starve(ctx, func() bool { return q.ended || !q.isEmpty() })
+	err = q.inbox.awaitInput(ctx, func() bool { return q.ended || !q.isEmpty() })
 	if err == nil && !q.isEmpty() {
 		b, err = q.pop()
 	}
 	q.inbox.mu.Unlock()
-	if b == nil || q.eager == nil {
+	if b == nil || q.conversions == nil {
 		return b, err
 	}
 	columns := slices.Clone(b.Columns)
-	for _, ref := range q.eager {
+	for _, ref := range q.conversions {
 		columns[ref.Index], err = ref.Read(b)
 		if err != nil {
 			return nil, err

@@ -13,20 +13,11 @@ import (
 	"gooseneck/internal/db"
 )
 
-// Eraser is a step that may remove data for good, so that no copy of it should stay in a log.
-type Eraser interface {
-	// Erases reports whether it does. If so, the failures of the pipeline's other steps leave out the values of rows.
-	Erases() bool
-}
-
-func (n *node) erases() bool {
-	eraser, ok := n.step.(Eraser)
-	return ok && eraser.Erases()
-}
-
-// hidesValues reports whether the step's messages must leave out values. An Eraser sees to its own.
+// hidesValues reports whether the step's messages must leave out the values of rows; see Traits.Erases. The step that
+// erases takes care of its own messages.
 func (n *node) hidesValues() bool {
-	return !n.erases() && slices.ContainsFunc(n.program.nodes, (*node).erases)
+	erases := func(n *node) bool { return n.traits.Erases }
+	return !erases(n) && slices.ContainsFunc(n.pipeline.nodes, erases)
 }
 
 // quoted matches a text as value.Quote shows it, with the word before it if that says that the text is a name.
@@ -36,7 +27,7 @@ var quoted = sync.OnceValue(func() *regexp.Regexp {
 
 // Redact gives a message about rows as the log may have it. In a pipeline that erases, that is without their values.
 func (e *Env) Redact(message string) string {
-	if !e.node.hidesValues() {
+	if e.node == nil || !e.node.hidesValues() {
 		return message
 	}
 	return e.withoutValues(message)
@@ -45,11 +36,19 @@ func (e *Env) Redact(message string) string {
 func (e *Env) withoutValues(message string) string {
 	return quoted().ReplaceAllStringFunc(message, func(match string) string {
 		text, _ := strconv.Unquote(match) // what is not one whole quotation is no name
-		if match[0] != '"' || e.Pipeline.Step(text) != nil || e.node.port.In.Fields.Index(text) >= 0 || e.node.fields.Index(text) >= 0 {
+		if match[0] != '"' || e.isName(text) {
 			return match
 		}
 		return "a value"
 	})
+}
+
+// isName reports whether a text is the name of a step, or of one of this step's fields.
+func (e *Env) isName(text string) bool {
+	if e.Pipeline.Step(text) != nil {
+		return true
+	}
+	return e.node != nil && (e.node.port.In.Fields.Index(text) >= 0 || e.node.fields.Index(text) >= 0)
 }
 
 // WithoutValues gives an error about a row without the values that it quotes, or a database's detail.

@@ -17,12 +17,17 @@ import (
 
 // resolver decodes the settings of one step, and notes what they refer to.
 type resolver struct {
-	program         *Program
-	step            *flow.Step // nil for the pipeline's own settings
-	scope           *vars.Scope
-	inputs, targets []string
-	databases       map[string]db.Config
-	incomplete      bool // something is wrong or missing, so the step cannot be bound
+	diagnostics      *diagnostics
+	resolveElsewhere func(*db.Config, *vars.Scope) error // see Services.ResolveConnection
+	step             *flow.Step                          // nil for the file's own settings
+	scope            *vars.Scope
+	inputs, targets  []string
+	databases        map[string]db.Config
+	incomplete       bool // something is wrong or missing, so the step cannot be bound
+}
+
+func (e *Execution) newResolver(d *diagnostics, step *flow.Step, scope *vars.Scope) *resolver {
+	return &resolver{diagnostics: d, resolveElsewhere: e.run.services.ResolveConnection, step: step, scope: scope}
 }
 
 func (r *resolver) decode(n *setting.Node, into any) {
@@ -32,7 +37,7 @@ func (r *resolver) decode(n *setting.Node, into any) {
 func (r *resolver) fail(err error) {
 	if err != nil {
 		r.incomplete = true
-		r.program.fail(r.step, err)
+		r.diagnostics.fail(r.step, err)
 	}
 }
 
@@ -58,7 +63,7 @@ func (r *resolver) resolve(p *setting.Property, scalar *setting.Node) (string, b
 	default:
 		text = expander.Text(text)
 	}
-	maps.Copy(r.program.used, expander.Used)
+	maps.Copy(r.diagnostics.used, expander.Used)
 	if p.Secret {
 		r.scope.Secrets.Add(text)
 		text = r.scope.Reveal(text)
@@ -76,9 +81,9 @@ func (r *resolver) resolve(p *setting.Property, scalar *setting.Node) (string, b
 			return isPartOfSecret(name, p, scalar.Text, expander.Used)
 		})
 		if len(names) < len(expander.Undefined) {
-			r.program.noteUndefinedInSecret(r.step, scalar.Position)
+			r.diagnostics.noteUndefinedInSecret(r.step, scalar.Position)
 		}
-		r.program.noteUndefined(r.step, scalar.Position, names)
+		r.diagnostics.noteUndefined(r.step, scalar.Position, names, r.scope)
 		return text, false
 	} else if err != nil {
 		r.fail(&setting.Error{Position: scalar.Position, Err: err})
@@ -107,7 +112,7 @@ func (r *resolver) syntax() sqltext.Syntax {
 
 func (r *resolver) resolveConnection(text string, at setting.Position) {
 	config, shown := db.Config{URL: text}, "connection" // the password of a malformed URL cannot be found and masked
-	if node, named := r.program.pipeline.Connections[text]; named {
+	if node, named := r.diagnostics.file.Connections[text]; named {
 		shown += " " + text
 		r.decode(node, &config)
 		if node != nil {
@@ -116,14 +121,12 @@ func (r *resolver) resolveConnection(text string, at setting.Position) {
 	} else if !strings.Contains(text, ":") && strings.ContainsAny(text, "=@") { // such as "host=h password=p"
 		r.fail(at.Errorf("connection is neither the name of a connection nor a URL such as postgres://USER@HOST/NAME"))
 	} else if !strings.Contains(text, ":") {
-		names := slices.Sorted(maps.Keys(r.program.pipeline.Connections))
+		names := slices.Sorted(maps.Keys(r.diagnostics.file.Connections))
 		r.fail(at.Errorf("no connection is named %q; %s", text, suggest.Hint(text, names)))
 	}
-	if source, named := strings.CutPrefix(config.URL, JNDIPrefix); named && !r.incomplete {
-		where := r.program.pipeline.At(r.step)
-		where.Missing = true
-		err := lookUpSource(source, &config, r.scope)
-		r.program.problems.Add(where, err)
+	if r.resolveElsewhere != nil && !r.incomplete {
+		err := r.resolveElsewhere(&config, r.scope)
+		r.diagnostics.problems.Add(missingAt(r.diagnostics.file, r.step), err)
 		r.incomplete = err != nil
 	}
 	if !r.incomplete {
@@ -135,21 +138,4 @@ func (r *resolver) resolveConnection(text string, at setting.Position) {
 		r.databases = map[string]db.Config{}
 	}
 	r.databases[text] = config
-}
-
-// noteUndefined reports each variable once, at its first use.
-func (p *Program) noteUndefined(step *flow.Step, at setting.Position, names []string) {
-	for _, name := range names {
-		if slices.Contains(p.undefined, name) {
-			continue
-		}
-		p.undefined = append(p.undefined, name)
-		var err error = &vars.UndefinedError{Names: []string{name}}
-		if nearest := suggest.Nearest(name, p.scope.Names()); nearest != "" && len(name) > 3 {
-			err = fmt.Errorf("%w (did you mean %s?)", err, nearest)
-		}
-		where := p.pipeline.At(step)
-		where.Missing, where.Variable = true, name
-		p.problems.Add(where, &setting.Error{Position: at, Err: err})
-	}
 }

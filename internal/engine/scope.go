@@ -21,8 +21,8 @@ func setInternal(scope *vars.Scope, values map[string]string) {
 	}
 }
 
-// pipelineScope adds to a copy of outer what the pipeline knows of itself.
-func pipelineScope(outer *vars.Scope, p *flow.Pipeline) *vars.Scope {
+// fileScope returns a copy of outer, with the built-in variables that describe a pipeline or a job.
+func fileScope(outer *vars.Scope, p *flow.Pipeline) *vars.Scope {
 	scope := outer.Clone()
 	folder := folderURL(p.Path)
 	file := cmp.Or(p.ConvertedFrom, filepath.Base(p.Path))
@@ -76,35 +76,48 @@ func stepScope(outer *vars.Scope, name string, number, copies int) *vars.Scope {
 	return scope
 }
 
-// setParams makes each declared parameter a variable. It returns the required ones that have no value.
-func (p *Program) setParams() (missing []string) {
-	var declared []string
-	for _, param := range p.pipeline.Params {
-		declared = append(declared, param.Name)
-		v := vars.Variable{Value: p.options.Params[param.Name], Origin: vars.Parameter, SQL: param.Type == flow.ContentSQL}
-		if hidden, _ := p.scope.Get(param.Name); v.Value == "" && hidden.Origin == vars.Flag && p.caller == nil {
-			p.options.Log.Warn(fmt.Sprintf("--var %s has no effect, since a parameter has that name; use -p", param.Name))
+// setParams makes each declared parameter a variable.
+func (e *Execution) setParams() {
+	var missing []string
+	for _, param := range e.model.Params {
+		given := e.options.Params[param.Name]
+		hidden, _ := e.scope.Get(param.Name)
+		if given == "" && hidden.Origin == vars.Flag && e.parent == nil {
+			e.options.Log.Warn(fmt.Sprintf("--var %s has no effect, since a parameter has that name; use -p", param.Name))
 		}
-		if v.Value == "" && param.Default == nil {
-			p.scope.Unset(param.Name)
+		if given == "" && param.Default == nil {
+			e.scope.Unset(param.Name)
 			missing = append(missing, param.Name)
 			continue
 		}
-		if v.Value == "" {
+		v := vars.Variable{Value: given, Origin: vars.Parameter, SQL: param.Type == flow.ContentSQL}
+		if given == "" {
 			v.Value, v.Origin = *param.Default, vars.Default
 		}
-		p.scope.Set(param.Name, v)
-		p.params[param.Name] = v.Value
+		e.scope.Set(param.Name, v)
+		e.params[param.Name] = v.Value
 	}
-	p.scope.Settle() // each step takes a copy
-	for _, name := range slices.Sorted(maps.Keys(p.options.Params)) {
+	e.scope.Settle() // each step takes a copy
+	e.checkUndeclaredParams()
+	for _, name := range missing {
+		e.diagnostics.noteMissingParam(name)
+	}
+}
+
+// checkUndeclaredParams refuses a parameter that looks misspelt, and warns of any other that the file does not declare.
+func (e *Execution) checkUndeclaredParams() {
+	var declared []string
+	for _, param := range e.model.Params {
+		declared = append(declared, param.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.options.Params)) {
 		if slices.Contains(declared, name) {
 			continue
-		} else if nearest := suggest.Nearest(name, declared); nearest != "" {
-			p.fail(nil, fmt.Errorf("there is no parameter %s; did you mean %s?", name, nearest))
+		}
+		if nearest := suggest.Nearest(name, declared); nearest != "" {
+			e.diagnostics.fail(nil, fmt.Errorf("there is no parameter %s; did you mean %s?", name, nearest))
 		} else {
-			p.options.Log.Warn(fmt.Sprintf("parameter %s is ignored, since the file does not declare it", name))
+			e.options.Log.Warn(fmt.Sprintf("parameter %s is ignored, since the file does not declare it", name))
 		}
 	}
-	return missing
 }

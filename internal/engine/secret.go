@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 
-	"gooseneck/internal/base/flow"
 	"gooseneck/internal/base/setting"
 	"gooseneck/internal/base/vars"
 )
@@ -38,12 +37,4 @@ func isPartOfSecret(name string, p *setting.Property, text string, used map[stri
 		examine(variable.Value, vars.IsSecret(usedName))
 	}
 	return found
-}
-
-// noteUndefinedInSecret is noteUndefined for a name that must not be shown.
-func (p *Program) noteUndefinedInSecret(step *flow.Step, at setting.Position) {
-	where := p.pipeline.At(step)
-	where.Missing = true
-	p.problems.Add(where, at.Errorf("a secret here refers to a variable that is not defined; "+
-		"if that is plain text, write $[24] for its $ and $[25] for its %%, or take the secret from ${env:NAME}"))
 }

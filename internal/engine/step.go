@@ -1,12 +1,8 @@
-// Package engine runs pipelines: it binds steps to their fields, moves batches along hops, counts them, routes
-// rejected rows and stops everything when one step fails.
 package engine
 
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/setting"
@@ -14,8 +10,13 @@ import (
 )
 
 // Step is a pointer to a struct whose exported fields are the step's settings (see package setting), and whose other
-// fields are its state. Each running copy has its own. A step is also a Mapper or a Runner, and may be an Opener,
-// a Preparer or an io.Closer.
+// fields are its state. Each running copy has its own. A step is also either a Mapper or a Runner.
+//
+// The engine calls its methods in this order, and those in brackets are optional:
+//
+//	[Traits] → Bind → [Open] → [Prepare] → Map or Run → [Close]
+//
+// Bind comes after Open if the incoming fields are known only at run time.
 type Step interface {
 	// Bind checks the settings against the incoming fields, compiles what the rows will need, and returns the
 	// outgoing fields. It is called once, as early as the incoming fields are known, and must touch nothing outside.
@@ -26,6 +27,7 @@ type Step interface {
 var ErrFieldsAtRunTime = errors.New("the fields are known only at run time")
 
 // Mapper is a step that keeps nothing between batches. Map runs on all cores at once, and the order is kept.
+// If one batch can take long, Map must return when ctx is cancelled.
 // With no incoming hop, a Mapper whose Spec says SeedRow gets one row with no fields.
 type Mapper interface {
 	Step
@@ -67,19 +69,10 @@ type Preparer interface {
 	Prepare(ctx context.Context, port *Port) error
 }
 
-// Repeater is a step or an entry that writes, but can say that running it again after a failure does no harm.
-type Repeater interface {
-	Repeatable() bool
-}
-
-// Eager is a step that may act before any row has reached it.
-type Eager interface {
-	ActsAtOnce() bool
-}
-
-func (n *node) isEager() bool {
-	eager, ok := n.step.(Eager)
-	return ok && eager.ActsAtOnce()
+// Inspector is a step that can test its settings against the outside without changing anything there.
+type Inspector interface {
+	// Inspect is called after Open, in place of Map or Run. It returns the outgoing fields, if Bind could not tell them and it can.
+	Inspect(ctx context.Context) (value.Fields, error)
 }
 
 // Spec describes a type of step.
@@ -94,30 +87,14 @@ type Spec struct {
 	Source  bool // it makes rows, so it does not read from the step above, and what it rejects has its outgoing fields
 	SeedRow bool // see Mapper
 	Rejects bool // it can have an error hop
-	Writes  bool // it changes something outside, which it must not do when Env.Preview is set
+	Writes  bool // it changes something outside, but in a preview, its files and connections do not let it
 	// MakesEmpty marks a step whose empty texts are meant as such, and not as missing; see batch.EmptyAsBlank.
 	MakesEmpty bool
 	// OneCopy marks a step whose copies would race for what they share, so that it always runs as one.
 	OneCopy bool
-	// Gate marks a step that acts only when all else has gone well; see Port.Gathered. It always runs as one copy.
+	// Gate marks a step that acts only when all else has gone well; see gate.go. It always runs as one copy.
 	Gate bool
 }
 
 // Shape describes the step's settings.
 func (s *Spec) Shape() *setting.Shape { return setting.ShapeOf(s.New()) }
-
-var registry = map[string]*Spec{}
-
-// Register adds a type of step. Call it from init.
-func Register(spec Spec) {
-	if registry[spec.Type] != nil {
-		panic("engine: step type " + spec.Type + " is registered twice")
-	}
-	registry[spec.Type] = &spec
-}
-
-// Lookup returns a registered type of step, or nil.
-func Lookup(stepType string) *Spec { return registry[stepType] }
-
-// Types returns the registered types, sorted.
-func Types() []string { return slices.Sorted(maps.Keys(registry)) }

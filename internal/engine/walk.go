@@ -16,14 +16,14 @@ type Walk struct {
 	Branches func(entries []*flow.Step, launched Outcome) Outcome
 	// Stopped says that no further entry may start.
 	Stopped func() bool
-	// Repeats says that the job starts over whenever it ends.
-	Repeats func() bool
-	// Unwound is told the outcome of an entry and of all that followed it.
-	Unwound func(entry string, outcome Outcome)
+	// Restarts says that the job starts over whenever it ends.
+	Restarts func() bool
+	// BranchEnded is told the outcome of an entry and of all that followed it.
+	BranchEnded func(entry string, outcome Outcome)
 }
 
-// Place is how far a walk has come. It is plain data, so a walk can be put aside and taken up again.
-type Place struct {
+// Position is how far a walk has come. It can be saved as JSON, so that another process can continue from it.
+type Position struct {
 	Pending []Visit // the last is next
 	Last    Outcome // of the last entry to run
 	Again   *Visit  // where a job that repeats starts over; nil in a branch
@@ -36,20 +36,20 @@ type Visit struct {
 	Unwinding bool    `json:",omitzero"`
 }
 
-// BranchAt returns the place before the first entry of a parallel branch.
-func BranchAt(entry string, previous Outcome) Place {
-	return Place{Pending: []Visit{{Entry: entry, Previous: previous}}, Last: previous}
+// BranchAt returns the position before the first entry of a parallel branch.
+func BranchAt(entry string, previous Outcome) Position {
+	return Position{Pending: []Visit{{Entry: entry, Previous: previous}}, Last: previous}
 }
 
-// StartAt returns the place before the first entry of a job.
-func StartAt(entry string, given Outcome) Place {
+// StartAt returns the position before the first entry of a job.
+func StartAt(entry string, given Outcome) Position {
 	at := BranchAt(entry, given)
 	at.Again = new(at.Pending[0])
 	return at
 }
 
 // From runs all that is pending and, depth first, all that its hops lead to. The outcome is that of the last entry.
-func (w Walk) From(at Place) Outcome {
+func (w Walk) From(at Position) Outcome {
 	for len(at.Pending) > 0 {
 		w.Step(&at)
 	}
@@ -57,23 +57,23 @@ func (w Walk) From(at Place) Outcome {
 }
 
 // Step makes the next visit. The walk is over when none is pending.
-func (w Walk) Step(at *Place) {
+func (w Walk) Step(at *Position) {
 	visit := at.Pending[len(at.Pending)-1]
 	at.Pending = at.Pending[:len(at.Pending)-1]
 	switch {
 	case visit.Unwinding:
-		w.Unwound(visit.Entry, at.Last)
+		w.BranchEnded(visit.Entry, at.Last)
 	case w.Stopped():
 		at.Last.OK = false
 	default:
 		w.enter(at, w.Job.Step(visit.Entry), visit.Previous)
 	}
-	if len(at.Pending) == 0 && at.Again != nil && w.Repeats() && !w.Stopped() {
+	if len(at.Pending) == 0 && at.Again != nil && w.Restarts() && !w.Stopped() {
 		at.Pending = append(at.Pending, *at.Again)
 	}
 }
 
-func (w Walk) enter(at *Place, entry *flow.Step, previous Outcome) {
+func (w Walk) enter(at *Position, entry *flow.Step, previous Outcome) {
 	if spec := LookupEntry(entry.Type); spec == nil || !spec.KeepsErrors {
 		previous.Errors = 0
 	}
@@ -86,7 +86,7 @@ func (w Walk) enter(at *Place, entry *flow.Step, previous Outcome) {
 	at.Last = outcome
 	at.Last.OK = outcome.OK && outcome.Errors == 0
 	if slices.ContainsFunc(at.Pending, func(v Visit) bool { return v.Unwinding && v.Entry == entry.Name }) {
-		w.Unwound(entry.Name, at.Last) // a loop, which must not pile up
+		w.BranchEnded(entry.Name, at.Last) // a loop, which must not pile up
 	} else {
 		at.Pending = append(at.Pending, Visit{Entry: entry.Name, Unwinding: true})
 	}

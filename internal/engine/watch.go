@@ -1,130 +1,172 @@
 package engine
 
 import (
-	"maps"
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
 	"slices"
 	"time"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/flow"
+	"gooseneck/internal/base/kettlelog"
 	"gooseneck/internal/base/setting"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
 )
 
-// Watcher follows a run and every file that it calls, if it is among Options.Services.
-type Watcher interface {
-	// Watch is told that a file starts. The caller is nil for the outermost; step is its step or entry that called.
-	Watch(p, caller *Program, step string) Watch
+// Watcher is called for each file of a run while it is compiled, before its steps exist, and says what it wants to be
+// told. Some files are compiled only to be checked, and never start.
+type Watcher func(file *Execution) Watch
+
+// Watch is a set of hooks into one execution of one file. Any of them may be nil.
+type Watch struct {
+	// Start is called before anything runs. Its error fails the file.
+	Start func(ctx context.Context) error
+	// Rows sees the rows that leave each step, on that step's goroutine. It first sees the step's fields with a nil batch.
+	Rows func(step string, fields value.Fields, b *batch.Batch)
+	// EntryStart and EntryEnd surround each execution of a job's entry. An error of EntryEnd fails the entry.
+	EntryStart func(entry *flow.Step)
+	EntryEnd   func(ctx context.Context, entry *flow.Step, outcome Outcome) error
+	// BranchEnd is called when an entry and all entries that follow from it have ended.
+	BranchEnd func(entry string, outcome Outcome)
+	// End is called last, even if a problem kept the file from starting. It may add to the outcome, and its error fails the file.
+	End func(ctx context.Context, outcome *Outcome, runErr error) error
 }
 
-// Watch follows one run of one file.
-type Watch interface {
-	// Rows takes the place of Options.Tap.
-	Rows(step string, fields value.Fields, b *batch.Batch)
-	// Entry is told when an entry of a job starts, and how it ends.
-	Entry(name string, state State, elapsed time.Duration)
-	End(err error)
-}
+type watches []Watch
 
-type unwatched struct{}
-
-func (unwatched) Rows(string, value.Fields, *batch.Batch) {}
-func (unwatched) Entry(string, State, time.Duration)      {}
-func (unwatched) End(error)                               {}
-
-func (p *Program) startWatch() {
-	watcher := p.options.Services.Watcher
-	if watcher == nil {
-		p.watch = unwatched{}
-		return
+func (e *Execution) startWatching() {
+	if tap := e.options.Tap; tap != nil {
+		e.watches = append(e.watches, Watch{Rows: tap})
 	}
-	caller, step := p.caller, ""
-	if caller != nil {
-		step = p.options.caller.Name
-		if caller.isEntry {
-			caller = caller.caller
+	for _, watcher := range e.run.services.Watchers {
+		e.watches = append(e.watches, watcher(e))
+	}
+}
+
+func (ws watches) start(ctx context.Context) error {
+	for _, w := range ws {
+		if w.Start == nil {
+			continue
+		}
+		if err := w.Start(ctx); err != nil {
+			return err
 		}
 	}
-	p.watch = watcher.Watch(p, caller, step)
-	if p.options.Tap == nil {
-		p.options.Tap = p.watch.Rows
-	}
+	return nil
 }
 
-// watchEntry reports an entry's start, and returns what reports its end.
-func (p *Program) watchEntry(name string) (end func(ok bool)) {
-	start := time.Now()
-	p.watch.Entry(name, Running, 0)
-	return func(ok bool) {
-		p.watch.Entry(name, map[bool]State{true: Finished, false: Failed}[ok], time.Since(start))
-	}
+func (ws watches) wantRows() bool {
+	return slices.ContainsFunc(ws, func(w Watch) bool { return w.Rows != nil })
 }
 
-// File returns the pipeline or job that the program runs.
-func (p *Program) File() *flow.Pipeline { return p.pipeline }
-
-// Traffic is how many rows a hop has carried.
-type Traffic struct {
-	From string `json:"from"`
-	To   string `json:"to"`
-	Rows int64  `json:"rows"`
-}
-
-// Traffic counts the rows of each hop, over all copies of its steps. It may be called during the run.
-func (p *Program) Traffic() []Traffic {
-	all, places := []Traffic{}, map[Traffic]int{}
-	for _, n := range p.nodes {
-		for _, q := range n.queues {
-			hop := Traffic{From: n.model.Name, To: q.to}
-			if _, seen := places[hop]; !seen {
-				places[hop], all = len(all), append(all, hop)
-			}
-			all[places[hop]].Rows += q.sent.Load()
+func (ws watches) rows(step string, fields value.Fields, b *batch.Batch) {
+	for _, w := range ws {
+		if w.Rows != nil {
+			w.Rows(step, fields, b)
 		}
 	}
-	return all
 }
 
-// Incoming returns the fields that reach a step, those of its side inputs last, if Compile or Inspect could tell them.
-func (p *Program) Incoming(step string) (fields value.Fields, known bool) {
-	if len(p.copies[step]) == 0 {
-		return nil, false
-	}
-	n := p.copies[step][0]
-	inputs := []*Input{n.port.In}
-	for _, name := range slices.Sorted(maps.Keys(n.sides)) {
-		inputs = append(inputs, n.sides[name])
-	}
-	for _, in := range inputs {
-		if i := slices.IndexFunc(in.queues, func(q *queue) bool { return q.declared }); i >= 0 {
-			fields = append(fields, in.queues[i].fields...)
-		} else if len(in.queues) > 0 {
-			return nil, false
+func (ws watches) entryStart(entry *flow.Step) {
+	for _, w := range ws {
+		if w.EntryStart != nil {
+			w.EntryStart(entry)
 		}
 	}
-	return fields, true
 }
 
-// Callees returns, by step or entry, the paths of the files that are known to be called. It is not for a program
-// that is to run.
-func (p *Program) Callees() map[string]string {
-	paths := map[string]string{}
-	for _, c := range p.calls() {
-		if file, _ := c.Callee(c.env); file != nil { // Doubts has the reason for one that is not there
-			paths[c.env.Name] = file.Path
+func (ws watches) entryEnd(ctx context.Context, entry *flow.Step, outcome Outcome, log *slog.Logger) Outcome {
+	for _, w := range slices.Backward(ws) {
+		if w.EntryEnd == nil {
+			continue
+		}
+		if err := w.EntryEnd(context.WithoutCancel(ctx), entry, outcome); err != nil {
+			log.Error(err.Error())
+			outcome.fail()
 		}
 	}
-	return paths
+	return outcome
 }
 
-// Database resolves the name of a connection, or a URL, as a step's setting would. Its error is a flow.Problems.
-func (p *Program) Database(connection string) (db.Config, error) {
-	var link struct {
-		Connection string `setting:"required,short" role:"connection" doc:"The name of a connection, or a URL."`
+func (ws watches) branchEnd(entry string, outcome Outcome) {
+	for _, w := range slices.Backward(ws) {
+		if w.BranchEnd != nil {
+			w.BranchEnd(entry, outcome)
+		}
 	}
-	own := &Program{pipeline: p.pipeline, scope: p.scope, used: p.used}
-	r := &resolver{program: own, scope: p.scope}
-	r.decode(setting.Text(connection), &link)
-	return r.databases[link.Connection], own.problems.Err()
+}
+
+func (ws watches) end(ctx context.Context, outcome *Outcome, runErr error) error {
+	for _, w := range slices.Backward(ws) {
+		if w.End == nil {
+			continue
+		}
+		if err := w.End(context.WithoutCancel(ctx), outcome, runErr); err != nil {
+			outcome.fail()
+			runErr = errors.Join(runErr, err)
+		}
+	}
+	return runErr
+}
+
+// Decode is for a Watcher. It decodes settings of the file itself, and returns the databases of those of role connection.
+// What is wrong with the settings becomes a problem of the file.
+func (e *Execution) Decode(settings *setting.Node, into any) map[string]db.Config {
+	r := e.newResolver(&e.diagnostics, nil, e.scope)
+	r.decode(settings, into)
+	return r.databases
+}
+
+// Refuse is for a Watcher. It adds a problem that keeps the file from running.
+func (e *Execution) Refuse(err error) { e.diagnostics.fail(nil, err) }
+
+// Log returns the log of the file, whose lines have no subject yet, and whether it is to be narrated; see Options.Narrate.
+func (e *Execution) Log() (log *slog.Logger, narrate bool) { return e.options.Log, e.options.Narrate }
+
+// SetLog is for a Watcher. It replaces the log of the file, of its steps, and of the files that it calls.
+func (e *Execution) SetLog(log *slog.Logger, narrate bool) {
+	e.options.Log = log
+	e.options.Narrate = narrate
+}
+
+// entryLog returns the log of one of a job's entries.
+func (e *Execution) entryLog(name string) *slog.Logger {
+	return e.options.Log.With(kettlelog.SubjectKey, name)
+}
+
+// SharedInFile is Shared for a Watcher.
+func SharedInFile[T any](e *Execution, key any, create func() (T, error)) (T, error) {
+	return sharedIn(&e.lifetime, key, create)
+}
+
+// Record identifies an execution among the earlier and later ones of its file. A watcher that keeps a log table fills it
+// in. Without one, ID is 0 and Since is Kettle's earliest date.
+type Record struct {
+	ID           int64
+	Since, Until time.Time // from the start of the last execution that ended well to the start of this one
+	Channel      string    `json:"-"` // a random name, unique among all executions
+}
+
+func newRecord(started time.Time) Record {
+	earliest := time.Date(1899, 12, 31, 23, 0, 0, 0, time.UTC)
+	return Record{Since: earliest, Until: started.Truncate(time.Millisecond), Channel: rand.Text()}
+}
+
+// Record returns the execution's record. A Watch's Start may change it.
+func (e *Execution) Record() *Record { return &e.record }
+
+// Record returns the record of the file that the step is in, or with ofJob that of the nearest job. It is complete once
+// the file has started.
+func (e *Env) Record(ofJob bool) Record {
+	file := e.file
+	for ofJob && !file.model.IsJob {
+		if file.parent == nil {
+			return newRecord(file.started)
+		}
+		file = file.parent
+	}
+	return file.record
 }

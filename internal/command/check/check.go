@@ -62,7 +62,7 @@ func Examine(ctx context.Context, path string, options engine.Options, connect b
 	}
 	program, err := engine.Compile(file, options)
 	f.add(err)
-	f.add(program.Doubts().Err())
+	f.add(program.Warnings().Err())
 	if connect {
 		f.add(program.Inspect(ctx).Err())
 	}

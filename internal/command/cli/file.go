@@ -68,7 +68,7 @@ func (a *app) optionsWith(f valueFlags) (options engine.Options, err error) {
 func (a *app) optionsForEachRun(f valueFlags) func(*vars.Secrets) (engine.Options, error) {
 	return func(secrets *vars.Secrets) (engine.Options, error) {
 		options, err := (&app{secrets: secrets, budget: a.budget}).optionsWith(f)
-		options.Services = engine.Services{}
+		options.Services.Connections = nil
 		return options, err
 	}
 }

@@ -37,7 +37,7 @@ func (a *app) previewCommand() *cobra.Command {
 			}
 			ctx, stop := context.WithCancelCause(command.Context())
 			defer stop(nil)
-			var program *engine.Program
+			var program engine.Program
 			options.Preview = step
 			options.BatchRows = min(shown.Wanted, engine.DefaultBatchRows)
 			options.Tap = func(from string, fields value.Fields, b *batch.Batch) {

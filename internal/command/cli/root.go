@@ -23,6 +23,7 @@ import (
 	"gooseneck/internal/db"
 	"gooseneck/internal/engine"
 	_ "gooseneck/internal/entry/all" // every built-in entry
+	"gooseneck/internal/kit/host"
 	"gooseneck/internal/purge/record"
 	_ "gooseneck/internal/step/all" // every built-in step
 )
@@ -142,7 +143,7 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // options returns the engine's options as far as the common flags set them.
 func (a *app) options() engine.Options {
-	return engine.Options{Log: a.log, Budget: a.budget, Services: engine.Services{Connections: &a.connections}}
+	return engine.Options{Log: a.log, Budget: a.budget, Services: host.Services(&a.connections)}
 }
 
 func (a *app) addJSONFlag(command *cobra.Command) {

@@ -52,7 +52,7 @@ func (a *app) runCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) runProgram(ctx context.Context, program *engine.Program) error {
+func (a *app) runProgram(ctx context.Context, program engine.Program) error {
 	defer a.screen.watch(func() engine.Progress { return progressOf(program.Stats()) })()
 	err := program.Run(ctx)
 	if files.StdoutTaken() { // the counts and receipts must not end up among the rows

@@ -53,7 +53,7 @@ func (a *app) varsCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) describeVariables(file *flow.Pipeline, program *engine.Program) []variableReport {
+func (a *app) describeVariables(file *flow.Pipeline, program engine.Program) []variableReport {
 	used, undefined := program.Variables()
 	names := slices.Concat(slices.Collect(maps.Keys(used)), undefined)
 	slices.Sort(names)

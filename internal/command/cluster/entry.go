@@ -27,17 +27,17 @@ func stopped(previous engine.Outcome) result {
 	return result{Verdict: verdict{Outcome: previous, Stopped: true}}
 }
 
-// turnIn makes the task's entry ready, with the variables of a frame.
-func (t *task) turnIn(ctx context.Context, f frame) (engine.Turn, error) {
+// prepareEntry makes the task's entry ready, with the variables of a frame.
+func (t *task) prepareEntry(ctx context.Context, f frame) (*engine.EntryRun, error) {
 	job, err := t.restore(ctx, f)
 	if err != nil {
-		return engine.Turn{}, err
+		return nil, err
 	}
 	entry := job.File().Step(t.Entry)
 	if entry == nil {
-		return engine.Turn{}, errors.New("the job has no such entry")
+		return nil, errors.New("the job has no such entry")
 	}
-	return job.Turn(entry), nil
+	return job.PrepareEntry(entry), nil
 }
 
 // entry does an entry, unless it is one with many runs or one that calls a job: that it only divides.
@@ -52,7 +52,7 @@ func (t *task) entry(ctx context.Context) (result, error) {
 	if t.past.worker == "" && (f.Aborted || t.job.isStopped()) {
 		return stopped(t.Outcome), nil
 	}
-	turn, err := t.turnIn(ctx, f)
+	current, err := t.prepareEntry(ctx, f)
 	if err != nil {
 		return result{}, err
 	}
@@ -60,37 +60,37 @@ func (t *task) entry(ctx context.Context) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	turn.Announce()
-	if entry, divisible := turn.Entry.(program.Divisible); divisible {
-		return t.divide(ctx, f, turn, entry, outcome)
+	current.Start()
+	if entry, divisible := current.Entry.(program.Divisible); divisible {
+		return t.divide(ctx, f, current, entry, outcome)
 	}
-	if !turn.IsRepeatable() {
+	if !current.Traits().SafeToRepeat {
 		if err := t.venture(); errors.Is(err, errUnknown) {
 			return stopped(t.Outcome), t.haltUnknown(f, err)
 		} else if err != nil {
 			return result{}, err
 		}
 	}
-	r, err := t.finishEntry(ctx, t.Frame, turn, turn.Execute(ctx, outcome))
-	r.Verdict.Repeats = turn.Repeats()
+	r, err := t.finishEntry(ctx, t.Frame, current, current.Execute(ctx, outcome))
+	r.Verdict.Repeats = current.Traits().RestartsJob
 	return r, err
 }
 
-func (t *task) finishEntry(ctx context.Context, frameName string, turn engine.Turn, outcome engine.Outcome) (r result, err error) {
+func (t *task) finishEntry(ctx context.Context, frameName string, current *engine.EntryRun, outcome engine.Outcome) (r result, err error) {
 	if r.Assigned = t.assign(); len(r.Assigned) > 0 || outcome.Aborted {
 		r.Frame = frameName
 	}
 	if errors.Is(context.Cause(ctx), errInterrupted) && !outcome.OK {
 		return r, errInterrupted
 	}
-	r.Verdict.Outcome, err = t.shelf.store(turn.Record(ctx, outcome), nil)
+	r.Verdict.Outcome, err = t.shelf.store(current.End(ctx, outcome), nil)
 	return r, err
 }
 
-func (t *task) divide(ctx context.Context, f frame, turn engine.Turn, entry program.Divisible, previous engine.Outcome) (result, error) {
+func (t *task) divide(ctx context.Context, f frame, current *engine.EntryRun, entry program.Divisible, previous engine.Outcome) (result, error) {
 	d, callsJob := division{FrameName: t.Frame, Frame: f, Count: 1, KeepsRows: true}, false
-	base := turn.Do(ctx, previous, func(outcome *engine.Outcome) (bool, error) {
-		shared, err := entry.Divide(turn.Env, outcome)
+	base := current.Do(ctx, previous, func(outcome *engine.Outcome) (bool, error) {
+		shared, err := entry.Divide(current.Env, outcome)
 		d.PerRow, d.InOrder, d.Log = shared.PerRow, shared.InOrder || !shared.PerRow || t.request.Rows == 1, shared.Log
 		if err == nil && shared.File != nil {
 			callsJob, d.KeepsRows = shared.File.IsJob, shared.File.IsJob
@@ -102,7 +102,7 @@ func (t *task) divide(ctx context.Context, f frame, turn engine.Turn, entry prog
 		d.Count = int(previous.RowCount())
 	}
 	if !base.OK || d.Count == 0 {
-		return t.finishEntry(ctx, t.Frame, turn, base)
+		return t.finishEntry(ctx, t.Frame, current, base)
 	}
 	s, err := t.spreadOf(d, previous.Rows, base)
 	if err != nil || d.PerRow || callsJob {

@@ -15,12 +15,13 @@ import (
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/entry/program"
+	"gooseneck/internal/kit/runlog"
 	"gooseneck/internal/load"
 )
 
 // frame is one run of a job's file: the outermost, or one that an entry has called.
 type frame struct {
-	engine.Standing
+	engine.JobState
 	Source   source
 	Logs     []program.LogCopy // the files that its callers copy its log to
 	TableLog string            // the one of them that a log table takes
@@ -112,13 +113,13 @@ func (t *task) beginFrame(ctx context.Context, f frame, file *flow.Pipeline, opt
 	if err != nil {
 		return verdict{}, flow.Problems{{Message: err.Error()}}
 	}
-	job, _ := engine.Compile(file, options) // Begin returns its problems
-	standing, given, err := job.Begin(ctx, t.options.Vars)
+	job, _ := engine.CompileJob(file, options) // Begin returns its problems
+	state, given, err := job.Begin(ctx, t.options.Vars)
 	if err != nil {
 		return verdict{}, err
 	}
-	f.Standing = standing
-	if job.LogTail() != nil {
+	f.JobState = state
+	if runlog.Tail(job.Execution) != nil {
 		f.TableLog = filepath.Join(workFolder, t.name+".log")
 	}
 	if _, err := t.put(f); err != nil { // so that its secrets are shared
@@ -137,7 +138,7 @@ func (t *task) logs(f frame) []program.LogCopy {
 }
 
 // restore makes a frame's job ready.
-func (t *task) restore(ctx context.Context, f frame) (*engine.Program, error) {
+func (t *task) restore(ctx context.Context, f frame) (*engine.Job, error) {
 	if err := t.learnSecrets(); err != nil {
 		return nil, err
 	}
@@ -157,19 +158,19 @@ func (t *task) restore(ctx context.Context, f frame) (*engine.Program, error) {
 		}
 		t.atClose = append(t.atClose, closeFile)
 	}
-	job, err := engine.Restore(file, options, f.Standing, func(a engine.Assignment) { t.assign(a) })
-	t.atClose = append(t.atClose, func() { _ = job.Release(ctx) }) // only connections are left to close
+	job, err := engine.RestoreJob(file, options, f.JobState, func(a engine.Assignment) { t.assign(a) })
+	t.atClose = append(t.atClose, func() { _ = job.SharedRun().Close(ctx) }) // only connections are left to close
 	return job, err
 }
 
 // recallLog hands a job what other tasks have logged, for its log table.
-func (t *task) recallLog(f frame, job *engine.Program) error {
+func (t *task) recallLog(f frame, job *engine.Job) error {
 	if f.TableLog == "" {
 		return nil
 	}
 	logged, err := os.ReadFile(t.job.path(f.TableLog))
 	for line := range strings.Lines(string(logged)) {
-		fmt.Fprint(job.LogTail(), line)
+		fmt.Fprint(runlog.Tail(job.Execution), line)
 	}
 	return err
 }

@@ -87,7 +87,7 @@ func (s *shelf) loadRows(stored []storedRows) (all []engine.Rows) {
 	for _, each := range stored {
 		rows, known := s.batches[each.At]
 		if !known {
-			rows = engine.Away(each.Fields, each.Len, func() (*batch.Batch, error) {
+			rows = engine.StoredRows(each.Fields, each.Len, func() (*batch.Batch, error) {
 				var encoded []byte
 				if err := s.book.get(each.At, &encoded); err != nil {
 					return nil, err

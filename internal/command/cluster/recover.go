@@ -3,12 +3,9 @@ package cluster
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"gooseneck/internal/base/flow"
-	"gooseneck/internal/base/value"
+	"gooseneck/internal/command/replay"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/purge"
 	"gooseneck/internal/purge/record"
@@ -45,25 +42,25 @@ func (t *task) haltUnknown(f frame, why error) error {
 }
 
 // preparePipeline returns a pipeline that is about to run, or what an earlier attempt has left of it.
-func (t *task) preparePipeline(file *flow.Pipeline, options engine.Options) (*engine.Program, error) {
-	options.Witness = func(step string, copyNumber int, yield engine.Yield) error {
-		rows, err := t.shelf.storeRows(yield.Rows)
+func (t *task) preparePipeline(file *flow.Pipeline, options engine.Options) (*engine.Pipeline, error) {
+	options.StepEnded = func(step string, copyNumber int, result engine.StepResult) error {
+		rows, err := t.shelf.storeRows(result.Rows)
 		if err != nil {
 			return err
 		}
-		ended := note{Ended: &endedStep{step, copyNumber, yield.GivesRows, rows, yield.Files, t.assign()}}
+		ended := note{Ended: &endedStep{step, copyNumber, result.GivesRows, rows, result.Files, t.assign()}}
 		if engine.Lookup(file.Step(step).Type).Gate && len(file.Downstream(step)) > 0 { // what waits for it is about to act
 			return t.commit(ended)
 		}
 		return t.jot(ended)
 	}
-	pipeline, err := engine.Compile(file, options)
+	pipeline, err := engine.CompilePipeline(file, options)
 	afresh := true
 	if t.past.worker != "" {
 		if err != nil {
 			return nil, fmt.Errorf("%w, since this worker cannot tell what its steps do: %w", errUnknown, err)
 		}
-		if pipeline, afresh, err = t.takeUp(pipeline, options); err != nil {
+		if pipeline, afresh, err = t.remainder(pipeline, options); err != nil {
 			return nil, err
 		}
 		way := map[bool]string{true: "runs again", false: "goes on from its journal"}[afresh]
@@ -72,73 +69,55 @@ func (t *task) preparePipeline(file *flow.Pipeline, options engine.Options) (*en
 	return pipeline, t.commit(note{Began: t.worker.name, Afresh: afresh}) // Run returns the problems of Compile
 }
 
-// takeUp returns what is to run in place of a whole pipeline whose worker was lost.
+// remainder returns what is to run in place of a whole pipeline whose worker was lost.
 //
-// Until a delete has begun, that is the whole again, if no step that may have acted minds. Afterwards its sources
-// would give other rows. So the deletes go on from their own copy of the keys and feed the steps after them, and all
-// other steps must have ended.
-func (t *task) takeUp(whole *engine.Program, options engine.Options) (_ *engine.Program, afresh bool, err error) {
-	file, passed := whole.File(), map[string]bool{}
-	options.Replay = map[string]value.Fields{}
-	begun, err := t.findDeletes(file, options.Replay, passed)
+// Until a delete has begun, that is the whole pipeline again, if its steps can be repeated. Afterwards it is a replay,
+// and every step outside the replay must have ended.
+func (t *task) remainder(whole *engine.Pipeline, options engine.Options) (_ *engine.Pipeline, afresh bool, err error) {
+	deletes, begun, err := t.findDeletes(whole.File())
 	if err != nil {
 		return nil, false, fmt.Errorf("%w, since its deletes cannot be read: %w", errUnknown, err)
 	}
-	ended := map[string]map[int]endedStep{}
-	for _, step := range t.past.ended {
-		if ended[step.Step] == nil {
-			ended[step.Step] = map[int]endedStep{}
+	progress := replay.Progress{Deletes: deletes, Ended: t.endedSteps()}
+	switch unfinished := replay.LeftBehind(whole, progress); {
+	case unfinished == nil:
+		for _, step := range t.past.ended {
+			t.assign(step.Assigned...)
 		}
-		ended[step.Step][step.Copy], passed[step.Step] = step, true
+		part, err := replay.Compile(whole.File(), options, progress)
+		return part, false, cannotRepeat(err)
+	case begun:
+		const reason = "had not ended when a delete began, and cannot get the same rows again"
+		return nil, false, cannotRepeat(&replay.UnsafeError{Steps: unfinished, Reason: reason})
 	}
-	fed := file.Downstream(slices.Collect(maps.Keys(options.Replay))...)
-	var unfinished []string
-	for _, s := range whole.Stats() {
-		_, hasEnded := ended[s.Step][s.Copy]
-		if _, replayed := options.Replay[s.Step]; !hasEnded && !replayed && !fed[s.Step] {
-			unfinished = append(unfinished, s.Step)
-		}
-	}
-	next := whole
-	if afresh = !begun && unfinished != nil; !afresh {
-		if unfinished != nil {
-			return nil, false, unknownSteps(slices.Compact(unfinished), "had not ended when a delete began, and cannot get the same rows again")
-		}
-		options.Earlier = t.yieldsOf(ended)
-		if next, err = engine.Compile(file, options); err != nil {
-			return nil, false, fmt.Errorf("%w: %w", errUnknown, err)
-		}
-	}
-	reached := next.Reached(func(gate string) bool { return passed[gate] })
-	if harmful := next.Unrepeatable(func(step string) bool { return reached[step] }); harmful != nil {
-		return nil, false, unknownSteps(harmful, "may have acted already, or needs rows that were not kept")
-	}
-	return next, afresh, nil
+	return whole, true, cannotRepeat(replay.CheckRepeatable(whole, progress))
 }
 
-func unknownSteps(names []string, why string) error {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = fmt.Sprintf("%q", name)
+func cannotRepeat(err error) error {
+	if unsafe, ok := errors.AsType[*replay.UnsafeError](err); ok {
+		return fmt.Errorf("%w, and it is unknown what became of %s, which %s", errUnknown, replay.NameSteps(unsafe.Steps), unsafe.Reason)
+	} else if err != nil {
+		return fmt.Errorf("%w: %w", errUnknown, err)
 	}
-	return fmt.Errorf("%w, and it is unknown what became of the step %s, which %s", errUnknown, strings.Join(quoted, " and the step "), why)
+	return nil
 }
 
-// findDeletes reports whether earlier attempts have begun any delete. It sets up the file's own that are unfinished
-// to go on, and notes which of them have let rows pass.
-func (t *task) findDeletes(file *flow.Pipeline, replay map[string]value.Fields, passed map[string]bool) (begun bool, _ error) {
+// findDeletes returns the file's own deletes that earlier attempts have left unfinished, and hands them to the supervisor.
+// It also reports whether any delete has begun, in this file or in one that it calls.
+func (t *task) findDeletes(file *flow.Pipeline) (unfinished map[string]replay.Delete, begun bool, _ error) {
+	unfinished = map[string]replay.Delete{}
 	t.supervisor.Interrupted = map[string]*record.Delete{}
 	for _, number := range t.past.deletes {
 		run, err := t.supervisor.Join()
 		if err != nil {
-			return false, err
+			return nil, false, err
 		}
 		stored, err := run.Delete(number)
 		if err == nil && stored == nil {
 			err = run.Discard(number)
 		}
 		if err != nil {
-			return false, err
+			return nil, false, err
 		}
 		begun = begun || stored != nil
 		if stored == nil || stored.Finished {
@@ -146,30 +125,28 @@ func (t *task) findDeletes(file *flow.Pipeline, replay map[string]value.Fields, 
 		}
 		setup, err := purge.StoredSetup(stored)
 		if err != nil {
-			return false, err
+			return nil, false, err
 		}
 		_, history, err := stored.Status()
 		if err != nil {
-			return false, err
+			return nil, false, err
 		}
 		if setup.Source.Checksum == file.Checksum {
-			t.supervisor.Interrupted[setup.Step], replay[setup.Step], passed[setup.Step] = stored, setup.Fields, history.Passing
+			t.supervisor.Interrupted[setup.Step] = stored
+			unfinished[setup.Step] = replay.Delete{Fields: setup.Fields, PassedRows: history.Passing}
 		}
 	}
-	return begun, nil
+	return unfinished, begun, nil
 }
 
-// yieldsOf gives back what steps that have ended had added to the outcome, and the variables that they had set.
-func (t *task) yieldsOf(ended map[string]map[int]endedStep) map[string][]engine.Yield {
-	yields := map[string][]engine.Yield{}
-	for name, copies := range ended {
-		for _, number := range slices.Sorted(maps.Keys(copies)) {
-			step := copies[number]
-			yields[name] = append(yields[name], engine.Yield{GivesRows: step.GivesRows, Rows: t.shelf.loadRows(step.Rows), Files: step.Files})
-		}
-	}
+// endedSteps returns, by step and copy, the results of the steps that earlier attempts have finished.
+func (t *task) endedSteps() map[string]map[int]engine.StepResult {
+	ended := map[string]map[int]engine.StepResult{}
 	for _, step := range t.past.ended {
-		t.assign(step.Assigned...)
+		if ended[step.Step] == nil {
+			ended[step.Step] = map[int]engine.StepResult{}
+		}
+		ended[step.Step][step.Copy] = engine.StepResult{GivesRows: step.GivesRows, Rows: t.shelf.loadRows(step.Rows), Files: step.Files}
 	}
-	return yields
+	return ended
 }

@@ -24,7 +24,7 @@ func (t *task) run(ctx context.Context) (result, error) {
 	if d.PerRow {
 		d.Frame.Rows = append(slices.Clip(d.Frame.Rows), t.Row+1)
 	}
-	turn, err := t.turnIn(ctx, d.Frame)
+	current, err := t.prepareEntry(ctx, d.Frame)
 	if err != nil {
 		return result{}, err
 	}
@@ -32,14 +32,14 @@ func (t *task) run(ctx context.Context) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	turn.Assign(earlier)
+	current.Assign(earlier)
 	r := &oneRun{task: t, division: d}
-	outcome = turn.Do(ctx, outcome, func(outcome *engine.Outcome) (bool, error) { return r.do(ctx, turn, outcome) })
-	switch runaway := turn.Job.Runaway(); {
+	outcome = current.Do(ctx, outcome, func(outcome *engine.Outcome) (bool, error) { return r.do(ctx, current, outcome) })
+	switch tooDeep := current.Job.SharedRun().CheckDepth(); {
 	case errors.Is(r.refused, errUnknown):
 		err = t.haltUnknown(d.Frame, r.refused)
-	case runaway != nil:
-		err = t.halt(Halt{Reason: runaway.Error()})
+	case tooDeep != nil:
+		err = t.halt(Halt{Reason: tooDeep.Error()})
 	case outcome.OK && r.begun.Frame != "":
 		return result{Verdict: r.begun}, nil
 	}
@@ -57,8 +57,8 @@ type oneRun struct {
 	refused error   // why the command or the pipeline was not run
 }
 
-func (r *oneRun) do(ctx context.Context, turn engine.Turn, outcome *engine.Outcome) (bool, error) {
-	part, err := r.task.part(r.division, turn)
+func (r *oneRun) do(ctx context.Context, current *engine.EntryRun, outcome *engine.Outcome) (bool, error) {
+	part, err := r.task.part(r.division, current)
 	if err != nil {
 		return false, err
 	}
@@ -68,7 +68,7 @@ func (r *oneRun) do(ctx context.Context, turn engine.Turn, outcome *engine.Outco
 			return false, r.refused
 		}
 	}
-	return turn.Entry.(program.Divisible).Run(ctx, turn.Env, part, outcome)
+	return current.Entry.(program.Divisible).Run(ctx, current.Env, part, outcome)
 }
 
 func (r *oneRun) start(ctx context.Context, file *flow.Pipeline, options engine.Options) (_ engine.Outcome, err error) {
@@ -78,7 +78,7 @@ func (r *oneRun) start(ctx context.Context, file *flow.Pipeline, options engine.
 		r.begun, err = t.beginFrame(ctx, called, file, options)
 		return options.Previous, err
 	}
-	var pipeline *engine.Program
+	var pipeline *engine.Pipeline
 	if pipeline, r.refused = t.preparePipeline(file, options); r.refused != nil {
 		return options.Previous, r.refused
 	}
@@ -86,14 +86,14 @@ func (r *oneRun) start(ctx context.Context, file *flow.Pipeline, options engine.
 	return pipeline.Outcome(), err
 }
 
-func (t *task) part(d division, turn engine.Turn) (part program.Part, err error) {
+func (t *task) part(d division, current *engine.EntryRun) (part program.Part, err error) {
 	var closeLog func()
-	if part.Log, closeLog, err = d.Log.Open(turn.ChildOptions().Log, t.secrets); err != nil {
+	if part.Log, closeLog, err = d.Log.Open(current.Env.ChildOptions().Log, t.secrets); err != nil {
 		return part, err
 	}
 	t.atClose = append(t.atClose, closeLog)
 	if d.Callee.Path != "" {
-		if part.File, err = t.parse(d.Callee, turn.Vars); err != nil {
+		if part.File, err = t.parse(d.Callee, current.Env.Vars); err != nil {
 			return part, err
 		}
 	}
@@ -104,7 +104,7 @@ func (t *task) part(d division, turn engine.Turn) (part program.Part, err error)
 	if err != nil {
 		return part, err
 	}
-	for row, failure := range child.Each([]engine.Rows{alone}, turn.Conventions) {
+	for row, failure := range child.Each([]engine.Rows{alone}, current.Env.Conventions) {
 		part.Row, err = row, failure
 	}
 	return part, err
@@ -147,16 +147,16 @@ func (t *task) leave(ctx context.Context) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	turn, err := t.turnIn(ctx, d.Frame)
+	current, err := t.prepareEntry(ctx, d.Frame)
 	if err == nil {
-		err = t.recallLog(d.Frame, turn.Job)
+		err = t.recallLog(d.Frame, current.Job)
 	}
 	if err != nil {
 		return result{}, err
 	}
 	if t.Row < d.Count {
-		turn.Log.Warn(fmt.Sprintf("the rows from %d to %d were not started", t.Row+1, d.Count))
+		current.Env.Log.Warn(fmt.Sprintf("the rows from %d to %d were not started", t.Row+1, d.Count))
 	}
 	t.assign(assigned...)
-	return t.finishEntry(ctx, d.FrameName, turn, sum)
+	return t.finishEntry(ctx, d.FrameName, current, sum)
 }

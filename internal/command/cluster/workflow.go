@@ -178,9 +178,9 @@ func jobWorkflow(cancellable workflow.Context, p plan) error {
 type strand struct {
 	Plan    plan
 	Frame   string
-	Given   engine.Outcome `json:",omitzero"`
-	At      *engine.Place  `json:",omitzero"` // nil before the job's first entry
-	Repeats bool           `json:",omitzero"`
+	Given   engine.Outcome   `json:",omitzero"`
+	At      *engine.Position `json:",omitzero"` // nil before the job's first entry
+	Repeats bool             `json:",omitzero"`
 }
 
 func walkWorkflow(ctx workflow.Context, s strand) (verdict, error) {
@@ -214,9 +214,9 @@ func walkWorkflow(ctx workflow.Context, s strand) (verdict, error) {
 			}
 			return heed(f.do(ctx, joinAction, join))
 		},
-		Stopped: func() bool { return stopped || f.broken },
-		Repeats: func() bool { return s.Repeats },
-		Unwound: func(string, engine.Outcome) {},
+		Stopped:     func() bool { return stopped || f.broken },
+		Restarts:    func() bool { return s.Repeats },
+		BranchEnded: func(string, engine.Outcome) {},
 	}
 	for len(s.At.Pending) > 0 {
 		walk.Step(s.At)

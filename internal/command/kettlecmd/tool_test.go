@@ -11,6 +11,7 @@ import (
 	"gooseneck/internal/command/kettlecmd"
 	"gooseneck/internal/engine"
 	_ "gooseneck/internal/entry/all"
+	"gooseneck/internal/kit/host"
 	"gooseneck/internal/testkit/dbtest"
 	"gooseneck/internal/testkit/steptest"
 )
@@ -20,7 +21,7 @@ func TestMain(m *testing.M) { os.Exit(dbtest.Main(m)) }
 func run(t *testing.T, tool kettlecmd.Tool, want int, words ...string) string {
 	t.Helper()
 	var out strings.Builder
-	if code := tool.Main(t.Context(), words, &out, &out, engine.Options{}); code != want {
+	if code := tool.Main(t.Context(), words, &out, &out, engine.Options{Services: host.Services(nil)}); code != want {
 		t.Errorf("%v exited with %d; want %d:\n%s", words, code, want, out.String())
 	}
 	return out.String()

@@ -26,6 +26,7 @@ import (
 	"gooseneck/internal/engine"
 	_ "gooseneck/internal/entry/all"
 	"gooseneck/internal/kit/child"
+	"gooseneck/internal/kit/host"
 	_ "gooseneck/internal/step/all"
 )
 
@@ -62,7 +63,7 @@ func serve(t *testing.T, config server.Config, files map[string]string) *rig {
 		for name, text := range map[string]string{"DB_PASSWORD": "hunter2", "OWN_SQL": "1 = 1", "DIR": r.dir} {
 			scope.Set(name, vars.Variable{Value: text, Origin: "kettle.properties"})
 		}
-		return engine.Options{Vars: scope}, nil
+		return engine.Options{Vars: scope, Services: host.Services(nil)}, nil
 	}
 	var ctx context.Context
 	ctx, r.stop = context.WithCancel(context.Background())

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gooseneck/internal/base/flow"
+	"gooseneck/internal/base/value"
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/command/supervise"
 	"gooseneck/internal/engine"
@@ -70,7 +71,7 @@ func (c *call) load(d draft) (l loaded, err error) {
 }
 
 // compile makes as much of a draft as it can, for questions that do not need all of it to be sound.
-func (c *call) compile(d draft, upTo string) (*engine.Program, error) {
+func (c *call) compile(d draft, upTo string) (engine.Program, error) {
 	l, err := c.load(d)
 	if err != nil {
 		return nil, err
@@ -137,7 +138,7 @@ func (c *call) examine(d draft) (examination, error) {
 	}
 	program, err := engine.Compile(l.file, l.options)
 	seen := map[[2]string]bool{}
-	for _, err := range []error{l.faults.Err(), err, program.Doubts().Err()} {
+	for _, err := range []error{l.faults.Err(), err, program.Warnings().Err()} {
 		for _, p := range c.problems(l.file.Path, err) {
 			if key := [2]string{p.Step, p.Message}; !seen[key] {
 				seen[key] = true
@@ -149,7 +150,7 @@ func (c *call) examine(d draft) (examination, error) {
 	e.Variables = c.variables(program.Scope(), used)
 	e.Undefined = append(e.Undefined, undefined...)
 	for _, step := range l.file.Steps {
-		if fields, known := program.Incoming(step.Name); known {
+		if fields, known := incoming(program, step.Name); known {
 			e.Incoming[step.Name] = supervise.FieldsOf(fields)
 		}
 	}
@@ -157,6 +158,14 @@ func (c *call) examine(d draft) (examination, error) {
 		e.Callees[step] = c.folder.name(path)
 	}
 	return e, nil
+}
+
+// incoming returns the fields that reach a step, if they are known. None reach a job's entry.
+func incoming(program engine.Program, step string) (fields value.Fields, known bool) {
+	if pipeline, ok := program.(*engine.Pipeline); ok {
+		return pipeline.Incoming(step)
+	}
+	return nil, false
 }
 
 // variables lists the user's own first, and then the built-in ones.

@@ -28,7 +28,7 @@ func (c *call) incomingFields(request aboutStep) ([]supervise.Field, error) {
 	ctx, cancel := context.WithTimeout(c.ctx, lookTimeout)
 	defer cancel()
 	problems := program.Inspect(ctx)
-	fields, known := program.Incoming(request.Step)
+	fields, known := incoming(program, request.Step)
 	if !known {
 		return nil, errors.Join(errors.New("the incoming fields are not known until the steps before this one can run"), problems.Err())
 	}

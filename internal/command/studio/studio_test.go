@@ -14,6 +14,7 @@ import (
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/engine"
 	_ "gooseneck/internal/entry/all"
+	"gooseneck/internal/kit/host"
 	"gooseneck/internal/load/yaml"
 	"gooseneck/internal/purge/record"
 	_ "gooseneck/internal/step/all"
@@ -41,7 +42,7 @@ func newFixture(t *testing.T, files map[string]string) *fixture {
 			scope := vars.NewScope()
 			scope.Secrets = secrets
 			_ = scope.LoadProperties(filepath.Join(home, ".kettle", "kettle.properties")) // most tests have none
-			return engine.Options{Vars: scope}, nil
+			return engine.Options{Vars: scope, Services: host.Services(nil)}, nil
 		},
 	})
 	must(t, err)

@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"maps"
@@ -43,11 +44,11 @@ type File struct {
 	// conventions are copied, so that rows need no lock.
 	conventions value.Conventions
 
-	mu      sync.Mutex
-	program *engine.Program // nil once it has ended, so that the steps' memory is freed
-	status  Status
-	points  []Point
-	entered map[string]time.Time // when each entry last started
+	mu        sync.Mutex
+	execution *engine.Execution // nil once it has ended, so that the steps' memory is freed
+	status    Status
+	points    []Point
+	entered   map[string]time.Time // when each entry last started
 }
 
 // Status is how far a file has come.
@@ -67,11 +68,11 @@ type Point struct {
 	Rows    map[string]int64 `json:"rows"`
 }
 
-func newFile(r *Run, p *engine.Program) *File {
-	model := p.File()
+func newFile(r *Run, execution *engine.Execution) *File {
+	model := execution.File()
 	f := &File{
 		Call: Call{Caller: -1, Path: model.Path, Name: model.Name, IsJob: model.IsJob},
-		run:  r, model: model, program: p, started: time.Now(), conventions: p.Conventions(), samples: map[string]*Sample{},
+		run:  r, model: model, execution: execution, started: time.Now(), conventions: execution.Conventions(), samples: map[string]*Sample{},
 		status:  Status{State: engine.Running, Steps: []engine.Stats{}, Hops: []engine.Traffic{}, Rows: map[string]int64{}, Errors: map[string]string{}},
 		entered: map[string]time.Time{},
 	}
@@ -84,32 +85,56 @@ func newFile(r *Run, p *engine.Program) *File {
 	return f
 }
 
-type watcher struct{ run *Run }
+// watch is the run's engine.Watcher. A called file is listed only once it starts or fails, since some are compiled just to be checked.
+func (r *Run) watch(execution *engine.Execution) engine.Watch {
+	file := sync.OnceValue(func() *File { return r.addFile(execution) })
+	if caller, _ := execution.Caller(); caller == nil {
+		file()
+	}
+	return engine.Watch{
+		Start: func(context.Context) error {
+			file()
+			return nil
+		},
+		Rows:       func(step string, fields value.Fields, b *batch.Batch) { file().takeRows(step, fields, b) },
+		EntryStart: func(entry *flow.Step) { file().setEntry(entry, engine.Running) },
+		EntryEnd: func(_ context.Context, entry *flow.Step, outcome engine.Outcome) error {
+			state := engine.Finished
+			if !outcome.OK {
+				state = engine.Failed
+			}
+			file().setEntry(entry, state)
+			return nil
+		},
+		End: func(_ context.Context, _ *engine.Outcome, err error) error {
+			file().end(err)
+			return nil
+		},
+	}
+}
 
-func (w watcher) Watch(p, caller *engine.Program, step string) engine.Watch {
-	r := w.run
+func (r *Run) addFile(execution *engine.Execution) *File {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if caller == nil {
-		return watch{r.files[0]}
-	}
-	f := newFile(r, p)
-	r.calls++
+	f := newFile(r, execution)
+	caller, step := execution.Caller()
 	f.ID, f.Step = r.calls, step
+	r.calls++
 	oldest := -1
 	for i, other := range r.files {
 		other.mu.Lock()
-		if other.program == caller {
+		if other.execution == caller {
 			f.Caller = other.ID
-		} else if other.program == nil && oldest < 0 {
+		} else if other.execution == nil && oldest < 0 {
 			oldest = i
 		}
 		other.mu.Unlock()
 	}
-	if r.files = append(r.files, f); len(r.files) > MaxFiles && oldest > 0 {
+	r.files = append(r.files, f)
+	if len(r.files) > MaxFiles && oldest > 0 {
 		r.files = slices.Delete(r.files, oldest, oldest+1)
 	}
-	return watch{f}
+	return f
 }
 
 // Files returns the outermost file, and then the latest that it has called, at any depth.
@@ -143,12 +168,12 @@ func (f *File) Status() Status {
 }
 
 func (f *File) refresh() {
-	if f.program == nil || f.status.State == engine.Waiting {
+	if f.execution == nil || f.status.State == engine.Waiting {
 		return
 	}
 	f.status.Elapsed = time.Since(f.started)
 	if !f.IsJob {
-		f.status.Steps, f.status.Hops = f.program.Stats(), f.program.Traffic()
+		f.status.Steps, f.status.Hops = f.execution.Pipeline().Stats(), f.execution.Pipeline().Traffic()
 		f.status.Rows = map[string]int64{}
 		for step, sample := range f.samples {
 			f.status.Rows[step] = sample.seen.Load()
@@ -171,7 +196,7 @@ func (f *File) plot() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	elapsed := time.Since(f.started)
-	if n := len(f.points); f.program != nil && (n == 0 || elapsed-f.points[n-1].Elapsed > elapsed/maxPoints) {
+	if n := len(f.points); f.execution != nil && (n == 0 || elapsed-f.points[n-1].Elapsed > elapsed/maxPoints) {
 		f.addPoint()
 	}
 }
@@ -197,46 +222,44 @@ func (f *File) addPoint() {
 	f.points = append(f.points, point)
 }
 
-// watch is the engine's side of a File.
-type watch struct{ *File }
-
-func (w watch) Rows(step string, fields value.Fields, b *batch.Batch) {
-	err := w.samples[step].Take(fields, b, w.conventions)
-	if err != nil && w.ID == 0 && step == w.run.request.Options.Preview {
-		w.run.stop(err)
+func (f *File) takeRows(step string, fields value.Fields, b *batch.Batch) {
+	err := f.samples[step].Take(fields, b, f.conventions)
+	if err != nil && f.ID == 0 && step == f.run.request.Options.Preview {
+		f.run.stop(err)
 	}
 }
 
-func (w watch) Entry(name string, state engine.State, elapsed time.Duration) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	delete(w.status.Errors, name)
+func (f *File) setEntry(entry *flow.Step, state engine.State) {
+	name := entry.Name
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.status.Errors, name)
 	if state == engine.Running {
-		w.entered[name] = time.Now()
+		f.entered[name] = time.Now()
 	} else if state == engine.Failed {
-		w.status.Errors[name] = w.run.lastError(name, w.entered[name])
+		f.status.Errors[name] = f.run.lastError(name, f.entered[name])
 	}
-	w.status.Steps = slices.DeleteFunc(w.status.Steps, func(s engine.Stats) bool { return s.Step == name })
-	w.status.Steps = append(w.status.Steps, engine.Stats{Step: name, Type: w.model.Step(name).Type, State: state, Elapsed: elapsed})
+	f.status.Steps = slices.DeleteFunc(f.status.Steps, func(s engine.Stats) bool { return s.Step == name })
+	f.status.Steps = append(f.status.Steps, engine.Stats{Step: name, Type: entry.Type, State: state, Elapsed: time.Since(f.entered[name])})
 }
 
-func (w watch) End(err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.addPoint()
-	w.program = nil
+func (f *File) end(err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.addPoint()
+	f.execution = nil
 	switch {
 	case err == nil || errors.Is(err, ErrEnough):
-		w.status.State = engine.Finished
+		f.status.State = engine.Finished
 	case errors.Is(err, errStopped):
-		w.status.State = engine.Stopped
+		f.status.State = engine.Stopped
 	default:
-		w.status.State, w.status.Error = engine.Failed, w.run.secrets.Mask(err.Error())
+		f.status.State, f.status.Error = engine.Failed, f.run.secrets.Mask(err.Error())
 		if failure, ok := errors.AsType[*engine.StepError](err); ok {
-			w.status.Errors[failure.Step] = w.run.secrets.Mask(failure.Err.Error())
+			f.status.Errors[failure.Step] = f.run.secrets.Mask(failure.Err.Error())
 		}
-		if w.ID == 0 { // a caller logs its child's
-			w.run.write(slog.LevelError, w.Name, err.Error())
+		if f.ID == 0 { // a caller logs its child's
+			f.run.write(slog.LevelError, f.Name, err.Error())
 		}
 	}
 }

@@ -71,7 +71,7 @@ func (m *Manager) Start(ctx context.Context, request Request) (*Run, error) {
 	options.Vars = cmp.Or(options.Vars, vars.NewScope())
 	r := &Run{ID: rand.Text(), Started: time.Now(), request: request, secrets: options.Vars.Secrets, done: make(chan struct{})}
 	options.Log = slog.New(&logHandler{run: r})
-	options.Services.Watcher = watcher{r}
+	options.Services.Watchers = slices.Concat([]engine.Watcher{r.watch}, options.Services.Watchers)
 	if request.Deletes != nil {
 		options.Services.Deletes = request.Deletes(r)
 	}
@@ -82,7 +82,6 @@ func (m *Manager) Start(ctx context.Context, request Request) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.files = []*File{newFile(r, program)}
 	r.files[0].status.State = engine.Waiting
 	ctx, r.stop = context.WithCancelCause(ctx)
 	r.stopped = ctx.Done()
@@ -148,7 +147,7 @@ func (m *Manager) Close() {
 	}
 }
 
-func (r *Run) run(ctx context.Context, program *engine.Program, turns *semaphore.Weighted) {
+func (r *Run) run(ctx context.Context, program engine.Program, turns *semaphore.Weighted) {
 	defer close(r.done)
 	defer r.stop(nil)
 	defer func() {
@@ -157,7 +156,7 @@ func (r *Run) run(ctx context.Context, program *engine.Program, turns *semaphore
 		r.reports, r.ended = program.Reports(), time.Now()
 	}()
 	if turns.Acquire(ctx, 1) != nil {
-		watch{r.Outermost()}.End(context.Cause(ctx))
+		r.Outermost().end(context.Cause(ctx))
 		return
 	}
 	defer turns.Release(1)

@@ -13,6 +13,7 @@ import (
 	"gooseneck/internal/engine"
 	_ "gooseneck/internal/entry/control"
 	_ "gooseneck/internal/entry/program"
+	"gooseneck/internal/kit/host"
 	"gooseneck/internal/load/yaml"
 	_ "gooseneck/internal/step/generate"
 	_ "gooseneck/internal/step/job"
@@ -25,6 +26,7 @@ func start(t *testing.T, m *supervise.Manager, text string, request supervise.Re
 	if request.File, err = yaml.ParsePipeline("test.yaml", []byte(text)); err != nil {
 		t.Fatal(err)
 	}
+	request.Options.Services = host.Services(nil)
 	run, err := m.Start(t.Context(), request)
 	if err != nil {
 		t.Fatal(err)

@@ -14,7 +14,6 @@ import (
 	"gooseneck/internal/base/flow"
 	"gooseneck/internal/base/setting"
 	"gooseneck/internal/base/vars"
-	"gooseneck/internal/engine"
 )
 
 // connection is a database that some step uses. Those that none uses are never examined.
@@ -145,7 +144,7 @@ func (r *reader) readConnection(name string) *connection {
 	password := c.from.get("password")
 	switch access := strings.ToUpper(c.from.get("access")); access {
 	case "JNDI":
-		address = engine.JNDIPrefix + c.from.get("database")
+		address = jndiPrefix + c.from.get("database")
 		user = ""
 		password = ""
 	case "ODBC", "OCI", "PLUGIN":

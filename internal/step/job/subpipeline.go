@@ -38,7 +38,7 @@ type subpipeline struct {
 
 	env     *engine.Env
 	file    *flow.Pipeline
-	program *engine.Program
+	program *engine.Pipeline
 	port    *engine.Port
 }
 
@@ -111,7 +111,7 @@ func readMapping(m *kettle.Map, namesSteps bool) {
 
 func (s *subpipeline) Callee(env *engine.Env) (*flow.Pipeline, error) { return s.Load(env, false) }
 
-// Bind compiles the other pipeline, whose input and output steps find s among their services.
+// Bind compiles the other pipeline, whose input and output steps find s through Env.CallingStep.
 func (s *subpipeline) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err error) {
 	s.env = env
 	if s.file, err = s.MustLoad(env, false); err != nil {
@@ -127,7 +127,7 @@ func (s *subpipeline) Bind(env *engine.Env, in value.Fields) (_ value.Fields, er
 		return nil, err
 	}
 	options.Previous = env.Previous()
-	if s.program, err = engine.Compile(s.file, options); err != nil {
+	if s.program, err = engine.CompilePipeline(s.file, options); err != nil {
 		return nil, err
 	}
 	for _, out := range s.Outputs {

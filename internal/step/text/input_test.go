@@ -139,7 +139,7 @@ func BenchmarkReadAndWrite(b *testing.B) {
 			b.ReportAllocs()
 			pipeline, err := yaml.ParsePipeline("bench.yaml", []byte(source))
 			for err == nil && b.Loop() {
-				var program *engine.Program
+				var program engine.Program
 				if program, err = engine.Compile(pipeline, engine.Options{}); err == nil {
 					err = program.Run(b.Context())
 				}

@@ -9,13 +9,14 @@ import (
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/host"
 	_ "gooseneck/internal/step/all" // so that a test can feed its step from any other
 )
 
 // Outcome is what a run left behind.
 type Outcome struct {
 	Err     error
-	Program *engine.Program // nil if the file did not load
+	Program engine.Program // nil if the file did not load
 	Fields  map[string]value.Fields
 	rows    map[string][]string
 }
@@ -29,6 +30,9 @@ func Run(t testing.TB, text string, options engine.Options) *Outcome {
 	if err != nil {
 		return o
 	}
+	standard := host.Services(nil)
+	options.Services.ResolveConnection = standard.ResolveConnection
+	options.Services.Watchers = append(options.Services.Watchers, standard.Watchers...)
 	var mu sync.Mutex
 	options.Tap = func(step string, fields value.Fields, b *batch.Batch) {
 		mu.Lock()

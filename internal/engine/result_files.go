@@ -40,63 +40,62 @@ func (o Outcome) Paths() []string {
 	return paths
 }
 
-// filePile lets an outcome add to the files of the one before it without copying them, so that a loop which adds a
+// fileList lets an outcome add to the files of the one before it without copying them, so that a loop which adds a
 // file each time round takes linear time. Earlier outcomes have shorter slices, and so see no change.
-type filePile struct {
-	mu     sync.Mutex
-	files  []File
-	places map[string]int
+type fileList struct {
+	mu    sync.Mutex
+	files []File
+	index map[string]int
 }
 
-// TakeFiles replaces the result files with those of another outcome.
-func (o *Outcome) TakeFiles(from Outcome) { o.Files, o.pile = from.Files, from.pile }
+// TakeFiles reindex the result files with those of another outcome.
+func (o *Outcome) TakeFiles(from Outcome) { o.Files, o.fileList = from.Files, from.fileList }
 
 // AddFiles adds result files. One that is there already keeps its place and takes the new details.
 func (o *Outcome) AddFiles(more ...File) {
-	if len(more) == 0 || o.pile != nil && o.pile.extend(o, more) {
+	if len(more) == 0 || o.fileList != nil && o.fileList.extend(o, more) {
 		return
 	}
 	more = slices.Concat(o.Files, more)
-	o.Files, o.pile = nil, &filePile{places: map[string]int{}}
-	o.pile.extend(o, more)
+	o.Files, o.fileList = nil, &fileList{index: map[string]int{}}
+	o.fileList.extend(o, more)
 }
 
-// extend adds to the outcome's files, unless they are no longer the whole pile.
-func (p *filePile) extend(o *Outcome, more []File) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+// extend adds to the outcome's files, unless they are no longer the whole list.
+func (l *fileList) extend(o *Outcome, more []File) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	seen := len(o.Files)
-	if seen != len(p.files) || seen > 0 && &o.Files[0] != &p.files[0] {
+	if seen != len(l.files) || seen > 0 && &o.Files[0] != &l.files[0] {
 		return false
 	}
 	for _, file := range more {
-		place, known := p.places[file.Path]
+		at, known := l.index[file.Path]
 		if !known {
-			p.places[file.Path] = len(p.files)
-			p.files = append(p.files, file)
+			l.index[file.Path] = len(l.files)
+			l.files = append(l.files, file)
 			continue
 		}
-		if place < seen {
-			p.files, seen = slices.Clone(p.files), 0
+		if at < seen {
+			l.files, seen = slices.Clone(l.files), 0
 		}
-		p.files[place] = file
+		l.files[at] = file
 	}
-	o.Files = slices.Clip(p.files)
+	o.Files = slices.Clip(l.files)
 	return true
 }
 
-// AddResultFile names a local file in the result of the run or the entry. Any goroutine may call it.
+// AddResultFile names a local file in the result of the pipeline or the entry. Any goroutine may call it.
 func (e *Env) AddResultFile(path string, kind FileKind, comment string) {
-	p := e.node.program
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	if filepath.IsLocal(path) { // filepath.Abs would ask the system each time
-		if e.node.workingFolder == "" {
-			e.node.workingFolder, _ = os.Getwd() // without it, the path stays as it is
+		if e.workingFolder == "" {
+			e.workingFolder, _ = os.Getwd() // without it, the path stays as it is
 		}
-		path = filepath.Join(e.node.workingFolder, path)
+		path = filepath.Join(e.workingFolder, path)
 	} else if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
-	e.node.resultFiles = append(e.node.resultFiles, File{path, kind, e.Pipeline.Name, e.Name, comment, time.Now()})
+	e.result.Files = append(e.result.Files, File{path, kind, e.Pipeline.Name, e.Name, comment, time.Now()})
 }

@@ -17,8 +17,8 @@ type Rows struct {
 	fetch func() (*batch.Batch, error)
 }
 
-// Away returns n rows that are not in memory.
-func Away(fields value.Fields, n int, fetch func() (*batch.Batch, error)) Rows {
+// StoredRows returns n rows that are not in memory, and that fetch reads when they are needed.
+func StoredRows(fields value.Fields, n int, fetch func() (*batch.Batch, error)) Rows {
 	return Rows{fields, batch.New(n), fetch}
 }
 
@@ -31,30 +31,30 @@ func (r Rows) Load() (Rows, error) {
 	return Rows{Fields: r.Fields, Batch: b}, err
 }
 
-// keeper spools the result rows of one step or entry. Outcomes share them for as long as they like, so only the
+// rowSpool spools the result rows of one step or entry. Outcomes share them for as long as they like, so only the
 // garbage collector can tell when to close the spool.
-type keeper struct {
+type rowSpool struct {
 	mu    sync.Mutex
 	spool *spill.Spool
 }
 
 // Keep makes result rows of a batch. All but the first count against the run's memory, and spill past it.
 func (e *Env) Keep(fields value.Fields, b *batch.Batch) (Rows, error) {
-	k := e.node.keeper
-	if k == nil {
-		e.node.keeper = new(keeper)
+	kept := e.rowSpool
+	if kept == nil {
+		e.rowSpool = new(rowSpool)
 		return Rows{Fields: fields, Batch: b}, nil
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.spool == nil {
-		k.spool = spill.NewSpool(e.Budget)
-		runtime.AddCleanup(k, (*spill.Spool).Close, k.spool)
+	kept.mu.Lock()
+	defer kept.mu.Unlock()
+	if kept.spool == nil {
+		kept.spool = spill.NewSpool(e.Budget)
+		runtime.AddCleanup(kept, (*spill.Spool).Close, kept.spool)
 	}
-	place := k.spool.Len()
-	return Away(fields, b.Len, func() (*batch.Batch, error) {
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		return k.spool.At(place)
-	}), k.spool.Add(b)
+	place := kept.spool.Len()
+	return StoredRows(fields, b.Len, func() (*batch.Batch, error) {
+		kept.mu.Lock()
+		defer kept.mu.Unlock()
+		return kept.spool.At(place)
+	}), kept.spool.Add(b)
 }

@@ -1,4 +1,4 @@
-package engine
+package runlog
 
 import (
 	"cmp"
@@ -9,29 +9,29 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/flow"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
+	"gooseneck/internal/engine"
 )
 
-// logWriter builds the statements of one log table.
-type logWriter struct {
+// tableWriter builds the statements of one log table.
+type tableWriter struct {
 	conn    *db.Conn
 	table   string
 	columns map[string]string // by fact, as SQL
 	args    []any             // of the statement being built
 }
 
-func writeLogTable(ctx context.Context, conn *db.Conn, settings flow.LogTable, name string, write func(*logWriter) error) error {
+func writeLogTable(ctx context.Context, conn *db.Conn, settings flow.LogTable, name string, write func(*tableWriter) error) error {
 	table, err := conn.TableOutline(ctx, db.TableName{Schema: settings.Schema, Name: settings.Table})
 	if err != nil {
 		return err
 	}
-	t := &logWriter{conn: conn, table: table.SQL, columns: map[string]string{}}
+	t := &tableWriter{conn: conn, table: table.SQL, columns: map[string]string{}}
 	for fact, given := range settings.Columns {
 		column, err := table.Column(given)
 		if err != nil {
@@ -49,11 +49,11 @@ func writeLogTable(ctx context.Context, conn *db.Conn, settings flow.LogTable, n
 	return write(t)
 }
 
-func (t *logWriter) has(facts ...string) bool {
+func (t *tableWriter) has(facts ...string) bool {
 	return !slices.ContainsFunc(facts, func(fact string) bool { return t.columns[fact] == "" })
 }
 
-func (t *logWriter) bind(v any) string {
+func (t *tableWriter) bind(v any) string {
 	if flag, ok := v.(bool); ok && t.conn.Config.BooleansAsText {
 		v = map[bool]string{true: "Y", false: "N"}[flag]
 	}
@@ -61,16 +61,16 @@ func (t *logWriter) bind(v any) string {
 	return t.conn.Traits().Marker(len(t.args) - 1)
 }
 
-func (t *logWriter) equals(fact string, v any) string { return t.columns[fact] + " = " + t.bind(v) }
+func (t *tableWriter) equals(fact string, v any) string { return t.columns[fact] + " = " + t.bind(v) }
 
-func (t *logWriter) run(ctx context.Context, sql string, reader db.Reader) error {
+func (t *tableWriter) run(ctx context.Context, sql string, reader db.Reader) error {
 	args := t.args
 	t.args = nil
 	_, err := t.conn.Run(ctx, sql, args, reader)
 	return err
 }
 
-func (t *logWriter) insert(ctx context.Context, row facts) error {
+func (t *tableWriter) insert(ctx context.Context, row facts) error {
 	var columns, markers []string
 	for _, fact := range slices.Sorted(maps.Keys(t.columns)) {
 		if row[fact] != nil {
@@ -82,7 +82,7 @@ func (t *logWriter) insert(ctx context.Context, row facts) error {
 }
 
 // update goes by the channel too, since a table that cannot lock rows may hold an id twice.
-func (t *logWriter) update(ctx context.Context, row facts) error {
+func (t *tableWriter) update(ctx context.Context, row facts) error {
 	var changes []string
 	for _, fact := range slices.Sorted(maps.Keys(t.columns)) {
 		if row[fact] != nil {
@@ -103,7 +103,7 @@ var errIDTaken = errors.New("another run has taken the id")
 
 // insertNumbered adds a row with the next id, and returns that id. Runs in other processes cannot take the same one,
 // since each locks the row with the highest id first.
-func (t *logWriter) insertNumbered(ctx context.Context, row facts) (int64, error) {
+func (t *tableWriter) insertNumbered(ctx context.Context, row facts) (int64, error) {
 	last, err := t.highestID(ctx)
 	if err != nil {
 		return 0, err
@@ -131,7 +131,7 @@ func (t *logWriter) insertNumbered(ctx context.Context, row facts) (int64, error
 	}
 }
 
-func (t *logWriter) tryNextID(ctx context.Context, row facts, hasPlaceholder bool) (id int64, err error) {
+func (t *tableWriter) tryNextID(ctx context.Context, row facts, hasPlaceholder bool) (id int64, err error) {
 	last, err := t.highestID(ctx) // outside the transaction, whose snapshot must not be older than its lock
 	if err != nil {
 		return 0, err
@@ -166,7 +166,7 @@ func (t *logWriter) tryNextID(ctx context.Context, row facts, hasPlaceholder boo
 }
 
 // highestID gives 0 for an empty table.
-func (t *logWriter) highestID(ctx context.Context) (int64, error) {
+func (t *tableWriter) highestID(ctx context.Context) (int64, error) {
 	rows, err := db.Texts(ctx, t.conn, fmt.Sprintf("SELECT COALESCE(MAX(%s), 0) FROM %s", t.columns["id"], t.table))
 	if err != nil {
 		return 0, err
@@ -176,7 +176,7 @@ func (t *logWriter) highestID(ctx context.Context) (int64, error) {
 }
 
 // readHistory finds where the last good run of this file has left off.
-func (t *logWriter) readHistory(ctx context.Context, record *Record, name string) error {
+func (t *tableWriter) readHistory(ctx context.Context, record *engine.Record, name string) error {
 	if !t.has("enddate", "name", "status", "errors") {
 		return nil
 	}
@@ -192,38 +192,4 @@ func (t *logWriter) readHistory(ctx context.Context, record *Record, name string
 	latest := fmt.Sprintf("SELECT MAX(%s) FROM %s WHERE %s", t.columns["enddate"], t.table, good)
 	// The outer query is there because SQLite gives MAX no type.
 	return t.run(ctx, fmt.Sprintf("SELECT %[1]s FROM %s WHERE %[1]s = (%[3]s)", t.columns["enddate"], t.table, latest), collector)
-}
-
-// maxLogTail is how much of its log a run keeps for a log table.
-const maxLogTail = 1 << 20
-
-// logTail keeps the last lines that are written to it.
-type logTail struct {
-	mu    sync.Mutex
-	lines []string
-	size  int
-}
-
-func (l *logTail) Write(data []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.lines = append(l.lines, string(data))
-	l.size = l.size + len(data)
-	for l.size > maxLogTail {
-		l.lines, l.size = l.lines[1:], l.size-len(l.lines[0])
-	}
-	return len(data), nil
-}
-
-// about returns the lines of one subject, or with "" all.
-func (l *logTail) about(subject string) string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	var text strings.Builder
-	for _, line := range l.lines {
-		if subject == "" || strings.Contains(line, " - "+subject+" - ") {
-			text.WriteString(line)
-		}
-	}
-	return text.String()
 }

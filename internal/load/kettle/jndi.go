@@ -1,4 +1,4 @@
-package engine
+package kettle
 
 import (
 	"cmp"
@@ -11,11 +11,16 @@ import (
 	"gooseneck/internal/db"
 )
 
-// JNDIPrefix starts the URL of a connection that is a source in Kettle's jdbc.properties.
-const JNDIPrefix = "jndi:"
+// jndiPrefix starts the URL of a connection that is a source in Kettle's jdbc.properties.
+const jndiPrefix = "jndi:"
 
-// lookUpSource fills in the URL, the user and the password of a named source.
-func lookUpSource(source string, config *db.Config, scope *vars.Scope) error {
+// ResolveJNDI fills in the URL, the user and the password of a connection that names such a source, and leaves any other
+// as it is. It is for engine.Services.ResolveConnection.
+func ResolveJNDI(config *db.Config, scope *vars.Scope) error {
+	source, isJNDI := strings.CutPrefix(config.URL, jndiPrefix)
+	if !isJNDI {
+		return nil
+	}
 	root, _ := scope.Get("KETTLE_JNDI_ROOT")
 	folder, err := files.Path(scope.ExpandMessage(cmp.Or(root.Value, "simple-jndi")))
 	if err != nil {

@@ -6,12 +6,11 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"gooseneck/internal/base/flow"
 	"gooseneck/internal/base/setting"
-	"gooseneck/internal/base/value"
 	"gooseneck/internal/base/vars"
+	"gooseneck/internal/command/replay"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/load"
 	"gooseneck/internal/purge"
@@ -22,14 +21,6 @@ type unfedError struct{ what, why string }
 
 func (e *unfedError) Error() string {
 	return "the deletes are finished, but not " + e.what + ": " + e.why
-}
-
-func stepsNamed(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = fmt.Sprintf("%q", name)
-	}
-	return "the step " + strings.Join(quoted, ", the step ")
 }
 
 // feedLaterSteps runs the part of the pipeline that comes after its deletes, with their stored rows as its input.
@@ -45,7 +36,7 @@ func (r *resumption) feedLaterSteps(ctx context.Context) error {
 	})
 	switch {
 	case source.Caller != "" && len(pending) > 0:
-		return &unfedError{stepsNamed(pending) + ", nor the rest of " + source.Caller, "what calls a pipeline cannot be resumed, so run the rest yourself"}
+		return &unfedError{replay.NameSteps(pending) + ", nor the rest of " + source.Caller, "what calls a pipeline cannot be resumed, so run the rest yourself"}
 	case source.Caller != "":
 		return &unfedError{"the rest of " + source.Caller, "what calls a pipeline cannot be resumed, so run the rest yourself"}
 	case len(pending) == 0 || r.open[0].Pooled: // a pool commits only when all steps have ended
@@ -53,10 +44,8 @@ func (r *resumption) feedLaterSteps(ctx context.Context) error {
 	}
 	file, options, err := r.reload(source)
 	if err != nil {
-		return fmt.Errorf("the deletes are finished, but not %s: %w", stepsNamed(pending), err)
+		return fmt.Errorf("the deletes are finished, but not %s: %w", replay.NameSteps(pending), err)
 	}
-	supervisor := r.supervise(&options)
-	supervisor.Resumed, supervisor.Replayed, options.Replay = r.run.Run, map[string]*purge.Delete{}, map[string]value.Fields{}
 	var feeders []string
 	for _, hop := range file.Hops {
 		if begun[hop.From] != nil && slices.Contains(pending, hop.To) {
@@ -64,30 +53,26 @@ func (r *resumption) feedLaterSteps(ctx context.Context) error {
 		}
 	}
 	fed := file.Downstream(feeders...)
+	supervisor := r.supervise(&options)
+	supervisor.Resumed = r.run.Run
+	supervisor.Replayed = map[string]*purge.Delete{}
+	progress := replay.Progress{Deletes: map[string]replay.Delete{}}
 	for name, d := range begun {
 		if fed[name] || slices.Contains(feeders, name) {
-			supervisor.Replayed[name], options.Replay[name] = d.Delete, d.Fields
+			supervisor.Replayed[name] = d.Delete
+			progress.Deletes[name] = replay.Delete{Fields: d.Fields, PassedRows: d.HasPassed()}
 		}
 	}
-	program, err := engine.Compile(file, options)
-	if err != nil {
+	program, err := replay.Compile(file, options, progress)
+	if is[*replay.UnsafeError](err) {
+		return &unfedError{replay.NameSteps(pending), err.Error()}
+	} else if err != nil {
 		return err
-	}
-	unsafe := program.Unrepeatable(func(step string) bool {
-		for name := range file.Upstream(step) {
-			if spec := engine.Lookup(file.Step(name).Type); spec.Gate && (begun[name] == nil || !begun[name].HasPassed()) {
-				return false
-			}
-		}
-		return true
-	})
-	if unsafe != nil {
-		return &unfedError{stepsNamed(pending), stepsNamed(unsafe) + " may have done part of its work, or needs rows that were not kept"}
 	}
 	err = r.runProgram(ctx, program)
 	r.later = program.Reports()
 	if unfed := slices.DeleteFunc(pending, func(step string) bool { return fed[step] }); err == nil && len(unfed) > 0 {
-		return &unfedError{stepsNamed(unfed), "their rows were not kept, so run the pipeline again"}
+		return &unfedError{replay.NameSteps(unfed), "their rows were not kept, so run the pipeline again"}
 	}
 	return err
 }
