@@ -5,7 +5,7 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// archiver writes the blocks of one worker's strategy.
+// archiver writes one worker's rows to the undo archive.
 type archiver struct {
 	archive  *record.Archive // nil without undo
 	sections []record.Section
@@ -22,7 +22,7 @@ type sectionWriter struct {
 	blocks   []record.Block
 }
 
-// writers returns one for each section.
+// writers returns a new writer for each section.
 func (a *archiver) writers() []sectionWriter {
 	writers := make([]sectionWriter, len(a.sections))
 	for i := range writers {
@@ -34,7 +34,8 @@ func (a *archiver) writers() []sectionWriter {
 // add archives a row. Cells beyond the section's width are left out.
 func (w *sectionWriter) add(row db.Row) error {
 	if w.lines == nil {
-		w.lines, w.archiver.spare = w.archiver.spare, nil
+		w.lines = w.archiver.spare
+		w.archiver.spare = nil
 	}
 	w.lines = db.AppendLine(w.lines, row[:w.archiver.sections[w.section].Width()])
 	w.rows++
@@ -49,7 +50,8 @@ func (w *sectionWriter) flush() error {
 		return nil
 	}
 	block, err := w.archiver.archive.Write(w.archiver.first+w.section, w.lines, w.rows)
-	w.lines, w.rows = w.lines[:0], 0
+	w.lines = w.lines[:0]
+	w.rows = 0
 	w.blocks = append(w.blocks, block)
 	return err
 }
@@ -64,8 +66,8 @@ func (w *sectionWriter) close() error {
 	return err
 }
 
-// join marks blocks whose rows may refer to each other, so that undo takes them together.
-func join(blocks []record.Block) {
+// markJoined marks blocks whose rows may refer to each other, so that undo restores them in one transaction.
+func markJoined(blocks []record.Block) {
 	for i := range len(blocks) - 1 {
 		blocks[i].Joined = true
 	}

@@ -12,11 +12,11 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// committer owns a delete's journal, receipt and outcomes. Workers delete side by side, but it lets them commit only in
-// the order of the keys. So what is done is always a prefix of the keys, and at most one commit is ever in doubt.
+// committer owns a delete's journal and receipt, and the outcome of each key. It carries out steps 3, 4 and 6 of the
+// commit protocol, which the package comment explains. A worker calls awaitTurn, checkLimits and writeIntent, commits
+// in the database, and then calls writeOutcome and count. From awaitTurn until count it has the turn, and no other
+// worker can commit.
 //
-// A transaction commits in three steps: announce puts it in the journal, the worker commits it in the database, and
-// recordFate writes down the outcome. A crash between the first and the last leaves it in doubt, for resume to settle.
 // The methods are safe for concurrent use.
 type committer struct {
 	log *slog.Logger
@@ -42,7 +42,8 @@ func newCommitter(in *input, log *slog.Logger, receipt record.Receipt) *committe
 
 // open takes over a delete's folder. It comes before any worker starts.
 func (c *committer) open(folder *record.Delete) (err error) {
-	c.folder, c.receipt.Run = folder, folder.Receipt.Run
+	c.folder = folder
+	c.receipt.Run = folder.Receipt.Run
 	if c.journal, err = folder.OpenJournal(folder.Undoable); err != nil || !folder.Undoable {
 		return err
 	}
@@ -92,14 +93,16 @@ func (c *committer) allSections() []record.Section {
 	return c.sections
 }
 
-// errYield asks a worker to give up its locks, in case the one whose turn it is needs them.
-var errYield = errors.New("another connection is slow to commit")
+// errTurnTimedOut tells a worker to roll back and try again, because the worker whose turn it is may be waiting for its
+// locks.
+var errTurnTimedOut = errors.New("another connection is slow to commit")
 
 // awaitTurn returns when all keys before from are committed. The timeout may be nil.
 func (c *committer) awaitTurn(ctx context.Context, from int, timeout <-chan time.Time) error {
 	for {
 		c.mu.Lock()
-		ready, advanced := c.next == from, c.advanced
+		ready := c.next == from
+		advanced := c.advanced
 		c.mu.Unlock()
 		if ready {
 			return nil
@@ -107,25 +110,30 @@ func (c *committer) awaitTurn(ctx context.Context, from int, timeout <-chan time
 		select {
 		case <-advanced:
 		case <-timeout:
-			return errYield
+			return errTurnTimedOut
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
 	}
 }
 
-// check applies the limits to the totals that a transaction would make. The caller must have the turn.
-func (c *committer) check(tx *record.Transaction, l limits) error {
+// checkLimits applies the limits to the totals that a transaction would make. The caller must have the turn.
+func (c *committer) checkLimits(tx *record.Transaction, l limits) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	total := c.receipt.Clone()
 	total.Add(tx)
 	unforeseen := record.AddCounts(record.AddCounts(nil, c.unforeseen), tx.Unforeseen)
-	return cmp.Or(l.checkRejected(c.input, c.receipt.KeysRejected, tx.Rejected), l.checkRows(total.RowsDeleted), l.checkAccepted(total, unforeseen))
+	return cmp.Or(
+		l.checkRejected(c.input, c.receipt.KeysRejected, tx.Rejected),
+		l.checkRows(total.RowsDeleted),
+		l.checkAccepted(total, unforeseen),
+	)
 }
 
-// announce puts a transaction in the journal. Its blocks must be on disk, and the caller must have the turn.
-func (c *committer) announce(tx *record.Transaction) error {
+// writeIntent appends the intent to commit a transaction to the journal. The transaction's blocks must be on disk, and
+// the caller must have the turn.
+func (c *committer) writeIntent(tx *record.Transaction) error {
 	return c.append(&record.Entry{Delete: tx})
 }
 
@@ -140,8 +148,9 @@ func (c *committer) append(entry *record.Entry) error {
 	return c.journal.Append(entry)
 }
 
-// recordFate writes down what became of the transaction that was announced last. One whose fate is not known stays in doubt.
-func (c *committer) recordFate(fate db.Fate) error {
+// writeOutcome appends the outcome of the last intent to the journal. An unknown outcome is not written, so that the
+// commit stays in doubt.
+func (c *committer) writeOutcome(fate db.Fate) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if fate == db.Unknown {
@@ -156,7 +165,7 @@ func (c *committer) recordFate(fate db.Fate) error {
 func (c *committer) logRejections(tx *record.Transaction) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	room := max(0, maxNamed-len(c.input.refused))
+	room := max(0, maxListed-len(c.input.refused))
 	for _, rejection := range tx.Rejected[:min(len(tx.Rejected), room)] {
 		c.log.Warn(c.input.describe(rejection.Row, !c.input.hidesKeys) + ": " + rejection.Message)
 	}
@@ -174,18 +183,18 @@ func (c *committer) count(tx *record.Transaction) {
 	c.advanced = make(chan struct{})
 }
 
-// conclude makes the counts final, once every key is dealt with.
-func (c *committer) conclude() error {
+// finishCounts makes the counts final, once every key is dealt with.
+func (c *committer) finishCounts() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	shared, err := c.input.shareErrors()
+	shared, err := c.input.rejectDuplicatesOfRejected()
 	c.receipt.KeysDuplicate -= shared
 	c.receipt.KeysRejected += shared
 	return err
 }
 
-// countLater is count and conclude for a transaction that has yet to commit. The rows have their outcomes at once, but
-// the receipt stays as it is until confirm is called.
+// countLater does the work of count and finishCounts for a pooled transaction, which commits only when its pipeline
+// ends. Later steps need the outcomes of the keys at once, but the receipt must not change until confirm is called.
 func (c *committer) countLater(tx *record.Transaction) (confirm func(), _ error) {
 	swap := func(receipt record.Receipt) record.Receipt {
 		c.mu.Lock()
@@ -195,7 +204,7 @@ func (c *committer) countLater(tx *record.Transaction) (confirm func(), _ error)
 	}
 	before := c.receipt.Clone()
 	c.count(tx)
-	err := c.conclude()
+	err := c.finishCounts()
 	after := swap(before)
 	return func() { swap(after) }, err
 }

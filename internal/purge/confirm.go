@@ -17,30 +17,31 @@ import (
 //  1. The schema must be the one that the strategy was made from.
 //  2. The database's own counts must agree with the rows that were read. A table where they do not has been changed by
 //     a trigger. The transaction is then tried again with that table watched, so that the database gives its rows.
-//  3. Where the undo might not be exact, it is tried in a savepoint; see rehearse.go.
+//  3. Where the undo might not be exact, it is tried in a savepoint; see trial.go.
 
-// errKeysFound ends a careful try whose counts cannot be confirmed, since they include the statements that failed.
-// The next try leaves out the keys that it has found at fault.
+// errKeysFound ends an isolating try in which the database's counts are needed. Those counts include the statements
+// that failed, so they cannot be checked. The transaction is tried again without the keys that were found to be at
+// fault.
 var errKeysFound = errors.New("the keys at fault have been found")
 
-// deleteAndConfirm fills the transaction with keys up to to, and returns nil only if it may commit.
+// deleteAndConfirm deletes the keys before number to, and returns nil only if the transaction may commit.
 func (w *worker) deleteAndConfirm(ctx context.Context, tx *transaction, to int) error {
 	s := w.strategy
-	fill := func() error { return w.filler.fill(ctx, tx, to) }
+	fill := func() error { return w.chunker.deleteKeys(ctx, tx, to) }
 	var found audit
 	var err error
 	if tx.checksums, err = checksums(ctx, w.conn, s.watchList.virtual); err != nil {
 		return err
 	}
 	switch {
-	case !s.audits:
+	case !s.checksCounts:
 		err = fill()
-	case tx.careful:
+	case tx.isolating:
 		err = cmp.Or(fill(), errKeysFound)
 	default:
 		found, err = w.audit(ctx, fill)
 	}
-	if err != nil || tx.announced {
+	if err != nil || tx.intentWritten {
 		return err
 	}
 	if err := w.confirmSchema(ctx); err != nil {
@@ -51,7 +52,7 @@ func (w *worker) deleteAndConfirm(ctx context.Context, tx *transaction, to int) 
 			return err
 		}
 	}
-	return w.rehearse(ctx, tx)
+	return w.tryUndo(ctx, tx)
 }
 
 // schemaCheck is when a worker last checked the schema, and how long that took.
@@ -60,8 +61,8 @@ type schemaCheck struct {
 	cost time.Duration
 }
 
-// confirmSchema checks every transaction that has an archive. Without one, a stale strategy can lose nothing, so
-// transactions that follow each other very quickly share a check.
+// confirmSchema checks that the strategy still fits the schema. With undo it does so for every transaction. Without
+// undo, a stale strategy cannot leave rows out of an archive, so transactions in quick succession share one check.
 func (w *worker) confirmSchema(ctx context.Context) error {
 	interval := min(50*w.schemaCheck.cost, targetTime/2)
 	if !w.strategy.job.Undo && time.Since(w.schemaCheck.at) < interval {
@@ -83,6 +84,7 @@ type audit struct {
 	blocks   []record.Block
 }
 
+// audit runs fill, and asks the database what has changed meanwhile.
 func (w *worker) audit(ctx context.Context, fill func() error) (a audit, err error) {
 	s := w.strategy
 	work := func() error {
@@ -100,15 +102,16 @@ func (w *worker) audit(ctx context.Context, fill func() error) (a audit, err err
 	if !errors.Is(err, db.ErrNotCounting) {
 		return a, err
 	}
-	if err := s.doWithoutCounts(); err != nil {
+	if err := s.refuseIfCountsNeeded(); err != nil {
 		return a, err
 	}
 	return audit{}, work()
 }
 
-// doWithoutCounts refuses if only the database's counts could show what has to be archived.
-func (s *strategy) doWithoutCounts() error {
-	if s.job.promisesAll() && (s.triggered || s.watched != nil) {
+// refuseIfCountsNeeded is called when the server does not count changes. It refuses the delete if triggers may have
+// changed rows that undo would need.
+func (s *strategy) refuseIfCountsNeeded() error {
+	if s.job.needsExactUndo() && (s.triggered || s.watched != nil) {
 		return refuseLoss("%v", db.ErrNotCounting)
 	}
 	return nil
@@ -117,7 +120,7 @@ func (s *strategy) doWithoutCounts() error {
 // capture archives the rows that work changes in the watched tables.
 func (w *worker) capture(ctx context.Context, a *audit, work func() error) error {
 	s := w.strategy
-	writers := w.filler.archiver.writers()
+	writers := w.chunker.archiver.writers()
 	var tables []*db.Table
 	for _, watched := range s.watched {
 		tables = append(tables, watched.table)
@@ -126,7 +129,8 @@ func (w *worker) capture(ctx context.Context, a *audit, work func() error) error
 	err := w.conn.Capture(ctx, tables, work, func(change db.RowChange) error {
 		watched := s.watched[slices.Index(tables, change.Table)]
 		count := a.captured[change.Table.TableName]
-		section, row := watched.deletedSection, change.Before
+		section := watched.deletedSection
+		row := change.Before
 		if change.After == nil {
 			count.Deleted++
 		} else {
@@ -144,8 +148,8 @@ func (w *worker) capture(ctx context.Context, a *audit, work func() error) error
 	return err
 }
 
-// reconcile makes a transaction's counts those of the database. It fails if rows have changed that the archive should
-// hold and does not.
+// reconcile compares the rows that a transaction has read with the database's own counts, and corrects the
+// transaction's counts. It fails if rows have changed that should be in the archive and are not.
 func (a audit) reconcile(s *strategy, counting db.Counting, tx *transaction) error {
 	if counting != db.CountsByTable {
 		return reconcileTotals(s, counting, tx, a.counts[db.TableName{}])
@@ -155,45 +159,47 @@ func (a audit) reconcile(s *strategy, counting db.Counting, tx *transaction) err
 		all = all.Plus(count)
 	}
 	if all.Deleted < tx.removed { // as on a server that keeps its rows on other machines
-		return s.doWithoutCounts()
+		return s.refuseIfCountsNeeded()
 	}
 	var unwatched []db.TableName
 	tallies := a.tallies(s, tx)
 	for _, name := range slices.SortedFunc(maps.Keys(tallies), byName) {
-		t, label := tallies[name], s.graph.label(name)
+		t := tallies[name]
+		label := s.graph.label(name)
 		if t.actual.Inserted > 0 && !t.actual.Virtual {
 			tx.entry.Appended = append(tx.entry.Appended, name)
 		}
 		switch {
 		case t.actual.Virtual:
 			tx.virtual[name] = t.actual.Deleted - t.actual.Inserted
-			if t.actual.OwnsCells && t.actual.Deleted > 0 && s.job.promisesAll() && !slices.Contains(s.watchList.virtual, name) {
+			if t.actual.OwnsCells && t.actual.Deleted > 0 && s.job.needsExactUndo() && !slices.Contains(s.watchList.virtual, name) {
 				return &staleError{"a trigger changes rows of " + name.Name, watchList{virtual: []db.TableName{name}}}
 			}
-		case t.actual.Uncounted && s.job.promisesAll():
-			return refuseLoss("%s truncates, alters or drops %s, or writes to it on another server", s.someTrigger(), label)
+		case t.actual.Uncounted && s.job.needsExactUndo():
+			return refuseLoss("%s truncates, alters or drops %s, or writes to it on another server", s.describeTriggers(), label)
 		case s.watcherOf(name) != nil && t.actual.Inserted > 0 && a.captured[name].Deleted > t.deleted:
 			// An undo would bring the old rows back beside the new ones.
-			return refuseLoss("%s replaces rows of %s with new ones, or moves them between partitions", s.someTrigger(), label)
+			return refuseLoss("%s replaces rows of %s with new ones, or moves them between partitions", s.describeTriggers(), label)
 		case s.watcherOf(name) != nil:
 			t.actual = a.captured[name]
-			t.correct(s, &tx.entry, label)
+			t.useActualCounts(s, &tx.entry, label)
 		case t.agrees(s):
-		case s.job.promisesAll():
+		case s.job.needsExactUndo():
 			unwatched = append(unwatched, name)
 		default:
-			unread := t.correct(s, &tx.entry, label)
+			unread := t.useActualCounts(s, &tx.entry, label)
 			if s.job.Undo {
 				tx.entry.Unarchived += unread
 			}
 		}
 	}
 	if unwatched != nil {
-		return &staleError{"the database has changed other rows of " + unwatched[0].Name + " than were read", watchList{inDelete: unwatched}}
+		return &staleError{"the database has changed other rows of " + unwatched[0].Name + " than were read",
+			watchList{inDelete: unwatched}}
 	}
 	if a.blocks != nil { // they are in no order among the others
 		tx.entry.Blocks = append(tx.entry.Blocks, a.blocks...)
-		join(tx.entry.Blocks)
+		markJoined(tx.entry.Blocks)
 	}
 	return nil
 }
@@ -206,14 +212,15 @@ type tally struct {
 	actual           db.ChangeCount
 }
 
-// tallies gives one for each table, with partitions counted in the largest table that is known to hold them.
+// tallies returns a tally for each table that was read or has changed. A partition is counted under the largest known
+// table that includes it.
 func (a audit) tallies(s *strategy, tx *transaction) map[db.TableName]*tally {
 	tables := s.tables()
 	tallies := map[db.TableName]*tally{}
 	of := func(name, otherwise db.TableName) *tally {
 		var largest *db.Table
 		for _, table := range tables {
-			if holds(table, name) && (largest == nil || len(table.Parts) > len(largest.Parts)) {
+			if includesTable(table, name) && (largest == nil || len(table.Parts) > len(largest.Parts)) {
 				largest = table
 			}
 		}
@@ -225,8 +232,8 @@ func (a audit) tallies(s *strategy, tx *transaction) map[db.TableName]*tally {
 		}
 		return tallies[otherwise]
 	}
-	for r, section := range s.deletedSection {
-		of(r.table.TableName, r.table.TableName).deleted += tx.sectionRows[section]
+	for n, section := range s.deletedSection {
+		of(n.table.TableName, n.table.TableName).deleted += tx.sectionRows[section]
 	}
 	for l, section := range s.clearedSection {
 		t := of(l.child.table.TableName, l.child.table.TableName)
@@ -249,22 +256,25 @@ func (a audit) tallies(s *strategy, tx *transaction) map[db.TableName]*tally {
 	return tallies
 }
 
+// agrees reports whether the database has changed exactly the rows that were read.
 func (t *tally) agrees(s *strategy) bool {
 	// A foreign key may clear a row that another then deletes. With no trigger, nothing else can update a row.
 	clearedAndDeleted := t.clearable && t.deleted > 0 && !s.triggered && t.actual.Updated > t.cleared
 	sameUpdates := t.actual.Updated == t.cleared || clearedAndDeleted
-	return t.actual.Deleted == t.deleted && sameUpdates && (!t.rewritten || !s.job.promisesAll())
+	return t.actual.Deleted == t.deleted && sameUpdates && (!t.rewritten || !s.job.needsExactUndo())
 }
 
-// correct gives the entry the database's counts, and returns how many rows have changed that were not read.
-func (t *tally) correct(s *strategy, entry *record.Transaction, label string) (unread int64) {
+// useActualCounts corrects the entry to the database's counts, and returns how many rows have changed without being
+// read.
+func (t *tally) useActualCounts(s *strategy, entry *record.Transaction, label string) (unread int64) {
 	add := func(counts *map[string]int64, rows int64) {
 		*counts = record.AddCounts(*counts, map[string]int64{label: rows})
 		if (*counts)[label] == 0 {
 			delete(*counts, label)
 		}
 	}
-	moreDeleted, moreUpdated := t.actual.Deleted-t.deleted, t.actual.Updated-t.cleared
+	moreDeleted := t.actual.Deleted - t.deleted
+	moreUpdated := t.actual.Updated - t.cleared
 	add(&entry.Tables, moreDeleted)
 	add(&entry.Unforeseen, max(0, moreDeleted))
 	switch {
@@ -279,7 +289,7 @@ func (t *tally) correct(s *strategy, entry *record.Transaction, label string) (u
 	return max(0, moreDeleted) + max(0, moreUpdated)
 }
 
-// reconcileTotals is for a database that counts all tables together.
+// reconcileTotals is reconcile for a database that gives only one count for all tables together.
 func reconcileTotals(s *strategy, counting db.Counting, tx *transaction, actual db.ChangeCount) error {
 	others := actual.Deleted + actual.Updated - tx.removed // a table with history counts its deletes as updates
 	if counting == db.CountsTotals {
@@ -292,8 +302,8 @@ func reconcileTotals(s *strategy, counting db.Counting, tx *transaction, actual 
 	switch {
 	case others <= 0:
 		return nil
-	case s.job.promisesAll():
-		return refuseLoss("%s deletes or overwrites other rows, and this database cannot show which", s.someTrigger())
+	case s.job.needsExactUndo():
+		return refuseLoss("%s deletes or overwrites other rows, and this database cannot show which", s.describeTriggers())
 	case s.job.Undo:
 		tx.entry.Unarchived = others
 	}

@@ -12,7 +12,8 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// Delete is one delete on its way: New, Add for each batch, Seal, Plan or Judge, Begin, Execute, Results, Finish.
+// Delete is one delete. Its methods are called in this order: New, Add for each batch, Seal, Plan or Judge, Begin,
+// Execute, Results, Finish and Close.
 type Delete struct {
 	surroundings Surroundings
 	setup        Setup
@@ -27,7 +28,8 @@ type Delete struct {
 	committer *committer
 }
 
-// New looks at the table and what refers to it, and refuses what cannot be done safely. The delete must be closed.
+// New reads the table and those that refer to it, and refuses a delete that cannot be done safely. The caller must
+// close the result.
 func New(ctx context.Context, conn *db.Conn, setup Setup, surroundings Surroundings) (_ *Delete, err error) {
 	d := &Delete{surroundings: surroundings.orDefaults(), setup: setup, conn: conn}
 	if err := conn.Tune(ctx, db.Tuning{Purging: true}); err != nil {
@@ -60,12 +62,13 @@ func KeysOf(table *db.Table) ([]Key, error) {
 	return keys, nil
 }
 
-// Add gathers a batch of incoming rows.
+// Add takes the keys from a batch of incoming rows.
 func (d *Delete) Add(b *batch.Batch) error { return d.input.add(b) }
 
-// Seal ends the gathering. It sorts the keys and drops the duplicates.
+// Seal is called after the last Add. It sorts the keys and drops the duplicates.
 func (d *Delete) Seal() (err error) {
-	in, table := d.input, d.setup.Table.Name
+	in := d.input
+	table := d.setup.Table.Name
 	d.keys, err = in.seal(d.keepsOrder)
 	d.committer = newCommitter(in, d.surroundings.Log, record.Receipt{
 		Step: d.setup.Step, Database: d.server.Address, ServerID: d.server.ID(), Table: table,
@@ -90,9 +93,10 @@ func (d *Delete) Accept(plan *Plan) {
 	d.setup.Accepted = &Accepted{Tables: plan.Tables, Cleared: plan.Cleared}
 }
 
-// Judge applies the guards. It reads from the table only as much as they need.
+// Judge applies the guards when no plan is wanted. It reads rows only if a guard needs them.
 func (d *Delete) Judge(ctx context.Context) error {
-	limits, s := d.limits(), d.strategy
+	limits := d.limits()
+	s := d.strategy
 	if err := cmp.Or(limits.checkUnconverted(d.input), s.refuseToBegin()); err != nil {
 		return err
 	}
@@ -102,27 +106,29 @@ func (d *Delete) Judge(ctx context.Context) error {
 	}
 	p := d.newPlanner()
 	if err := p.count(ctx); err != nil {
-		return d.explain(ctx, err)
+		return d.explainPrivileges(ctx, err)
 	}
 	return cmp.Or(limits.checkRows(p.plan.RowsDeleted), p.loss)
 }
 
-// JudgeAfter applies the guards whose verdict cannot change when earlier deletes have run. The rows that those will
-// pass on must have been added.
+// JudgeAfter is Judge for a delete that will run after others. It applies only the guards whose result the earlier
+// deletes cannot change. The caller must have added the rows that those deletes will pass on.
 func (d *Delete) JudgeAfter(ctx context.Context, earlier []*Delete) error {
-	limits, s := d.limits(), d.strategy
+	limits := d.limits()
+	s := d.strategy
 	if err := cmp.Or(limits.checkUnconverted(d.input), s.refuseToBegin()); err != nil {
 		return err
 	}
 	mayInterfere := func(other *Delete) bool { return other.strategy.mayChange(s.match.Table) }
-	if limits.maxRows == nil || limits.tolerates(1) || s.job.Where != "" || !s.match.IsEquality() || slices.ContainsFunc(earlier, mayInterfere) {
+	countIsFinal := s.job.Where == "" && s.match.IsEquality() && !slices.ContainsFunc(earlier, mayInterfere)
+	if limits.maxRows == nil || limits.tolerates(1) || !countIsFinal {
 		return nil
 	}
 	// Rows that would block a key now may be gone by then, so only the rows that the keys match are counted.
 	p := d.newPlanner()
 	p.strategy = s.withoutChildren()
 	if err := p.count(ctx); err != nil {
-		return d.explain(ctx, err)
+		return d.explainPrivileges(ctx, err)
 	}
 	return limits.checkRows(p.plan.RowsDeleted)
 }
@@ -130,25 +136,26 @@ func (d *Delete) JudgeAfter(ctx context.Context, earlier []*Delete) error {
 // PassesAllRows reports whether every incoming row will be passed on, if the delete succeeds.
 func (d *Delete) PassesAllRows() bool { return !d.limits().tolerates(1) }
 
-// explain turns the error of a statement into a refusal that gives the GRANT, if the user lacks a privilege.
-func (d *Delete) explain(ctx context.Context, err error) error {
+// explainPrivileges turns the error of a statement into a refusal that gives the GRANT, if the user lacks a privilege.
+func (d *Delete) explainPrivileges(ctx context.Context, err error) error {
 	if e, ok := errors.AsType[*db.Error](err); !ok || !e.General || d.setup.Pooled {
 		return err
 	}
-	needs := slices.DeleteFunc(d.strategy.needs(), func(n need) bool { return n.by != theDelete })
+	needs := slices.DeleteFunc(d.strategy.needs(), func(n privilegeNeed) bool { return n.purpose != forDelete })
 	if missing, _ := missingPrivileges(ctx, d.conn, needs); missing != nil { // if that fails too, the first error says more
-		return refuseFor(missing)
+		return refuseForPrivileges(missing)
 	}
 	return err
 }
 
 // Begin records the delete in a run, with its own copy of the input.
 func (d *Delete) Begin(run *record.Run) error {
-	for _, line := range d.input.named {
+	for _, line := range d.input.conversionErrors {
 		d.surroundings.Log.Warn(line)
 	}
-	withhold, job := d.surroundings.Vars.Secrets.Withhold, &d.setup.Job
-	stored := work{Setup: d.setup, KeepsOrder: d.keepsOrder, Keys: d.keys.len, Checksum: d.keys.checksum}
+	withhold := d.surroundings.Vars.Secrets.Withhold
+	job := &d.setup.Job
+	stored := storedWork{Setup: d.setup, KeepsOrder: d.keepsOrder, Keys: d.keys.len, Checksum: d.keys.checksum}
 	for _, part := range d.input.codec {
 		stored.SortedBy = append(stored.SortedBy, part.place)
 	}
@@ -160,7 +167,8 @@ func (d *Delete) Begin(run *record.Run) error {
 		stored.WhereCheck = whereCheck(job.Where)
 	}
 	summary := record.Summary{
-		Database: d.conn.Config.Storable().MapSQL(withhold), Server: &d.server, Table: d.setup.Table, Undoable: job.Undo, Receipt: d.Receipt(),
+		Database: d.conn.Config.Storable().MapSQL(withhold), Server: &d.server, Table: d.setup.Table, Undoable: job.Undo,
+		Receipt: d.Receipt(),
 	}
 	summary.Receipt.Run = run.ID
 	// A delete of a few keys with no undo is over before a sync would be.
@@ -174,13 +182,14 @@ func (d *Delete) Begin(run *record.Run) error {
 // Receipt returns the counts as they stand.
 func (d *Delete) Receipt() record.Receipt { return d.committer.currentReceipt() }
 
-// Passing notes that rows are about to go on to steps which it may not be safe to feed twice.
+// Passing records that rows are about to go to the later steps of the pipeline. A resume needs to know, because some
+// steps must not get a row twice.
 func (d *Delete) Passing() error { return d.committer.notePassing() }
 
-// HasPassed reports whether, before the delete was reopened, rows may have gone on.
+// HasPassed reports whether rows may have gone to the later steps before the delete was interrupted.
 func (d *Delete) HasPassed() bool { return d.committer.history().Passing }
 
-// IsOver reports whether resuming could add nothing, now that the delete's pipeline has ended.
+// IsOver reports whether a resume would have nothing to do. It is called when the delete's pipeline has ended.
 func (d *Delete) IsOver(endedWell bool) bool {
 	alone := d.committer.nextKey() == d.keys.len && len(d.setup.Source.Unfinished) == 0
 	return !d.Receipt().InDoubt && (endedWell || alone || d.setup.Pooled)

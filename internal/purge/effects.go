@@ -49,7 +49,7 @@ func (r *restoration) write(ctx context.Context, table *db.Table, statement func
 	byTable := db.ChangeCounts{table.TableName: {Inserted: -own.Inserted, Updated: -own.Updated, Deleted: -own.Deleted}}
 	for name, count := range counts {
 		whole := count.Root
-		if holds(table, name) {
+		if includesTable(table, name) {
 			whole = table.TableName
 		} else if r.restorer.tables[name] != nil {
 			whole = name
@@ -68,7 +68,8 @@ func (r *restoration) noteChanges(byTable db.ChangeCounts) error {
 		}
 		r.effects.added[name] += max(0, count.Inserted)
 		changed := max(0, count.Updated) + max(0, count.Deleted)
-		switch table := r.restorer.watched[name]; {
+		table := r.restorer.watched[name]
+		switch {
 		case count.Uncounted:
 			r.noteUnseen(name.Name, 1)
 		case changed == 0 || slices.Contains(r.batch.appended, name):
@@ -84,6 +85,7 @@ func (r *restoration) noteChanges(byTable db.ChangeCounts) error {
 	return nil
 }
 
+// canWatch reports whether changes to a table can be captured and reversed.
 func canWatch(table *db.Table) bool {
 	return !table.Unreadable && !table.Filtered && table.Unrestorable == ""
 }
@@ -94,8 +96,9 @@ func (r *restoration) noteUnseen(where string, rows int64) {
 	}
 }
 
-// watching runs work, and expects each other row that it changes in the watched tables to be as it was before.
-func (r *restoration) watching(ctx context.Context, work func() error) error {
+// withCapture runs work, and captures the other rows that its triggers change in the watched tables, so that those
+// changes can be reversed.
+func (r *restoration) withCapture(ctx context.Context, work func() error) error {
 	var tables []*db.Table
 	for name, table := range r.restorer.watched {
 		if canWatch(table) && r.effects.counted && !slices.Contains(r.batch.appended, name) {
@@ -117,35 +120,37 @@ func (r *restoration) watching(ctx context.Context, work func() error) error {
 	if err != nil {
 		return err
 	}
-	targets := map[*db.Table]*target{}
+	destinations := map[*db.Table]*destination{}
 	for _, change := range changes {
-		if targets[change.Table] == nil {
-			targets[change.Table] = r.targetFor(change.Table)
+		if destinations[change.Table] == nil {
+			destinations[change.Table] = r.destinationFor(change.Table)
 		}
-		if err := r.takeBack(ctx, targets[change.Table], change); err != nil {
+		if err := r.revertSideEffect(ctx, destinations[change.Table], change); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// targetFor returns a target of the batch for the table, one whose rows are updated if there is one, or else a new one.
-func (r *restoration) targetFor(table *db.Table) (found *target) {
+// destinationFor returns the batch's destination for a table, and prefers one whose rows are updated. It makes a new
+// one if the batch has none.
+func (r *restoration) destinationFor(table *db.Table) (found *destination) {
 	for _, block := range r.batch.blocks {
-		if t := r.restorer.targets[block.Section]; t.table.TableName == table.TableName && (found == nil || !t.section.IsDeleted()) {
-			found = t
+		if d := r.restorer.destinations[block.Section]; d.table.TableName == table.TableName && (found == nil || !d.section.IsDeleted()) {
+			found = d
 		}
 	}
 	if found == nil {
-		found = newTarget(sectionOf(table, table.Name), -1, table)
+		found = newDestination(sectionOf(table, table.Name), -1, table)
 	}
 	return found
 }
 
-// takeBack sees to it that a change to a row does not last, unless the archive says what the row should hold.
-func (r *restoration) takeBack(ctx context.Context, t *target, change db.RowChange) (err error) {
+// revertSideEffect reverses a change that a trigger has made during the undo, unless the archive says what the row
+// should hold. For a row with a key it only notes the old values, and verify writes them.
+func (r *restoration) revertSideEffect(ctx context.Context, d *destination, change db.RowChange) (err error) {
 	var places []int
-	for _, column := range t.columns {
+	for _, column := range d.columns {
 		places = append(places, slices.Index(change.Table.ColumnNames(), column.Name))
 	}
 	before := pick(change.Before, places)
@@ -154,37 +159,37 @@ func (r *restoration) takeBack(ctx context.Context, t *target, change db.RowChan
 		after = pick(change.After, places)
 	}
 	switch {
-	case change.After == nil && t.table.Parts != nil && !t.section.IsDeleted():
-		r.altered(1, t.name(r.conn, before)+": it has left its partition, and a trigger may have deleted it")
-	case keepsKey(t, before, after):
-		x := r.expected.of(t)
+	case change.After == nil && d.table.Parts != nil && !d.section.IsDeleted():
+		r.noteAltered(1, d.name(r.conn, before)+": it has left its partition, and a trigger may have deleted it")
+	case keepsKey(d, before, after):
+		x := r.expected.of(d)
 		if _, found := x.find(before); !found {
 			x.put(before, archivedRow{Row: before})
 		}
 	case change.After == nil:
-		err = r.checked(ctx, func() error { return r.insert(ctx, t, []archivedRow{{Row: before}}) })
-	case r.byContent.explains(t, after):
+		err = r.inSavepoint(ctx, func() error { return r.insert(ctx, d, []archivedRow{{Row: before}}) })
+	case r.byContent.explains(d, after):
 	default:
-		if !t.section.IsDeleted() { // the undo itself has set these references
-			before = withCells(before, after, r.clearable(t))
+		if !d.section.IsDeleted() { // the undo itself has set these references
+			before = withCells(before, after, r.clearable(d))
 		}
-		err = r.revertByContent(ctx, t, before, after)
+		err = r.revertByContent(ctx, d, before, after)
 	}
 	if db.ClassOf(err) == db.BadRow {
-		r.altered(1, t.name(r.conn, before)+": a trigger has changed it, and putting that right fails: "+err.Error())
+		r.noteAltered(1, d.name(r.conn, before)+": a trigger has changed it, and putting that right fails: "+err.Error())
 		return nil
 	}
 	return err
 }
 
-// adoptTriggersRows takes the rows out of a part whose key a trigger has just inserted. They count as restored, and
-// verify gives them their values.
-func (r *restoration) adoptTriggersRows(ctx context.Context, p *part) error {
-	t := p.target
-	if t.identity == nil || r.effects.added[t.table.TableName] <= 0 {
+// skipRowsInsertedByTriggers removes from a part the rows whose key a trigger has just inserted. They count as
+// restored, and verify gives them their archived values.
+func (r *restoration) skipRowsInsertedByTriggers(ctx context.Context, p *part) error {
+	d := p.dest
+	if d.identity == nil || r.effects.added[d.table.TableName] <= 0 {
 		return nil
 	}
-	found, err := readBack(ctx, r.conn, t, p.rows)
+	found, err := readBack(ctx, r.conn, d, p.rows)
 	if err != nil {
 		return err
 	}
@@ -197,26 +202,29 @@ func (r *restoration) adoptTriggersRows(ctx context.Context, p *part) error {
 		}
 	}
 	// A row that another session has inserted meanwhile must not be taken for a trigger's.
-	if int64(len(adopted)) > r.effects.added[t.table.TableName] {
+	if int64(len(adopted)) > r.effects.added[d.table.TableName] {
 		return nil
 	}
 	p.rows = absent
-	r.effects.added[t.table.TableName] -= int64(len(adopted))
-	r.restored(t, adopted)
+	r.effects.added[d.table.TableName] -= int64(len(adopted))
+	r.noteRestored(d, adopted)
 	return nil
 }
 
-// childlessLinks finds the children of rows that are about to be inserted, in the tables that the delete emptied of
-// them. There are none yet, so any that appear are the work of triggers.
-func (r *restoration) childlessLinks(ctx context.Context, parts unit) (children []db.Match, _ error) {
+// emptyChildMatches returns a match for the children of the rows that are about to be inserted, in each table from
+// which the delete removed such children. Each match is empty now, so any row that it finds after the insert was made
+// by a trigger.
+func (r *restoration) emptyChildMatches(ctx context.Context, parts partGroup) (children []db.Match, _ error) {
 	for _, p := range parts {
-		t := p.target
-		if len(t.table.InsertTriggers) == 0 && !t.table.HiddenTriggers {
+		d := p.dest
+		if len(d.table.InsertTriggers) == 0 && !d.table.HiddenTriggers {
 			continue
 		}
-		for _, fk := range t.table.ReferencedBy {
-			parentAt := t.places(fk.ParentColumns)
-			emptied := slices.ContainsFunc(r.restorer.history.Sections, func(s record.Section) bool { return s.Table == fk.Child && s.IsDeleted() })
+		for _, fk := range d.table.ReferencedBy {
+			parentAt := d.places(fk.ParentColumns)
+			emptied := slices.ContainsFunc(r.restorer.history.Sections, func(s record.Section) bool {
+				return s.Table == fk.Child && s.IsDeleted()
+			})
 			if !emptied || parts.has(fk.Child) || parentAt == nil || fk.OnDelete == db.SetNull || fk.OnDelete == db.SetDefault {
 				continue
 			}
@@ -246,7 +254,7 @@ func (r *restoration) childrenOf(ctx context.Context, p part, fk db.ForeignKey, 
 		}
 		columns = append(columns, *column)
 	}
-	m.Terms = childTerms(fk, columns, pick(p.target.columns, parentAt))
+	m.Terms = childTerms(fk, columns, pick(p.dest.columns, parentAt))
 	for _, row := range p.rows {
 		if key := row.Key(parentAt); key != nil {
 			m.Keys = append(m.Keys, key)
@@ -264,8 +272,9 @@ func (r *restoration) count(ctx context.Context, m db.Match) (total int64, _ err
 	return total, err
 }
 
-// removeTriggersChildren makes way for the archived children. Where it cannot, they are adopted, or are conflicts.
-func (r *restoration) removeTriggersChildren(ctx context.Context, children []db.Match) error {
+// deleteChildrenMadeByTriggers deletes the children that insert triggers have made, since the archived ones will take
+// their place. If that fails, they stay, and are later overwritten or reported as conflicts.
+func (r *restoration) deleteChildrenMadeByTriggers(ctx context.Context, children []db.Match) error {
 	for _, m := range children {
 		n, err := r.count(ctx, m)
 		if err != nil {
@@ -273,7 +282,7 @@ func (r *restoration) removeTriggersChildren(ctx context.Context, children []db.
 		} else if n == 0 {
 			continue
 		}
-		err = r.checked(ctx, func() error {
+		err = r.inSavepoint(ctx, func() error {
 			return asBadRow(r.conn.InParts(m, func(part db.Match, _ int) error {
 				return r.write(ctx, m.Table, func() (db.ChangeCount, error) {
 					deleted, err := r.conn.Delete(ctx, part, db.Fetch{})
@@ -290,19 +299,19 @@ func (r *restoration) removeTriggersChildren(ctx context.Context, children []db.
 	return nil
 }
 
-// reportSideEffects notes those that are left when all has been put right that can be.
+// reportSideEffects adds to the receipt the changes by triggers that could not be reversed.
 func (r *restoration) reportSideEffects() {
 	for _, where := range slices.Sorted(maps.Keys(r.effects.unseen)) {
 		rows := r.effects.unseen[where]
-		r.altered(rows, fmt.Sprintf("triggers have deleted or overwritten %d other rows, in %s", rows, where))
+		r.noteAltered(rows, fmt.Sprintf("triggers have deleted or overwritten %d other rows, in %s", rows, where))
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(r.effects.added), byName) {
 		isRestored := slices.ContainsFunc(r.batch.blocks, func(block record.Block) bool {
-			t := r.restorer.targets[block.Section]
-			return t.table.TableName == name && t.section.IsDeleted()
+			d := r.restorer.destinations[block.Section]
+			return d.table.TableName == name && d.section.IsDeleted()
 		})
 		if rows := r.effects.added[name]; rows > 0 && isRestored && !slices.Contains(r.batch.appended, name) {
-			r.altered(rows, fmt.Sprintf("triggers have added %d rows to %s, beside those that were put back", rows, name.Name))
+			r.noteAltered(rows, fmt.Sprintf("triggers have added %d rows to %s, beside those that were put back", rows, name.Name))
 		}
 	}
 }

@@ -16,14 +16,15 @@ import (
 func (d *Delete) Execute(ctx context.Context) error {
 	if d.committer.nextKey() < d.keys.len {
 		if err := d.runWorkers(ctx); err != nil {
-			return d.stopped(d.explain(ctx, err))
+			return d.asPartialFailure(d.explainPrivileges(ctx, err))
 		}
 	}
-	return d.committer.conclude()
+	return d.committer.finishCounts()
 }
 
-// stopped keeps a guard that has acted part of the way from passing for a refusal.
-func (d *Delete) stopped(err error) error {
+// asPartialFailure turns a refusal into an ordinary error once rows have changed, because a refusal promises that
+// nothing has.
+func (d *Delete) asPartialFailure(err error) error {
 	if is[*Refusal](err) && d.Receipt().RowsChanged() > 0 {
 		return errors.New("stopped part of the way: " + err.Error())
 	}
@@ -62,18 +63,20 @@ func (d *Delete) runWorkers(ctx context.Context) error {
 	return all.Wait()
 }
 
-// connections is one unless the chunks cannot meet in any row, and the job has not asked to go gently.
+// connections returns how many connections should delete. It is more than one only for a large delete that is not
+// throttled, and in which no two chunks can touch the same row.
 func (d *Delete) connections() int {
 	s := d.strategy
 	free := !d.keepsOrder && s.match.IsUnique() && s.match.IsExact() && len(s.sections) == 1 && s.job.Where == ""
 	few := d.keys.len-d.committer.nextKey() < parallelKeys
-	if !free || few || s.job.goesGently() || s.job.Commit == CommitAll || d.conn.Config.IsFile() {
+	if !free || few || s.job.isThrottled() || s.job.Commit == CommitAll || d.conn.Config.IsFile() {
 		return 1
 	}
 	return s.job.Connections
 }
 
-// newWorker returns the worker for the delete's own connection, which is one of so many.
+// newWorker returns the worker for the delete's own connection. Its scheduler is set up for the given number of
+// workers.
 func (d *Delete) newWorker(workers int) (_ *worker, err error) {
 	w := &worker{
 		setup: &d.setup, surroundings: d.surroundings, keys: d.keys, committer: d.committer, conn: d.conn, strategy: d.strategy,
@@ -96,28 +99,29 @@ func (d *Delete) ExecuteShared(ctx context.Context, shared *db.Shared) error {
 	}
 	d.committer.logRejections(&tx.entry)
 	confirm, err := d.committer.countLater(&tx.entry)
-	shared.Join(&party{conn: d.conn, committer: d.committer, entry: &tx.entry, confirm: confirm})
+	shared.Join(&pooledDelete{conn: d.conn, committer: d.committer, entry: &tx.entry, confirm: confirm})
 	return err
 }
 
-// party is a delete that waits for its pipeline's commit.
-type party struct {
+// pooledDelete is a delete whose transaction its pipeline commits. The pipeline calls Prepare, which writes the intent,
+// before that commit, and Conclude, which writes the outcome, after it.
+type pooledDelete struct {
 	conn      *db.Conn
 	committer *committer
 	entry     *record.Transaction
 	confirm   func() // puts it in the receipt
 }
 
-func (p *party) Prepare(ctx context.Context) error {
+func (p *pooledDelete) Prepare(ctx context.Context) error {
 	if err := makeDurable(ctx, p.conn, p.committer.archive, p.entry); err != nil {
 		return fmt.Errorf("recording a delete: %w", err)
 	}
-	return p.committer.announce(p.entry)
+	return p.committer.writeIntent(p.entry)
 }
 
-func (p *party) Conclude(fate db.Fate) error {
+func (p *pooledDelete) Conclude(fate db.Fate) error {
 	if fate == db.Committed {
 		p.confirm()
 	}
-	return p.committer.recordFate(fate)
+	return p.committer.writeOutcome(fate)
 }

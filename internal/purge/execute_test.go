@@ -43,7 +43,8 @@ func TestOnlyGuiltyKeysAreRejected(t *testing.T) {
 		t.Run(settings, func(t *testing.T) {
 			dbtest.Each(t, func(t *testing.T, d *database) {
 				family(d, "")
-				r := remove(t, d, ids(6, 2, 1, 5, 2, 9, 3), "table: parent, status_field: outcome, max_errors: 2, "+settings).want("7 0 3 1 3")
+				r := remove(t, d, ids(6, 2, 1, 5, 2, 9, 3), "table: parent, status_field: outcome, max_errors: 2, "+settings).
+					want("7 0 3 1 3")
 				r.WantRows(t, "delete", "6|deleted", "2|error", "1|deleted", "5|error", "2|error", "9|not found", "3|deleted")
 				d.WantRows("SELECT id FROM parent ORDER BY 1", "2", "4", "5")
 			})
@@ -57,7 +58,8 @@ func TestDeferredConstraintRejectsItsKey(t *testing.T) {
 		remove(t, d, ids(1, 2, 3), "table: parent, max_errors: 1").want("3 0 1 0 2")
 		// In a pool, the children may go after their parent.
 		r := runWith(t, pipeline(d, ids(2), "table: parent, pool: p")+
-			"  - {name: children, delete: {connection: db, pool: p, table: child, keys: [{column: parent_id, field: id}]}}", purge.Supervisor{})
+			"  - {name: children, delete: {connection: db, pool: p, table: child, keys: [{column: parent_id, field: id}]}}",
+			purge.Supervisor{})
 		r.WantRows(t, "children", "2")
 		d.WantRows("SELECT id FROM parent UNION ALL SELECT id FROM child ORDER BY 1", "4", "5", "6", "12")
 	})
@@ -86,7 +88,8 @@ func TestCompositeKeysGoInThePrimaryKeysOrder(t *testing.T) {
 		d.WantRows("SELECT a FROM t ORDER BY 1", "1", "2") // a commit for each row keeps the input's order
 
 		d.Exec("INSERT INTO t VALUES (0, 'zz'), (3, 'a'), (4, 'b')")
-		remove(t, d, grid("b, a", "[a, 3], [b, 4], [y, 2], [z, 1], [zz, 0]"), "table: t, keys: [b, a], commit: 2").WantError(t, `key "y", "2"`)
+		remove(t, d, grid("b, a", "[a, 3], [b, 4], [y, 2], [z, 1], [zz, 0]"), "table: t, keys: [b, a], commit: 2").
+			WantError(t, `key "y", "2"`)
 		d.WantRows("SELECT a FROM t ORDER BY 1", "2", "3", "4")
 	})
 }
@@ -95,7 +98,8 @@ func TestErrorHopAndItsLimits(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d *database) {
 		family(d, "")
 		run := func(limits string) *deletion {
-			text := strings.Replace(pipeline(d, ids(1, 2, "x", 5), "table: parent"), "name: delete,", "name: delete, on_error: {step: bad, code_field: code"+limits+"},", 1)
+			text := strings.Replace(pipeline(d, ids(1, 2, "x", 5), "table: parent"), "name: delete,",
+				"name: delete, on_error: {step: bad, code_field: code"+limits+"},", 1)
 			return runWith(t, text+"  - {name: bad, dummy: }", purge.Supervisor{})
 		}
 		run(", max_errors: 2").WantError(t, "3 keys were rejected, and the limit is 2")
@@ -112,7 +116,8 @@ func TestPoolIsOneTransaction(t *testing.T) {
 		family(d, "")
 		undo := fmt.Sprint("undo: ", !d.Conn().Traits().Portable)
 		text := func(parents string) string {
-			return pipeline(d, "table_input: {connection: db, pool: p, sql: 'SELECT id FROM parent WHERE id < 3 ORDER BY 1'}", "pool: p, table: child, keys: [{column: parent_id, field: id}]") +
+			return pipeline(d, "table_input: {connection: db, pool: p, sql: 'SELECT id FROM parent WHERE id < 3 ORDER BY 1'}",
+				"pool: p, table: child, keys: [{column: parent_id, field: id}]") +
 				"  - {name: parents, delete: {connection: db, pool: p, " + undo + ", table: " + parents + "}}"
 		}
 		failed := runWith(t, text("missing"), purge.Supervisor{})
@@ -132,7 +137,8 @@ func TestPoolIsOneTransaction(t *testing.T) {
 func TestReceiptsComeInTheOrderOfTheSteps(t *testing.T) {
 	d := dbtest.New(t, dbtest.SQLite)
 	family(d, "")
-	r := runWith(t, pipeline(d, ids(2), "table: child, keys: [{column: parent_id, field: id}]")+"  - delete: {connection: db, table: parent}\n    name: parents", purge.Supervisor{})
+	r := runWith(t, pipeline(d, ids(2), "table: child, keys: [{column: parent_id, field: id}]")+"  - delete: {connection: db, table: "+
+		"parent}\n    name: parents", purge.Supervisor{})
 	var tables []string
 	for _, report := range r.Program.Reports() {
 		tables = append(tables, report.(record.Receipt).Table)
@@ -248,7 +254,9 @@ func TestLockedRowsAreTriedAgain(t *testing.T) {
 		remove(t, d, ids(1, 3), "table: parent, lock_wait: 20ms, retries: 1").WantError(t, "after 2 tries")
 		d.WantRows("SELECT count(*) FROM parent", "6")
 		time.AfterFunc(1200*time.Millisecond, release)
-		roundTrip(t, d, []string{"parent"}, func() *deletion { return remove(t, d, ids(1, 3), "table: parent, lock_wait: 20ms").want("2 0 0 0 2") })
+		roundTrip(t, d, []string{"parent"}, func() *deletion {
+			return remove(t, d, ids(1, 3), "table: parent, lock_wait: 20ms").want("2 0 0 0 2")
+		})
 	})
 }
 
@@ -264,7 +272,8 @@ func TestThrottleAndPauseHoldTheDelete(t *testing.T) {
 		text := pipeline(d, ids(1), "table: parent, throttle_query: select seconds from replica, throttle_above: 5, pause_file: "+pause)
 		done := make(chan *deletion)
 		go func() { done <- runWith(t, text, purge.Supervisor{}) }()
-		for _, ease := range []func(){func() { os.Remove(pause) }, func() { d.Exec("UPDATE replica SET seconds = 6") }, func() { d.Exec("UPDATE replica SET seconds = 5") }} {
+		for _, ease := range []func(){func() { os.Remove(pause) }, func() { d.Exec("UPDATE replica SET seconds = 6") },
+			func() { d.Exec("UPDATE replica SET seconds = 5") }} {
 			time.Sleep(400 * time.Millisecond)
 			d.WantRows("SELECT count(*) FROM parent", "6")
 			ease()
@@ -278,11 +287,13 @@ func TestPlan(t *testing.T) {
 		d.Exec(`CREATE TABLE t (id int PRIMARY KEY, team int, name varchar(9));
 			INSERT INTO t VALUES (1, 1, 'a'), (2, 1, NULL), (3, 2, 'c'), (4, 3, 'd')`)
 		for table, rule := range map[string]string{"blocks": "", "goes": "ON DELETE CASCADE", "stays": "ON DELETE SET NULL"} {
-			d.Exec("CREATE TABLE " + table + " (t_id int, FOREIGN KEY (t_id) REFERENCES t (id) " + rule + "); INSERT INTO " + table + " VALUES (3), (3), (4)")
+			d.Exec("CREATE TABLE " + table + " (t_id int, FOREIGN KEY (t_id) REFERENCES t (id) " + rule + "); " +
+				"INSERT INTO " + table + " VALUES (3), (3), (4)")
 		}
 		d.Exec("INSERT INTO goes VALUES (1), (2), (2); INSERT INTO stays VALUES (1)", d.Pick(texts{
-			"":              "CREATE TRIGGER audit AFTER DELETE ON goes FOR EACH ROW BEGIN DELETE FROM stays WHERE 0; END",
-			dbtest.Postgres: "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RETURN old; END$$; CREATE TRIGGER audit AFTER DELETE ON goes EXECUTE FUNCTION f()",
+			"": "CREATE TRIGGER audit AFTER DELETE ON goes FOR EACH ROW BEGIN DELETE FROM stays WHERE 0; END",
+			dbtest.Postgres: "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RETURN old; END$$; " +
+				"CREATE TRIGGER audit AFTER DELETE ON goes EXECUTE FUNCTION f()",
 		}))
 		tables := []string{"t", "blocks", "goes", "stays"}
 		before := contents(d, tables...)
@@ -297,7 +308,8 @@ func TestPlan(t *testing.T) {
 			t.Errorf("got  %swant %s", got, want)
 		}
 		warnings := strings.Join(p.Warnings, "\n")
-		for _, part := range []string{"would stop part of the way", "trigger audit", "t_team_idx", d.Pick(texts{"": "goes_t_id_idx", dbtest.MariaDB: ""})} {
+		for _, part := range []string{"would stop part of the way", "trigger audit", "t_team_idx",
+			d.Pick(texts{"": "goes_t_id_idx", dbtest.MariaDB: ""})} {
 			if !strings.Contains(warnings, part) {
 				t.Errorf("the warnings lack %q:\n%s", part, warnings)
 			}
@@ -311,7 +323,8 @@ func TestPlan(t *testing.T) {
 				d.Exec(cure)
 			}
 		}
-		if left := strings.Join(plan(t, d, ids(1), "table: t, keys: [{column: team, field: id}]").plan.Warnings, ""); strings.Contains(left, "index") {
+		if left := strings.Join(plan(t, d, ids(1), "table: t, keys: [{column: team, field: id}]").plan.Warnings,
+			""); strings.Contains(left, "index") {
 			t.Errorf("after the cures: %s", left)
 		}
 	})

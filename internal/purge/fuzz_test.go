@@ -88,7 +88,8 @@ func FuzzArchivedLines(f *testing.F) {
 		db.ParseLines(a)
 		row := db.Row{append([]byte{}, a...), nil, append([]byte{}, b...)}
 		got := db.ParseLines(db.AppendLine(db.AppendLine(nil, row), row))
-		if len(got) != 2 || !slices.EqualFunc(got[1], row, func(x, y []byte) bool { return bytes.Equal(x, y) && (x == nil) == (y == nil) }) {
+		if len(got) != 2 || !slices.EqualFunc(got[1], row,
+			func(x, y []byte) bool { return bytes.Equal(x, y) && (x == nil) == (y == nil) }) {
 			t.Errorf("%q came back as %q", row, got)
 		}
 	})

@@ -25,12 +25,13 @@ func (e Effect) deletes() bool { return e == Cascades || e == Follows }
 
 // graph is the target table, and every table that deleting from it can touch.
 type graph struct {
-	root      *relation
-	relations []*relation
-	links     []*link
+	root  *node
+	nodes []*node
+	links []*link
 }
 
-type relation struct {
+// node is a table in the graph.
+type node struct {
 	table    *db.Table
 	label    string
 	isRoot   bool
@@ -44,20 +45,22 @@ type relation struct {
 	breakable []db.Constraint
 }
 
+// link is a foreign key from a child node to a parent node.
 type link struct {
 	db.ForeignKey
-	parent, child     *relation
+	parent, child     *node
 	effect            Effect
 	parentAt, childAt []int
 	terms             []db.Term // they find the children by their parent's cells
 }
 
+// newGraph follows the foreign keys that refer to the table, and goes on from each table that can lose rows.
 func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (*graph, error) {
-	g := &graph{root: &relation{table: table, label: table.Name, isRoot: true, deleted: true}}
-	g.relations = []*relation{g.root}
-	for pending := []*relation{g.root}; len(pending) > 0; pending = pending[1:] {
+	g := &graph{root: &node{table: table, label: table.Name, isRoot: true, deleted: true}}
+	g.nodes = []*node{g.root}
+	for pending := []*node{g.root}; len(pending) > 0; pending = pending[1:] {
 		for _, fk := range pending[0].table.ReferencedBy {
-			child, err := g.relation(ctx, conn, fk.Child)
+			child, err := g.nodeFor(ctx, conn, fk.Child)
 			if err != nil {
 				return nil, err
 			}
@@ -66,12 +69,13 @@ func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (*g
 			l.parent.children = append(l.parent.children, l)
 			child.parents = append(child.parents, l)
 			if l.effect.deletes() && !child.deleted {
-				child.deleted, pending = true, append(pending, child)
+				child.deleted = true
+				pending = append(pending, child)
 			}
 		}
 	}
-	for _, r := range g.relations {
-		if err := r.chooseColumns(conn.Traits(), job.Undo); err != nil {
+	for _, n := range g.nodes {
+		if err := n.chooseColumns(conn.Traits(), job.Undo); err != nil {
 			return nil, err
 		}
 	}
@@ -95,17 +99,17 @@ func effectOf(action db.Action, cascade bool) Effect {
 	return Blocks
 }
 
-func (g *graph) relation(ctx context.Context, conn *db.Conn, name db.TableName) (*relation, error) {
-	if i := slices.IndexFunc(g.relations, func(r *relation) bool { return r.table.TableName == name }); i >= 0 {
-		return g.relations[i], nil
+func (g *graph) nodeFor(ctx context.Context, conn *db.Conn, name db.TableName) (*node, error) {
+	if i := slices.IndexFunc(g.nodes, func(n *node) bool { return n.table.TableName == name }); i >= 0 {
+		return g.nodes[i], nil
 	}
 	table, err := conn.Examine(ctx, name)
 	if err != nil {
 		return nil, fmt.Errorf("table %s refers to the target: %w", name, err)
 	}
-	r := &relation{table: table, label: g.label(name)}
-	g.relations = append(g.relations, r)
-	return r, nil
+	n := &node{table: table, label: g.label(name)}
+	g.nodes = append(g.nodes, n)
+	return n, nil
 }
 
 // label gives a table's name in plans and receipts.
@@ -116,60 +120,61 @@ func (g *graph) label(name db.TableName) string {
 	return name.String()
 }
 
-// holds reports whether a table is the named one, or has it as a part.
-func holds(table *db.Table, name db.TableName) bool {
+// includesTable reports whether a table is the named one, or has it as a part.
+func includesTable(table *db.Table, name db.TableName) bool {
 	return table.TableName == name || slices.Contains(table.Parts, name)
 }
 
-// changes reports whether the delete can remove or update rows of the relation.
-func (r *relation) changes() bool { return r.deleted || r.has(Clears) }
+// changes reports whether the delete can remove or update rows of the table.
+func (n *node) changes() bool { return n.deleted || n.has(Clears) }
 
-// chooseColumns reads whole rows only for the archive, or where nothing less tells them apart.
-func (r *relation) chooseColumns(traits db.Traits, undo bool) (err error) {
-	names := r.table.Identity()
-	if undo || names == nil && r.table.RowID == nil {
-		r.columns = slices.Clone(r.table.Columns)
+// chooseColumns decides what to read of each row. It reads whole rows only for the archive, or if the table has no
+// identity.
+func (n *node) chooseColumns(traits db.Traits, undo bool) (err error) {
+	names := n.table.Identity()
+	if undo || names == nil && n.table.RowID == nil {
+		n.columns = slices.Clone(n.table.Columns)
 	}
-	if undo && r.deleted {
+	if undo && n.deleted {
 		// A row that was found by way of its parent does not break that key.
-		r.breakable = slices.DeleteFunc(slices.Clone(r.table.Constraints), func(c db.Constraint) bool {
-			return len(r.parents) == 1 && r.parents[0].parent != r && r.parents[0].Name == c.Name && !r.isRoot
+		n.breakable = slices.DeleteFunc(slices.Clone(n.table.Constraints), func(c db.Constraint) bool {
+			return len(n.parents) == 1 && n.parents[0].parent != n && n.parents[0].Name == c.Name && !n.isRoot
 		})
 	}
-	if len(r.breakable) > 0 {
-		r.columns = append(r.columns, db.BrokenColumn(traits, r.breakable))
+	if len(n.breakable) > 0 {
+		n.columns = append(n.columns, db.BrokenColumn(traits, n.breakable))
 	}
 	if names != nil {
-		r.identity, err = r.places(names)
+		n.identity, err = n.places(names)
 		return err
 	}
-	for _, column := range r.table.RowID {
-		r.identity = append(r.identity, len(r.columns))
-		r.columns = append(r.columns, column)
+	for _, column := range n.table.RowID {
+		n.identity = append(n.identity, len(n.columns))
+		n.columns = append(n.columns, column)
 	}
 	return nil
 }
 
 // places returns where the named columns are in a row as it is read, and adds those that are not read yet.
-func (r *relation) places(names []string) ([]int, error) {
+func (n *node) places(names []string) ([]int, error) {
 	places := make([]int, len(names))
 	for i, name := range names {
-		column, err := r.table.Column(name)
+		column, err := n.table.Column(name)
 		if err != nil {
 			return nil, err
 		}
-		places[i] = slices.IndexFunc(r.columns, func(c db.Column) bool { return c.Name == column.Name })
+		places[i] = slices.IndexFunc(n.columns, func(c db.Column) bool { return c.Name == column.Name })
 		if places[i] < 0 {
-			places[i] = len(r.columns)
-			r.columns = append(r.columns, *column)
+			places[i] = len(n.columns)
+			n.columns = append(n.columns, *column)
 		}
 	}
 	return places, nil
 }
 
-// byIdentity is the match that finds rows by what Row.Key gives for r.identity.
-func (r *relation) byIdentity(keys []db.Key) db.Match {
-	return db.Match{Table: r.table, Terms: db.EqualTerms(pick(r.columns, r.identity)...), Keys: keys}
+// byIdentity returns the match that finds rows by the cells at n.identity.
+func (n *node) byIdentity(keys []db.Key) db.Match {
+	return db.Match{Table: n.table, Terms: db.EqualTerms(pick(n.columns, n.identity)...), Keys: keys}
 }
 
 func pick[S ~[]T, T any](items S, places []int) S {
@@ -197,7 +202,8 @@ func childTerms(fk db.ForeignKey, children, parents []db.Column) (terms []db.Ter
 	for i, column := range children {
 		parent := parents[i]
 		column.Exact = column.Exact && parent.Exact && column.Kind == parent.Kind && column.Scale == parent.Scale
-		column.Kind, column.Cast = parent.Kind, parent.Cast
+		column.Kind = parent.Kind
+		column.Cast = parent.Cast
 		column.Read = cmp.Or(column.Read, column.SQL)
 		if fk.Comparisons != nil {
 			column.Operator = fk.Comparisons[i].Operator
@@ -223,7 +229,7 @@ func (l *link) match(parents []db.Key) db.Match {
 	return db.Match{Table: l.child.table, Terms: l.terms, Keys: parents}
 }
 
-// refuseCycles stops a cascade that has no order.
+// refuseCycles refuses a cascade in which no table can go first, because each is referred to by another.
 func (g *graph) refuseCycles() error {
 	for _, l := range g.links {
 		if l.effect != Follows {
@@ -232,11 +238,11 @@ func (g *graph) refuseCycles() error {
 		if l.child == l.parent && l.child.identity == nil {
 			return refusef("table %s refers to itself and has no primary key, so its rows cannot be put in order; add one", l.child.label)
 		}
-		if below := l.child.reach(deleting); l.child != l.parent && below[l.parent] {
+		if below := l.child.reach(isDeleting); l.child != l.parent && below[l.parent] {
 			var names []string
-			for _, r := range g.relations {
-				if below[r] && r.reach(deleting)[l.parent] {
-					names = append(names, r.label)
+			for _, n := range g.nodes {
+				if below[n] && n.reach(isDeleting)[l.parent] {
+					names = append(names, n.label)
 				}
 			}
 			return refusef("the foreign keys of %s form a cycle through %s, so none of them can go first; "+
@@ -246,19 +252,19 @@ func (g *graph) refuseCycles() error {
 	return nil
 }
 
-// has reports whether a link with this effect leads to the relation.
-func (r *relation) has(effect Effect) bool {
-	return slices.ContainsFunc(r.parents, func(l *link) bool { return l.effect == effect })
+// has reports whether the node is the child of a link with this effect.
+func (n *node) has(effect Effect) bool {
+	return slices.ContainsFunc(n.parents, func(l *link) bool { return l.effect == effect })
 }
 
-func deleting(l *link) bool { return l.effect.deletes() }
-func binding(l *link) bool  { return l.effect != Clears }
-func anyLink(*link) bool    { return true }
+func isDeleting(l *link) bool         { return l.effect.deletes() }
+func needsChildrenFirst(l *link) bool { return l.effect != Clears }
+func anyLink(*link) bool              { return true }
 
-// reach returns the relation and those below it, along the links that follow accepts.
-func (r *relation) reach(follow func(*link) bool) map[*relation]bool {
-	reached := map[*relation]bool{r: true}
-	for pending := []*relation{r}; len(pending) > 0; pending = pending[1:] {
+// reach returns the node and its descendants, along the links that follow accepts.
+func (n *node) reach(follow func(*link) bool) map[*node]bool {
+	reached := map[*node]bool{n: true}
+	for pending := []*node{n}; len(pending) > 0; pending = pending[1:] {
 		for _, l := range pending[0].children {
 			if follow(l) && !reached[l.child] {
 				reached[l.child] = true
@@ -269,36 +275,37 @@ func (r *relation) reach(follow func(*link) bool) map[*relation]bool {
 	return reached
 }
 
-// inCycle reports whether links that follow accepts lead from the relation through another and back.
-func (r *relation) inCycle(follow func(*link) bool) bool {
-	return slices.ContainsFunc(r.children, func(l *link) bool { return follow(l) && l.child != r && l.child.reach(follow)[r] })
+// inCycle reports whether the links that follow accepts lead from the node through another node and back.
+func (n *node) inCycle(follow func(*link) bool) bool {
+	return slices.ContainsFunc(n.children, func(l *link) bool { return follow(l) && l.child != n && l.child.reach(follow)[n] })
 }
 
-// childrenFirst returns the relations that lose rows, in groups: those of a cycle together, and each group before
-// those that it refers to. A child reaches fewer tables than its parent, unless they share a cycle.
-func (g *graph) childrenFirst(follow func(*link) bool) [][]*relation {
-	reach := map[*relation]map[*relation]bool{}
-	var groups [][]*relation
-	for _, r := range slices.Backward(g.relations) {
-		if !r.deleted {
+// childrenFirst returns the nodes that lose rows, children before their parents. The nodes of a cycle form one group,
+// and every other node is a group by itself. Sorting by the number of descendants gives this order, because outside a
+// cycle a child has fewer than its parent.
+func (g *graph) childrenFirst(follow func(*link) bool) [][]*node {
+	reach := map[*node]map[*node]bool{}
+	var groups [][]*node
+	for _, n := range slices.Backward(g.nodes) {
+		if !n.deleted {
 			continue
 		}
-		reach[r] = r.reach(follow)
-		if i := slices.IndexFunc(groups, func(group []*relation) bool { return reach[r][group[0]] && reach[group[0]][r] }); i >= 0 {
-			groups[i] = append(groups[i], r)
+		reach[n] = n.reach(follow)
+		if i := slices.IndexFunc(groups, func(group []*node) bool { return reach[n][group[0]] && reach[group[0]][n] }); i >= 0 {
+			groups[i] = append(groups[i], n)
 		} else {
-			groups = append(groups, []*relation{r})
+			groups = append(groups, []*node{n})
 		}
 	}
-	slices.SortStableFunc(groups, func(a, b []*relation) int { return len(reach[a[0]]) - len(reach[b[0]]) })
+	slices.SortStableFunc(groups, func(a, b []*node) int { return len(reach[a[0]]) - len(reach[b[0]]) })
 	return groups
 }
 
-// selfReferences returns the links from the relation to itself that follow accepts.
-func (r *relation) selfReferences(follow func(*link) bool) []reference {
+// selfReferences returns the links from the node to itself that follow accepts.
+func (n *node) selfReferences(follow func(*link) bool) []reference {
 	var references []reference
-	for _, l := range r.children {
-		if l.child == r && follow(l) {
+	for _, l := range n.children {
+		if l.child == n && follow(l) {
 			references = append(references, reference{l.parentAt, l.childAt})
 		}
 	}

@@ -57,13 +57,15 @@ func pipeline(d *database, source, settings string) string {
 	if d.Conn().Traits().Portable && !strings.Contains(settings, "undo:") {
 		settings += ", undo: false"
 	}
-	return fmt.Sprintf("connections: {db: %q}\nsteps:\n  - {name: keys, %s}\n  - {name: delete, delete: {connection: db, %s}}\n", d.URL, source, settings)
+	return fmt.Sprintf("connections: {db: %q}\nsteps:\n  - {name: keys, %s}\n  - {name: delete, delete: {connection: db, %s}}\n",
+		d.URL, source, settings)
 }
 
 func runWith(t testing.TB, text string, supervisor purge.Supervisor) *deletion {
 	t.Helper()
 	supervisor.Store = record.StoreIn(t.TempDir())
-	r := &deletion{Outcome: steptest.Run(t, text, engine.Options{Services: engine.Services{Deletes: &supervisor}}), t: t, store: supervisor.Store}
+	r := &deletion{Outcome: steptest.Run(t, text, engine.Options{Services: engine.Services{Deletes: &supervisor}}), t: t,
+		store: supervisor.Store}
 	if r.Program == nil {
 		t.Fatal(r.Err)
 	}
@@ -212,7 +214,8 @@ func asApplication(t *testing.T, d *database) *database {
 }
 
 func grantToApplication(d *database) string {
-	return "GRANT SELECT, INSERT, UPDATE, DELETE ON " + d.Pick(texts{dbtest.Postgres: "ALL TABLES IN SCHEMA public", "": d.Name + ".*"}) + " TO " + d.Name
+	return "GRANT SELECT, INSERT, UPDATE, DELETE ON " + d.Pick(texts{dbtest.Postgres: "ALL TABLES IN SCHEMA public",
+		"": d.Name + ".*"}) + " TO " + d.Name
 }
 
 // withoutChecks runs SQL as a bulk load would, with foreign keys switched off.

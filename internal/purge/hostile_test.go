@@ -118,13 +118,16 @@ func (h *hostile) setDefaults() {
 	case dbtest.Postgres:
 		statement = "ALTER DATABASE " + h.d.Name + " SET "
 		all = [][2]string{
-			{"extra_float_digits = 1", "extra_float_digits = -5"}, {"DateStyle = ISO", "DateStyle = German"}, {"TimeZone = 0", "TimeZone = 5"},
+			{"extra_float_digits = 1", "extra_float_digits = -5"}, {"DateStyle = ISO", "DateStyle = German"},
+			{"TimeZone = 0", "TimeZone = 5"},
 			{"default_transaction_isolation = 'read committed'", "default_transaction_isolation = serializable"},
-			{"quote_all_identifiers = off", "quote_all_identifiers = on"}, {"standard_conforming_strings = on", "standard_conforming_strings = off"},
+			{"quote_all_identifiers = off", "quote_all_identifiers = on"},
+			{"standard_conforming_strings = on", "standard_conforming_strings = off"},
 		}
 	default:
 		all = [][2]string{
-			{"sql_select_limit = 1000000", "sql_select_limit = 1"}, {"autocommit = 1", "autocommit = 0"}, {"sql_safe_updates = 0", "sql_safe_updates = 1"},
+			{"sql_select_limit = 1000000", "sql_select_limit = 1"}, {"autocommit = 1", "autocommit = 0"},
+			{"sql_safe_updates = 0", "sql_safe_updates = 1"},
 			{"completion_type = 0", "completion_type = 2"}, {"sql_quote_show_create = 1", "sql_quote_show_create = 0"},
 			{"foreign_key_checks = 1", "foreign_key_checks = 0"}, {"time_zone = '+00:00'", "time_zone = '+05:30'"},
 			{"sql_mode = DEFAULT", "sql_mode = 'ANSI,NO_BACKSLASH_ESCAPES,PAD_CHAR_TO_FULL_LENGTH'"},
@@ -146,7 +149,8 @@ func (h *hostile) changeSchema() {
 	if h.random.IntN(2) == 0 && h.tables[at].keyed {
 		rule := oneOf(h.random, "CASCADE", "SET NULL")
 		h.note("a late key to %s, %s", table, rule)
-		d.Exec(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, r int, FOREIGN KEY (r) REFERENCES %s (id) ON DELETE %s)", late, table, rule),
+		d.Exec(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, r int, FOREIGN KEY (r) REFERENCES %s (id) ON DELETE %s)", late, table,
+			rule),
 			"INSERT INTO "+late+" SELECT id, id FROM "+table, d.Pick(texts{dbtest.Postgres: grantToApplication(d)}))
 		h.remember("SELECT * FROM " + late)
 	} else if !h.stamped[table] {
@@ -176,8 +180,10 @@ func (h *hostile) delete(t *testing.T, url string, run *record.Run) (receipt rec
 	setup := purge.Setup{
 		Table: db.TableName{Name: h.names[0]}, Fields: value.Fields{value.NewField("id", value.Integer)}, Pooled: h.random.IntN(8) == 0,
 		Job: purge.Job{
-			Keys: []purge.Key{{Column: oneOf(h.random, "id", "grp"), Field: "id", Condition: db.Equal}}, Cascade: h.random.IntN(4) > 0, Undo: true,
-			Commit: oneOf(h.random, purge.CommitAuto, purge.CommitRow, 2, purge.CommitAll), BatchSize: oneOf(h.random, 0, 0, 2), Connections: 1, LockWait: 5e9,
+			Keys: []purge.Key{{Column: oneOf(h.random, "id", "grp"), Field: "id", Condition: db.Equal}}, Cascade: h.random.IntN(4) > 0,
+			Undo:   true,
+			Commit: oneOf(h.random, purge.CommitAuto, purge.CommitRow, 2, purge.CommitAll), BatchSize: oneOf(h.random, 0, 0, 2),
+			Connections: 1, LockWait: 5e9,
 		},
 	}
 	var shared *db.Shared
@@ -291,7 +297,8 @@ func TestAgainstAHostileModel(t *testing.T) {
 
 func tryHostileModel(t *testing.T, d, user *database, seed uint64) (wasRefused bool) {
 	random := rand.New(rand.NewPCG(seed, 2))
-	h := &hostile{model: newModel(random), d: d, random: random, prefix: fmt.Sprintf("s%d_", seed), queries: map[string][]string{}, stamped: map[string]bool{}}
+	h := &hostile{model: newModel(random), d: d, random: random, prefix: fmt.Sprintf("s%d_", seed), queries: map[string][]string{},
+		stamped: map[string]bool{}}
 	h.names = h.create(d, h.prefix)
 	for _, name := range h.names {
 		d.Exec("ALTER TABLE "+name+" ADD note char(9)", "ALTER TABLE "+name+" ADD ratio double precision",

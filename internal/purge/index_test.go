@@ -12,7 +12,8 @@ import (
 // statistic returns one of PostgreSQL's figures for t, once so many rows have gone. Its sessions report when they end.
 func statistic(t *testing.T, d *database, figure string, deleted int) string {
 	for range 200 {
-		if row := d.Cells("SELECT " + figure + ", n_tup_del FROM pg_stat_user_tables WHERE relname = 't'")[0]; row[1] == fmt.Sprint(deleted) {
+		if row := d.Cells("SELECT " + figure + ", n_tup_del FROM pg_stat_user_tables WHERE relname = " +
+			"'t'")[0]; row[1] == fmt.Sprint(deleted) {
 			return row[0]
 		}
 		time.Sleep(50 * time.Millisecond)

@@ -13,8 +13,8 @@ import (
 
 // How a restoration inserts the rows that were deleted.
 
-// insertGroup takes one part, or those of the tables on a cycle of foreign keys.
-func (r *restoration) insertGroup(ctx context.Context, parts unit) error {
+// insertGroup inserts the rows of one table, or of all tables on a cycle of foreign keys.
+func (r *restoration) insertGroup(ctx context.Context, parts partGroup) error {
 	for i := range parts {
 		parts[i].sortParentsFirst()
 		if err := r.chooseWitness(ctx, parts[i]); err != nil {
@@ -24,19 +24,19 @@ func (r *restoration) insertGroup(ctx context.Context, parts unit) error {
 	for again := len(r.orphaned) > 0; again; {
 		again = false
 		for i := range parts {
-			again = r.dropOrphans(&parts[i]) || again
+			again = r.skipOrphans(&parts[i]) || again
 		}
 	}
 	for i := range parts {
-		if err := r.adoptTriggersRows(ctx, &parts[i]); err != nil {
+		if err := r.skipRowsInsertedByTriggers(ctx, &parts[i]); err != nil {
 			return err
 		}
 	}
-	children, err := r.childlessLinks(ctx, parts)
+	children, err := r.emptyChildMatches(ctx, parts)
 	if err != nil {
 		return err
 	}
-	if r.careful {
+	if r.isolating {
 		err = r.insertEach(ctx, slices.Clone(parts))
 	} else {
 		err = r.insertAll(ctx, parts)
@@ -44,22 +44,22 @@ func (r *restoration) insertGroup(ctx context.Context, parts unit) error {
 	if err != nil {
 		return err
 	}
-	return r.removeTriggersChildren(ctx, children)
+	return r.deleteChildrenMadeByTriggers(ctx, children)
 }
 
-func (r *restoration) insertAll(ctx context.Context, parts unit) error {
+func (r *restoration) insertAll(ctx context.Context, parts partGroup) error {
 	for _, p := range parts {
-		if err := r.load(ctx, p.target, p.rows); err != nil {
+		if err := r.load(ctx, p.dest, p.rows); err != nil {
 			return err
 		}
-		r.restored(p.target, p.rows)
+		r.noteRestored(p.dest, p.rows)
 	}
 	return nil
 }
 
 func (p *part) sortParentsFirst() {
-	if references := p.target.selfReferences(); references != nil {
-		order := slices.Concat(layers(cellsOf(p.rows), references)...)
+	if references := p.dest.selfReferences(); references != nil {
+		order := slices.Concat(dependencyLayers(cellsOf(p.rows), references)...)
 		slices.Reverse(order)
 		p.rows = pick(p.rows, order)
 	}
@@ -73,16 +73,18 @@ func cellsOf(rows []archivedRow) []db.Row {
 	return cells
 }
 
-// chooseWitness picks a row to tell by whether the transaction committed, if nothing would stop it coming back twice.
+// chooseWitness prepares for a commit in doubt. A row of a table with no key could be inserted twice without any error.
+// So one such row is chosen, and the journal records how many rows like it there were before and after the transaction.
+// Counting them again tells whether it committed.
 func (r *restoration) chooseWitness(ctx context.Context, p part) (err error) {
-	t := p.target
-	if r.entry.Witness != nil || t.identity != nil || len(p.rows) == 0 {
+	d := p.dest
+	if r.entry.Witness != nil || d.identity != nil || len(p.rows) == 0 {
 		return nil
 	}
-	places := t.comparable(p.rows[0].Row, nil)
-	places = slices.DeleteFunc(places, func(place int) bool { return t.columns[place].Generated })
-	witness := &record.Witness{Section: t.number, Cells: pick(p.rows[0].Row, places)}
-	for _, column := range pick(t.columns, places) {
+	places := d.comparable(p.rows[0].Row, nil)
+	places = slices.DeleteFunc(places, func(place int) bool { return d.columns[place].Generated })
+	witness := &record.Witness{Section: d.number, Cells: pick(p.rows[0].Row, places)}
+	for _, column := range pick(d.columns, places) {
 		witness.Columns = append(witness.Columns, column.Name)
 	}
 	r.entry.Witness = witness
@@ -90,62 +92,62 @@ func (r *restoration) chooseWitness(ctx context.Context, p part) (err error) {
 	return err
 }
 
-// restored counts rows that are in the table again, and expects them to be as they were.
-func (r *restoration) restored(t *target, rows []archivedRow) {
+// noteRestored counts rows that are in the table again, and expects them to be as they were.
+func (r *restoration) noteRestored(d *destination, rows []archivedRow) {
 	if len(rows) == 0 {
 		return
 	}
 	r.receipt.RowsRestored += int64(len(rows))
-	r.receipt.Tables = record.AddCounts(r.receipt.Tables, map[string]int64{t.section.Label: int64(len(rows))})
+	r.receipt.Tables = record.AddCounts(r.receipt.Tables, map[string]int64{d.section.Label: int64(len(rows))})
 	// With no trigger, a file stores the very cells that it is given, in columns whose types are unchanged.
-	if !r.conn.Config.IsFile() || r.batch.triggered || t.changes != nil {
-		r.expected.set(t, rows)
+	if !r.conn.Config.IsFile() || r.batch.triggered || d.changes != nil {
+		r.expected.set(d, rows)
 	}
 }
 
 // load inserts rows. Those that broke a constraint when they were deleted go in without being tested against it.
-func (r *restoration) load(ctx context.Context, t *target, rows []archivedRow) error {
-	isBroken := func(row archivedRow) bool { return t.section.ListsBroken && row.extra != nil && row.extra[0] != nil }
+func (r *restoration) load(ctx context.Context, d *destination, rows []archivedRow) error {
+	isBroken := func(row archivedRow) bool { return d.section.ListsBroken && row.extra != nil && row.extra[0] != nil }
 	if !slices.ContainsFunc(rows, isBroken) {
-		return r.insert(ctx, t, rows)
+		return r.insert(ctx, d, rows)
 	}
 	if may, err := r.conn.MayOverride(ctx, db.SkipConstraints); err != nil {
 		return err
 	} else if !may {
-		return r.insert(ctx, t, rows)
+		return r.insert(ctx, d, rows)
 	}
 	broken := slices.DeleteFunc(slices.Clone(rows), func(row archivedRow) bool { return !isBroken(row) })
-	if err := r.conn.Override(ctx, db.SkipConstraints, func() error { return r.insert(ctx, t, broken) }); err != nil {
+	if err := r.conn.Override(ctx, db.SkipConstraints, func() error { return r.insert(ctx, d, broken) }); err != nil {
 		return err
 	}
-	if err := r.insert(ctx, t, slices.DeleteFunc(slices.Clone(rows), isBroken)); err != nil {
+	if err := r.insert(ctx, d, slices.DeleteFunc(slices.Clone(rows), isBroken)); err != nil {
 		return err
 	}
-	return r.checkConstraints(ctx, t, broken)
+	return r.checkConstraints(ctx, d, broken)
 }
 
 // checkConstraints fails if rows that went in untested break a constraint that they did not break before.
-func (r *restoration) checkConstraints(ctx context.Context, t *target, rows []archivedRow) error {
-	if t.table.Constraints == nil {
+func (r *restoration) checkConstraints(ctx context.Context, d *destination, rows []archivedRow) error {
+	if d.table.Constraints == nil {
 		return nil
 	}
-	rows, err := respell(ctx, r.conn, t, rows)
+	rows, err := respell(ctx, r.conn, d, rows)
 	if err != nil {
 		return err
 	}
 	brokenBefore := map[string][]string{}
 	for _, row := range rows {
-		brokenBefore[t.id(row.Row)] = nil
-		if t.section.ListsBroken && row.extra != nil {
-			brokenBefore[t.id(row.Row)] = strings.Split(string(row.extra[0]), db.BrokenSeparator)
+		brokenBefore[d.id(row.Row)] = nil
+		if d.section.ListsBroken && row.extra != nil {
+			brokenBefore[d.id(row.Row)] = strings.Split(string(row.extra[0]), db.BrokenSeparator)
 		}
 	}
-	return r.checkBreaksNoMore(ctx, t, rows, brokenBefore)
+	return r.checkNoNewViolations(ctx, d, rows, brokenBefore)
 }
 
-// checkBreaksNoMore takes the names of the constraints that each row is allowed to break, by its id.
-func (r *restoration) checkBreaksNoMore(ctx context.Context, t *target, rows []archivedRow, allowed map[string][]string) error {
-	now, err := r.brokenNow(ctx, t, rows)
+// checkNoNewViolations takes the names of the constraints that each row is allowed to break, by its id.
+func (r *restoration) checkNoNewViolations(ctx context.Context, d *destination, rows []archivedRow, allowed map[string][]string) error {
+	now, err := r.violatedConstraints(ctx, d, rows)
 	for id, before := range allowed {
 		for _, name := range now[id] {
 			if !slices.Contains(before, name) {
@@ -156,69 +158,71 @@ func (r *restoration) checkBreaksNoMore(ctx context.Context, t *target, rows []a
 	return err
 }
 
-// brokenNow gives the names of the constraints that rows of the table break, by their ids.
-func (r *restoration) brokenNow(ctx context.Context, t *target, rows []archivedRow) (map[string][]string, error) {
-	if t.table.Constraints == nil {
+// violatedConstraints gives the names of the constraints that rows of the table break, by their ids.
+func (r *restoration) violatedConstraints(ctx context.Context, d *destination, rows []archivedRow) (map[string][]string, error) {
+	if d.table.Constraints == nil {
 		return nil, nil
 	}
 	names := map[string][]string{}
-	err := readAround(ctx, r.conn, t, rows, []db.Column{db.BrokenColumn(r.conn.Traits(), t.table.Constraints)}, func(now db.Row) error {
-		if list := now[len(t.columns)]; len(list) > 0 {
-			names[t.id(now)] = strings.Split(string(list), db.BrokenSeparator)
+	err := readCandidates(ctx, r.conn, d, rows, []db.Column{db.BrokenColumn(r.conn.Traits(), d.table.Constraints)}, func(now db.Row) error {
+		if list := now[len(d.columns)]; len(list) > 0 {
+			names[d.id(now)] = strings.Split(string(list), db.BrokenSeparator)
 		}
 		return nil
 	})
 	return names, err
 }
 
-var errKeptOut = &db.Error{Class: db.BadRow, Message: "it is not there after its insert; a trigger may have dropped it, or changed its key"}
+var errMissingAfterInsert = &db.Error{Class: db.BadRow,
+	Message: "it is not there after its insert; a trigger may have dropped it, or changed its key"}
 
 // mostScannedRows is the size from which a table with neither a key nor triggers is not read back, since each
 // transaction would read all of it twice.
 const mostScannedRows = 200_000
 
-// insert adds rows, and makes sure that they have arrived where the final check could not tell which has not.
-func (r *restoration) insert(ctx context.Context, t *target, rows []archivedRow) error {
+// insert inserts rows. Where verify could not tell which row a trigger has dropped, it checks at once that all have
+// arrived.
+func (r *restoration) insert(ctx context.Context, d *destination, rows []archivedRow) error {
 	if len(rows) == 0 {
 		return nil
 	}
 	cells := cellsOf(rows)
-	if len(t.stored) < len(t.columns) {
+	if len(d.stored) < len(d.columns) {
 		for i, row := range cells {
-			cells[i] = pick(row, t.stored)
+			cells[i] = pick(row, d.stored)
 		}
 	}
 	send := func() error {
-		return r.write(ctx, t.table, func() (db.ChangeCount, error) {
-			return db.ChangeCount{Inserted: int64(len(rows))}, r.conn.Load(ctx, t.table, pick(t.columns, t.stored), cells)
+		return r.write(ctx, d.table, func() (db.ChangeCount, error) {
+			return db.ChangeCount{Inserted: int64(len(rows))}, r.conn.Load(ctx, d.table, pick(d.columns, d.stored), cells)
 		})
 	}
 	switch {
-	case t.identity == nil && (t.mayHaveTriggers() || t.table.Rows < mostScannedRows && !r.conn.Config.IsFile()):
-		return r.insertUnkeyed(ctx, t, rows, send)
-	case t.identity == nil || !r.careful:
+	case d.identity == nil && (d.mayHaveTriggers() || d.table.Rows < mostScannedRows && !r.conn.Config.IsFile()):
+		return r.insertUnkeyed(ctx, d, rows, send)
+	case d.identity == nil || !r.isolating:
 		return send()
 	}
 	if err := send(); err != nil {
 		return err
 	}
-	found, err := readBack(ctx, r.conn, t, rows)
+	found, err := readBack(ctx, r.conn, d, rows)
 	if err == nil && slices.ContainsFunc(found, func(f foundRow) bool { return f.missing }) {
-		return errKeptOut
+		return errMissingAfterInsert
 	}
 	return err
 }
 
 // insertUnkeyed compares the table's rows before and after the insert, since no key leads to the new ones.
-func (r *restoration) insertUnkeyed(ctx context.Context, t *target, rows []archivedRow, send func() error) error {
-	rows, err := respell(ctx, r.conn, t, rows)
+func (r *restoration) insertUnkeyed(ctx context.Context, d *destination, rows []archivedRow, send func() error) error {
+	rows, err := respell(ctx, r.conn, d, rows)
 	if err != nil {
 		return err
 	}
 	// Of the rows that are read afterwards, these are accounted for: by those that were there, and by the new ones.
 	accounted := map[string]int{}
-	err = readAround(ctx, r.conn, t, rows, nil, func(now db.Row) error {
-		accounted[t.id(now)]++
+	err = readCandidates(ctx, r.conn, d, rows, nil, func(now db.Row) error {
+		accounted[d.id(now)]++
 		return nil
 	})
 	if err != nil {
@@ -228,11 +232,11 @@ func (r *restoration) insertUnkeyed(ctx context.Context, t *target, rows []archi
 		return err
 	}
 	for _, row := range rows {
-		accounted[t.id(row.Row)]++
+		accounted[d.id(row.Row)]++
 	}
 	var others []db.Row
-	err = readAround(ctx, r.conn, t, rows, nil, func(now db.Row) error {
-		if id := t.id(now); accounted[id] > 0 {
+	err = readCandidates(ctx, r.conn, d, rows, nil, func(now db.Row) error {
+		if id := d.id(now); accounted[id] > 0 {
 			accounted[id]--
 		} else {
 			others = append(others, now.Clone())
@@ -244,7 +248,7 @@ func (r *restoration) insertUnkeyed(ctx context.Context, t *target, rows []archi
 	}
 	var missing []archivedRow
 	for _, row := range rows {
-		if id := t.id(row.Row); accounted[id] > 0 {
+		if id := d.id(row.Row); accounted[id] > 0 {
 			accounted[id]--
 			missing = append(missing, row)
 		}
@@ -255,43 +259,44 @@ func (r *restoration) insertUnkeyed(ctx context.Context, t *target, rows []archi
 	if may, err := r.conn.MayOverride(ctx, db.SkipTriggers); err != nil {
 		return err
 	} else if may || len(others) < len(missing) {
-		return errKeptOut
+		return errMissingAfterInsert
 	}
 	for i, row := range missing {
-		r.altered(1, t.name(r.conn, row.Row)+": differs in "+t.columnNames(t.differences(row.Row, others[i])))
+		r.noteAltered(1, d.name(r.conn, row.Row)+": differs in "+d.columnNames(d.differences(row.Row, others[i])))
 	}
 	return nil
 }
 
-// loadOrBypass is load in a savepoint. If triggers keep the rows out, it tries again without them where it may.
-func (r *restoration) loadOrBypass(ctx context.Context, t *target, rows []archivedRow) error {
-	failure := r.checked(ctx, func() error { return r.load(ctx, t, rows) })
-	if !errors.Is(failure, errKeptOut) {
+// loadOrBypass calls load in a savepoint. If triggers drop the rows, it tries again with triggers switched off,
+// provided that the user may do so.
+func (r *restoration) loadOrBypass(ctx context.Context, d *destination, rows []archivedRow) error {
+	failure := r.inSavepoint(ctx, func() error { return r.load(ctx, d, rows) })
+	if !errors.Is(failure, errMissingAfterInsert) {
 		return failure
 	}
 	if may, err := r.conn.MayOverride(ctx, db.SkipTriggers); err != nil || !may {
 		return cmp.Or(err, failure)
 	}
-	return r.checked(ctx, func() error {
-		if err := r.conn.Override(ctx, db.SkipTriggers, func() error { return r.load(ctx, t, rows) }); err != nil {
+	return r.inSavepoint(ctx, func() error {
+		if err := r.conn.Override(ctx, db.SkipTriggers, func() error { return r.load(ctx, d, rows) }); err != nil {
 			return err
 		}
-		return r.checkConstraints(ctx, t, rows)
+		return r.checkConstraints(ctx, d, rows)
 	})
 }
 
 // insertEach inserts all rows that the database will take, and counts the others as conflicts.
-func (r *restoration) insertEach(ctx context.Context, parts unit) error {
+func (r *restoration) insertEach(ctx context.Context, parts partGroup) error {
 	reasons := map[[2]int64]string{}
-	cyclic := len(parts) > 1 || parts[0].target.selfReferences() != nil
+	cyclic := len(parts) > 1 || parts[0].dest.selfReferences() != nil
 	for progress := true; progress; progress = progress && cyclic {
 		progress = false
 		for i, p := range parts {
 			var failed []archivedRow
 			err := db.Halve(p.rows, func(rows []archivedRow) error {
-				err := r.loadOrBypass(ctx, p.target, rows)
+				err := r.loadOrBypass(ctx, p.dest, rows)
 				if err == nil {
-					r.restored(p.target, rows)
+					r.noteRestored(p.dest, rows)
 				}
 				return err
 			}, func(row archivedRow, err error) error {
@@ -306,37 +311,37 @@ func (r *restoration) insertEach(ctx context.Context, parts unit) error {
 			parts[i].rows = failed
 		}
 	}
-	err := error(errNoWayIn)
+	err := error(errCannotInsert)
 	if cyclic {
-		err = r.checked(ctx, func() error { return r.insertCycle(ctx, parts) })
+		err = r.inSavepoint(ctx, func() error { return r.insertCycle(ctx, parts) })
 	}
 	if err != nil && db.ClassOf(err) != db.BadRow {
 		return err
 	}
 	for _, p := range parts {
 		if err == nil {
-			r.restored(p.target, p.rows)
+			r.noteRestored(p.dest, p.rows)
 			continue
 		}
 		for _, row := range p.rows {
-			r.conflict(p.target, row, reasons[[2]int64{row.block, int64(row.place)}])
+			r.noteConflict(p.dest, row, reasons[[2]int64{row.block, int64(row.place)}])
 		}
 	}
 	return nil
 }
 
-var errNoWayIn = &db.Error{Class: db.BadRow, Message: "the rows cannot be put back"}
+var errCannotInsert = &db.Error{Class: db.BadRow, Message: "the rows cannot be put back"}
 
-// insertCycle inserts rows that refer to each other without those references, where they may be null, and then
-// sets them.
-func (r *restoration) insertCycle(ctx context.Context, parts unit) error {
-	loosened := make([][]int, len(parts))
+// insertCycle inserts rows that refer to each other. It inserts them with null in each nullable reference of the cycle,
+// and then sets those references.
+func (r *restoration) insertCycle(ctx context.Context, parts partGroup) error {
+	nulled := make([][]int, len(parts))
 	for i, p := range parts {
-		t := p.target
-		for _, fk := range t.references {
+		d := p.dest
+		for _, fk := range d.references {
 			for _, place := range fk.places {
-				if parts.has(fk.parent) && t.identity != nil && t.columns[place].Nullable && !slices.Contains(loosened[i], place) {
-					loosened[i] = append(loosened[i], place)
+				if parts.has(fk.parent) && d.identity != nil && d.columns[place].Nullable && !slices.Contains(nulled[i], place) {
+					nulled[i] = append(nulled[i], place)
 				}
 			}
 		}
@@ -345,7 +350,7 @@ func (r *restoration) insertCycle(ctx context.Context, parts unit) error {
 	for pending := upTo(len(parts)); len(pending) > 0; {
 		var later []int
 		for _, i := range pending {
-			err := r.loadOrBypass(ctx, parts[i].target, withNulls(parts[i].rows, loosened[i]))
+			err := r.loadOrBypass(ctx, parts[i].dest, withNulls(parts[i].rows, nulled[i]))
 			if db.ClassOf(err) == db.BadRow {
 				later = append(later, i)
 			} else if err != nil {
@@ -353,16 +358,16 @@ func (r *restoration) insertCycle(ctx context.Context, parts unit) error {
 			}
 		}
 		if len(later) == len(pending) {
-			return errNoWayIn
+			return errCannotInsert
 		}
 		pending = later
 	}
 	for i, p := range parts {
-		if loosened[i] == nil {
+		if nulled[i] == nil {
 			continue
 		}
 		for rows := range slices.Chunk(p.rows, updateRows) {
-			if err := r.update(ctx, p.target, p.target.matchOn(p.target.identity, rows), loosened[i], rows, 0); err != nil {
+			if err := r.update(ctx, p.dest, p.dest.matchOn(p.dest.identity, rows), nulled[i], rows, 0); err != nil {
 				return err
 			}
 		}

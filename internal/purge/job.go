@@ -1,5 +1,3 @@
-// Package purge deletes rows by key: it gathers and sorts the keys, plans, deletes in chunks with a journal and an
-// undo archive, and can resume and undo. The delete command and the Delete step are both this package.
 package purge
 
 import (
@@ -106,19 +104,21 @@ func (j *Job) Check(pooled bool) error {
 		return fmt.Errorf("connections must be from 1 to %d", maxConnections)
 	case j.LockWait <= 0:
 		return errors.New("lock_wait must be more than zero")
-	case j.goesGently() && (pooled || j.Commit == CommitAll):
-		return errors.New("a rate, throttle or pause file would make the one transaction hold its locks for longer; commit more often, or leave it out")
+	case j.isThrottled() && (pooled || j.Commit == CommitAll):
+		return errors.New("a rate, throttle or pause file would make the one transaction hold its locks for longer; commit more often, " +
+			"or leave it out")
 	}
 	return nil
 }
 
-// goesGently reports whether the delete may have to wait between its transactions.
-func (j *Job) goesGently() bool { return j.Rate > 0 || j.ThrottleQuery != "" || j.PauseFile != "" }
+// isThrottled reports whether the delete may have to wait between its transactions.
+func (j *Job) isThrottled() bool { return j.Rate > 0 || j.ThrottleQuery != "" || j.PauseFile != "" }
 
-// promisesAll reports whether undo must be able to put back all that the delete changes.
-func (j *Job) promisesAll() bool { return j.Undo && !j.AcceptLoss }
+// needsExactUndo reports whether undo must be able to put back all that the delete changes.
+func (j *Job) needsExactUndo() bool { return j.Undo && !j.AcceptLoss }
 
-// redactRowValues drops the detail, which quotes rows, from the error of an erasure.
+// redactRowValues removes the detail from a database's error if undo is off. The detail quotes rows, which an erasure
+// must not log.
 func (j *Job) redactRowValues(err error) error {
 	if e, ok := errors.AsType[*db.Error](err); ok && !j.Undo && e.Detail != "" {
 		return &db.Error{Class: e.Class, Message: e.Message}
@@ -133,9 +133,10 @@ func (r *Refusal) Error() string { return r.Reason }
 
 func refusef(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
 
-// refuseLoss refuses a delete whose undo would not be whole.
+// refuseLoss refuses a delete that could not be undone completely.
 func refuseLoss(format string, args ...any) error {
-	return refusef("deleting could not be undone: %s\nto go ahead all the same, accept the loss (--accept-loss) or turn undo off (--no-undo)",
+	return refusef("deleting could not be undone: %s\nto go ahead all the same, "+
+		"accept the loss (--accept-loss) or turn undo off (--no-undo)",
 		fmt.Sprintf(format, args...))
 }
 

@@ -137,7 +137,8 @@ func (l *keyList) add(key []byte, row int64) error {
 
 func (l *keyList) flush() error {
 	block := l.filling
-	l.filling, l.checksum = block[:0], crc32.Update(l.checksum, crc32.IEEETable, block)
+	l.filling = block[:0]
+	l.checksum = crc32.Update(l.checksum, crc32.IEEETable, block)
 	return l.blocks.AddBytes(block)
 }
 
@@ -158,7 +159,8 @@ func (c chunk) slice(from, to int) chunk {
 	return chunk{c.first + from, c.keys[from:to], c.rows[from:to]}
 }
 
-// halveChunk is db.Halve for a chunk. What it rejects is a chunk of one key.
+// halveChunk calls try on a chunk, and on smaller parts of it where that fails. It hands each key at fault to reject,
+// as a chunk of one.
 func halveChunk(c chunk, try func(chunk) error, reject func(chunk, error) error) error {
 	return db.Halve(upTo(len(c.keys)),
 		func(places []int) error { return try(c.slice(places[0], places[0]+len(places))) },
@@ -204,7 +206,8 @@ func (l *keyList) read(from, to int) (c chunk, err error) {
 	for i := range c.keys {
 		c.keys[i] = cells[i*width : (i+1)*width]
 		for j, end := range ends[i*width : (i+1)*width] {
-			c.keys[i][l.codec[j].place], start = all[start:end], end
+			c.keys[i][l.codec[j].place] = all[start:end]
+			start = end
 		}
 	}
 	return c, nil

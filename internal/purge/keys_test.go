@@ -17,7 +17,8 @@ func TestReceiptAndOutcomes(t *testing.T) {
 		for _, settings := range []string{"", "commit: row", "commit: 2", "commit: all", "batch_size: 1", "pool: p", "undo: false"} {
 			for _, status := range []string{"", "status_field: outcome, "} {
 				d.Exec("DELETE FROM t; INSERT INTO t VALUES (-1), (2), (3), (4), (10)")
-				r := remove(t, d, grid("id", "[10], [3], [99], [' 03 '], [null], [-1]"), status+"table: t"+strings.TrimSuffix(", "+settings, ", ")).want("6 1 0 2 3")
+				r := remove(t, d, grid("id", "[10], [3], [99], [' 03 '], [null], [-1]"),
+					status+"table: t"+strings.TrimSuffix(", "+settings, ", ")).want("6 1 0 2 3")
 				d.WantRows("SELECT id FROM t ORDER BY 1", "2", "4")
 				if status != "" {
 					r.WantRows(t, "delete", "10|deleted", "3|deleted", "99|not found", " 03 |duplicate", "NULL|not found", "-1|deleted")
@@ -30,7 +31,8 @@ func TestReceiptAndOutcomes(t *testing.T) {
 func TestTextKeysMatchExactly(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d *database) {
 		d.Exec("CREATE TABLE t (id varchar(10) PRIMARY KEY)")
-		for _, source := range []string{ids(7, 0), grid("{name: id, type: Integer}", "[7], [0]"), grid("{name: id, type: Number}", "[7], [0]")} {
+		for _, source := range []string{ids(7, 0), grid("{name: id, type: Integer}", "[7], [0]"),
+			grid("{name: id, type: Number}", "[7], [0]")} {
 			d.Exec("DELETE FROM t; INSERT INTO t VALUES ('007'), ('7'), ('abc'), ('7.0')")
 			remove(t, d, source, "table: t").want("2 0 0 1 1")
 			d.WantRows("SELECT id FROM t ORDER BY 1", "007", "7.0", "abc")
@@ -66,8 +68,9 @@ func TestBadKeysAreRejectedWithTheirPlace(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d *database) {
 		d.Exec("CREATE TABLE t (id bigint PRIMARY KEY); INSERT INTO t VALUES (0), (1), (12), (13), (1234570000000000000)")
 		source := keyFile(t, "id\n13\n12.9\n1.23457E+18\nabc\n1.000\n9223372036854775808\n", "id")
-		remove(t, d, source, "table: t, max_errors: 4").WantError(t, "keys.csv, line 3: ", "has a fraction", "keys.csv, line 4: ", "has an exponent",
-			"keys.csv, line 5: ", "is not a number", "line 6", "thousands mark", "line 7", "too many digits", "nothing was deleted")
+		remove(t, d, source, "table: t, max_errors: 4").
+			WantError(t, "keys.csv, line 3: ", "has a fraction", "keys.csv, line 4: ", "has an exponent",
+				"keys.csv, line 5: ", "is not a number", "line 6", "thousands mark", "line 7", "too many digits", "nothing was deleted")
 		d.WantRows("SELECT count(*) FROM t", "5")
 		remove(t, d, source, "table: t, max_errors: 5").want("6 0 5 0 1").WantRows(t, "delete", "13")
 	})
@@ -150,22 +153,28 @@ func TestKeysOfEveryType(t *testing.T) {
 			{texts{"": "real", dbtest.MariaDB: "float"}, "0.1", "0.2", "0.1", "NaN"},
 			{texts{"": "boolean"}, "true", "false", "1", "maybe"},
 			{texts{"": "date"}, "'2024-02-29'", "'2024-03-01'", "2024-02-29", d.Pick(texts{"": "29/02/2024", dbtest.SQLite: ""})},
-			{texts{"": "timestamp", dbtest.MariaDB: "datetime(3)"}, "'2024-02-29 13:05:09.5'", "'2024-02-29 13:05:09'", "2024-02-29 13:05:09.5", ""},
-			{texts{"": "timestamp", dbtest.MariaDB: "timestamp NULL"}, "'2024-02-29 13:05:09'", "'2024-02-29 13:05:10'", "2024-02-29 13:05:09", ""},
+			{texts{"": "timestamp", dbtest.MariaDB: "datetime(3)"}, "'2024-02-29 13:05:09.5'", "'2024-02-29 13:05:09'",
+				"2024-02-29 13:05:09.5", ""},
+			{texts{"": "timestamp", dbtest.MariaDB: "timestamp NULL"}, "'2024-02-29 13:05:09'", "'2024-02-29 13:05:10'",
+				"2024-02-29 13:05:09", ""},
 			{texts{"": "time"}, "'13:05:09'", "'00:00:00'", "13:05:09", d.Pick(texts{"": "noon", dbtest.SQLite: ""})},
 			{texts{"": "char(5)"}, "'ab'", "'abc'", "ab", ""},
-			{texts{"": "uuid", dbtest.MySQL: "char(36)"}, "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'", "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a12'", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", ""},
-			{texts{"": "blob", dbtest.Postgres: "bytea"}, d.Pick(texts{"": "x'00ff'", dbtest.Postgres: `'\x00ff'`}), "'a'", "0x00FF", "0xz"},
+			{texts{"": "uuid", dbtest.MySQL: "char(36)"}, "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'",
+				"'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a12'", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", ""},
+			{texts{"": "blob", dbtest.Postgres: "bytea"}, d.Pick(texts{"": "x'00ff'", dbtest.Postgres: `'\x00ff'`}), "'a'", "0x00FF",
+				"0xz"},
 			{texts{"": "bigint", dbtest.MariaDB: "bigint unsigned", dbtest.SQLite: ""}, "7", "70", "7", ""},
 		} {
 			table := fmt.Sprint("t", i)
-			d.Exec(fmt.Sprintf("CREATE TABLE %s (n int, id %s); INSERT INTO %[1]s VALUES (1, %[3]s), (2, %s), (3, NULL)", table, d.Pick(c.declared), c.target, c.neighbour))
+			d.Exec(fmt.Sprintf("CREATE TABLE %s (n int, id %s); INSERT INTO %[1]s VALUES (1, %[3]s), (2, %s), (3, NULL)", table,
+				d.Pick(c.declared), c.target, c.neighbour))
 			settings := "keys: id, status_field: outcome, table: " + table
 			if c.bad != "" {
 				remove(t, d, ids(c.bad), settings).WantError(t, "cannot be a key of column id")
 			}
 			// As text, and as the values that a query gives.
-			for _, source := range []string{ids(c.key, c.key), query("SELECT id FROM " + table + ", (SELECT 1 x UNION SELECT 2) twice WHERE n = 1")} {
+			for _, source := range []string{ids(c.key, c.key),
+				query("SELECT id FROM " + table + ", (SELECT 1 x UNION SELECT 2) twice WHERE n = 1")} {
 				roundTrip(t, d, []string{table}, func() *deletion {
 					defer d.WantRows("SELECT n FROM "+table+" ORDER BY 1", "2", "3")
 					return remove(t, d, source, settings).want("2 1 0 0 1")

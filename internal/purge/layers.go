@@ -9,15 +9,15 @@ import (
 // reference is a foreign key from a table to itself, by the places of its columns in a row.
 type reference struct{ parentAt, childAt []int }
 
-// layers puts rows of one table in groups, each before those that its rows refer to. Rows that lie on or above a
-// cycle come last, together.
-func layers(rows []db.Row, references []reference) [][]int {
-	all, _ := layersAndCycle(rows, references)
+// dependencyLayers sorts the rows of a table that refers to itself into layers that can be deleted in order: no row is
+// referred to by a row of a later layer. Rows on a cycle, and the rows that those refer to, form the last layer.
+func dependencyLayers(rows []db.Row, references []reference) [][]int {
+	all, _ := dependencyLayersAndCycle(rows, references)
 	return all
 }
 
-// outline returns a copy of a row with only the cells that layers needs, and those at some further places.
-func outline(row db.Row, references []reference, further []int) db.Row {
+// referenceCells returns a copy of a row with only the cells that layers needs, and those at some further places.
+func referenceCells(row db.Row, references []reference, further []int) db.Row {
 	kept := make(db.Row, len(row))
 	keep := func(places []int) {
 		for _, place := range places {
@@ -32,8 +32,8 @@ func outline(row db.Row, references []reference, further []int) db.Row {
 	return kept
 }
 
-// layersAndCycle also reports whether the last layer is that of a cycle.
-func layersAndCycle(rows []db.Row, references []reference) (_ [][]int, hasCycle bool) {
+// dependencyLayersAndCycle also reports whether the last layer is that of a cycle.
+func dependencyLayersAndCycle(rows []db.Row, references []reference) (_ [][]int, hasCycle bool) {
 	parents := make([][]int, len(rows))
 	waiting := make([]int, len(rows))
 	for _, ref := range references {

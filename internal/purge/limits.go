@@ -45,7 +45,7 @@ func (l limits) checkUnconverted(in *input) error {
 	if l.tolerates(in.unconverted) {
 		return nil
 	}
-	named := in.named
+	named := in.conversionErrors
 	if more := in.unconverted - int64(len(named)); more > 0 {
 		named = append(slices.Clip(named), fmt.Sprintf("and %d more", more))
 	}
@@ -63,7 +63,8 @@ func (l limits) checkRejected(in *input, earlier int64, rejected []record.Reject
 	if l.mayCascade {
 		cure = "delete what refers to it too with cascade (--cascade), or " + cure
 	}
-	return fmt.Errorf("%s: %s\nstopped, since %s; %s", in.describe(last.Row, !in.hidesKeys), last.Message, l.tooManyRejected(*l.maxErrors+1), cure)
+	return fmt.Errorf("%s: %s\nstopped, since %s; %s", in.describe(last.Row, !in.hidesKeys), last.Message,
+		l.tooManyRejected(*l.maxErrors+1), cure)
 }
 
 func (l limits) checkRows(rows int64) error {
@@ -80,7 +81,9 @@ func (l limits) checkAccepted(total record.Receipt, unforeseen map[string]int64)
 	}
 	const cure = "look at a new plan, or resume with a limit of your own (--max-rows)"
 	for _, table := range slices.Sorted(maps.Keys(total.Tables)) {
-		if rows, planned := total.Tables[table]-unforeseen[table], l.accepted.Tables[table]; rows > planned {
+		rows := total.Tables[table] - unforeseen[table]
+		planned := l.accepted.Tables[table]
+		if rows > planned {
 			return refusef("%d rows of %s would go, and the plan that was accepted had %d; %s", rows, table, planned, cure)
 		}
 	}

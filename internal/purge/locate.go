@@ -19,19 +19,20 @@ type located struct {
 	rows     map[int][]db.Key // by the key's number; nil if there were too many
 }
 
-// locate makes sure that the run of located keys includes key from.
-func (f *filler) locate(ctx context.Context, from int) error {
-	if !f.locates || f.located != nil && from < f.located.to {
+// locate scans the table for the rows of the keys that start at from, unless the last scan covered that key.
+func (ch *chunker) locate(ctx context.Context, from int) error {
+	if !ch.locates || ch.located != nil && from < ch.located.to {
 		return nil
 	}
-	c, err := f.keys.read(from, min(f.keys.len, from+f.conn.KeysPerStatement(f.strategy.match)))
+	c, err := ch.keys.read(from, min(ch.keys.len, from+ch.conn.KeysPerStatement(ch.strategy.match)))
 	if err != nil {
 		return err
 	}
-	root := f.strategy.graph.root
-	for n := f.conn.Fit(f.strategy.match.For(c.keys)); ; n /= 4 {
-		found, count := &located{from, from + n, map[int][]db.Key{}}, 0
-		err := f.conn.Select(ctx, f.strategy.match.For(c.keys[:n]), db.Fetch{
+	root := ch.strategy.graph.root
+	for n := ch.conn.Fit(ch.strategy.match.For(c.keys)); ; n /= 4 {
+		found := &located{from, from + n, map[int][]db.Key{}}
+		count := 0
+		err := ch.conn.Select(ctx, ch.strategy.match.For(c.keys[:n]), db.Fetch{
 			Columns: pick(root.columns, root.identity), Attribute: true, Limit: maxLocatedRows + 1,
 			Each: func(key int, row db.Row) error {
 				found.rows[from+key] = append(found.rows[from+key], row.Strings())
@@ -48,32 +49,33 @@ func (f *filler) locate(ctx context.Context, from int) error {
 			}
 			found.rows = nil // the statements themselves find the guilty key, or take the rows a part at a time
 		}
-		f.located = found
+		ch.located = found
 		return nil
 	}
 }
 
-// within returns the rows of a chunk's keys, if they are known and few enough for one statement.
-func (f *filler) within(c chunk) *db.Match {
-	if f.located == nil || f.located.rows == nil || c.first < f.located.from || c.first+len(c.keys) > f.located.to {
+// locatedRows returns the rows of a chunk's keys, if they are known and few enough for one statement.
+func (ch *chunker) locatedRows(c chunk) *db.Match {
+	if ch.located == nil || ch.located.rows == nil || c.first < ch.located.from || c.first+len(c.keys) > ch.located.to {
 		return nil
 	}
-	m := f.strategy.graph.root.byIdentity(nil)
+	m := ch.strategy.graph.root.byIdentity(nil)
 	for i := range c.keys {
-		m.Keys = append(m.Keys, f.located.rows[c.first+i]...)
+		m.Keys = append(m.Keys, ch.located.rows[c.first+i]...)
 	}
-	if f.conn.Fit(m) < len(m.Keys) {
+	if ch.conn.Fit(m) < len(m.Keys) {
 		return nil
 	}
 	return &m
 }
 
 // locatedKeys returns how many keys from the start of a chunk one statement can take together with their rows.
-func (f *filler) locatedKeys(c chunk) int {
-	n := min(len(c.keys), f.located.to-c.first)
-	room := f.conn.KeysPerStatement(f.strategy.graph.root.byIdentity(nil))
+func (ch *chunker) locatedKeys(c chunk) int {
+	n := min(len(c.keys), ch.located.to-c.first)
+	room := ch.conn.KeysPerStatement(ch.strategy.graph.root.byIdentity(nil))
 	for i := range n {
-		if room -= len(f.located.rows[c.first+i]); room < 0 {
+		room -= len(ch.located.rows[c.first+i])
+		if room < 0 {
 			return max(i, 1)
 		}
 	}

@@ -76,13 +76,15 @@ func (m *model) create(d *database, prefix string) (names []string) {
 		}
 		for i, reference := range table.references {
 			columns = append(columns, fmt.Sprintf("r%d int", i))
-			keys = append(keys, fmt.Sprintf("FOREIGN KEY (r%d) REFERENCES %s%d (id) ON DELETE %s", i, prefix, reference.parent, reference.rule))
+			keys = append(keys, fmt.Sprintf("FOREIGN KEY (r%d) REFERENCES %s%d (id) ON DELETE %s", i, prefix, reference.parent,
+				reference.rule))
 		}
 		var rows []string
 		for _, line := range m.lines(number) {
 			rows = append(rows, "("+strings.ReplaceAll(line, "|", ", ")+")")
 		}
-		d.Exec("CREATE TABLE "+name+" ("+strings.Join(append(columns, keys...), ", ")+")", "INSERT INTO "+name+" VALUES "+strings.Join(rows, ", "))
+		d.Exec("CREATE TABLE "+name+" ("+strings.Join(append(columns, keys...), ", ")+")",
+			"INSERT INTO "+name+" VALUES "+strings.Join(rows, ", "))
 		names = append(names, name)
 	}
 	return names

@@ -12,7 +12,7 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// Plan says what a delete would do. Its receipt takes every key that would be rejected as tolerated.
+// Plan says what a delete would do. Its counts assume that the delete goes on past every rejected key.
 type Plan struct {
 	record.Receipt
 	Server string   `json:"server"`
@@ -46,7 +46,8 @@ type Reference struct {
 	Rows       int64  `json:"rows"`
 }
 
-// sampleRows is how many rows a plan shows: valid keys of the wrong thing pass every other check.
+// sampleRows is how many rows a plan shows. They let the user notice valid keys that belong to the wrong thing, which
+// no other check can.
 const sampleRows = 5
 
 // planner walks all keys without locking or changing anything.
@@ -67,7 +68,7 @@ type planner struct {
 }
 
 func (d *Delete) newPlanner() *planner {
-	plan := &Plan{Receipt: d.Receipt(), Rejected: slices.Clone(d.input.named), Sample: [][]*string{}}
+	plan := &Plan{Receipt: d.Receipt(), Rejected: slices.Clone(d.input.conversionErrors), Sample: [][]*string{}}
 	plan.DryRun = true
 	return &planner{
 		strategy: d.strategy, conn: d.conn, keys: d.keys, input: d.input, limits: d.limits(), progress: d.surroundings.Progress,
@@ -86,14 +87,15 @@ func (d *Delete) Plan(ctx context.Context, pretend bool) (*Plan, error) {
 		p.predict = d.committer.count
 	}
 	if err := p.count(ctx); err != nil {
-		return nil, d.explain(ctx, err)
+		return nil, d.explainPrivileges(ctx, err)
 	}
 	if pretend {
-		if err := d.committer.conclude(); err != nil {
+		if err := d.committer.finishCounts(); err != nil {
 			return nil, err
 		}
 		receipt := d.Receipt()
-		p.plan.KeysDuplicate, p.plan.KeysRejected = receipt.KeysDuplicate, receipt.KeysRejected
+		p.plan.KeysDuplicate = receipt.KeysDuplicate
+		p.plan.KeysRejected = receipt.KeysRejected
 	}
 	if err := p.readOnly(ctx, func() error { return p.describe(ctx) }); err != nil {
 		return nil, err
@@ -102,7 +104,8 @@ func (d *Delete) Plan(ctx context.Context, pretend bool) (*Plan, error) {
 	return p.plan, cmp.Or(p.limits.checkRows(p.plan.RowsDeleted), d.strategy.refuseToBegin(), p.loss)
 }
 
-// readOnly keeps even a function in the where from writing. Each chunk has its own short transaction.
+// readOnly runs read in a read-only transaction, so that not even a function in the user's condition can write. Each
+// chunk has a short transaction of its own.
 func (p *planner) readOnly(ctx context.Context, read func() error) error {
 	if p.strategy.pooled {
 		return p.conn.Try(ctx, read)
@@ -145,17 +148,17 @@ func (p *planner) add(tx *record.Transaction) {
 
 func (p *planner) reject(tx *record.Transaction, row int64, message string) {
 	tx.Rejected = append(tx.Rejected, record.Rejection{Row: row, Message: message})
-	p.name(&p.plan.Rejected, row, ": "+message)
+	p.listKey(&p.plan.Rejected, row, ": "+message)
 }
 
-func (p *planner) name(list *[]string, row int64, remark string) {
-	if len(*list) < maxNamed {
+func (p *planner) listKey(list *[]string, row int64, remark string) {
+	if len(*list) < maxListed {
 		*list = append(*list, p.input.describe(row, true)+remark)
 	}
 }
 
-// countChunk walks the chunk again without the keys that are blocked, until none is: what they would have taken
-// with them stays, and may block others.
+// countChunk counts the rows of a chunk. If some keys are blocked, it rejects them and counts the others again, because
+// the rows that the blocked keys would have deleted now stay, and may block further keys.
 func (p *planner) countChunk(ctx context.Context, c chunk) error {
 	tx := &record.Transaction{From: c.first, To: c.first + len(c.keys)}
 	for len(c.keys) > 0 {
@@ -163,7 +166,7 @@ func (p *planner) countChunk(ctx context.Context, c chunk) error {
 		blockers := map[int]*link{}
 		perLink := map[*link]int64{}
 		var roots int64
-		w := &walk{conn: p.conn, graph: p.strategy.graph, blame: true, earlier: p.gone}
+		w := &walk{conn: p.conn, graph: p.strategy.graph, attribute: true, earlier: p.gone}
 		w.visit = func(via *link, key int, row db.Row) error {
 			if p.loss == nil {
 				p.loss = p.strategy.checkRestorable(p.conn, via, row)
@@ -226,10 +229,10 @@ func (p *planner) tally(tx *record.Transaction, c chunk, roots int64, matched []
 		if rows == 0 {
 			tx.NotFound = tx.NotFound + 1
 			tx.Missing = append(tx.Missing, c.rows[i])
-			p.name(&p.plan.NotFound, c.rows[i], "")
+			p.listKey(&p.plan.NotFound, c.rows[i], "")
 		} else if rows > 1 {
 			p.plan.KeysSeveral++
-			p.name(&p.plan.Several, c.rows[i], fmt.Sprintf(": %d rows", rows))
+			p.listKey(&p.plan.Several, c.rows[i], fmt.Sprintf(": %d rows", rows))
 		}
 	}
 }
@@ -248,7 +251,7 @@ func (p *planner) inspectChunk(ctx context.Context, c chunk, matched []int64, ro
 			spread = append(spread, found[i*len(found)/min(wanted, len(found))])
 		}
 		columns := p.strategy.match.Table.Columns
-		err := p.conn.Select(ctx, p.strategy.match.For(spread), db.Fetch{Columns: columns, Limit: int64(wanted), Each: func(_ int, row db.Row) error {
+		addRow := func(_ int, row db.Row) error {
 			texts := make([]*string, len(row))
 			for i, cell := range row {
 				if cell != nil {
@@ -257,8 +260,9 @@ func (p *planner) inspectChunk(ctx context.Context, c chunk, matched []int64, ro
 			}
 			p.plan.Sample = append(p.plan.Sample, texts)
 			return nil
-		}})
-		if err != nil {
+		}
+		if err := p.conn.Select(ctx, p.strategy.match.For(spread),
+			db.Fetch{Columns: columns, Limit: int64(wanted), Each: addRow}); err != nil {
 			return err
 		}
 	}
@@ -276,9 +280,13 @@ func (p *planner) inspectChunk(ctx context.Context, c chunk, matched []int64, ro
 const exactCountBelow = 200_000
 
 func (p *planner) describe(ctx context.Context) (err error) {
-	plan, table := p.plan, p.strategy.match.Table
-	plan.Server, plan.Schema, plan.Columns = p.conn.Traits().Server, table.Schema, table.ColumnNames()
-	plan.Where, plan.Undo = p.strategy.job.Where, p.strategy.job.Undo
+	plan := p.plan
+	table := p.strategy.match.Table
+	plan.Server = p.conn.Traits().Server
+	plan.Schema = table.Schema
+	plan.Columns = table.ColumnNames()
+	plan.Where = p.strategy.job.Where
+	plan.Undo = p.strategy.job.Undo
 	for _, term := range p.strategy.match.Terms {
 		plan.Keys = append(plan.Keys, strings.TrimSuffix(term.Column.Name+" "+string(term.Condition), " ="))
 	}

@@ -9,40 +9,42 @@ import (
 )
 
 // What can need a privilege.
-const theDelete, thePlan, anUndo = "the delete", "the plan", "an undo"
+const forDelete, forPlan, forUndo = "the delete", "the plan", "an undo"
 
-// need is a privilege that some work needs on a table.
-type need struct {
+// privilegeNeed is a privilege that some work needs on a table.
+type privilegeNeed struct {
 	table     *db.Table
 	label     string
 	privilege db.Privilege
-	by        string
+	purpose   string
 }
 
 // needs lists the privileges that the delete, its plan and its undo need.
-func (s *strategy) needs() (needs []need) {
-	for _, r := range s.graph.relations {
-		add := func(privilege db.Privilege, by string) { needs = append(needs, need{r.table, r.label, privilege, by}) }
-		if r.isRoot || r.has(Follows) {
-			add(db.MaySelect, theDelete)
-			add(db.MayDelete, theDelete)
+func (s *strategy) needs() (needs []privilegeNeed) {
+	for _, n := range s.graph.nodes {
+		add := func(privilege db.Privilege, purpose string) {
+			needs = append(needs, privilegeNeed{n.table, n.label, privilege, purpose})
+		}
+		if n.isRoot || n.has(Follows) {
+			add(db.MaySelect, forDelete)
+			add(db.MayDelete, forDelete)
 		} else {
-			add(db.MaySelect, thePlan)
+			add(db.MaySelect, forPlan)
 		}
-		if s.job.Undo && r.deleted {
-			add(db.MayInsert, anUndo)
+		if s.job.Undo && n.deleted {
+			add(db.MayInsert, forUndo)
 		}
-		if s.job.Undo && r.has(Clears) {
-			add(db.MayUpdate, anUndo)
+		if s.job.Undo && n.has(Clears) {
+			add(db.MayUpdate, forUndo)
 		}
 	}
 	return needs
 }
 
-// lack is a missing privilege in words, and the statements that would give it.
-type lack struct{ what, grant string }
+// missingPrivilege is a missing privilege in words, and the statements that would give it.
+type missingPrivilege struct{ what, grant string }
 
-func missingPrivileges(ctx context.Context, conn *db.Conn, needs []need) (missing []lack, _ error) {
+func missingPrivileges(ctx context.Context, conn *db.Conn, needs []privilegeNeed) (missing []missingPrivilege, _ error) {
 	for _, n := range needs {
 		may, err := conn.May(ctx, n.table, n.privilege)
 		if err != nil {
@@ -55,7 +57,7 @@ func missingPrivileges(ctx context.Context, conn *db.Conn, needs []need) (missin
 		if err != nil {
 			return nil, err
 		}
-		found := lack{what: fmt.Sprintf("the %s privilege on %s, which %s needs", n.privilege, n.label, n.by)}
+		found := missingPrivilege{what: fmt.Sprintf("the %s privilege on %s, which %s needs", n.privilege, n.label, n.purpose)}
 		switch {
 		case conn.Config.IsFile():
 			found.grant = "let this user write the file and its folder, and leave mode=ro out of the URL"
@@ -70,7 +72,7 @@ func missingPrivileges(ctx context.Context, conn *db.Conn, needs []need) (missin
 	return missing, nil
 }
 
-func describeLacks(missing []lack) string {
+func describeMissing(missing []missingPrivilege) string {
 	lines := make([]string, len(missing))
 	for i, m := range missing {
 		lines[i] = "this user lacks " + m.what + "; the cure: " + m.grant
@@ -78,4 +80,4 @@ func describeLacks(missing []lack) string {
 	return strings.Join(lines, "\n")
 }
 
-func refuseFor(missing []lack) error { return &Refusal{describeLacks(missing)} }
+func refuseForPrivileges(missing []missingPrivilege) error { return &Refusal{describeMissing(missing)} }

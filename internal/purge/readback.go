@@ -15,18 +15,18 @@ type foundRow struct {
 }
 
 // readBack compares rows of a table that has a key with those that it holds now.
-func readBack(ctx context.Context, conn *db.Conn, t *target, rows []archivedRow) ([]foundRow, error) {
+func readBack(ctx context.Context, conn *db.Conn, d *destination, rows []archivedRow) ([]foundRow, error) {
 	found := make([]foundRow, len(rows))
 	for i := range found {
 		found[i].missing = true
 	}
 	var differing []int
-	err := conn.InParts(t.matchOn(t.identity, rows), func(m db.Match, first int) error {
-		return conn.Select(ctx, m, db.Fetch{Columns: t.columns, Attribute: true, Each: func(key int, now db.Row) error {
+	err := conn.InParts(d.matchOn(d.identity, rows), func(m db.Match, first int) error {
+		return conn.Select(ctx, m, db.Fetch{Columns: d.columns, Attribute: true, Each: func(key int, now db.Row) error {
 			if key < 0 { // another session has only just added it
 				return nil
 			}
-			f := foundRow{differences: t.differences(rows[first+key].Row, now)}
+			f := foundRow{differences: d.differences(rows[first+key].Row, now)}
 			if f.differences != nil {
 				f.now = now.Clone()
 				differing = append(differing, first+key)
@@ -38,20 +38,20 @@ func readBack(ctx context.Context, conn *db.Conn, t *target, rows []archivedRow)
 	if err != nil || differing == nil {
 		return found, err
 	}
-	respelled, err := respell(ctx, conn, t, pick(rows, differing))
+	respelled, err := respell(ctx, conn, d, pick(rows, differing))
 	if err != nil {
 		return nil, err
 	}
 	for i, at := range differing {
-		found[at].differences = t.differences(respelled[i].Row, found[at].now)
+		found[at].differences = d.differences(respelled[i].Row, found[at].now)
 	}
 	return found, nil
 }
 
 // respell returns the rows as this session would read them. The one that archived them may have had another time zone.
-func respell(ctx context.Context, conn *db.Conn, t *target, rows []archivedRow) ([]archivedRow, error) {
-	places := slices.DeleteFunc(slices.Clone(t.compared), func(place int) bool {
-		kind := t.columns[place].Kind
+func respell(ctx context.Context, conn *db.Conn, d *destination, rows []archivedRow) ([]archivedRow, error) {
+	places := slices.DeleteFunc(slices.Clone(d.compared), func(place int) bool {
+		kind := d.columns[place].Kind
 		return kind != db.KindInstant && kind != db.KindOther
 	})
 	if len(places) == 0 || len(rows) == 0 {
@@ -63,7 +63,7 @@ func respell(ctx context.Context, conn *db.Conn, t *target, rows []archivedRow) 
 		for i, row := range rows {
 			cells[i] = row.Row[place]
 		}
-		cells, err := conn.Respell(ctx, &t.columns[place], cells)
+		cells, err := conn.Respell(ctx, &d.columns[place], cells)
 		if err != nil {
 			return nil, err
 		}
@@ -74,26 +74,28 @@ func respell(ctx context.Context, conn *db.Conn, t *target, rows []archivedRow) 
 	return rows, nil
 }
 
-// readAround reads rows of a table among which the given ones must be, if they are there. Each has the target's
-// columns, and then the extra ones. Without a key, it narrows them down by one column.
-func readAround(ctx context.Context, conn *db.Conn, t *target, rows []archivedRow, extra []db.Column, each func(db.Row) error) error {
-	m := t.matchOn(t.identity, rows)
-	if t.identity == nil {
-		m = t.matchByOneColumn(rows)
+// readCandidates reads a set of the table's rows that includes the given ones, if they are there. Each row has the
+// destination's columns, followed by the extra ones. A table with no key is narrowed down by one column.
+func readCandidates(ctx context.Context, conn *db.Conn, d *destination, rows []archivedRow, extra []db.Column,
+	each func(db.Row) error) error {
+	m := d.matchOn(d.identity, rows)
+	if d.identity == nil {
+		m = d.matchByOneColumn(rows)
 	}
+	fetch := db.Fetch{Columns: slices.Concat(d.columns, extra), Each: func(_ int, row db.Row) error { return each(row) }}
 	return conn.InParts(m, func(part db.Match, _ int) error {
-		return conn.Select(ctx, part, db.Fetch{Columns: slices.Concat(t.columns, extra), Each: func(_ int, row db.Row) error { return each(row) }})
+		return conn.Select(ctx, part, fetch)
 	})
 }
 
 // matchByOneColumn prefers a column that has an index. It matches the whole table if no column will do.
-func (t *target) matchByOneColumn(rows []archivedRow) db.Match {
-	best := db.Match{Table: t.table, Keys: []db.Key{{}}}
-	for _, place := range t.compared {
-		if !t.columns[place].Exact || slices.ContainsFunc(rows, func(row archivedRow) bool { return row.Row[place] == nil }) {
+func (d *destination) matchByOneColumn(rows []archivedRow) db.Match {
+	best := db.Match{Table: d.table, Keys: []db.Key{{}}}
+	for _, place := range d.compared {
+		if !d.columns[place].Exact || slices.ContainsFunc(rows, func(row archivedRow) bool { return row.Row[place] == nil }) {
 			continue
 		}
-		m := t.matchOn([]int{place}, rows)
+		m := d.matchOn([]int{place}, rows)
 		slices.SortFunc(m.Keys, slices.Compare)
 		m.Keys = slices.CompactFunc(m.Keys, slices.Equal)
 		if m.IsIndexed() {

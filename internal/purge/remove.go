@@ -8,7 +8,7 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// removal takes away the rows of one chunk of keys, and archives them.
+// removal deletes and archives the rows of one chunk of keys.
 type removal struct {
 	strategy *strategy
 	conn     *db.Conn
@@ -25,7 +25,7 @@ type removal struct {
 
 func newRemoval(s *strategy, conn *db.Conn, a *archiver, keys int) *removal {
 	r := &removal{strategy: s, conn: conn, rows: make([]int64, len(s.sections)), rootSection: s.deletedSection[s.graph.root]}
-	if s.attributes {
+	if s.attributesKeys {
 		r.found = make([]bool, keys)
 	}
 	if s.job.Undo {
@@ -38,8 +38,9 @@ func newRemoval(s *strategy, conn *db.Conn, a *archiver, keys int) *removal {
 	return r
 }
 
-// note counts and archives a row. The link is nil, and key is the number of its key or -1, if a key has matched it.
-func (r *removal) note(via *link, key int, row db.Row) error {
+// addRow counts and archives a row. For a row that a key has matched, via is nil, and key is the number of that key in
+// the chunk, or -1 if it is not known.
+func (r *removal) addRow(via *link, key int, row db.Row) error {
 	section := r.rootSection
 	switch {
 	case via == nil:
@@ -62,14 +63,14 @@ func (r *removal) note(via *link, key int, row db.Row) error {
 	return r.writers[section].add(row)
 }
 
-// direct deletes in one statement.
-func (r *removal) direct(ctx context.Context, m db.Match, limit int64) error {
+// deleteDirectly deletes the rows with one statement, which also returns them if they are needed.
+func (r *removal) deleteDirectly(ctx context.Context, m db.Match, limit int64) error {
 	fetch := db.Fetch{Attribute: r.found != nil, Limit: limit}
 	if r.writers != nil {
 		fetch.Columns = r.strategy.graph.root.columns[:r.strategy.sections[r.rootSection].Width()]
 	}
 	if fetch.Attribute || fetch.Columns != nil {
-		fetch.Each = func(key int, row db.Row) error { return r.note(nil, key, row) }
+		fetch.Each = func(key int, row db.Row) error { return r.addRow(nil, key, row) }
 	}
 	n, err := r.conn.Delete(ctx, m, fetch)
 	r.removed += n
@@ -83,31 +84,31 @@ func (r *removal) direct(ctx context.Context, m db.Match, limit int64) error {
 // reached is what a walk has found, as far as deleting it needs that.
 type reached struct {
 	roots      int64
-	identities []db.Key               // of the target's rows, unless they are layered
-	layered    map[*relation][]db.Row // the rows of the tables that refer to themselves
+	identities []db.Key           // of the target's rows, unless they are layered
+	layered    map[*node][]db.Row // the rows of the tables that refer to themselves
 	parents    map[*link][]db.Key
 }
 
-// read locks and archives all that the keys reach, and returns the way to delete it.
-func (r *removal) read(ctx context.Context, m db.Match, limit, bound int64) (remove func() error, err error) {
+// lockAndArchive locks and archives all rows that the keys reach, and returns the function that deletes them.
+func (r *removal) lockAndArchive(ctx context.Context, m db.Match, limit, bound int64) (remove func() error, err error) {
 	root := r.strategy.graph.root
-	found := reached{layered: map[*relation][]db.Row{}}
+	found := reached{layered: map[*node][]db.Row{}}
 	w := &walk{conn: r.conn, graph: r.strategy.graph, lock: true, bound: bound}
 	w.visit = func(via *link, key int, row db.Row) error {
-		to := root
+		n := root
 		if via != nil {
-			to = via.child
+			n = via.child
 		} else {
 			found.roots++
 		}
 		switch {
 		case via != nil && via.effect == Clears:
-		case r.strategy.order.layered[to] != nil:
-			found.layered[to] = append(found.layered[to], outline(row, r.strategy.order.layered[to], to.identity))
+		case r.strategy.order.layered[n] != nil:
+			found.layered[n] = append(found.layered[n], referenceCells(row, r.strategy.order.layered[n], n.identity))
 		case via == nil && root.identity != nil:
 			found.identities = append(found.identities, row.Key(root.identity))
 		}
-		return r.note(via, key, row)
+		return r.addRow(via, key, row)
 	}
 	if err := w.run(ctx, m, db.Fetch{Attribute: r.found != nil, Limit: limit}); err != nil {
 		return nil, err
@@ -117,10 +118,11 @@ func (r *removal) read(ctx context.Context, m db.Match, limit, bound int64) (rem
 }
 
 func (r *removal) deleteReached(ctx context.Context, m db.Match, found reached) error {
-	root, order := r.strategy.graph.root, r.strategy.order
-	for _, to := range order.deleting {
+	root := r.strategy.graph.root
+	order := r.strategy.order
+	for _, n := range order.deleting {
 		before := r.removed
-		for _, match := range found.matches(to, order.layered[to], m) {
+		for _, match := range found.matches(n, order.layered[n], m) {
 			err := r.conn.InParts(match, func(part db.Match, _ int) error {
 				n, err := r.conn.Delete(ctx, part, db.Fetch{})
 				r.removed += n
@@ -131,7 +133,7 @@ func (r *removal) deleteReached(ctx context.Context, m db.Match, found reached) 
 			}
 		}
 		// In a cycle, the database may have cascaded to some of them already.
-		canCompare := to == root && !order.rootInCycle && (root.parents == nil || root.identity != nil)
+		canCompare := n == root && !order.rootInCycle && (root.parents == nil || root.identity != nil)
 		got := r.removed - before
 		want := max(found.roots, int64(len(found.layered[root])))
 		if canCompare && got != want {
@@ -142,24 +144,24 @@ func (r *removal) deleteReached(ctx context.Context, m db.Match, found reached) 
 	return nil
 }
 
-// matches gives the statements that delete a relation's rows, in their order.
-func (found reached) matches(to *relation, references []reference, byKeys db.Match) (matches []db.Match) {
+// matches gives the statements that delete a table's rows, in their order.
+func (found reached) matches(n *node, references []reference, byKeys db.Match) (matches []db.Match) {
 	switch {
 	case references != nil:
-		rows := found.layered[to]
-		for _, layer := range layers(rows, references) {
+		rows := found.layered[n]
+		for _, layer := range dependencyLayers(rows, references) {
 			keys := make([]db.Key, len(layer))
 			for i, row := range layer {
-				keys[i] = rows[row].Key(to.identity)
+				keys[i] = rows[row].Key(n.identity)
 			}
-			matches = append(matches, to.byIdentity(keys))
+			matches = append(matches, n.byIdentity(keys))
 		}
-	case !to.isRoot:
-		for _, l := range to.parents {
+	case !n.isRoot:
+		for _, l := range n.parents {
 			matches = append(matches, l.match(found.parents[l]))
 		}
-	case to.identity != nil:
-		matches = append(matches, to.byIdentity(found.identities))
+	case n.identity != nil:
+		matches = append(matches, n.byIdentity(found.identities))
 	default:
 		matches = append(matches, byKeys)
 	}
@@ -199,7 +201,8 @@ func (r *removal) addTo(tx *transaction, c chunk) error {
 	return r.addBlocks(entry)
 }
 
-// addBlocks lists the blocks in the reverse of the order that undo needs: cleared rows, then children, then parents.
+// addBlocks lists the blocks in the journal entry: cleared rows first, then children, then parents. Undo reads the list
+// backwards.
 func (r *removal) addBlocks(entry *record.Transaction) error {
 	if r.writers == nil {
 		return nil
@@ -214,11 +217,11 @@ func (r *removal) addBlocks(entry *record.Transaction) error {
 	}
 	for _, group := range r.strategy.order.archiving {
 		first := len(entry.Blocks)
-		for _, to := range group {
-			entry.Blocks = append(entry.Blocks, r.writers[r.strategy.deletedSection[to]].blocks...)
+		for _, n := range group {
+			entry.Blocks = append(entry.Blocks, r.writers[r.strategy.deletedSection[n]].blocks...)
 		}
 		if len(group) > 1 || group[0].selfReferences(anyLink) != nil {
-			join(entry.Blocks[first:])
+			markJoined(entry.Blocks[first:])
 		}
 	}
 	return nil

@@ -9,16 +9,17 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// restoration is one try at putting a batch back, inside a transaction that its caller begins and ends.
+// restoration is one try at restoring a batch, inside a transaction that its caller begins and ends.
 //
-// It inserts the rows that went, parents first, and then gives back the values that were cleared or overwritten. All
-// along it notes what each row is expected to hold. At the end it reads those rows back, and puts right what differs.
+// It inserts the deleted rows, parents first, and then restores the values that were cleared or overwritten. As it
+// goes, it notes what each row should hold. At the end it reads those rows back, and repairs any that differ.
 type restoration struct {
 	restorer *restorer
 	conn     *db.Conn
 	batch    undoBatch
-	// careful puts each statement in a savepoint, to find the rows at fault. A first try does without.
-	careful bool
+	// isolating runs each statement in a savepoint, to find the rows at fault. It is set only after a first try has
+	// failed.
+	isolating bool
 
 	orphaned     orphans
 	expected     expectations
@@ -29,26 +30,28 @@ type restoration struct {
 	receipt      UndoReceipt
 }
 
-func (r *restorer) newRestoration(batch undoBatch, careful bool) *restoration {
-	left, whole := map[int64][]int{}, true
+func (r *restorer) newRestoration(batch undoBatch, isolating bool) *restoration {
+	left := map[int64][]int{}
+	whole := true
 	for _, block := range batch.blocks {
-		t := r.targets[block.Section]
+		d := r.destinations[block.Section]
 		left[block.Offset] = r.placesNotTaken(batch, block)
-		whole = whole && t.section.Whole
-		careful = careful || t.table.DefersTriggers // they must fire while they can be watched
+		whole = whole && d.section.Whole
+		isolating = isolating || d.table.DefersTriggers // they must fire while they can be watched
 	}
 	return &restoration{
-		restorer: r, conn: r.conn, batch: batch, careful: careful, orphaned: maps.Clone(r.orphaned), entry: record.Restoration{Left: left},
+		restorer: r, conn: r.conn, batch: batch, isolating: isolating, orphaned: maps.Clone(r.orphaned),
+		entry:     record.Restoration{Left: left},
 		byContent: contentLog{},
 		// Where the delete's triggers did what is not in the archive, the undo's may be making up for that.
 		effects: sideEffects{counted: batch.triggered && whole, added: map[db.TableName]int64{}, virtual: map[db.TableName]int64{}},
 	}
 }
 
-func (r *restoration) run(ctx context.Context, units []unit) error {
-	units = slices.Clone(units) // another try starts from the same ones
-	for i := range units {
-		units[i] = slices.Clone(units[i])
+func (r *restoration) run(ctx context.Context, groups []partGroup) error {
+	groups = slices.Clone(groups) // another try starts from the same ones
+	for i := range groups {
+		groups[i] = slices.Clone(groups[i])
 	}
 	cells := db.AcceptAnyCell
 	if r.restorer.lossy {
@@ -56,9 +59,9 @@ func (r *restoration) run(ctx context.Context, units []unit) error {
 	}
 	err := r.conn.Override(ctx, cells, func() error {
 		if r.batch.triggered {
-			return r.restoreWithTriggers(ctx, units)
+			return r.restoreWithTriggers(ctx, groups)
 		}
-		return r.deferring(ctx, func() error { return r.restorePlainly(ctx, units) })
+		return r.withDeferredConstraints(ctx, func() error { return r.restoreWithoutTriggers(ctx, groups) })
 	})
 	if witness := r.entry.Witness; witness != nil && err == nil {
 		witness.After, err = r.restorer.countWitness(ctx, witness, false)
@@ -66,9 +69,9 @@ func (r *restoration) run(ctx context.Context, units []unit) error {
 	return err
 }
 
-// deferring lets the rows of a first try refer to each other in any order, where the database allows that.
-func (r *restoration) deferring(ctx context.Context, work func() error) error {
-	if !r.careful {
+// withDeferredConstraints lets the rows of a first try refer to each other in any order, where the database allows that.
+func (r *restoration) withDeferredConstraints(ctx context.Context, work func() error) error {
+	if !r.isolating {
 		return r.conn.Override(ctx, db.DeferConstraints, work)
 	}
 	if err := r.conn.CheckDeferred(ctx); err != nil {
@@ -77,17 +80,18 @@ func (r *restoration) deferring(ctx context.Context, work func() error) error {
 	return work()
 }
 
-// restorePlainly checks each unit at once, since a later one may be from an earlier transaction, with the same rows.
-func (r *restoration) restorePlainly(ctx context.Context, units []unit) error {
-	for _, parts := range units {
+// restoreWithoutTriggers verifies each group as soon as it is written, because a later group may come from an earlier
+// transaction of the delete, and change the same rows again.
+func (r *restoration) restoreWithoutTriggers(ctx context.Context, groups []partGroup) error {
+	for _, parts := range groups {
 		for i := range parts {
-			if r.careful && parts[i].target.section.IsDeleted() {
-				if err := r.dropPresent(ctx, &parts[i]); err != nil {
+			if r.isolating && parts[i].dest.section.IsDeleted() {
+				if err := r.skipPresentRows(ctx, &parts[i]); err != nil {
 					return err
 				}
 			}
 		}
-		if err := r.restoreUnit(ctx, parts); err != nil {
+		if err := r.restoreGroup(ctx, parts); err != nil {
 			return err
 		}
 		if err := r.verify(ctx); err != nil {
@@ -97,14 +101,16 @@ func (r *restoration) restorePlainly(ctx context.Context, units []unit) error {
 	return nil
 }
 
-// restoreWithTriggers looks at the rows before it writes any, so as to tell its own triggers' work from other people's.
-func (r *restoration) restoreWithTriggers(ctx context.Context, units []unit) (err error) {
-	for _, parts := range units {
+// restoreWithTriggers reads all rows before it writes any, so that it can tell the changes of its own triggers from
+// those that others have made since the delete.
+func (r *restoration) restoreWithTriggers(ctx context.Context, groups []partGroup) (err error) {
+	for _, parts := range groups {
 		for i := range parts {
-			switch p := &parts[i]; {
-			case p.target.section.IsDeleted():
-				err = r.dropPresent(ctx, p)
-			case p.target.section.Overwritten:
+			p := &parts[i]
+			switch {
+			case p.dest.section.IsDeleted():
+				err = r.skipPresentRows(ctx, p)
+			case p.dest.section.Overwritten:
 				err = r.findChangedSince(ctx, p)
 			default:
 				err = r.expectUnchanged(ctx, *p)
@@ -114,10 +120,10 @@ func (r *restoration) restoreWithTriggers(ctx context.Context, units []unit) (er
 			}
 		}
 	}
-	err = r.watching(ctx, func() error {
-		return r.deferring(ctx, func() error {
-			for _, parts := range units {
-				if err := r.restoreUnit(ctx, parts); err != nil {
+	err = r.withCapture(ctx, func() error {
+		return r.withDeferredConstraints(ctx, func() error {
+			for _, parts := range groups {
+				if err := r.restoreGroup(ctx, parts); err != nil {
 					return err
 				}
 			}
@@ -134,17 +140,17 @@ func (r *restoration) restoreWithTriggers(ctx context.Context, units []unit) (er
 	return r.reportChangedSince(ctx)
 }
 
-func (r *restoration) restoreUnit(ctx context.Context, parts unit) (err error) {
-	deleted := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return !p.target.section.IsDeleted() })
+func (r *restoration) restoreGroup(ctx context.Context, parts partGroup) (err error) {
+	deleted := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return !p.dest.section.IsDeleted() })
 	for _, group := range parentsFirst(deleted) {
 		if err := r.insertGroup(ctx, group); err != nil {
 			return err
 		}
 	}
 	for _, p := range parts {
-		if p.target.section.Overwritten {
+		if p.dest.section.Overwritten {
 			err = r.revert(ctx, p)
-		} else if p.target.section.Cleared != nil {
+		} else if p.dest.section.Cleared != nil {
 			err = r.relink(ctx, p)
 		}
 		if err != nil {
@@ -155,71 +161,71 @@ func (r *restoration) restoreUnit(ctx context.Context, parts unit) (err error) {
 }
 
 // parentsFirst puts parts in groups, each after those that it refers to. What lies on or below a cycle is one group.
-func parentsFirst(parts unit) (groups []unit) {
+func parentsFirst(parts partGroup) (groups []partGroup) {
 	// The delete's own tables come before those that its triggers changed, since their triggers may fill those again.
-	slices.SortStableFunc(parts, func(a, b part) int { return a.target.number - b.target.number })
+	slices.SortStableFunc(parts, func(a, b part) int { return a.dest.number - b.dest.number })
 	for len(parts) > 0 {
 		free := slices.IndexFunc(parts, func(p part) bool {
-			return !slices.ContainsFunc(p.target.references, func(fk foreignKey) bool {
-				return fk.parent != p.target.table.TableName && parts.has(fk.parent)
+			return !slices.ContainsFunc(p.dest.references, func(fk foreignKey) bool {
+				return fk.parent != p.dest.table.TableName && parts.has(fk.parent)
 			})
 		})
 		if free < 0 {
 			return append(groups, parts)
 		}
-		groups = append(groups, unit{parts[free]})
+		groups = append(groups, partGroup{parts[free]})
 		parts = slices.Delete(parts, free, free+1)
 	}
 	return groups
 }
 
-func (u unit) has(table db.TableName) bool {
-	return slices.ContainsFunc(u, func(p part) bool { return p.target.table.TableName == table })
+func (u partGroup) has(table db.TableName) bool {
+	return slices.ContainsFunc(u, func(p part) bool { return p.dest.table.TableName == table })
 }
 
-// conflict notes a row that stays in the archive.
-func (r *restoration) conflict(t *target, row archivedRow, reason string) {
+// noteConflict notes a row that stays in the archive.
+func (r *restoration) noteConflict(d *destination, row archivedRow, reason string) {
 	r.entry.Left[row.block] = append(r.entry.Left[row.block], row.place)
 	r.receipt.Conflicts++
-	if len(r.receipt.Conflicting) < maxNamed {
-		r.receipt.Conflicting = append(r.receipt.Conflicting, t.name(r.conn, row.Row)+": "+reason)
+	if len(r.receipt.Conflicting) < maxListed {
+		r.receipt.Conflicting = append(r.receipt.Conflicting, d.name(r.conn, row.Row)+": "+reason)
 	}
-	if t.section.IsDeleted() {
-		r.orphaned.add(t, row.Row)
+	if d.section.IsDeleted() {
+		r.orphaned.add(d, row.Row)
 	}
 }
 
-// altered notes rows that the undo leaves otherwise than they were before the delete.
-func (r *restoration) altered(rows int64, what string) {
+// noteAltered records rows that differ, after the undo, from what they were before the delete.
+func (r *restoration) noteAltered(rows int64, what string) {
 	r.receipt.Altered += rows
-	if len(r.receipt.Alterations) < maxNamed {
+	if len(r.receipt.Alterations) < maxListed {
 		r.receipt.Alterations = append(r.receipt.Alterations, what)
 	}
 }
 
-// dropOrphans sets aside the rows whose parent has not come back, and reports whether there were any.
-func (r *restoration) dropOrphans(p *part) bool {
+// skipOrphans sets aside the rows whose parent has not come back, and reports whether there were any.
+func (r *restoration) skipOrphans(p *part) bool {
 	if len(r.orphaned) == 0 {
 		return false
 	}
 	before := len(p.rows)
 	p.rows = slices.DeleteFunc(slices.Clone(p.rows), func(row archivedRow) bool {
-		orphan := r.orphaned.has(p.target, row.Row)
+		orphan := r.orphaned.has(p.dest, row.Row)
 		if orphan {
-			r.conflict(p.target, row, "the row that it refers to has not come back")
+			r.noteConflict(p.dest, row, "the row that it refers to has not come back")
 		}
 		return orphan
 	})
 	return len(p.rows) < before
 }
 
-// dropPresent sets aside the rows whose key is in the table again.
-func (r *restoration) dropPresent(ctx context.Context, p *part) error {
-	t := p.target
-	if t.identity == nil {
+// skipPresentRows sets aside the rows whose key is in the table again.
+func (r *restoration) skipPresentRows(ctx context.Context, p *part) error {
+	d := p.dest
+	if d.identity == nil {
 		return nil
 	}
-	found, err := readBack(ctx, r.conn, t, p.rows)
+	found, err := readBack(ctx, r.conn, d, p.rows)
 	if err != nil {
 		return err
 	}
@@ -231,17 +237,17 @@ func (r *restoration) dropPresent(ctx context.Context, p *part) error {
 		case found[i].differences == nil:
 			r.receipt.AlreadyThere++
 		default:
-			r.conflict(t, row, "another row has its key now, and differs in "+t.columnNames(found[i].differences))
+			r.noteConflict(d, row, "another row has its key now, and differs in "+d.columnNames(found[i].differences))
 		}
 	}
 	p.rows = absent
 	return nil
 }
 
-// checked runs work in a savepoint. A careful restoration then tests all constraints.
-func (r *restoration) checked(ctx context.Context, work func() error) error {
+// inSavepoint runs work in a savepoint. An isolating restoration then tests all constraints.
+func (r *restoration) inSavepoint(ctx context.Context, work func() error) error {
 	return r.conn.Try(ctx, func() error {
-		if err := work(); err != nil || !r.careful {
+		if err := work(); err != nil || !r.isolating {
 			return err
 		}
 		return r.conn.CheckDeferred(ctx)

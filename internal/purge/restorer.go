@@ -18,7 +18,7 @@ type restorer struct {
 	history *record.History
 
 	tables        map[db.TableName]*db.Table
-	targets       map[int]*target // by section
+	destinations  map[int]*destination // by section
 	schemaChanges []string
 	lossy         bool // a change of the schema keeps rows from coming back as they were
 	orphaned      orphans
@@ -32,7 +32,7 @@ type restorer struct {
 func newRestorer(conn *db.Conn, archive *record.Archive, history *record.History) *restorer {
 	return &restorer{
 		conn: conn, archive: archive, history: history, orphaned: orphans{},
-		tables: map[db.TableName]*db.Table{}, targets: map[int]*target{}, watched: map[db.TableName]*db.Table{},
+		tables: map[db.TableName]*db.Table{}, destinations: map[int]*destination{}, watched: map[db.TableName]*db.Table{},
 	}
 }
 
@@ -51,9 +51,9 @@ func (r *restorer) table(ctx context.Context, name db.TableName) (*db.Table, err
 	return r.tables[name], nil
 }
 
-func (r *restorer) target(ctx context.Context, number int) (*target, error) {
-	if t := r.targets[number]; t != nil {
-		return t, nil
+func (r *restorer) destination(ctx context.Context, number int) (*destination, error) {
+	if d := r.destinations[number]; d != nil {
+		return d, nil
 	}
 	if number < 0 || number >= len(r.history.Sections) {
 		return nil, errNoSection
@@ -63,30 +63,31 @@ func (r *restorer) target(ctx context.Context, number int) (*target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := newTarget(section, number, table)
-	r.lossy = r.lossy || t.lossy
-	for _, change := range t.changes {
+	d := newDestination(section, number, table)
+	r.lossy = r.lossy || d.lossy
+	for _, change := range d.changes {
 		if !slices.Contains(r.schemaChanges, change) {
 			r.schemaChanges = append(r.schemaChanges, change)
 		}
 	}
-	r.targets[number] = t
-	for _, other := range r.targets {
-		t.link(other)
-		other.link(t)
+	r.destinations[number] = d
+	for _, other := range r.destinations {
+		d.link(other)
+		other.link(d)
 	}
-	return t, nil
+	return d, nil
 }
 
 // needs lists the privileges that putting the rows back takes.
-func (r *restorer) needs() (needs []need) {
-	for _, number := range slices.Sorted(maps.Keys(r.targets)) {
-		t, writing := r.targets[number], db.MayUpdate
-		if t.section.IsDeleted() {
+func (r *restorer) needs() (needs []privilegeNeed) {
+	for _, number := range slices.Sorted(maps.Keys(r.destinations)) {
+		d := r.destinations[number]
+		writing := db.MayUpdate
+		if d.section.IsDeleted() {
 			writing = db.MayInsert
 		}
 		for _, privilege := range []db.Privilege{db.MaySelect, writing} {
-			if n := (need{t.table, t.section.Label, privilege, anUndo}); !slices.Contains(needs, n) {
+			if n := (privilegeNeed{d.table, d.section.Label, privilege, forUndo}); !slices.Contains(needs, n) {
 				needs = append(needs, n)
 			}
 		}
@@ -103,7 +104,8 @@ func (r *restorer) watch(ctx context.Context, names []db.TableName) (err error) 
 				return err
 			}
 		}
-		r.tables[name], r.watched[name] = table, table
+		r.tables[name] = table
+		r.watched[name] = table
 	}
 	return nil
 }
@@ -121,34 +123,34 @@ type archivedRow struct {
 
 // part is rows for one target.
 type part struct {
-	target *target
-	rows   []archivedRow
+	dest *destination
+	rows []archivedRow
 }
 
-// unit is one part, or several whose rows may refer to each other.
-type unit []part
+// partGroup is one part, or several whose rows may refer to each other.
+type partGroup []part
 
 // read returns a batch's rows that are still to be put back.
-func (r *restorer) read(batch undoBatch) ([]unit, error) {
-	var units []unit
+func (r *restorer) read(batch undoBatch) ([]partGroup, error) {
+	var groups []partGroup
 	for i, block := range batch.blocks {
-		to := r.targets[block.Section]
-		rows, err := r.archive.Read(block, to.section.Width())
+		d := r.destinations[block.Section]
+		rows, err := r.archive.Read(block, d.section.Width())
 		if err != nil {
 			return nil, err
 		}
 		if i == 0 || !block.Joined && block.Section != batch.blocks[i-1].Section {
-			units = append(units, nil)
+			groups = append(groups, nil)
 		}
-		current := &units[len(units)-1]
-		at := slices.IndexFunc(*current, func(p part) bool { return p.target == to })
+		current := &groups[len(groups)-1]
+		at := slices.IndexFunc(*current, func(p part) bool { return p.dest == d })
 		if at < 0 {
 			at = len(*current)
-			*current = append(*current, part{target: to})
+			*current = append(*current, part{dest: d})
 		}
 		places := r.places(batch, block)
 		p := &(*current)[at]
-		width := len(to.section.Columns)
+		width := len(d.section.Columns)
 		p.rows = slices.Grow(p.rows, len(places))
 		for _, place := range places {
 			if place < 0 || place >= len(rows) {
@@ -158,25 +160,25 @@ func (r *restorer) read(batch undoBatch) ([]unit, error) {
 			if len(places) < len(rows) { // or the row would keep its whole block in memory
 				line = line.Clone()
 			}
-			row := archivedRow{Row: to.current(line[:width]), block: block.Offset, place: place, extra: line[width:]}
-			if to.section.Overwritten {
-				row.extra = to.current(row.extra)
+			row := archivedRow{Row: d.current(line[:width]), block: block.Offset, place: place, extra: line[width:]}
+			if d.section.Overwritten {
+				row.extra = d.current(row.extra)
 			}
-			if slices.ContainsFunc(to.identity, func(i int) bool { return row.Row[i] == nil }) {
-				to.identity = nil
+			if slices.ContainsFunc(d.identity, func(i int) bool { return row.Row[i] == nil }) {
+				d.identity = nil
 			}
 			p.rows = append(p.rows, row)
 		}
 	}
-	return units, nil
+	return groups, nil
 }
 
 func (r *restorer) countWitness(ctx context.Context, witness *record.Witness, lock bool) (n int64, _ error) {
-	t, err := r.target(ctx, witness.Section)
+	d, err := r.destination(ctx, witness.Section)
 	if err != nil {
 		return 0, err
 	}
-	m := db.Match{Table: t.table, Keys: []db.Key{db.Row(witness.Cells).Strings()}}
+	m := db.Match{Table: d.table, Keys: []db.Key{db.Row(witness.Cells).Strings()}}
 	for _, name := range witness.Columns {
 		column, err := m.Table.Column(name)
 		if err != nil {

@@ -11,15 +11,16 @@ import (
 
 // StoredSetup reads how an unfinished delete was set up.
 func StoredSetup(stored *record.Delete) (Setup, error) {
-	var w work
+	var w storedWork
 	err := stored.Work(&w)
 	return w.Setup, err
 }
 
 // Reopen takes up an unfinished delete from its own copy of the input, ready for Execute. The setup is StoredSetup's,
 // with any changes to its limits. A commit in doubt is settled; if the database cannot, its fate is assumed.
-func Reopen(ctx context.Context, conn *db.Conn, stored *record.Delete, setup Setup, decided Decisions, surroundings Surroundings) (*Delete, error) {
-	var w work
+func Reopen(ctx context.Context, conn *db.Conn, stored *record.Delete, setup Setup, decided Decisions,
+	surroundings Surroundings) (*Delete, error) {
+	var w storedWork
 	if err := stored.Work(&w); err != nil {
 		return nil, err
 	}
@@ -48,7 +49,7 @@ func Reopen(ctx context.Context, conn *db.Conn, stored *record.Delete, setup Set
 	return d, nil
 }
 
-func (d *Delete) reopen(ctx context.Context, stored *record.Delete, w work, assumed db.Fate) error {
+func (d *Delete) reopen(ctx context.Context, stored *record.Delete, w storedWork, assumed db.Fate) error {
 	if err := stored.EachInput(d.Add); err != nil {
 		return err
 	}
@@ -56,7 +57,8 @@ func (d *Delete) reopen(ctx context.Context, stored *record.Delete, w work, assu
 		return err
 	}
 	if d.keys.len != w.Keys || d.keys.checksum != w.Checksum {
-		return fmt.Errorf("the stored keys no longer mean what they did: the type of a key column of %s, or this machine's time zone, has changed",
+		return fmt.Errorf("the stored keys no longer mean what they did: the type of a key column of %s, or this machine's time zone, "+
+			"has changed",
 			d.setup.Table.Name)
 	}
 	if err := d.committer.open(stored); err != nil {
@@ -67,12 +69,12 @@ func (d *Delete) reopen(ctx context.Context, stored *record.Delete, w work, assu
 		if err := d.conn.Tune(ctx, db.Tuning{Purging: true, LockWait: d.setup.Job.LockWait}); err != nil {
 			return err
 		}
-		doubt := inDoubt{history.Doubt.Delete, d.strategy.match, d.keys, d.committer.archive, history.Sections}
-		fate, err := doubt.settle(ctx, d.conn)
+		doubt := commitInDoubt{history.Doubt.Delete, d.strategy.match, d.keys, d.committer.archive, history.Sections}
+		fate, err := doubt.resolve(ctx, d.conn)
 		if fate, err = orAssumed(fate, err, assumed); err != nil {
 			return err
 		}
-		if err := d.committer.recordFate(fate); err != nil {
+		if err := d.committer.writeOutcome(fate); err != nil {
 			return err
 		}
 	}
@@ -96,7 +98,8 @@ func (d *Delete) CheckResumable() error {
 	case d.committer.history().Undoing():
 		return refusef("run %s has been undone, at least in part, so it cannot go on; start the delete again", d.Receipt().Run)
 	case d.setup.Pooled && d.committer.nextKey() < d.keys.len:
-		return fmt.Errorf("step %q shared a transaction with other steps, and that was rolled back whole; run the pipeline again", d.setup.Step)
+		return fmt.Errorf("step %q shared a transaction with other steps, and that was rolled back whole; run the pipeline again",
+			d.setup.Step)
 	}
 	return d.strategy.refuseHiddenKeys()
 }

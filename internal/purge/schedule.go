@@ -39,7 +39,8 @@ func newScheduler(s *strategy, from, keys, workers int) *scheduler {
 	return sc
 }
 
-// claim hands out the next run of keys. Where each statement reads the whole table, time is no guide to its length.
+// claim returns the next range of keys. Its length follows from the time that earlier ranges took, but it reaches at
+// least to scansTo(from), so that a table with no index is scanned less often.
 func (s *scheduler) claim(scansTo func(from int) int) (from, to int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

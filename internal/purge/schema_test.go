@@ -11,7 +11,8 @@ import (
 )
 
 func TestSchemaThatChangesAfterItWasRead(t *testing.T) {
-	const late = "CREATE TABLE late (id int PRIMARY KEY, t_id int, FOREIGN KEY (t_id) REFERENCES t (id) ON DELETE %s); INSERT INTO late VALUES (7, 1)"
+	const late = "CREATE TABLE late (id int PRIMARY KEY, t_id int, FOREIGN KEY (t_id) REFERENCES t (id) ON DELETE %s); " +
+		"INSERT INTO late VALUES (7, 1)"
 	for name, c := range map[string]struct{ change, query, want string }{
 		"cascade":        {fmt.Sprintf(late, "CASCADE"), "SELECT * FROM late", "7|1"},
 		"set null":       {fmt.Sprintf(late, "SET NULL"), "SELECT * FROM late", "7|1"},
@@ -93,7 +94,9 @@ func TestForeignKeyThatDoesNotAct(t *testing.T) {
 			if !strings.Contains(fmt.Sprint(planned.Warnings), "does not act on foreign key child_parent_id_fkey") {
 				t.Errorf("warnings = %q", planned.Warnings)
 			}
-			roundTrip(t, d, []string{"parent", "child"}, func() *deletion { return remove(t, d, ids(2), "table: parent").wantTables(counts{"parent": 1}) })
+			roundTrip(t, d, []string{"parent", "child"}, func() *deletion {
+				return remove(t, d, ids(2), "table: parent").wantTables(counts{"parent": 1})
+			})
 		})
 	}
 }
@@ -152,7 +155,8 @@ func TestTemporalKeys(t *testing.T) {
 		return remove(t, d, ids(1), "table: room, keys: id, cascade: true").wantTables(counts{"room": 2, "stay": 2})
 	})
 	roundTrip(t, d, tables, func() *deletion {
-		return remove(t, d, query("SELECT * FROM room WHERE id = 1 AND during @> 15"), "table: room, cascade: true").wantTables(counts{"room": 1, "stay": 1})
+		return remove(t, d, query("SELECT * FROM room WHERE id = 1 AND during @> 15"), "table: room, cascade: true").
+			wantTables(counts{"room": 1, "stay": 1})
 	})
 }
 
@@ -201,9 +205,11 @@ func TestWhatCouldNotBePutBackIsFoundBeforeTheDelete(t *testing.T) {
 	for name, c := range map[string]struct{ sql, refusal string }{
 		"orphan": {"CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p SELECT generate_series(1, 1499);" +
 			"ALTER TABLE t ADD CONSTRAINT late FOREIGN KEY (id) REFERENCES p NOT VALID", `t (id = "1500") breaks the constraint late`},
-		"check":     {"ALTER TABLE t ADD CONSTRAINT late CHECK (id < 1500) NOT VALID", `t (id = "1500") breaks the constraint late`},
-		"no policy": {"ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY s ON t FOR SELECT USING (true); CREATE POLICY d ON t FOR DELETE USING (true)", "no policy"},
-		"policy":    {"ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY a ON t USING (true) WITH CHECK (id > 1)", "row-level security"},
+		"check": {"ALTER TABLE t ADD CONSTRAINT late CHECK (id < 1500) NOT VALID", `t (id = "1500") breaks the constraint late`},
+		"no policy": {"ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY s ON t FOR SELECT USING (true); " +
+			"CREATE POLICY d ON t FOR DELETE USING (true)", "no policy"},
+		"policy": {"ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY a ON t USING (true) WITH CHECK (id > 1)",
+			"row-level security"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -294,7 +300,8 @@ func TestUndoInAnotherTimeZone(t *testing.T) {
 func TestSystemVersionedTable(t *testing.T) {
 	for _, period := range []string{"", ", s timestamp(6) AS ROW START, e timestamp(6) AS ROW END, PERIOD FOR SYSTEM_TIME (s, e)"} {
 		d := dbtest.New(t, dbtest.MariaDB)
-		d.Exec("CREATE TABLE t (id int PRIMARY KEY"+period+") WITH SYSTEM VERSIONING; INSERT INTO t (id) VALUES (1), (2)", "CREATE VIEW ids AS SELECT id FROM t")
+		d.Exec("CREATE TABLE t (id int PRIMARY KEY"+period+") WITH SYSTEM VERSIONING; INSERT INTO t (id) VALUES (1), (2)",
+			"CREATE VIEW ids AS SELECT id FROM t")
 		refused(t, d, []string{"ids"}, func() *deletion { return remove(t, d, ids(1), "table: t, undo: false") }, "stay in its history")
 		user := asApplication(t, d)
 		roundTrip(t, d, []string{"ids"}, func() *deletion {
@@ -406,7 +413,8 @@ func TestGuardsOfAllDeletesComeFirst(t *testing.T) {
 			children + fmt.Sprintf(parents, 1),
 			children + "  - {name: more, " + ids(1, 3) + "}\n" + fmt.Sprintf(parents, 1),
 		} {
-			refused(t, d, []string{"parent", "child"}, func() *deletion { return runWith(t, text, purge.Supervisor{}) }, "2 rows of parent would go")
+			refused(t, d, []string{"parent", "child"}, func() *deletion { return runWith(t, text, purge.Supervisor{}) },
+				"2 rows of parent would go")
 		}
 		runWith(t, children+fmt.Sprintf(parents, 2), purge.Supervisor{}).want("2 0 0 0 2")
 	})

@@ -25,7 +25,8 @@ type Decisions struct {
 
 // checkServer makes sure that a connection leads to the database where a delete was made, or to one that the user has
 // chosen on purpose. It reports whether that is the delete's own.
-func checkServer(ctx context.Context, conn *db.Conn, stored *record.Delete, decided Decisions, secrets *vars.Secrets) (isOwn bool, _ error) {
+func checkServer(ctx context.Context, conn *db.Conn, stored *record.Delete, decided Decisions, secrets *vars.Secrets) (isOwn bool,
+	_ error) {
 	now, err := conn.Server(ctx)
 	if err != nil {
 		return false, err

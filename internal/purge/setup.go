@@ -23,7 +23,8 @@ type Surroundings struct {
 }
 
 func (s Surroundings) orDefaults() Surroundings {
-	s.Log, s.Budget = cmp.Or(s.Log, slog.New(slog.DiscardHandler)), cmp.Or(s.Budget, spill.NewBudget(spill.DefaultMemory))
+	s.Log = cmp.Or(s.Log, slog.New(slog.DiscardHandler))
+	s.Budget = cmp.Or(s.Budget, spill.NewBudget(spill.DefaultMemory))
 	if s.Vars == nil {
 		s.Vars = vars.NewScope()
 	}
@@ -67,8 +68,8 @@ type Source struct {
 	Caller     string   `json:"caller,omitempty"`
 }
 
-// work is what a run stores of an unfinished delete, besides its input.
-type work struct {
+// storedWork is the content of work.json: all that a resume needs, apart from the input.
+type storedWork struct {
 	Setup
 	KeepsOrder bool   `json:"keeps_order,omitempty"`
 	SortedBy   []int  `json:"sorted_by,omitempty"` // the places of a key's cells; without it, as they stand
@@ -78,7 +79,7 @@ type work struct {
 	WhereCheck uint16 `json:"where_check,omitempty"`
 }
 
-// whereCheck is short, so that it gives little away to someone who is guessing the secret.
+// whereCheck returns a checksum of the SQL. It has only 16 bits, so that it is of little use for guessing a secret.
 func whereCheck(where string) uint16 {
 	sum := sha256.Sum256([]byte(where))
 	return binary.BigEndian.Uint16(sum[:]) | 1
@@ -86,7 +87,8 @@ func whereCheck(where string) uint16 {
 
 // mapSQL returns the setup with change applied to each part of it that holds SQL.
 func (s Setup) mapSQL(change func(string) string) Setup {
-	s.Job.Where, s.Job.ThrottleQuery = change(s.Job.Where), change(s.Job.ThrottleQuery)
+	s.Job.Where = change(s.Job.Where)
+	s.Job.ThrottleQuery = change(s.Job.ThrottleQuery)
 	if s.ThrottleDatabase != nil {
 		s.ThrottleDatabase = new(s.ThrottleDatabase.MapSQL(change))
 	}

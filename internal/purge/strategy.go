@@ -9,8 +9,9 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// strategy is how a delete goes about its work in the schema as it was read at one time. It never changes. When the
-// database shows it to be wrong, the transaction is rolled back and a new strategy takes its place.
+// strategy holds the tables that a delete can touch, and the decisions on how to delete from them. It reflects the
+// schema at one moment, and never changes. If the schema changes or a trigger does something unforeseen, the
+// transaction is rolled back and a new strategy is made.
 type strategy struct {
 	job           Job
 	pooled        bool
@@ -21,21 +22,22 @@ type strategy struct {
 
 	// sections are the kinds of row that are counted and archived. Those of the graph come first.
 	sections       []record.Section
-	deletedSection map[*relation]int
+	deletedSection map[*node]int
 	clearedSection map[*link]int
 
-	// watched holds the tables whose changes the catalogue does not foretell, so that the database is asked for them.
+	// watched holds the tables that triggers change. The catalogue cannot predict which of their rows change, so the
+	// database is asked for them.
 	watchList     watchList
 	watched       []watchedTable
 	watchedInUndo map[db.TableName]*db.Table // see restorer.watched
 
-	keepsOrder bool // the keys must go in the order of the input
-	attributes bool // statements must say which key matched each row
-	walks      bool // rows are read before they are deleted, where one statement could otherwise do both
-	triggered  bool // the delete fires triggers, as far as the catalogue shows
-	audits     bool // a transaction is held against the database's own counts
-	rehearsal  rehearsal
-	mode       db.Mode
+	keepsOrder     bool // the keys must go in the order of the input
+	attributesKeys bool // statements must say which key matched each row
+	readsFirst     bool // rows are read before they are deleted, where one statement could otherwise do both
+	triggered      bool // the delete fires triggers, as far as the catalogue shows
+	checksCounts   bool // a transaction is held against the database's own counts
+	trialMode      trialMode
+	mode           db.Mode
 	// maySkipConstraints means that this user could put back rows that break a constraint.
 	maySkipConstraints bool
 }
@@ -109,24 +111,26 @@ func sectionOf(table *db.Table, label string) record.Section {
 }
 
 func (s *strategy) addSection(section record.Section) int {
-	section.Whole = s.job.promisesAll()
+	section.Whole = s.job.needsExactUndo()
 	s.sections = append(s.sections, section)
 	return len(s.sections) - 1
 }
 
 func (s *strategy) numberSections() {
-	s.deletedSection, s.clearedSection = map[*relation]int{}, map[*link]int{}
-	for _, r := range s.graph.relations {
-		if r.deleted {
-			section := sectionOf(r.table, r.label)
-			section.ListsBroken = len(r.breakable) > 0
-			s.deletedSection[r] = s.addSection(section)
+	s.deletedSection = map[*node]int{}
+	s.clearedSection = map[*link]int{}
+	for _, n := range s.graph.nodes {
+		if n.deleted {
+			section := sectionOf(n.table, n.label)
+			section.ListsBroken = len(n.breakable) > 0
+			s.deletedSection[n] = s.addSection(section)
 		}
 	}
 	for _, l := range s.graph.links {
 		if l.effect == Clears {
 			section := sectionOf(l.child.table, l.child.label)
-			section.Cleared, section.ToDefault = l.Cleared, l.OnDelete == db.SetDefault
+			section.Cleared = l.Cleared
+			section.ToDefault = l.OnDelete == db.SetDefault
 			s.clearedSection[l] = s.addSection(section)
 		}
 	}
@@ -157,15 +161,15 @@ func (s *strategy) addWatched(ctx context.Context, conn *db.Conn) error {
 // watcherOf returns the watched table that holds the named one, or nil.
 func (s *strategy) watcherOf(name db.TableName) *watchedTable {
 	for i, w := range s.watched {
-		if holds(w.table, name) {
+		if includesTable(w.table, name) {
 			return &s.watched[i]
 		}
 	}
 	return nil
 }
 
-func (s *strategy) anyRelation(test func(*relation) bool) bool {
-	return slices.ContainsFunc(s.graph.relations, test)
+func (s *strategy) anyNode(test func(*node) bool) bool {
+	return slices.ContainsFunc(s.graph.nodes, test)
 }
 
 // choose decides how the statements and the transactions go.
@@ -179,11 +183,11 @@ func (s *strategy) choose(traits db.Traits) {
 		s.job.BatchSize = 1
 	}
 	s.keepsOrder = orderMatters || !s.match.IsEquality() || s.job.Commit == CommitRow
-	s.attributes = s.wantsOutcomes || !s.match.IsUnique()
-	readsRows := s.job.Undo || s.attributes
-	s.walks = readsRows && (!traits.Returning || root.table.NoRollback) ||
+	s.attributesKeys = s.wantsOutcomes || !s.match.IsUnique()
+	readsRows := s.job.Undo || s.attributesKeys
+	s.readsFirst = readsRows && (!traits.Returning || root.table.NoRollback) ||
 		slices.ContainsFunc(root.children, func(l *link) bool { return l.effect != Blocks || l.child == root && root.identity != nil })
-	if s.cannotLock() && (s.walks || !s.match.IsUnique()) || len(s.watched)+len(s.watchedInUndo) > 0 {
+	if s.cannotLock() && (s.readsFirst || !s.match.IsUnique()) || len(s.watched)+len(s.watchedInUndo) > 0 {
 		s.mode = db.Snapshot
 	}
 
@@ -191,21 +195,21 @@ func (s *strategy) choose(traits db.Traits) {
 	switch traits.Counting {
 	case db.CountsNothing:
 	case db.CountsByTable: // with neither triggers nor children, the statements' own counts are the whole story
-		s.audits = s.triggered || len(s.sections) > 1 || s.mode == db.Snapshot
+		s.checksCounts = s.triggered || len(s.sections) > 1 || s.mode == db.Snapshot
 	default:
-		s.audits = s.triggered || s.job.Undo && s.anyRelation(func(r *relation) bool { return r.deleted && r.table.HiddenTriggers })
+		s.checksCounts = s.triggered || s.job.Undo && s.anyNode(func(n *node) bool { return n.deleted && n.table.HiddenTriggers })
 	}
-	s.audits = s.audits && !root.table.NoRollback && !root.table.IsView
+	s.checksCounts = s.checksCounts && !root.table.NoRollback && !root.table.IsView
 }
 
 // triggers names those that the delete may fire.
 func (s *strategy) triggers() (names []string) {
-	for _, r := range s.graph.relations {
-		if r.deleted {
-			names = append(names, r.table.DeleteTriggers...)
+	for _, n := range s.graph.nodes {
+		if n.deleted {
+			names = append(names, n.table.DeleteTriggers...)
 		}
-		if r.has(Clears) {
-			names = append(names, r.table.UpdateTriggers...)
+		if n.has(Clears) {
+			names = append(names, n.table.UpdateTriggers...)
 		}
 	}
 	slices.Sort(names)
@@ -213,13 +217,13 @@ func (s *strategy) triggers() (names []string) {
 }
 
 func (s *strategy) cannotLock() bool {
-	return s.anyRelation(func(r *relation) bool { return r.table.NoLocking && r.changes() })
+	return s.anyNode(func(n *node) bool { return n.table.NoLocking && n.changes() })
 }
 
 func (s *strategy) keptInHistory() (labels []string) {
-	for _, r := range s.graph.relations {
-		if r.deleted && r.table.KeepsHistory {
-			labels = append(labels, r.label)
+	for _, n := range s.graph.nodes {
+		if n.deleted && n.table.KeepsHistory {
+			labels = append(labels, n.label)
 		}
 	}
 	return labels
@@ -227,23 +231,25 @@ func (s *strategy) keptInHistory() (labels []string) {
 
 // mayChange reports whether the delete may remove or update rows of a table.
 func (s *strategy) mayChange(table *db.Table) bool {
-	return s.triggered || table.IsView || s.match.Table.IsView || s.anyRelation(func(r *relation) bool {
-		return r.changes() && (holds(r.table, table.TableName) || holds(table, r.table.TableName))
+	return s.triggered || table.IsView || s.match.Table.IsView || s.anyNode(func(n *node) bool {
+		return n.changes() && (includesTable(n.table, table.TableName) || includesTable(table, n.table.TableName))
 	})
 }
 
-// withoutChildren returns a strategy for counting the rows that the keys match, and no others.
+// withoutChildren returns a strategy that counts only the rows of the target table.
 func (s *strategy) withoutChildren() *strategy {
-	root, bare := *s.graph.root, *s
-	root.children, root.parents = nil, nil
-	bare.graph = &graph{root: &root, relations: []*relation{&root}}
+	root := *s.graph.root
+	bare := *s
+	root.children = nil
+	root.parents = nil
+	bare.graph = &graph{root: &root, nodes: []*node{&root}}
 	return &bare
 }
 
 // tables returns all that the strategy was made from.
 func (s *strategy) tables() (tables []*db.Table) {
-	for _, r := range s.graph.relations {
-		tables = append(tables, r.table)
+	for _, n := range s.graph.nodes {
+		tables = append(tables, n.table)
 	}
 	for _, w := range s.watched {
 		tables = append(tables, w.table)
@@ -273,7 +279,8 @@ func (s *strategy) checkSchema(ctx context.Context, conn *db.Conn) error {
 	return nil
 }
 
-// staleError asks for a new strategy, which also watches these tables.
+// staleError means that the strategy is out of date. The transaction is rolled back, and the next strategy also watches
+// the tables in watch.
 type staleError struct {
 	reason string
 	watch  watchList
@@ -281,45 +288,46 @@ type staleError struct {
 
 func (e *staleError) Error() string { return e.reason }
 
-// renew returns the strategy for the schema as it is now. The keys were converted for the old one, so their columns
+// reload returns the strategy for the schema as it is now. The keys were converted for the old one, so their columns
 // must still be the same.
-func (s *strategy) renew(ctx context.Context, conn *db.Conn, setup *Setup, cause *staleError) (*strategy, error) {
-	renewed, err := newStrategy(ctx, conn, setup, s.watchList.with(cause.watch))
+func (s *strategy) reload(ctx context.Context, conn *db.Conn, setup *Setup, cause *staleError) (*strategy, error) {
+	reloaded, err := newStrategy(ctx, conn, setup, s.watchList.with(cause.watch))
 	if err != nil && cause.watch.inDelete == nil && cause.watch.inUndo == nil {
 		return nil, fmt.Errorf("%s: %w", cause.reason, err)
 	} else if err != nil {
 		return nil, err
 	}
-	for i, term := range renewed.match.Terms {
-		was, now := s.match.Terms[i].Column, term.Column
+	for i, term := range reloaded.match.Terms {
+		was := s.match.Terms[i].Column
+		now := term.Column
 		if now.Kind != was.Kind || now.Scale != was.Scale || now.Kind == db.KindOther && now.Type != was.Type {
 			return nil, refusef("the key column %s of %s was %s, and is now %s, so the keys may mean other rows; start the delete again",
 				was.Name, setup.Table.Name, was.Type, now.Type)
 		}
 	}
-	return renewed, renewed.refuseHiddenKeys()
+	return reloaded, reloaded.refuseHiddenKeys()
 }
 
 // order is the order in which a graph's tables lose their rows.
 type order struct {
-	deleting  []*relation
-	archiving [][]*relation
+	deleting  []*node
+	archiving [][]*node
 	// layered holds the references of the tables whose own rows must go children first.
-	layered     map[*relation][]reference
+	layered     map[*node][]reference
 	rootInCycle bool
 }
 
 func newOrder(g *graph) order {
-	o := order{archiving: g.childrenFirst(anyLink), layered: map[*relation][]reference{}, rootInCycle: g.root.inCycle(deleting)}
-	for _, r := range slices.Concat(g.childrenFirst(binding)...) {
-		if r != g.root && !r.has(Follows) {
+	o := order{archiving: g.childrenFirst(anyLink), layered: map[*node][]reference{}, rootInCycle: g.root.inCycle(isDeleting)}
+	for _, n := range slices.Concat(g.childrenFirst(needsChildrenFirst)...) {
+		if n != g.root && !n.has(Follows) {
 			continue // the database cascades to it
 		}
-		if r.identity != nil {
-			o.layered[r] = r.selfReferences(binding)
+		if n.identity != nil {
+			o.layered[n] = n.selfReferences(needsChildrenFirst)
 		}
-		if r != g.root {
-			o.deleting = append(o.deleting, r)
+		if n != g.root {
+			o.deleting = append(o.deleting, n)
 		}
 	}
 	o.deleting = append(o.deleting, g.root)

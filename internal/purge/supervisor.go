@@ -2,8 +2,8 @@ package purge
 
 import "gooseneck/internal/purge/record"
 
-// Supervisor is how the program around a pipeline has a say in its deletes. They look for one among the run's
-// services, and do without if there is none.
+// Supervisor lets the program that runs a pipeline control its deletes: where they are recorded, and whether they are
+// only planned or have to be confirmed. A run need not have one.
 type Supervisor struct {
 	Store record.Store
 	// DryRun has each delete report its plan, and pass its rows on with the outcomes that they would have.

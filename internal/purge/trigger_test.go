@@ -23,12 +23,13 @@ func TestWhatTriggersChangeIsArchived(t *testing.T) {
 		onDelete, onInsert   string
 		deleted, overwritten int64
 	}{
-		"delete":           {onDelete: "DELETE FROM side WHERE t_id = OLD.id", deleted: 3},
-		"update":           {onDelete: "UPDATE side SET n = n - 1", overwritten: 4},
-		"update of a key":  {onDelete: "UPDATE side SET id = -id WHERE t_id = OLD.id", overwritten: 3},
-		"update and back":  {onDelete: "UPDATE side SET n = n - 1", onInsert: "UPDATE side SET n = n + 1", overwritten: 4},
-		"update, then go":  {onDelete: "UPDATE side SET n = 0 WHERE t_id = OLD.id; DELETE FROM side WHERE n = 0", deleted: 3},
-		"only on the undo": {onDelete: "DELETE FROM side WHERE 1 = 0", onInsert: "UPDATE side SET n = n + 1; DELETE FROM side WHERE id = 13"},
+		"delete":          {onDelete: "DELETE FROM side WHERE t_id = OLD.id", deleted: 3},
+		"update":          {onDelete: "UPDATE side SET n = n - 1", overwritten: 4},
+		"update of a key": {onDelete: "UPDATE side SET id = -id WHERE t_id = OLD.id", overwritten: 3},
+		"update and back": {onDelete: "UPDATE side SET n = n - 1", onInsert: "UPDATE side SET n = n + 1", overwritten: 4},
+		"update, then go": {onDelete: "UPDATE side SET n = 0 WHERE t_id = OLD.id; DELETE FROM side WHERE n = 0", deleted: 3},
+		"only on the undo": {onDelete: "DELETE FROM side WHERE 1 = 0",
+			onInsert: "UPDATE side SET n = n + 1; DELETE FROM side WHERE id = 13"},
 	} {
 		for _, key := range []string{"PRIMARY KEY", ""} {
 			t.Run(name+" "+key, func(t *testing.T) {
@@ -46,7 +47,9 @@ func TestWhatTriggersChangeIsArchived(t *testing.T) {
 						}
 						return r
 					})
-					roundTrip(t, d, []string{"t", "side"}, func() *deletion { return remove(t, user, ids(1, 2, 3), "table: t, commit: row") })
+					roundTrip(t, d, []string{"t", "side"}, func() *deletion {
+						return remove(t, user, ids(1, 2, 3), "table: t, commit: row")
+					})
 				})
 			})
 		}
@@ -60,7 +63,8 @@ func TestTriggersThatCannotBeArchivedAreRefused(t *testing.T) {
 				withSideTable(d, "PRIMARY KEY")
 				trigger(d, "tidy", "AFTER DELETE", "t", body)
 				tables := []string{"t", "side"}
-				refused(t, d, tables, func() *deletion { return remove(t, d, ids(1), "table: t") }, "trigger tidy", "--accept-loss", "--no-undo")
+				refused(t, d, tables, func() *deletion { return remove(t, d, ids(1), "table: t") }, "trigger tidy", "--accept-loss",
+					"--no-undo")
 				user := asApplication(t, d) // who may not see the trigger
 				refused(t, d, tables, func() *deletion { return remove(t, user, ids(1), "table: t") }, "trigger")
 
@@ -79,7 +83,8 @@ func TestTriggersThatCannotBeArchivedAreRefused(t *testing.T) {
 				refused(t, d, tables, func() *deletion { return remove(t, d, ids(3), "table: t") }, "side, which cannot roll back")
 				// Nothing warns a user who may not see the trigger, so all that is left is to say what has happened.
 				r = remove(t, user, ids(3), "table: t")
-				if _, isRefusal := errors.AsType[*purge.Refusal](r.Err); isRefusal || !strings.Contains(fmt.Sprint(r.Err), "those changes stand") {
+				if _, isRefusal := errors.AsType[*purge.Refusal](r.Err); isRefusal ||
+					!strings.Contains(fmt.Sprint(r.Err), "those changes stand") {
 					t.Errorf("error = %v", r.Err)
 				}
 			})
@@ -112,7 +117,8 @@ func TestTriggersThatOnlyInsertGoOnWorking(t *testing.T) {
 				trigger(d, "back", "AFTER INSERT", "parent", "INSERT INTO log VALUES ('back', NEW.id)")
 				user := asApplication(t, d)
 				roundTrip(t, d, []string{"parent"}, func() *deletion {
-					return remove(t, user, ids(1, 2, 3), "table: parent, max_errors: 1, "+settings).want("3 0 1 0 2").wantTables(counts{"parent": 2})
+					return remove(t, user, ids(1, 2, 3), "table: parent, max_errors: 1, "+settings).
+						want("3 0 1 0 2").wantTables(counts{"parent": 2})
 				})
 				d.WantRows("SELECT * FROM log ORDER BY 1, 2", "back|1", "back|3", "gone|1", "gone|3")
 			})
@@ -131,7 +137,8 @@ func TestTombstonesAreLeftToTheirTriggers(t *testing.T) {
 
 func TestUndoPutsRightWhatAnInsertTriggerRewrites(t *testing.T) {
 	dbtest.On(t, withUndo, func(t *testing.T, d *database) {
-		d.Exec("CREATE TABLE payment (id int PRIMARY KEY, paid date); INSERT INTO payment VALUES (1, '2005-05-25'), (2, '2005-06-15'), (3, NULL)")
+		d.Exec("CREATE TABLE payment (id int PRIMARY KEY, paid date); INSERT INTO payment VALUES (1, '2005-05-25'), (2, '2005-06-15'), " +
+			"(3, NULL)")
 		stamp(d, "paid_now", "INSERT", "payment", "paid", "CURRENT_DATE")
 		user := asApplication(t, d)
 		roundTrip(t, d, []string{"payment"}, func() *deletion { return remove(t, user, ids(1, 2, 3), "table: payment") })
@@ -139,9 +146,11 @@ func TestUndoPutsRightWhatAnInsertTriggerRewrites(t *testing.T) {
 		// With a trigger on updates too, only someone who may write without triggers can do it.
 		stamp(d, "paid_again", "UPDATE", "payment", "paid", "CURRENT_DATE")
 		if d.Kind != dbtest.SQLite {
-			refused(t, d, []string{"payment"}, func() *deletion { return remove(t, user, ids(1), "table: payment") }, `payment (id = "1"): differs in paid`)
+			refused(t, d, []string{"payment"}, func() *deletion { return remove(t, user, ids(1), "table: payment") },
+				`payment (id = "1"): differs in paid`)
 			undone := remove(t, user, ids(1), "table: payment, accept_loss: true").undo()
-			if undone.RowsRestored != 1 || undone.Shortfall() == nil || fmt.Sprint(undone.Alterations) != `[payment (id = "1"): differs in paid]` {
+			if undone.RowsRestored != 1 || undone.Shortfall() == nil ||
+				fmt.Sprint(undone.Alterations) != `[payment (id = "1"): differs in paid]` {
 				t.Errorf("receipt = %+v", undone)
 			}
 		}
@@ -211,7 +220,8 @@ func TestValueThatSomeoneChangedAfterATriggerIsNotOverwritten(t *testing.T) {
 		trigger(d, "tidy", "AFTER DELETE", "t", "UPDATE side SET n = 0 WHERE t_id = OLD.id")
 		r := remove(t, d, ids(1), "table: t")
 		d.Exec("UPDATE side SET n = 9 WHERE id = 10; UPDATE side SET t_id = 3 WHERE id = 11")
-		if got := r.undo(); got.Conflicts != 1 || !strings.Contains(got.Conflicting[0], `side (id = "10")`) || !maps.Equal(got.Reverted, counts{"side": 1}) {
+		if got := r.undo(); got.Conflicts != 1 || !strings.Contains(got.Conflicting[0], `side (id = "10")`) ||
+			!maps.Equal(got.Reverted, counts{"side": 1}) {
 			t.Errorf("receipt = %+v", got)
 		}
 		d.WantRows("SELECT * FROM side WHERE id < 12 ORDER BY 1", "10|1|9", "11|3|5")
@@ -222,7 +232,8 @@ func TestCounterThatOthersMoveBeforeTheUndo(t *testing.T) {
 	for added := range 4 {
 		t.Run(fmt.Sprint(added), func(t *testing.T) {
 			dbtest.On(t, withCapture, func(t *testing.T, d *database) {
-				d.Exec("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3); CREATE TABLE total (id int PRIMARY KEY, n int); INSERT INTO total VALUES (1, 3)")
+				d.Exec("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3); " +
+					"CREATE TABLE total (id int PRIMARY KEY, n int); INSERT INTO total VALUES (1, 3)")
 				trigger(d, "fewer", "AFTER DELETE", "t", "UPDATE total SET n = n - 1")
 				trigger(d, "more", "AFTER INSERT", "t", "UPDATE total SET n = n + 1")
 				r := remove(t, d, ids(1, 2), "table: t")
@@ -254,7 +265,8 @@ func TestChildThatIsEditedAfterItWasSetNullGetsItsReferenceBack(t *testing.T) {
 
 func TestTriggerThatReplacesRowsIsRefused(t *testing.T) {
 	dbtest.On(t, withCapture, func(t *testing.T, d *database) {
-		d.Exec("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2); CREATE TABLE total (n int); INSERT INTO total VALUES (2)")
+		d.Exec("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2); CREATE TABLE total (n int); " +
+			"INSERT INTO total VALUES (2)")
 		trigger(d, "recount", "AFTER DELETE", "t", "DELETE FROM total; INSERT INTO total SELECT count(*) FROM t")
 		refused(t, d, []string{"t", "total"}, func() *deletion { return remove(t, d, ids(1), "table: t") }, "replaces rows of total")
 	})
@@ -297,13 +309,15 @@ func TestUnusualTriggersOnPostgres(t *testing.T) {
 			"CREATE CONSTRAINT TRIGGER g AFTER DELETE ON t DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION f()"},
 		"for the statement": {sql: fmt.Sprintf(function, "DELETE FROM side WHERE t_id IN (SELECT id FROM gone)") +
 			"CREATE TRIGGER g AFTER DELETE ON t REFERENCING OLD TABLE AS gone EXECUTE FUNCTION f()"},
-		"rule":        {sql: "CREATE TABLE below (id int REFERENCES t ON DELETE CASCADE); CREATE RULE g AS ON DELETE TO t DO ALSO " + tidy},
-		"soft delete": {sql: fmt.Sprintf(function, "UPDATE t SET id = -id WHERE id = OLD.id") + "CREATE TRIGGER g BEFORE DELETE ON t FOR EACH ROW EXECUTE FUNCTION f()"},
+		"rule": {sql: "CREATE TABLE below (id int REFERENCES t ON DELETE CASCADE); CREATE RULE g AS ON DELETE TO t DO ALSO " + tidy},
+		"soft delete": {sql: fmt.Sprintf(function,
+			"UPDATE t SET id = -id WHERE id = OLD.id") + "CREATE TRIGGER g BEFORE DELETE ON t FOR EACH ROW EXECUTE FUNCTION f()"},
 		"partitions": {sql: `DROP TABLE side; CREATE TABLE side (t_id int, at timestamptz) PARTITION BY LIST (t_id);
 			CREATE TABLE one PARTITION OF side FOR VALUES IN (1); CREATE TABLE rest PARTITION OF side DEFAULT;
 			INSERT INTO side VALUES (1, now()), (2, now()), (3, now());` + fmt.Sprintf(function, tidy) +
 			"CREATE TRIGGER g AFTER DELETE ON t FOR EACH ROW EXECUTE FUNCTION f()"},
-		"truncate":         {fmt.Sprintf(function, "TRUNCATE side") + "CREATE TRIGGER g AFTER DELETE ON t EXECUTE FUNCTION f()", "drops side"},
+		"truncate": {fmt.Sprintf(function, "TRUNCATE side") + "CREATE TRIGGER g AFTER DELETE ON t EXECUTE FUNCTION f()",
+			"drops side"},
 		"dropped table":    {fmt.Sprintf(function, "DROP TABLE side") + forStatement, "drops a table"},
 		"dropped column":   {fmt.Sprintf(function, "ALTER TABLE side DROP n") + forStatement, "drops side"},
 		"table made again": {fmt.Sprintf(function, "DROP TABLE side; CREATE TABLE side (id int PRIMARY KEY)") + forStatement, "drops side"},
@@ -316,7 +330,8 @@ func TestUnusualTriggersOnPostgres(t *testing.T) {
 				'CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host %L, port %L, dbname %L)', host(inet_server_addr()), inet_server_port(), current_database());
 			END$$; CREATE USER MAPPING FOR PUBLIC SERVER s OPTIONS (user 'postgres');
 			 CREATE FOREIGN TABLE far (t_id int) SERVER s OPTIONS (table_name 'side');` +
-			fmt.Sprintf(function, "DELETE FROM far") + "CREATE TRIGGER g AFTER DELETE ON t EXECUTE FUNCTION f()", "far, or writes to it on another server"},
+			fmt.Sprintf(function, "DELETE FROM far") + "CREATE TRIGGER g AFTER DELETE ON t EXECUTE FUNCTION f()",
+			"far, or writes to it on another server"},
 		"large object": {"SELECT lo_create(id) FROM t;" + fmt.Sprintf(function, "PERFORM lo_unlink(OLD.id)") +
 			"CREATE TRIGGER g AFTER DELETE ON t FOR EACH ROW EXECUTE FUNCTION f()", "large objects"},
 	} {
@@ -339,8 +354,10 @@ func TestSQLiteTablesWithSearchIndexes(t *testing.T) {
 	d := dbtest.New(t, dbtest.SQLite)
 	d.Exec(`CREATE TABLE t (id integer PRIMARY KEY, body text, x real);
 		CREATE VIRTUAL TABLE words USING fts5(body, content = t, content_rowid = id); CREATE VIRTUAL TABLE places USING rtree(id, x0, x1)`)
-	trigger(d, "back", "AFTER INSERT", "t", "INSERT INTO words (rowid, body) VALUES (NEW.id, NEW.body); INSERT INTO places VALUES (NEW.id, NEW.x, NEW.x)")
-	trigger(d, "gone", "AFTER DELETE", "t", "INSERT INTO words (words, rowid, body) VALUES ('delete', OLD.id, OLD.body); DELETE FROM places WHERE id = OLD.id")
+	trigger(d, "back", "AFTER INSERT", "t",
+		"INSERT INTO words (rowid, body) VALUES (NEW.id, NEW.body); INSERT INTO places VALUES (NEW.id, NEW.x, NEW.x)")
+	trigger(d, "gone", "AFTER DELETE", "t",
+		"INSERT INTO words (words, rowid, body) VALUES ('delete', OLD.id, OLD.body); DELETE FROM places WHERE id = OLD.id")
 	d.Exec("INSERT INTO t VALUES (1, 'grey goose', 1), (2, 'grey heron', 2); CREATE VIEW grey AS SELECT rowid FROM words('grey')")
 	tables := []string{"t", "grey", "places"}
 	roundTrip(t, d, tables, func() *deletion {

@@ -38,7 +38,7 @@ type UndoReceipt struct {
 
 // Add adds the counts of another receipt.
 func (r *UndoReceipt) Add(other UndoReceipt) {
-	firstFew := func(list, more []string) []string { return append(list, more[:min(len(more), maxNamed-len(list))]...) }
+	firstFew := func(list, more []string) []string { return append(list, more[:min(len(more), maxListed-len(list))]...) }
 	r.RowsRestored += other.RowsRestored
 	r.AlreadyThere += other.AlreadyThere
 	r.Conflicts += other.Conflicts
@@ -61,13 +61,15 @@ func (r *UndoReceipt) Shortfall() error {
 	var all []error
 	rows := func(n int64) string { return humanize.Comma(n) + " " + english.PluralWord(int(n), "row", "") }
 	if r.Conflicts > 0 {
-		all = append(all, fmt.Errorf("%s could not be put back; the archive keeps them, so clear the way and undo again", rows(r.Conflicts)))
+		all = append(all, fmt.Errorf("%s could not be put back; the archive keeps them, so clear the way and undo again",
+			rows(r.Conflicts)))
 	}
 	if r.Altered > 0 {
 		all = append(all, fmt.Errorf("%s could not be made exactly as before the delete", rows(r.Altered)))
 	}
 	if r.Unarchived > 0 {
-		all = append(all, fmt.Errorf("the run kept no archive of %s that it deleted or changed, so those stay as it left them", rows(r.Unarchived)))
+		all = append(all, fmt.Errorf("the run kept no archive of %s that it deleted or changed, so those stay as it left them",
+			rows(r.Unarchived)))
 	}
 	return errors.Join(all...)
 }
@@ -93,7 +95,7 @@ func newUndo(ctx context.Context, conn *db.Conn, stored *record.Delete, decided 
 	if u.isOwn, err = checkServer(ctx, conn, stored, decided, surroundings.Vars.Secrets); err != nil {
 		return nil, err
 	}
-	if err := settleDelete(ctx, conn, stored, decided, surroundings); err != nil {
+	if err := resolveDeleteInDoubt(ctx, conn, stored, decided, surroundings); err != nil {
 		return nil, err
 	}
 	err = u.open(ctx, stored)
@@ -122,11 +124,11 @@ func (u *undo) open(ctx context.Context, stored *record.Delete) error {
 	if u.archive, err = stored.OpenArchive(); err != nil || !stored.Finished {
 		return err
 	}
-	return checkWhole(u.journal.History, stored.Receipt)
+	return checkJournalComplete(u.journal.History, stored.Receipt)
 }
 
-// checkWhole notices a finished delete's journal that has lost whole lines, which their checksums cannot.
-func checkWhole(history *record.History, receipt record.Receipt) error {
+// checkJournalComplete notices a finished delete's journal that has lost whole lines, which their checksums cannot.
+func checkJournalComplete(history *record.History, receipt record.Receipt) error {
 	var archived int64
 	for _, tx := range history.Committed {
 		for _, block := range tx.Blocks {
@@ -139,8 +141,8 @@ func checkWhole(history *record.History, receipt record.Receipt) error {
 	return nil
 }
 
-// settleDelete learns the fate of a delete's last commit, if that is in doubt.
-func settleDelete(ctx context.Context, conn *db.Conn, stored *record.Delete, decided Decisions, surroundings Surroundings) error {
+// resolveDeleteInDoubt learns the fate of a delete's last commit, if that is in doubt.
+func resolveDeleteInDoubt(ctx context.Context, conn *db.Conn, stored *record.Delete, decided Decisions, surroundings Surroundings) error {
 	receipt, _, err := stored.Status()
 	if err != nil || !receipt.InDoubt {
 		return err
@@ -171,12 +173,12 @@ func (u *undo) prepare(ctx context.Context, decided Decisions) (err error) {
 	if err != nil {
 		return err
 	} else if missing != nil {
-		return refuseFor(missing)
+		return refuseForPrivileges(missing)
 	}
 	if u.journal.Doubt == nil {
 		return nil
 	}
-	fate, err := u.settle(ctx, u.journal.Doubt.Restore)
+	fate, err := u.resolveCommit(ctx, u.journal.Doubt.Restore)
 	if fate, err = orAssumed(fate, err, decided.Assumed); err != nil {
 		return err
 	}
@@ -187,8 +189,9 @@ func (u *undo) prepare(ctx context.Context, decided Decisions) (err error) {
 	return err
 }
 
-// settle finds out whether a transaction of an earlier undo committed. One with no witness is safe to repeat.
-func (u *undo) settle(ctx context.Context, restoration *record.Restoration) (db.Fate, error) {
+// resolveCommit finds out whether the last transaction of an interrupted undo committed. One that has no witness (see
+// chooseWitness) is safe to repeat, so it counts as rolled back.
+func (u *undo) resolveCommit(ctx context.Context, restoration *record.Restoration) (db.Fate, error) {
 	if fate, err := askFate(ctx, u.conn, restoration.Token); fate != db.Unknown || err != nil {
 		return fate, err
 	}
@@ -229,11 +232,11 @@ func (u *undo) execute(ctx context.Context) error {
 	done := int64(0)
 	for _, batch := range u.batches {
 		u.surroundings.Progress("restoring", done, total)
-		units, err := u.restorer.read(batch)
+		groups, err := u.restorer.read(batch)
 		if err != nil {
 			return err
 		}
-		if err := u.transact(ctx, batch, units); err != nil {
+		if err := u.transact(ctx, batch, groups); err != nil {
 			return err
 		}
 		done += batch.rows
@@ -241,14 +244,15 @@ func (u *undo) execute(ctx context.Context) error {
 	return nil
 }
 
-// transact restores a batch in one transaction: all at once, or if that fails, with care for each row.
-func (u *undo) transact(ctx context.Context, batch undoBatch, units []unit) error {
+// transact restores a batch in one transaction. If the database refuses some row, it tries again and isolates the rows
+// at fault.
+func (u *undo) transact(ctx context.Context, batch undoBatch, groups []partGroup) error {
 	retrier := &db.Retrier{Retries: db.DefaultRetries, Reconnects: true, Waiting: func(cause error) {
 		u.surroundings.Log.Warn("trying again: " + cause.Error())
 	}}
-	for careful := false; ; {
-		r := u.restorer.newRestoration(batch, careful)
-		err := u.try(ctx, r, units)
+	for isolating := false; ; {
+		r := u.restorer.newRestoration(batch, isolating)
+		err := u.try(ctx, r, groups)
 		if err == nil {
 			u.restorer.orphaned = r.orphaned
 			maps.Copy(u.journal.Left, r.entry.Left)
@@ -262,8 +266,9 @@ func (u *undo) transact(ctx context.Context, batch undoBatch, units []unit) erro
 			return fmt.Errorf("%w; run the undo again", err)
 		case isStale:
 			err = u.restorer.watch(ctx, stale.watch.inUndo)
-		case class == db.BadRow && !careful:
-			careful, err = true, nil
+		case class == db.BadRow && !isolating:
+			isolating = true
+			err = nil
 		default:
 			err = retrier.Recover(ctx, u.conn, err)
 		}
@@ -273,7 +278,7 @@ func (u *undo) transact(ctx context.Context, batch undoBatch, units []unit) erro
 	}
 }
 
-func (u *undo) try(ctx context.Context, r *restoration, units []unit) (err error) {
+func (u *undo) try(ctx context.Context, r *restoration, groups []partGroup) (err error) {
 	mode := db.ReadWrite
 	if len(u.restorer.watched) > 0 {
 		mode = db.Snapshot
@@ -281,7 +286,7 @@ func (u *undo) try(ctx context.Context, r *restoration, units []unit) (err error
 	if err := u.conn.Begin(ctx, mode); err != nil {
 		return err
 	}
-	if err := r.run(ctx, units); err != nil {
+	if err := r.run(ctx, groups); err != nil {
 		return err
 	}
 	if r.entry.Token, err = u.conn.Token(ctx); err != nil {

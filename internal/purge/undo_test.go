@@ -49,7 +49,9 @@ func TestUndoRestoresEveryType(t *testing.T) {
 			"ALTER DATABASE " + d.Name + " SET DateStyle = 'SQL, DMY'; ALTER DATABASE " + d.Name + " SET extra_float_digits = -3;" +
 			"ALTER DATABASE " + d.Name + " SET TimeZone = 'Asia/Kolkata'; ALTER DATABASE " + d.Name + " SET IntervalStyle = sql_standard"}))
 		d.URL += d.Pick(texts{dbtest.MariaDB: "&sessionVariables=time_zone='-07:00',sql_mode='NO_BACKSLASH_ESCAPES'"})
-		roundTrip(t, d, []string{"t", "exact"}, func() *deletion { return remove(t, d, query("SELECT id FROM t"), "table: t").want("4 0 0 0 4") })
+		roundTrip(t, d, []string{"t", "exact"}, func() *deletion {
+			return remove(t, d, query("SELECT id FROM t"), "table: t").want("4 0 0 0 4")
+		})
 	})
 }
 
@@ -104,7 +106,9 @@ func TestTableThatRefersToItself(t *testing.T) {
 				fill(d, "t", "n, NULLIF(n - 1, 0)", 40)
 				roundTrip(t, d, []string{"t"}, func() *deletion { return remove(t, d, ids(38, 39, 40), "table: t").want("3 0 0 0 3") })
 				plan(t, d, ids(3, 20), "table: t, cascade: true").want("2 0 0 0 38")
-				roundTrip(t, d, []string{"t"}, func() *deletion { return remove(t, d, ids(3, 20), "table: t, cascade: true").want("2 0 0 0 38") })
+				roundTrip(t, d, []string{"t"}, func() *deletion {
+					return remove(t, d, ids(3, 20), "table: t, cascade: true").want("2 0 0 0 38")
+				})
 			})
 		})
 	}
@@ -114,7 +118,8 @@ func TestCycles(t *testing.T) {
 	create := func(d *database, toHead, toTeam string) {
 		headKey := "FOREIGN KEY (head) REFERENCES person (id) ON DELETE " + toHead
 		d.Exec("CREATE TABLE team (id int PRIMARY KEY, head int"+d.Pick(texts{dbtest.SQLite: ", " + headKey})+")",
-			"CREATE TABLE person (id int PRIMARY KEY, team_id int NOT NULL, FOREIGN KEY (team_id) REFERENCES team (id) ON DELETE "+toTeam+")",
+			"CREATE TABLE person (id int PRIMARY KEY, team_id int NOT NULL, "+
+				"FOREIGN KEY (team_id) REFERENCES team (id) ON DELETE "+toTeam+")",
 			d.Pick(texts{"": "ALTER TABLE team ADD " + headKey, dbtest.SQLite: ""}),
 			"INSERT INTO team (id) VALUES (1), (2), (3); INSERT INTO person VALUES (1, 1), (2, 1), (3, 2); UPDATE team SET head = id")
 	}
@@ -129,7 +134,9 @@ func TestCycles(t *testing.T) {
 					remove(t, d, ids(1), "table: team, cascade: true").wantRefusal("team, person form a cycle")
 					return
 				}
-				roundTrip(t, d, []string{"team", "person"}, func() *deletion { return remove(t, d, ids(1), "table: team, cascade: true").wantTables(want) })
+				roundTrip(t, d, []string{"team", "person"}, func() *deletion {
+					return remove(t, d, ids(1), "table: team, cascade: true").wantTables(want)
+				})
 			})
 		})
 	}
@@ -151,7 +158,8 @@ func TestUndoNeverOverwrites(t *testing.T) {
 			INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, 'c'), (4, 'd'), (9, 'z'); INSERT INTO goes VALUES (1), (2), (3), (4); INSERT INTO stays VALUES (1, 1), (2, 2), (3, 2)`)
 		r := remove(t, d, ids(1, 2, 3, 4), "table: t")
 		d.Exec("INSERT INTO t VALUES (1, 'new'), (3, 'c'), (5, 'd'); UPDATE stays SET t_id = 9 WHERE id = 3")
-		if got := r.undo(); got.RowsRestored != 3 || got.AlreadyThere != 1 || got.Conflicts != 6 || !strings.Contains(got.Conflicting[0], `t (id = "1"): another row`) {
+		if got := r.undo(); got.RowsRestored != 3 || got.AlreadyThere != 1 || got.Conflicts != 6 ||
+			!strings.Contains(got.Conflicting[0], `t (id = "1"): another row`) {
 			t.Errorf("receipt = %+v", got)
 		}
 		// The children of the old 1 have not been given to the new one.
@@ -180,7 +188,8 @@ func TestUndoReportsSchemaChanges(t *testing.T) {
 			t.Errorf("changes = %q", got)
 		}
 		d.Exec("ALTER TABLE t DROP COLUMN old")
-		if _, err := second.tryUndo(purge.Decisions{}); !errors.As(err, new(*purge.Refusal)) || !strings.Contains(err.Error(), "old of t is gone") {
+		if _, err := second.tryUndo(purge.Decisions{}); !errors.As(err, new(*purge.Refusal)) ||
+			!strings.Contains(err.Error(), "old of t is gone") {
 			t.Errorf("err = %v", err)
 		}
 		if _, err := second.tryUndo(purge.Decisions{AcceptChanges: true}); err != nil {

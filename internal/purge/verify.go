@@ -12,20 +12,20 @@ import (
 type expectations []*expectedRows
 
 type expectedRows struct {
-	target *target
-	rows   []archivedRow // a nil Row is one to leave as it is
-	byID   map[string]int
+	dest *destination
+	rows []archivedRow // a nil Row is one to leave as it is
+	byID map[string]int
 }
 
 // of returns the expected rows of a target's table, or nil if it has no key.
-func (e *expectations) of(t *target) *expectedRows {
-	if t.identity == nil {
+func (e *expectations) of(d *destination) *expectedRows {
+	if d.identity == nil {
 		return nil
 	}
-	at := slices.IndexFunc(*e, func(x *expectedRows) bool { return x.target.table.TableName == t.table.TableName })
+	at := slices.IndexFunc(*e, func(x *expectedRows) bool { return x.dest.table.TableName == d.table.TableName })
 	if at < 0 {
 		at = len(*e)
-		*e = append(*e, &expectedRows{target: t})
+		*e = append(*e, &expectedRows{dest: d})
 	}
 	return (*e)[at]
 }
@@ -35,10 +35,10 @@ func (x *expectedRows) find(row db.Row) (at int, found bool) {
 	if x.byID == nil {
 		x.byID = map[string]int{}
 		for i, known := range x.rows {
-			x.byID[x.target.id(known.Row)] = i
+			x.byID[x.dest.id(known.Row)] = i
 		}
 	}
-	at, found = x.byID[x.target.id(row)]
+	at, found = x.byID[x.dest.id(row)]
 	return at, found
 }
 
@@ -48,13 +48,13 @@ func (x *expectedRows) put(key db.Row, row archivedRow) {
 	if !found {
 		at = len(x.rows)
 		x.rows = append(x.rows, row)
-		x.byID[x.target.id(key)] = at
+		x.byID[x.dest.id(key)] = at
 	}
 	x.rows[at] = row
 }
 
-func (e *expectations) set(t *target, rows []archivedRow) {
-	switch x := e.of(t); {
+func (e *expectations) set(d *destination, rows []archivedRow) {
+	switch x := e.of(d); {
 	case x == nil:
 	case x.byID == nil:
 		x.rows = append(x.rows, rows...)
@@ -66,8 +66,8 @@ func (e *expectations) set(t *target, rows []archivedRow) {
 }
 
 // amend gives those of the rows that are expected the cells at some places.
-func (e *expectations) amend(t *target, rows []archivedRow, places []int) {
-	x := e.of(t)
+func (e *expectations) amend(d *destination, rows []archivedRow, places []int) {
+	x := e.of(d)
 	if x == nil {
 		return
 	}
@@ -89,11 +89,11 @@ func withCells(row, from db.Row, places []int) db.Row {
 
 // expectUnchanged expects the rows that are about to be relinked to keep all else that they hold now.
 func (r *restoration) expectUnchanged(ctx context.Context, p part) error {
-	x := r.expected.of(p.target)
+	x := r.expected.of(p.dest)
 	if x == nil {
 		return nil
 	}
-	return readAround(ctx, r.conn, p.target, p.rows, nil, func(now db.Row) error {
+	return readCandidates(ctx, r.conn, p.dest, p.rows, nil, func(now db.Row) error {
 		row := now.Clone()
 		if _, found := x.find(row); !found {
 			x.put(row, archivedRow{Row: row})
@@ -109,11 +109,12 @@ type mismatch struct {
 	at  int // among the expected rows
 }
 
-// The rounds of putting right. The first writes as any client would. The others do without triggers, where that is
-// allowed, and are for what the triggers of the round before have changed.
+// maxRounds is how often verify repairs rows. The first round writes as any client would, and so fires triggers. The
+// later rounds repair what those triggers changed, with triggers switched off if the user may do that.
 const maxRounds = 3
 
-// verify reads the expected rows back and puts right what differs. It reports what it cannot, and forgets them all.
+// verify reads the expected rows back and repairs those that differ. It reports the rows that it cannot repair, and
+// then clears the expectations.
 func (r *restoration) verify(ctx context.Context) error {
 	defer func() { r.expected = nil }()
 	for round := 0; ; round++ {
@@ -129,9 +130,9 @@ func (r *restoration) verify(ctx context.Context) error {
 		if !anyWrong {
 			return nil
 		}
-		err := r.watching(ctx, func() error {
+		err := r.withCapture(ctx, func() error {
 			for i, mismatches := range wrong {
-				if err := r.putRight(ctx, r.expected[i], mismatches, round); err != nil {
+				if err := r.repair(ctx, r.expected[i], mismatches, round); err != nil {
 					return err
 				}
 			}
@@ -149,17 +150,17 @@ func (r *restoration) compare(ctx context.Context, x *expectedRows) (wrong []mis
 	if len(places) < len(rows) {
 		rows = pick(rows, places)
 	}
-	found, err := readBack(ctx, r.conn, x.target, rows)
+	found, err := readBack(ctx, r.conn, x.dest, rows)
 	if err != nil {
 		return nil, err
 	}
 	for i, f := range found {
-		if f.missing && !r.careful {
-			return nil, errKeptOut // a careful try finds out whether it ever arrived
+		if f.missing && !r.isolating {
+			return nil, errMissingAfterInsert // an isolating try finds out whether it ever arrived
 		}
 		if unchecked := rows[i].unchecked; unchecked != nil && f.now != nil {
 			rows[i].Row = withCells(rows[i].Row, f.now, unchecked) // an update may write all its cells
-			f.differences = x.target.differences(rows[i].Row, f.now)
+			f.differences = x.dest.differences(rows[i].Row, f.now)
 		}
 		if f.missing || f.differences != nil {
 			wrong = append(wrong, mismatch{f, rows[i], places[i]})
@@ -168,10 +169,10 @@ func (r *restoration) compare(ctx context.Context, x *expectedRows) (wrong []mis
 	return wrong, nil
 }
 
-func (r *restoration) putRight(ctx context.Context, x *expectedRows, wrong []mismatch, round int) error {
-	t := x.target
+func (r *restoration) repair(ctx context.Context, x *expectedRows, wrong []mismatch, round int) error {
+	d := x.dest
 	giveUp := func(m mismatch, cause error) error {
-		r.reportMismatch(t, m, cause)
+		r.reportMismatch(d, m, cause)
 		x.find(m.row.Row) // the index needs the row's key
 		x.rows[m.at].Row = nil
 		return nil
@@ -182,9 +183,9 @@ func (r *restoration) putRight(ctx context.Context, x *expectedRows, wrong []mis
 	}
 	write := func(some []mismatch) error {
 		if round == 0 || !bypass {
-			return r.rewrite(ctx, t, some)
+			return r.rewrite(ctx, d, some)
 		}
-		return r.conn.Override(ctx, db.SkipTriggers, func() error { return r.rewrite(ctx, t, some) })
+		return r.conn.Override(ctx, db.SkipTriggers, func() error { return r.rewrite(ctx, d, some) })
 	}
 	for some := range slices.Chunk(wrong, updateRows) {
 		if round == maxRounds {
@@ -194,7 +195,7 @@ func (r *restoration) putRight(ctx context.Context, x *expectedRows, wrong []mis
 			continue
 		}
 		err := db.Halve(some, func(some []mismatch) error {
-			return r.checked(ctx, func() error { return asBadRow(write(some), true) })
+			return r.inSavepoint(ctx, func() error { return asBadRow(write(some), true) })
 		}, giveUp)
 		if err != nil {
 			return err
@@ -204,7 +205,7 @@ func (r *restoration) putRight(ctx context.Context, x *expectedRows, wrong []mis
 }
 
 // rewrite inserts the rows that are missing, and updates the cells that differ in the others.
-func (r *restoration) rewrite(ctx context.Context, t *target, wrong []mismatch) error {
+func (r *restoration) rewrite(ctx context.Context, d *destination, wrong []mismatch) error {
 	var missing, differing []archivedRow
 	var places []int
 	for _, m := range wrong {
@@ -215,29 +216,29 @@ func (r *restoration) rewrite(ctx context.Context, t *target, wrong []mismatch) 
 			places = append(places, m.differences...)
 		}
 	}
-	if err := r.insert(ctx, t, missing); err != nil || differing == nil {
+	if err := r.insert(ctx, d, missing); err != nil || differing == nil {
 		return err
 	}
 	slices.Sort(places)
-	return r.update(ctx, t, t.matchOn(t.identity, differing), slices.Compact(places), differing, 0)
+	return r.update(ctx, d, d.matchOn(d.identity, differing), slices.Compact(places), differing, 0)
 }
 
-func (r *restoration) reportMismatch(t *target, m mismatch, cause error) {
-	what := t.name(r.conn, m.row.Row) + ": differs in " + t.columnNames(m.differences)
+func (r *restoration) reportMismatch(d *destination, m mismatch, cause error) {
+	what := d.name(r.conn, m.row.Row) + ": differs in " + d.columnNames(m.differences)
 	if m.missing {
-		what = t.name(r.conn, m.row.Row) + ": a trigger has deleted it"
+		what = d.name(r.conn, m.row.Row) + ": a trigger has deleted it"
 	}
 	if cause != nil {
 		what += ", and putting that right fails: " + cause.Error()
 	}
-	r.altered(1, what)
+	r.noteAltered(1, what)
 	if m.row.block != 0 { // so that the run does not count as undone
 		r.entry.Left[m.row.block] = append(r.entry.Left[m.row.block], m.row.place)
 	}
 }
 
-// asBadRow blames the rows of a statement for an error of the database that names no other cause. With evenGeneral,
-// it also blames them for one that any row would meet.
+// asBadRow gives a fatal error of the database the class BadRow, so that the rows at fault are looked for. An error
+// that any row would meet, such as a missing privilege, is changed only with evenGeneral.
 func asBadRow(err error, evenGeneral bool) error {
 	if e, ok := errors.AsType[*db.Error](err); ok && e.Class == db.Fatal && (evenGeneral || !e.General) {
 		return &db.Error{Class: db.BadRow, Message: e.Message, Detail: e.Detail}

@@ -16,9 +16,9 @@ type walk struct {
 	conn  *db.Conn
 	graph *graph
 	lock  bool
-	// blame works out which key each row is due to, and looks for rows that would block.
-	blame bool
-	bound int64 // the most rows to read; 0 is no bound
+	// attribute makes the walk find out which key each row belongs to, and also read the rows that would block a key.
+	attribute bool
+	bound     int64 // the most rows to read; 0 is no bound
 	// visit is given each row once. The link is nil for a row that a key matches.
 	visit func(via *link, key int, row db.Row) error
 	// earlier holds the rows that an earlier walk has claimed, and which a plan must take to be gone.
@@ -32,28 +32,33 @@ type walk struct {
 	scratch []byte
 }
 
-// frontier holds the cells by which rows are referred to, and the key that each row is due to.
+// frontier holds the parent rows whose children are still to be read: the cells that the children refer to, and the key
+// that each parent belongs to.
 type frontier struct {
 	parents []db.Key
 	keys    []int
 }
 
-// rowSet notes for each row the query that found it. Rows with no identity go by all their cells: twins are always
-// found together, so only a later query means the same row again.
+// rowSet records which query found each row, so that a row that two links lead to is visited once. Rows with no
+// identity are compared by all their cells. Identical rows are always found by the same query, so only a match in a
+// later query is a repeat.
 type rowSet map[rowHash]int
 
 type rowHash struct {
-	relation *relation
-	a, b     uint64
+	node *node
+	a, b uint64
 }
 
 var seedA, seedB = maphash.MakeSeed(), maphash.MakeSeed()
 
 func (w *walk) run(ctx context.Context, m db.Match, fetch db.Fetch) error {
-	w.seen, w.pending, w.parents = rowSet{}, map[*link]*frontier{}, map[*link][]db.Key{}
+	w.seen = rowSet{}
+	w.pending = map[*link]*frontier{}
+	w.parents = map[*link][]db.Key{}
 	root := w.graph.root
 	tracked := len(root.parents) > 0 || w.earlier != nil && !m.IsExact()
-	fetch.Columns, fetch.Lock = root.columns, w.lock
+	fetch.Columns = root.columns
+	fetch.Lock = w.lock
 	fetch.Each = func(key int, row db.Row) error { return w.found(root, nil, tracked, key, row) }
 	if err := w.conn.Select(ctx, m, fetch); err != nil {
 		return err
@@ -69,7 +74,7 @@ func (w *walk) run(ctx context.Context, m db.Match, fetch db.Fetch) error {
 			}
 		}
 	}
-	// Only now is it known which children go anyway.
+	// The other links are followed last, because they do not affect a child that is deleted anyway.
 	for _, l := range w.graph.links {
 		if w.pending[l] != nil {
 			if err := w.follow(ctx, l); err != nil {
@@ -90,7 +95,7 @@ func (w *walk) follow(ctx context.Context, l *link) error {
 	return w.conn.InParts(l.match(from.parents), func(part db.Match, first int) error {
 		w.query++
 		return w.conn.Select(ctx, part, db.Fetch{
-			Columns: l.child.columns, Attribute: w.blame, Lock: w.lock,
+			Columns: l.child.columns, Attribute: w.attribute, Lock: w.lock,
 			Each: func(parent int, row db.Row) error {
 				if parent >= 0 {
 					parent = from.keys[first+parent]
@@ -101,10 +106,10 @@ func (w *walk) follow(ctx context.Context, l *link) error {
 	})
 }
 
-func (w *walk) found(r *relation, via *link, tracked bool, key int, row db.Row) error {
+func (w *walk) found(n *node, via *link, tracked bool, key int, row db.Row) error {
 	goes := via == nil || via.effect.deletes()
 	if tracked {
-		hash := w.hash(r, row)
+		hash := w.hash(n, row)
 		_, gone := w.earlier[hash]
 		if query, seen := w.seen[hash]; gone || seen && query != w.query {
 			return nil
@@ -117,8 +122,8 @@ func (w *walk) found(r *relation, via *link, tracked bool, key int, row db.Row) 
 	if w.bound > 0 && w.rows > w.bound {
 		return errTooManyRows
 	}
-	for _, l := range r.children {
-		if !goes || l.effect == Blocks && !w.blame || l.effect != Follows && l.child.table.Unreadable {
+	for _, l := range n.children {
+		if !goes || l.effect == Blocks && !w.attribute || l.effect != Follows && l.child.table.Unreadable {
 			continue
 		}
 		if cells := row.Key(l.parentAt); cells != nil {
@@ -133,10 +138,10 @@ func (w *walk) found(r *relation, via *link, tracked bool, key int, row db.Row) 
 	return w.visit(via, key, row)
 }
 
-func (w *walk) hash(r *relation, row db.Row) rowHash {
-	if r.identity != nil {
-		row = pick(row, r.identity)
+func (w *walk) hash(n *node, row db.Row) rowHash {
+	if n.identity != nil {
+		row = pick(row, n.identity)
 	}
 	w.scratch = db.AppendLine(w.scratch[:0], row)
-	return rowHash{r, maphash.Bytes(seedA, w.scratch), maphash.Bytes(seedB, w.scratch)}
+	return rowHash{n, maphash.Bytes(seedA, w.scratch), maphash.Bytes(seedB, w.scratch)}
 }

@@ -23,21 +23,22 @@ type worker struct {
 	conn         *db.Conn
 	strategy     *strategy
 	firstSection int // the journal's number for the first of the strategy's sections
-	filler       *filler
+	chunker      *chunker
 	schemaCheck  schemaCheck
-	rehearsed    bool
+	undoTried    bool
 }
 
-// transaction is one try at a run of keys.
+// transaction is one try at deleting a range of keys.
 type transaction struct {
 	entry record.Transaction
-	// careful puts each statement in a savepoint, to find the keys at fault. A first try does without.
-	careful bool
+	// isolating runs each statement in a savepoint, to find the keys at fault. It is set only after a first try has
+	// failed.
+	isolating bool
 	// rejected holds the keys that are known to be at fault, in their order.
 	rejected []rejectedKey
 	partial  bool // it has taken only some of one key's rows
-	// announced means that it is in the journal already, as it must be where nothing can be rolled back.
-	announced bool
+	// intentWritten means that the intent is in the journal already, because the table cannot roll back.
+	intentWritten bool
 
 	sectionRows []int64                // the rows that were read or returned, by the strategy's sections
 	removed     int64                  // the rows that the statements themselves say they deleted
@@ -54,19 +55,19 @@ type rejectedKey struct {
 
 func (tx *transaction) rows() int64 { return record.SumCounts(tx.entry.Tables, tx.entry.Cleared) }
 
-// tries is what the failed tries at one run of keys have shown.
-type tries struct {
-	careful  bool
-	rejected []rejectedKey
+// retryState is what the failed tries at one range of keys have found out.
+type retryState struct {
+	isolating bool
+	rejected  []rejectedKey
 	// Each of these is bounded, so that a schema or rows which keep changing end in an error.
-	renewals, searches int
+	reloads, searches int
 }
 
-const maxRenewals, maxSearches = 50, 5
+const maxReloads, maxSearches = 50, 5
 
-func (w *worker) newTransaction(from int, t *tries) *transaction {
+func (w *worker) newTransaction(from int, t *retryState) *transaction {
 	return &transaction{
-		entry: record.Transaction{From: from, To: from}, careful: t.careful, rejected: t.rejected,
+		entry: record.Transaction{From: from, To: from}, isolating: t.isolating, rejected: t.rejected,
 		sectionRows: make([]int64, len(w.strategy.sections)), virtual: map[db.TableName]int64{}, started: time.Now(),
 	}
 }
@@ -78,9 +79,9 @@ func (w *worker) showProgress(activity string) {
 func (w *worker) limits() limits { return newLimits(w.setup, w.strategy.graph) }
 
 func (w *worker) work(ctx context.Context) error {
-	w.filler = w.newFiller()
+	w.chunker = w.newChunker()
 	for {
-		from, to := w.scheduler.claim(w.filler.scansTo)
+		from, to := w.scheduler.claim(w.chunker.scanEnd)
 		if from == to {
 			return nil
 		}
@@ -93,9 +94,10 @@ func (w *worker) work(ctx context.Context) error {
 	}
 }
 
-// transact commits one transaction that starts at key from, trying as often as it may, and returns the next key.
+// transact commits one transaction that starts at key number from, and returns the number of the first key after it. It
+// retries as often as the job allows.
 func (w *worker) transact(ctx context.Context, from, to int) (int, error) {
-	var t tries
+	var t retryState
 	retrier := w.newRetrier()
 	for {
 		if err := w.awaitThrottle(ctx); err != nil {
@@ -120,7 +122,7 @@ func (w *worker) transact(ctx context.Context, from, to int) (int, error) {
 		if errors.Is(err, errKeysFound) {
 			to = max(tx.entry.To, from+1) // later keys have not been searched
 		}
-		if err = w.learn(ctx, tx, &t, err); err != nil {
+		if err = w.prepareRetry(ctx, tx, &t, err); err != nil {
 			err = retrier.Recover(ctx, w.conn, w.setup.Job.redactRowValues(err))
 		}
 		if err != nil {
@@ -129,8 +131,8 @@ func (w *worker) transact(ctx context.Context, from, to int) (int, error) {
 	}
 }
 
-// awaitThrottle checks the schema after a long wait. The check before the commit is too late for a table that has lost
-// its transactions meanwhile.
+// awaitThrottle waits until the delete may go on. After a long wait it checks the schema, because the table may have
+// been changed to one that cannot roll back, and then the check before the commit would be too late.
 func (w *worker) awaitThrottle(ctx context.Context) error {
 	start := time.Now()
 	if err := w.throttle.wait(ctx); err != nil || time.Since(start) < targetTime {
@@ -138,7 +140,7 @@ func (w *worker) awaitThrottle(ctx context.Context) error {
 	}
 	// Any other error will come again in the transaction, where it can be retried.
 	if stale, isStale := errors.AsType[*staleError](w.strategy.checkSchema(ctx, w.conn)); isStale {
-		return w.renew(ctx, stale)
+		return w.reloadStrategy(ctx, stale)
 	}
 	return nil
 }
@@ -148,26 +150,26 @@ func (w *worker) checkRolledBack(ctx context.Context, cause error) error {
 	if !is[*Refusal](cause) && !is[*staleError](cause) || !w.conn.RollbackWasPartial(ctx) {
 		return nil
 	}
-	return errors.New(cause.Error() + "\nthe transaction was rolled back, but it had changed a table that cannot roll back, such as a MyISAM one; " +
-		"those changes stand, and are not in the archive")
+	return errors.New(cause.Error() + "\nthe transaction was rolled back, but it had changed a table that cannot roll back, " +
+		"such as a MyISAM one; those changes stand, and are not in the archive")
 }
 
 // deleteInSavepoint deletes all keys in a transaction that someone else has begun and will commit.
 func (w *worker) deleteInSavepoint(ctx context.Context) (*transaction, error) {
-	w.filler = w.newFiller()
-	t := tries{careful: !w.strategy.audits}
+	w.chunker = w.newChunker()
+	t := retryState{isolating: !w.strategy.checksCounts}
 	for {
 		tx := w.newTransaction(0, &t)
 		err := w.conn.Attempt(ctx, func() error {
 			if err := w.deleteAndConfirm(ctx, tx, w.keys.len); err != nil {
 				return err
 			}
-			return w.committer.check(&tx.entry, w.limits())
+			return w.committer.checkLimits(&tx.entry, w.limits())
 		})
 		if err == nil {
 			return tx, nil
 		}
-		if err := w.learn(ctx, tx, &t, err); err != nil {
+		if err := w.prepareRetry(ctx, tx, &t, err); err != nil {
 			return nil, w.setup.Job.redactRowValues(err)
 		}
 	}
@@ -180,56 +182,62 @@ func (w *worker) newRetrier() *db.Retrier {
 	}}
 }
 
-// learn takes the error of a try that has been rolled back. It returns nil if the next try will go differently.
-func (w *worker) learn(ctx context.Context, tx *transaction, t *tries, err error) error {
-	w.filler.forgetPart()
+// prepareRetry looks at the error of a try that has been rolled back. If another way of trying could succeed, it sets
+// that up and returns nil.
+func (w *worker) prepareRetry(ctx context.Context, tx *transaction, t *retryState, err error) error {
+	w.chunker.forgetRowsLeft()
 	class := db.ClassOf(err)
 	switch {
-	case errors.Is(err, errYield):
+	case errors.Is(err, errTurnTimedOut):
 		return nil
 	case class == db.Retry || class == db.Lost || ctx.Err() != nil:
 		return err
 	}
 	stale, isStale := errors.AsType[*staleError](err)
-	if !isStale && !tx.careful { // a statement may have failed because it was written for another schema
+	if !isStale && !tx.isolating { // a statement may have failed because it was written for another schema
 		stale, isStale = errors.AsType[*staleError](w.strategy.checkSchema(ctx, w.conn))
 	}
 	switch {
-	case isStale && t.renewals < maxRenewals:
-		*t = tries{renewals: t.renewals + 1}
-		return w.renew(ctx, stale)
+	case isStale && t.reloads < maxReloads:
+		*t = retryState{reloads: t.reloads + 1}
+		return w.reloadStrategy(ctx, stale)
 	case isStale:
 		return fmt.Errorf("%w, again and again; resume when it has settled", stale)
 	case errors.Is(err, errTooManyRejected):
-		return w.committer.check(&tx.entry, w.limits())
+		return w.committer.checkLimits(&tx.entry, w.limits())
 	case errors.Is(err, errKeysFound):
-		t.careful, t.rejected = false, tx.rejected
+		t.isolating = false
+		t.rejected = tx.rejected
 		return nil
-	case class == db.BadRow && !tx.careful && t.searches < maxSearches:
-		t.careful, t.rejected = true, nil
+	case class == db.BadRow && !tx.isolating && t.searches < maxSearches:
+		t.isolating = true
+		t.rejected = nil
 		t.searches++
 		return nil
 	}
 	return err
 }
 
-func (w *worker) renew(ctx context.Context, cause *staleError) error {
+func (w *worker) reloadStrategy(ctx context.Context, cause *staleError) error {
 	w.surroundings.Log.Debug("reading the schema again, since " + cause.reason)
-	renewed, err := w.strategy.renew(ctx, w.conn, w.setup, cause)
+	reloaded, err := w.strategy.reload(ctx, w.conn, w.setup, cause)
 	if err != nil {
 		return err
 	}
-	first, err := w.committer.addSections(renewed.sections)
+	first, err := w.committer.addSections(reloaded.sections)
 	if err != nil {
 		return err
 	}
-	w.strategy, w.firstSection, w.rehearsed = renewed, first, false
-	w.filler = w.newFiller()
+	w.strategy = reloaded
+	w.firstSection = first
+	w.undoTried = false
+	w.chunker = w.newChunker()
 	return nil
 }
 
+// try takes one transaction through all steps of the commit protocol.
 func (w *worker) try(ctx context.Context, tx *transaction, to int) error {
-	if err := w.filler.locate(ctx, tx.entry.From); err != nil {
+	if err := w.chunker.locate(ctx, tx.entry.From); err != nil {
 		return err
 	}
 	tx.started = time.Now()
@@ -241,30 +249,32 @@ func (w *worker) try(ctx context.Context, tx *transaction, to int) error {
 		return err
 	}
 	tx.took -= latency
-	if !tx.announced {
-		if err := w.announce(ctx, tx); err != nil {
+	if !tx.intentWritten {
+		if err := w.writeIntent(ctx, tx); err != nil {
 			return err
 		}
 	}
 	return w.commit(ctx, tx)
 }
 
-// announce puts the transaction's rows, and then the transaction, on disk.
-func (w *worker) announce(ctx context.Context, tx *transaction) error {
+// writeIntent is steps 2 to 4 of the commit protocol. It syncs the archive, waits for the transaction's turn, checks
+// the limits and writes the intent.
+func (w *worker) writeIntent(ctx context.Context, tx *transaction) error {
 	if err := makeDurable(ctx, w.conn, w.committer.archive, &tx.entry); err != nil {
 		return err
 	}
-	patience := max(time.Second, 2*time.Since(tx.started))
-	if err := w.committer.awaitTurn(ctx, tx.entry.From, time.After(patience)); err != nil {
+	timeout := max(time.Second, 2*time.Since(tx.started))
+	if err := w.committer.awaitTurn(ctx, tx.entry.From, time.After(timeout)); err != nil {
 		return err
 	}
-	if err := w.committer.check(&tx.entry, w.limits()); err != nil {
+	if err := w.committer.checkLimits(&tx.entry, w.limits()); err != nil {
 		return err
 	}
-	return w.committer.announce(&tx.entry)
+	return w.committer.writeIntent(&tx.entry)
 }
 
-// makeDurable gives a transaction the token by which its fate can be asked, and puts its blocks on disk.
+// makeDurable syncs the archive, and gives the entry the token with which the server can later be asked whether it
+// committed.
 func makeDurable(ctx context.Context, conn *db.Conn, archive *record.Archive, entry *record.Transaction) (err error) {
 	if entry.Token, err = conn.Token(ctx); err != nil || entry.Blocks == nil {
 		return err
@@ -272,15 +282,17 @@ func makeDurable(ctx context.Context, conn *db.Conn, archive *record.Archive, en
 	return archive.Sync()
 }
 
-// commit ends a transaction that is in the journal, and finds out what became of it if the answer is lost.
+// commit is steps 5 and 6 of the commit protocol. If the answer to the commit is lost, it finds out the outcome before
+// it returns.
 func (w *worker) commit(ctx context.Context, tx *transaction) error {
-	fate, err := db.Committed, w.conn.Commit(ctx)
+	fate := db.Committed
+	err := w.conn.Commit(ctx)
 	if db.ClassOf(err) == db.InDoubt {
-		fate, err = w.settle(ctx, &tx.entry, err)
+		fate, err = w.resolveCommit(ctx, &tx.entry, err)
 	} else if err != nil {
 		fate = db.RolledBack
 	}
-	unrecorded := w.committer.recordFate(fate)
+	unrecorded := w.committer.writeOutcome(fate)
 	if fate == db.Committed {
 		w.scheduler.observe(tx)
 		w.throttle.spend(max(tx.rows(), int64(tx.entry.To-tx.entry.From)), tx.started)
@@ -289,15 +301,16 @@ func (w *worker) commit(ctx context.Context, tx *transaction) error {
 		w.showProgress("deleting")
 	}
 	if unrecorded != nil {
-		return &db.Error{Class: db.InDoubt, Message: unrecorded.Error()} // to the journal it is, so nothing may follow it
+		// The journal has no outcome for this intent, so no other transaction may follow it.
+		return &db.Error{Class: db.InDoubt, Message: unrecorded.Error()}
 	}
 	return err
 }
 
-// settle connects again and asks what became of a commit. The error is nil if it went through, and of the class Retry
-// if it did not.
-func (w *worker) settle(ctx context.Context, entry *record.Transaction, cause error) (db.Fate, error) {
-	doubt := inDoubt{entry, w.strategy.match, w.keys, w.committer.archive, w.committer.allSections()}
+// resolveCommit reconnects and finds out whether a commit went through. The error is nil if it did, and has the class
+// Retry if it did not.
+func (w *worker) resolveCommit(ctx context.Context, entry *record.Transaction, cause error) (db.Fate, error) {
+	doubt := commitInDoubt{entry, w.strategy.match, w.keys, w.committer.archive, w.committer.allSections()}
 	retrier := w.newRetrier()
 	err := error(&db.Error{Class: db.Lost, Message: "its answer did not come"})
 	for db.ClassOf(err) == db.Lost {
@@ -305,7 +318,7 @@ func (w *worker) settle(ctx context.Context, entry *record.Transaction, cause er
 			break
 		}
 		var fate db.Fate
-		fate, err = doubt.settle(ctx, w.conn)
+		fate, err = doubt.resolve(ctx, w.conn)
 		if err == nil && fate == db.Committed {
 			return fate, nil
 		} else if err == nil {

@@ -34,7 +34,8 @@ const BlockSize = 1 << 20
 // The options are constant and valid, so these cannot fail.
 var (
 	encoder = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(BlockSize), zstd.WithEncoderConcurrency(4))
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(BlockSize),
+			zstd.WithEncoderConcurrency(4))
 		return e
 	})
 	decoder = sync.OnceValue(func() *zstd.Decoder {
@@ -70,7 +71,8 @@ func (a *Archive) start(dir string) error {
 		return err
 	}
 	header := append([]byte(archiveHeader), Version)
-	if a.size = info.Size(); a.size < int64(len(header)) {
+	a.size = info.Size()
+	if a.size < int64(len(header)) {
 		a.size = int64(len(header))
 		_, err := a.file.WriteAt(header, 0)
 		return errors.Join(err, files.SyncFolder(dir))

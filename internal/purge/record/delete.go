@@ -98,7 +98,8 @@ func (r *Receipt) Add(tx *Transaction) {
 	r.KeysPending -= int64(tx.To - tx.From)
 	r.KeysNotFound += tx.NotFound
 	r.KeysRejected += int64(len(tx.Rejected))
-	r.Tables, r.Cleared = AddCounts(r.Tables, tx.Tables), AddCounts(r.Cleared, tx.Cleared)
+	r.Tables = AddCounts(r.Tables, tx.Tables)
+	r.Cleared = AddCounts(r.Cleared, tx.Cleared)
 	r.Overwritten = AddCounts(r.Overwritten, tx.Overwritten)
 	r.OtherRows += tx.OtherRows
 	r.Unarchived += tx.Unarchived
@@ -107,7 +108,9 @@ func (r *Receipt) Add(tx *Transaction) {
 
 // Clone returns a copy that can be added to on its own.
 func (r Receipt) Clone() Receipt {
-	r.Tables, r.Cleared, r.Overwritten = maps.Clone(r.Tables), maps.Clone(r.Cleared), maps.Clone(r.Overwritten)
+	r.Tables = maps.Clone(r.Tables)
+	r.Cleared = maps.Clone(r.Cleared)
+	r.Overwritten = maps.Clone(r.Overwritten)
 	return r
 }
 
@@ -140,11 +143,13 @@ func AddCounts(sums, more map[string]int64) map[string]int64 {
 // Begin adds a delete to a run that this process has locked, with all that resuming it needs.
 // Work is stored as JSON. Unless durable is set, the files outlast a crash of the process but not of the machine.
 func (r *Run) Begin(summary Summary, work any, input *spill.Spool, durable bool) (*Delete, error) {
-	d, err := &Delete{Summary: summary}, fs.ErrExist
+	d := &Delete{Summary: summary}
+	err := fs.ErrExist
 	r.mu.Lock()
 	for errors.Is(err, fs.ErrExist) { // a process that shares the run may have taken the number
 		r.last++
-		d.number, d.dir = r.last, filepath.Join(r.dir, strconv.Itoa(r.last))
+		d.number = r.last
+		d.dir = filepath.Join(r.dir, strconv.Itoa(r.last))
 		err = os.Mkdir(d.dir, privateFolder)
 	}
 	r.mu.Unlock()
@@ -152,7 +157,8 @@ func (r *Run) Begin(summary Summary, work any, input *spill.Spool, durable bool)
 		return nil, err
 	}
 	if r.Reserved != nil {
-		err, durable = r.Reserved(d.number), true // another machine may have to take it up
+		durable = true // another machine may have to resume it
+		err = r.Reserved(d.number)
 	}
 	if err == nil {
 		err = d.writeInput(input, durable)
@@ -234,7 +240,8 @@ func (d *Delete) EachInput(visit func(*batch.Batch) error) error {
 // Finish records the final receipt, and removes the keys. What cannot be undone loses its journal too, so that
 // nothing of the erased rows remains.
 func (d *Delete) Finish(receipt Receipt) error {
-	d.Finished, d.Receipt = true, receipt
+	d.Finished = true
+	d.Receipt = receipt
 	if err := writeJSON(d.dir, summaryFile, d.Summary, d.Undoable); err != nil {
 		return err
 	}
@@ -243,8 +250,10 @@ func (d *Delete) Finish(receipt Receipt) error {
 
 // Move records that the delete's database is now found elsewhere.
 func (d *Delete) Move(database db.Config, server db.Server) error {
-	d.Database.URL, d.Server = database.URL, &server
-	d.Receipt.Database, d.Receipt.ServerID = server.Address, server.ID()
+	d.Database.URL = database.URL
+	d.Server = &server
+	d.Receipt.Database = server.Address
+	d.Receipt.ServerID = server.ID()
 	return writeJSON(d.dir, summaryFile, d.Summary, true)
 }
 
@@ -254,7 +263,9 @@ func (d *Delete) Abandon() error {
 	if err != nil {
 		return err
 	}
-	receipt.Archive, receipt.ArchiveBytes, receipt.Resumable = "", 0, false
+	receipt.Archive = ""
+	receipt.ArchiveBytes = 0
+	receipt.Resumable = false
 	return d.Finish(receipt)
 }
 
@@ -287,8 +298,10 @@ func (d *Delete) Status() (Receipt, *History, error) {
 
 // Describe adds to a receipt what is known of the delete's files.
 func (d *Delete) Describe(receipt *Receipt) {
-	receipt.Number, receipt.Resumable = d.number, !d.Finished
+	receipt.Number = d.number
+	receipt.Resumable = !d.Finished
 	if info, err := os.Stat(d.path(archiveFile)); err == nil {
-		receipt.Archive, receipt.ArchiveBytes = d.path(archiveFile), info.Size()
+		receipt.Archive = d.path(archiveFile)
+		receipt.ArchiveBytes = info.Size()
 	}
 }

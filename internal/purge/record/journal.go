@@ -21,7 +21,8 @@ import (
 type Entry struct {
 	Version  int       `json:"version,omitempty"`
 	Sections []Section `json:"sections,omitempty"` // they continue the numbering of earlier ones
-	// Delete and Restore are written before their transaction commits, and the next entry is its Outcome.
+	// Delete and Restore are intents: each is written before its transaction commits, and the next entry gives the
+	// Outcome.
 	Delete  *Transaction `json:"delete,omitempty"`
 	Restore *Restoration `json:"restore,omitempty"`
 	Outcome string       `json:"outcome,omitempty"`
@@ -68,7 +69,8 @@ type Column struct {
 	Generated bool   `json:"generated,omitempty"`
 }
 
-// Transaction deals with the distinct keys From to To-1. One where they are equal took some of key From's rows.
+// Transaction is the intent to commit a delete of the distinct keys From to To-1. If From equals To, it deletes only
+// some of the rows of key From.
 type Transaction struct {
 	From     int              `json:"from"`
 	To       int              `json:"to"`
@@ -105,7 +107,8 @@ type Restoration struct {
 	Witness *Witness        `json:"witness,omitempty"`
 }
 
-// Witness tells whether rows with no key came back: so many rows had these cells before, and so many after.
+// Witness shows whether an undo of rows with no key has committed. Before and After count the rows that had these cells
+// before the transaction and at its end.
 type Witness struct {
 	Section int      `json:"section"`
 	Columns []string `json:"columns"`
@@ -194,7 +197,8 @@ func (d *Delete) OpenJournalFor(other db.Server) (*Journal, error) {
 	sum := sha256.Sum256([]byte(other.String()))
 	j, err := d.openJournal(fmt.Sprintf("%s-%x", journalFile, sum[:6]), true)
 	if err == nil {
-		j.Sections, j.Committed = history.Sections, history.Committed
+		j.Sections = history.Sections
+		j.Committed = history.Committed
 	}
 	return j, err
 }
@@ -228,7 +232,8 @@ func (j *Journal) Append(entry *Entry) error {
 	}
 	err := j.write(entry)
 	if err == nil && (j.durable && entry.Sections == nil || time.Since(j.synced) > syncInterval) {
-		err, j.synced = j.file.Sync(), time.Now()
+		err = j.file.Sync()
+		j.synced = time.Now()
 	}
 	if err != nil {
 		j.size = size

@@ -50,7 +50,8 @@ func (r *Run) Overview() Overview {
 	}
 	switch {
 	case err != nil:
-		o.State, o.Problem = Unreadable, err.Error()
+		o.State = Unreadable
+		o.Problem = err.Error()
 	case r.IsBusy():
 		o.State = Running
 	case undoing && toRestore > 0:

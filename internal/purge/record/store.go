@@ -126,8 +126,8 @@ type attempt struct {
 
 const attemptFile = "attempt.json"
 
-// NoteAttempt records that something is about to delete, so that FindToChange does not take an older run for it.
-// It does what it can: a store that cannot be written stops the delete later, and one that is missing has no older run.
+// NoteAttempt records that a command is about to delete, so that FindToChange does not mistake an older run for it. An
+// error is ignored: a store that cannot be written stops the delete later, and a missing one has no older run.
 func (s Store) NoteAttempt(title string) {
 	_ = writeJSON(s.dir, attemptFile, attempt{title, time.Now()}, false)
 }
@@ -142,7 +142,8 @@ func (s Store) FindToChange(id string) (*Run, error) {
 	if readJSON(s.dir, attemptFile, &latest) != nil || !latest.Started.After(run.Started) {
 		return run, nil
 	}
-	return nil, fmt.Errorf("%w as last: what was started last (%s, %s) has not begun to delete; if you mean the run before it (%s, %s), name it: %s",
+	return nil, fmt.Errorf("%w as last: what was started last (%s, %s) has not begun to delete; if you mean the run before it (%s, "+
+		"%s), name it: %s",
 		ErrNoRun, latest.Title, latest.Started.Local().Format(time.DateTime), run.Title, run.Started.Local().Format(time.DateTime), run.ID)
 }
 
@@ -241,7 +242,8 @@ func (r *Run) Size() (size int64) {
 // Deletes returns the run's deletes in the order in which they began.
 func (r *Run) Deletes() ([]*Delete, error) {
 	if r.Version > Version {
-		return nil, fmt.Errorf("run %s has format version %d, and this release reads up to %d; use a newer Gooseneck", r.ID, r.Version, Version)
+		return nil, fmt.Errorf("run %s has format version %d, and this release reads up to %d; use a newer Gooseneck", r.ID, r.Version,
+			Version)
 	}
 	entries, err := os.ReadDir(r.dir)
 	var deletes []*Delete

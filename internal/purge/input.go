@@ -28,10 +28,10 @@ const (
 
 func (o Outcome) String() string { return [...]string{"deleted", "not found", "duplicate", "error"}[o] }
 
-// maxNamed is how many keys of a kind a message or a plan spells out.
-const maxNamed = 10
+// maxListed is how many keys of a kind a message or a plan spells out.
+const maxListed = 10
 
-// input is the incoming rows, and what became of each.
+// input holds the incoming rows and the outcome of each.
 type input struct {
 	refs       []batch.Ref
 	converters []db.KeyConverter
@@ -39,13 +39,13 @@ type input struct {
 	hidesKeys  bool // messages must not quote a key
 	budget     *spill.Budget
 
-	rows       *spill.Spool
-	starts     []int64 // the number of each batch's first row
-	sorter     *spill.Sorter
-	duplicates *spill.Spool // pairs of a row and the earlier one with its key
-	outcomes   []Outcome
-	refused    map[int64]string // the database's message for a row
-	named      []string         // the first keys that could not be converted
+	rows             *spill.Spool
+	starts           []int64 // the number of each batch's first row
+	sorter           *spill.Sorter
+	duplicates       *spill.Spool // pairs of a row and the earlier one with its key
+	outcomes         []Outcome
+	refused          map[int64]string // the database's message for a row
+	conversionErrors []string         // the first keys that could not be converted
 
 	unconverted, null, duplicate int64 // counts of rows
 }
@@ -112,8 +112,8 @@ func (in *input) add(b *batch.Batch) error {
 		if reason, bad := reasons[row]; bad {
 			in.outcomes[first+int64(row)] = Failed
 			in.unconverted++
-			if len(in.named) < maxNamed {
-				in.named = append(in.named, placeOf(b, row, first)+": "+reason)
+			if len(in.conversionErrors) < maxListed {
+				in.conversionErrors = append(in.conversionErrors, placeOf(b, row, first)+": "+reason)
 			}
 		} else if slices.ContainsFunc(cells, func(c *batch.Strings) bool { return c.IsNull(row) }) {
 			in.outcomes[first+int64(row)] = NotFound
@@ -136,7 +136,7 @@ func placeOf(b *batch.Batch, row int, first int64) string {
 	return fmt.Sprintf("row %d", first+int64(row)+1)
 }
 
-// seal ends the gathering, and returns the distinct keys: sorted, or in the order of the input. They must be closed.
+// seal returns the distinct keys, sorted or in the order of the input. The caller must close them.
 func (in *input) seal(keepOrder bool) (*keyList, error) {
 	defer in.sorter.Close()
 	keys := &keyList{codec: in.codec, blocks: spill.NewSpool(in.budget)}
@@ -184,11 +184,12 @@ func (in *input) noteOutcomes(tx *record.Transaction) {
 		in.outcomes[row] = NotFound
 	}
 	for _, rejection := range tx.Rejected {
-		in.outcomes[rejection.Row], in.refused[rejection.Row] = Failed, rejection.Message
+		in.outcomes[rejection.Row] = Failed
+		in.refused[rejection.Row] = rejection.Message
 	}
 }
 
-// describe names an input row by its place, and unless that would leave a trace of it, by its key.
+// describe names an input row by its file and line. With quoteKey it adds the key, which an erasure must not do.
 func (in *input) describe(number int64, quoteKey bool) string {
 	i, exact := slices.BinarySearch(in.starts, number)
 	if !exact {
@@ -213,8 +214,8 @@ func (in *input) describe(number int64, quoteKey bool) string {
 	return fmt.Sprintf("%s (key %s)", placeOf(b, row, in.starts[i]), strings.Join(parts, ", "))
 }
 
-// shareErrors gives each duplicate of a refused key its error, and returns how many there were.
-func (in *input) shareErrors() (n int64, err error) {
+// rejectDuplicatesOfRejected gives each duplicate of a rejected key the same error, and returns how many there were.
+func (in *input) rejectDuplicatesOfRejected() (n int64, err error) {
 	if len(in.refused) == 0 {
 		return 0, nil
 	}
@@ -225,7 +226,8 @@ func (in *input) shareErrors() (n int64, err error) {
 		originals := pairs.Columns[1].(*batch.Integers).Values
 		for i, row := range pairs.Columns[0].(*batch.Integers).Values {
 			if message, refused := in.refused[originals[i]]; refused && in.outcomes[row] == Duplicate {
-				in.outcomes[row], in.refused[row] = Failed, message
+				in.outcomes[row] = Failed
+				in.refused[row] = message
 				n++
 			}
 		}
@@ -240,8 +242,8 @@ type Result struct {
 	Reasons  map[int]string // for those that failed
 }
 
-// Results gives the incoming rows in their first order. Deleted and NotFound are told apart only if
-// Setup.WantsOutcomes is set.
+// Results returns the incoming rows in their original order. It tells Deleted from NotFound only if Setup.WantsOutcomes
+// is set.
 func (d *Delete) Results() iter.Seq2[Result, error] {
 	return func(yield func(Result, error) bool) {
 		in := d.input

@@ -14,7 +14,7 @@ import (
 	"gooseneck/internal/db"
 )
 
-// The aims of commit: auto.
+// These are the targets for a transaction of commit: auto.
 const (
 	targetTime = 250 * time.Millisecond
 	maxRows    = 100_000 // in one transaction, unless one row has more below it
@@ -24,7 +24,8 @@ const (
 // sizer finds how many keys, or rows of one key, make a transaction of the target time.
 type sizer struct{ size, most int }
 
-// observe grows quickly, since a delete may be over in a second, and cuts at once.
+// observe adjusts the size after a transaction. It grows up to eightfold, because a delete may be over in a second, and
+// it shrinks at once.
 func (s *sizer) observe(units int, rows int64, took time.Duration) {
 	const growth, fewest = 8, 10 // below which slow transactions are the network's fault, not the work's
 	byTime := float64(units) * float64(targetTime) / float64(max(took, time.Microsecond))
@@ -54,7 +55,7 @@ func (t *throttle) spend(rows int64, start time.Time) {
 }
 
 func (t *throttle) wait(ctx context.Context) error {
-	if !t.job.goesGently() {
+	if !t.job.isThrottled() {
 		return nil
 	}
 	if err := pause.Sleep(ctx, time.Until(t.notUntil)); err != nil {
@@ -89,7 +90,8 @@ func (t *throttle) reason(ctx context.Context) (string, error) {
 	}
 	var answer lagReader
 	_, err := t.probe.Run(ctx, t.job.ThrottleQuery, nil, &answer)
-	switch first := !t.answered; {
+	first := !t.answered
+	switch {
 	case err != nil && (first || ctx.Err() != nil):
 		return "", fmt.Errorf("the throttle query: %w", err)
 	case err != nil:

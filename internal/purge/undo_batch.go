@@ -8,7 +8,7 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// undoRows and undoBytes, of the archive's text, end a transaction of an undo.
+// A transaction of an undo ends at undoRows rows, or at undoBytes of archived text.
 const undoRows, undoBytes = 50_000, 8 << 20
 
 // undoBatch is the blocks that one transaction puts back, in their order.
@@ -17,8 +17,8 @@ type undoBatch struct {
 	// only, unless it is nil, has the places of the rows to take from each block, by its offset.
 	only        map[int64][]int
 	rows, bytes int64
-	// triggered means that writing its rows may do more than that. It then has blocks of only one of the delete's
-	// transactions, so that each row has one state to go back to.
+	// triggered means that restoring the rows may fire triggers. The batch then holds blocks of only one transaction of
+	// the delete, so that each row has a single state to return to.
 	triggered bool
 	appended  []db.TableName // as that transaction has them
 }
@@ -92,11 +92,11 @@ func (r *restorer) joinedGroups(ctx context.Context, tx *record.Transaction) (gr
 		if rows == 0 {
 			continue
 		}
-		t, err := r.target(ctx, block.Section)
+		d, err := r.destination(ctx, block.Section)
 		if err != nil {
 			return nil, err
 		}
-		triggered = triggered || t.mayHaveTriggers() || t.section.Overwritten
+		triggered = triggered || d.mayHaveTriggers() || d.section.Overwritten
 		size, err := r.archive.Verify(block)
 		if err != nil {
 			return nil, err
@@ -119,7 +119,7 @@ func (r *restorer) joinedGroups(ctx context.Context, tx *record.Transaction) (gr
 func (r *restorer) isLargeTree(group undoBatch) bool {
 	section := group.blocks[0].Section
 	oneSection := !slices.ContainsFunc(group.blocks, func(block record.Block) bool { return block.Section != section })
-	return group.bytes > 2*undoBytes && len(group.blocks) > 1 && oneSection && r.targets[section].section.IsDeleted()
+	return group.bytes > 2*undoBytes && len(group.blocks) > 1 && oneSection && r.destinations[section].section.IsDeleted()
 }
 
 // divideTree makes batches of such a group, parents first. To find that order it holds only the rows' references.
@@ -129,24 +129,24 @@ func (r *restorer) divideTree(group undoBatch) (batches []undoBatch, _ error) {
 		place int
 		bytes int64
 	}
-	references := r.targets[group.blocks[0].Section].selfReferences()
+	references := r.destinations[group.blocks[0].Section].selfReferences()
 	var outlines []db.Row
 	var sources []source
 	for _, block := range group.blocks {
-		units, err := r.read(undoBatch{blocks: []record.Block{block}})
+		groups, err := r.read(undoBatch{blocks: []record.Block{block}})
 		if err != nil {
 			return nil, err
 		}
-		for _, row := range units[0][0].rows {
+		for _, row := range groups[0][0].rows {
 			from := source{block: block, place: row.place}
 			for _, cell := range row.Row {
 				from.bytes += int64(len(cell))
 			}
-			outlines = append(outlines, outline(row.Row, references, nil))
+			outlines = append(outlines, referenceCells(row.Row, references, nil))
 			sources = append(sources, from)
 		}
 	}
-	order, hasCycle := layersAndCycle(outlines, references)
+	order, hasCycle := dependencyLayersAndCycle(outlines, references)
 	full := true
 	for number, layer := range slices.Backward(order) {
 		inCycle := hasCycle && number == len(order)-1 // those rows can only go back together

@@ -14,17 +14,18 @@ import (
 var ErrUnsettled = errors.New("the database cannot tell whether the last transaction committed, since its rows have changed; " +
 	"look for yourself, and say which with --assume committed or --assume rolled-back")
 
-// patience is how long to wait for a session that was cut off to end its transaction.
-const patience = time.Minute
+// resolveTimeout is how long to wait for a session that was cut off to end its transaction.
+const resolveTimeout = time.Minute
 
-// askFate asks the server's own record of a transaction, where it keeps one.
+// askFate asks the server whether the transaction with a token has committed. It returns db.Unknown if the server keeps
+// no such record.
 func askFate(ctx context.Context, conn *db.Conn, token string) (db.Fate, error) {
 	for start := time.Now(); token != ""; {
 		fate, err := conn.Fate(ctx, token)
 		if fate != db.InProgress || err != nil {
 			return fate, err
 		}
-		if time.Since(start) > patience {
+		if time.Since(start) > resolveTimeout {
 			return db.Unknown, errors.New("the last transaction is still open in the server; end that session, and try again")
 		}
 		if err := pause.Sleep(ctx, pollInterval/5); err != nil {
@@ -34,7 +35,8 @@ func askFate(ctx context.Context, conn *db.Conn, token string) (db.Fate, error) 
 	return db.Unknown, nil
 }
 
-// lockingRead reads rows once no other transaction holds them, so that one which is still committing has ended.
+// lockingRead runs a read that locks its rows. A transaction that is still committing holds those locks, so the read
+// sees its result.
 func lockingRead(ctx context.Context, conn *db.Conn, read func() error) error {
 	for start := time.Now(); ; {
 		err := conn.Begin(ctx, db.ReadWrite)
@@ -42,14 +44,15 @@ func lockingRead(ctx context.Context, conn *db.Conn, read func() error) error {
 			err = read()
 		}
 		conn.Rollback(ctx)
-		if db.ClassOf(err) != db.Retry || time.Since(start) > patience {
+		if db.ClassOf(err) != db.Retry || time.Since(start) > resolveTimeout {
 			return err
 		}
 	}
 }
 
-// inDoubt is a delete's transaction that may have committed, and what it takes to look for its rows.
-type inDoubt struct {
+// commitInDoubt is a transaction that has an intent in the journal but no outcome, together with all that is needed to
+// look for its rows.
+type commitInDoubt struct {
 	tx       *record.Transaction
 	match    db.Match
 	keys     *keyList
@@ -57,8 +60,11 @@ type inDoubt struct {
 	sections []record.Section
 }
 
-// settle finds out whether the transaction committed: from the server, or else by looking for its rows.
-func (d inDoubt) settle(ctx context.Context, conn *db.Conn) (db.Fate, error) {
+// resolve finds out whether the transaction committed. It asks the server first. Failing that, it counts the rows that
+// the keys match now: as many as before means a rollback, and as many fewer as the transaction deleted means a commit.
+// Others may have changed the table since, so the rows are also compared with the archive. Rows that are still there,
+// cell for cell, point to a rollback.
+func (d commitInDoubt) resolve(ctx context.Context, conn *db.Conn) (db.Fate, error) {
 	tx := d.tx
 	if tx.Matched == 0 && tx.Blocks == nil {
 		return db.RolledBack, nil // it changed nothing, so it can be done again
@@ -74,7 +80,8 @@ func (d inDoubt) settle(ctx context.Context, conn *db.Conn) (db.Fate, error) {
 		now, same, archived, err = d.lookForRows(ctx, conn)
 		return err
 	})
-	whole, compared := tx.Before == tx.Matched, archived > 0
+	whole := tx.Before == tx.Matched
+	compared := archived > 0
 	switch {
 	case err != nil:
 		return db.Unknown, err
@@ -86,10 +93,11 @@ func (d inDoubt) settle(ctx context.Context, conn *db.Conn) (db.Fate, error) {
 	return db.Unknown, ErrUnsettled
 }
 
-// lookForRows counts the rows that the transaction's keys match now, those of them that are in its archive cell for
-// cell, and the target's rows in that archive.
-func (d inDoubt) lookForRows(ctx context.Context, conn *db.Conn) (now, same, archived int64, err error) {
-	table, tx := d.match.Table, d.tx
+// lookForRows returns three counts: the rows that the transaction's keys match now, those among them that equal an
+// archived row, and the rows of the target table that the transaction archived.
+func (d commitInDoubt) lookForRows(ctx context.Context, conn *db.Conn) (now, same, archived int64, err error) {
+	table := d.match.Table
+	tx := d.tx
 	lines := map[string]int{}
 	for _, block := range tx.Blocks {
 		if block.Section < 0 || block.Section >= len(d.sections) {

@@ -25,8 +25,8 @@ func (p *planner) warn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, lack := range missing {
-		p.warnf("This user lacks %s. The cure: %s", lack.what, lack.grant)
+	for _, privilege := range missing {
+		p.warnf("This user lacks %s. The cure: %s", privilege.what, privilege.grant)
 	}
 	if !p.limits.tolerates(p.plan.KeysRejected) {
 		p.warnf("The delete would stop part of the way, at a rejected key. "+
@@ -36,8 +36,8 @@ func (p *planner) warn(ctx context.Context) error {
 		p.warnf("%s", hidden)
 	}
 	p.warnOfIndexes()
-	for _, r := range p.strategy.graph.relations {
-		p.warnOf(r)
+	for _, n := range p.strategy.graph.nodes {
+		p.warnOf(n)
 	}
 	return nil
 }
@@ -55,35 +55,36 @@ func (p *planner) warnOfIndexes() {
 	}
 }
 
-func (p *planner) warnOf(r *relation) {
+func (p *planner) warnOf(n *node) {
 	job := &p.strategy.job
-	if r.table.Unreadable && !r.isRoot {
-		p.warnf("This user may not read %s, so the plan does not count the rows there.", r.label)
+	if n.table.Unreadable && !n.isRoot {
+		p.warnf("This user may not read %s, so the plan does not count the rows there.", n.label)
 	}
-	if !r.deleted {
+	if !n.deleted {
 		return
 	}
-	for _, fk := range r.table.Unenforced {
+	for _, fk := range n.table.Unenforced {
 		p.warnf("The database does not act on foreign key %s, so rows of %s that refer to these stay as they are.",
 			fk.Name, p.strategy.graph.label(fk.Child))
 	}
-	if triggers := r.table.DeleteTriggers; len(triggers) > 0 {
+	if triggers := n.table.DeleteTriggers; len(triggers) > 0 {
 		outcome := "The receipt counts what it deletes or overwrites, and nothing puts that back."
-		if job.promisesAll() && p.conn.Traits().Counting == db.CountsByTable {
+		if job.needsExactUndo() && p.conn.Traits().Counting == db.CountsByTable {
 			outcome = "What it deletes or overwrites is archived too, or else the delete stops."
-		} else if job.promisesAll() {
+		} else if job.needsExactUndo() {
 			outcome = "If it deletes or overwrites rows, which this database cannot show, the delete stops."
 		}
-		p.warnf("Deleting from %s fires the trigger %s, whose work is not in this plan. %s", r.label, strings.Join(triggers, ", "), outcome)
+		p.warnf("Deleting from %s fires the trigger %s, whose work is not in this plan. %s", n.label, strings.Join(triggers, ", "), outcome)
 	}
-	if triggers := r.table.InsertTriggers; len(triggers) > 0 && job.Undo {
-		p.warnf("An undo would fire the insert trigger %s of %s, and then put right what that changes.", strings.Join(triggers, ", "), r.label)
+	if triggers := n.table.InsertTriggers; len(triggers) > 0 && job.Undo {
+		p.warnf("An undo would fire the insert trigger %s of %s, and then put right what that changes.", strings.Join(triggers, ", "),
+			n.label)
 	}
-	if r.table.KeepsHistory {
-		p.warnf("Table %s is system-versioned, so the rows stay in its history.", r.label)
+	if n.table.KeepsHistory {
+		p.warnf("Table %s is system-versioned, so the rows stay in its history.", n.label)
 	}
-	if r.table.NoRollback {
-		p.warnf("Table %s cannot roll back.", r.label)
+	if n.table.NoRollback {
+		p.warnf("Table %s cannot roll back.", n.label)
 	}
 }
 

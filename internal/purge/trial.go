@@ -12,57 +12,65 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// rehearsal says which of a delete's transactions have their undo tried, in a savepoint, before they commit. Zero is none.
-type rehearsal int
+// trialMode says which of a delete's transactions get a trial undo before they commit. A trial restores the
+// transaction's rows in a savepoint, checks them, and rolls back to the savepoint. The zero value means none.
+type trialMode int
 
 const (
-	// rehearseFirst is for tables that show no hazard, but may be hiding triggers from the user.
-	rehearseFirst rehearsal = iota + 1
-	rehearseAll
+	// tryFirstUndo is for tables that show no hazard, but may be hiding triggers from the user.
+	tryFirstUndo trialMode = iota + 1
+	tryEveryUndo
 )
 
 // prepareForUndo finds out what an undo by this user could do, and whether it has to be tried.
 func (s *strategy) prepareForUndo(ctx context.Context, conn *db.Conn) (err error) {
-	if !s.job.promisesAll() {
+	if !s.job.needsExactUndo() {
 		return nil
 	}
-	if s.anyRelation(func(r *relation) bool { return len(r.breakable) > 0 }) {
+	if s.anyNode(func(n *node) bool { return len(n.breakable) > 0 }) {
 		if s.maySkipConstraints, err = conn.MayOverride(ctx, db.SkipConstraints); err != nil {
 			return err
 		}
 	}
 	// A trial would leave its traces in a table that cannot roll back.
-	if s.anyRelation(func(r *relation) bool { return r.changes() && (r.table.NoRollback || r.table.InsertEscapes != "") }) {
+	if s.anyNode(func(n *node) bool { return n.changes() && (n.table.NoRollback || n.table.InsertEscapes != "") }) {
 		return nil
 	}
-	isRisky := func(r *relation) bool {
-		t := r.table
-		return r.deleted && (len(t.InsertTriggers) > 0 || t.AnyUnvalidated) || r.has(Clears) && len(t.UpdateTriggers) > 0 || r.changes() && t.Filtered
+	isRisky := func(n *node) bool {
+		t := n.table
+		return n.deleted && (len(t.InsertTriggers) > 0 || t.AnyUnvalidated) || n.has(Clears) && len(t.UpdateTriggers) > 0 ||
+			n.changes() && t.Filtered
 	}
 	switch {
-	case s.watched != nil || s.watchList.virtual != nil || s.anyRelation(isRisky):
-		s.rehearsal = rehearseAll
-	case s.anyRelation(func(r *relation) bool { return r.changes() && r.table.HiddenTriggers }):
-		s.rehearsal = rehearseFirst
+	case s.watched != nil || s.watchList.virtual != nil || s.anyNode(isRisky):
+		s.trialMode = tryEveryUndo
+	case s.anyNode(func(n *node) bool { return n.changes() && n.table.HiddenTriggers }):
+		s.trialMode = tryFirstUndo
 	}
 	return nil
 }
 
-var errRehearsed = errors.New("the undo has been tried")
+var errTrialPassed = errors.New("the undo has been tried")
 
-// rehearse puts a transaction's rows back, and rolls that back again. It refuses the delete unless all came back exactly.
-func (w *worker) rehearse(ctx context.Context, tx *transaction) error {
+// tryUndo runs the trial undo of a transaction, if it needs one. It refuses the delete unless every row came back
+// exactly.
+func (w *worker) tryUndo(ctx context.Context, tx *transaction) error {
 	s := w.strategy
-	losesVirtualRows := s.job.promisesAll() && slices.ContainsFunc(slices.Collect(maps.Values(tx.virtual)), func(rows int64) bool { return rows > 0 })
-	wanted := s.rehearsal == rehearseAll || s.rehearsal == rehearseFirst && !w.rehearsed || losesVirtualRows
+	losesVirtualRows := false
+	for _, rows := range tx.virtual {
+		losesVirtualRows = losesVirtualRows || rows > 0 && s.job.needsExactUndo()
+	}
+	wanted := s.trialMode == tryEveryUndo || s.trialMode == tryFirstUndo && !w.undoTried || losesVirtualRows
 	if !wanted || tx.entry.Blocks == nil {
 		return nil
 	}
-	r := newRestorer(w.conn, w.committer.archive, &record.History{Sections: w.committer.allSections(), Committed: []*record.Transaction{&tx.entry}})
+	history := &record.History{Sections: w.committer.allSections(), Committed: []*record.Transaction{&tx.entry}}
+	r := newRestorer(w.conn, w.committer.archive, history)
 	for _, table := range s.tables() {
 		r.tables[table.TableName] = table
 	}
-	r.watched, r.cannotWatch = s.watchedInUndo, s.pooled && !w.conn.Config.IsFile()
+	r.watched = s.watchedInUndo
+	r.cannotWatch = s.pooled && !w.conn.Config.IsFile()
 	batches, err := r.plan(ctx)
 	if err != nil {
 		return err
@@ -71,12 +79,12 @@ func (w *worker) rehearse(ctx context.Context, tx *transaction) error {
 	if missing, err := missingPrivileges(ctx, w.conn, r.needs()); err != nil || missing != nil {
 		return err
 	}
-	trial := func(careful bool) error {
+	trial := func(isolating bool) error {
 		return w.conn.Attempt(ctx, func() error {
-			if err := tryUndo(ctx, r, batches, careful, tx.virtual); err != nil {
+			if err := restoreOnTrial(ctx, r, batches, isolating, tx.virtual); err != nil {
 				return err
 			}
-			return cmp.Or(w.compareVirtual(ctx, tx), errRehearsed)
+			return cmp.Or(w.compareVirtual(ctx, tx), errTrialPassed)
 		})
 	}
 	err = trial(false)
@@ -84,8 +92,8 @@ func (w *worker) rehearse(ctx context.Context, tx *transaction) error {
 		err = trial(true)
 	}
 	switch failure, fromDatabase := errors.AsType[*db.Error](err); {
-	case errors.Is(err, errRehearsed):
-		w.rehearsed = true
+	case errors.Is(err, errTrialPassed):
+		w.undoTried = true
 		return nil
 	case fromDatabase && (failure.Class == db.Fatal || failure.Class == db.BadRow):
 		return refuseLoss("putting the rows back fails: %v", err)
@@ -93,15 +101,15 @@ func (w *worker) rehearse(ctx context.Context, tx *transaction) error {
 	return err
 }
 
-func tryUndo(ctx context.Context, r *restorer, batches []undoBatch, careful bool, virtual map[db.TableName]int64) error {
+func restoreOnTrial(ctx context.Context, r *restorer, batches []undoBatch, isolating bool, virtual map[db.TableName]int64) error {
 	virtual = maps.Clone(virtual)
 	for _, batch := range batches {
-		units, err := r.read(batch)
+		groups, err := r.read(batch)
 		if err != nil {
 			return err
 		}
-		trial := r.newRestoration(batch, careful)
-		if err := trial.run(ctx, units); err != nil {
+		trial := r.newRestoration(batch, isolating)
+		if err := trial.run(ctx, groups); err != nil {
 			return err
 		}
 		if faults := slices.Concat(trial.receipt.Conflicting, trial.receipt.Alterations); faults != nil {
@@ -125,7 +133,8 @@ func (w *worker) compareVirtual(ctx context.Context, tx *transaction) error {
 	now, err := checksums(ctx, w.conn, names)
 	for i := range now {
 		if now[i] != tx.checksums[i] {
-			return refuseLoss("a trigger deletes or overwrites rows of the virtual table %s, and none brings them back as they were", names[i])
+			return refuseLoss("a trigger deletes or overwrites rows of the virtual table %s, and none brings them back as they were",
+				names[i])
 		}
 	}
 	return err
@@ -138,7 +147,8 @@ func checksums(ctx context.Context, conn *db.Conn, tables []db.TableName) ([]uin
 	sums := make([]uint64, len(tables))
 	var line []byte
 	for i, name := range tables {
-		_, err := conn.Run(ctx, "SELECT rowid, * FROM "+conn.Traits().QuoteName(name.Schema, name.Name), nil, db.EachRow(func(row db.Row) error {
+		query := "SELECT rowid, * FROM " + conn.Traits().QuoteName(name.Schema, name.Name)
+		_, err := conn.Run(ctx, query, nil, db.EachRow(func(row db.Row) error {
 			line = db.AppendLine(line[:0], row)
 			sums[i] += maphash.Bytes(checksumSeed, line)
 			return nil
