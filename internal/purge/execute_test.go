@@ -114,7 +114,7 @@ func TestErrorHopAndItsLimits(t *testing.T) {
 func TestPoolIsOneTransaction(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d *database) {
 		family(d, "")
-		undo := fmt.Sprint("undo: ", !d.Conn().Traits().Portable)
+		undo := fmt.Sprint("undo: ", d.Conn().Traits().ReadsForeignKeys)
 		text := func(parents string) string {
 			return pipeline(d, "table_input: {connection: db, pool: p, sql: 'SELECT id FROM parent WHERE id < 3 ORDER BY 1'}",
 				"pool: p, table: child, keys: [{column: parent_id, field: id}]") +
@@ -128,7 +128,7 @@ func TestPoolIsOneTransaction(t *testing.T) {
 		d.WantRows("SELECT count(*) FROM child", "3")
 		r := runWith(t, text("parent"), purge.Supervisor{}).want("2 0 0 0 2")
 		d.WantRows("SELECT count(*) FROM child UNION ALL SELECT count(*) FROM parent", "1", "4")
-		if !d.Conn().Traits().Portable && r.undo().RowsRestored != 4 {
+		if d.Conn().Traits().ReadsForeignKeys && r.undo().RowsRestored != 4 {
 			t.Error("undo did not restore the parents and then their children")
 		}
 	})

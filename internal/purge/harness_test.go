@@ -54,7 +54,7 @@ func ids(values ...any) string {
 func query(sql string) string { return fmt.Sprintf("table_input: {connection: db, sql: %q}", sql) }
 
 func pipeline(d *database, source, settings string) string {
-	if d.Conn().Traits().Portable && !strings.Contains(settings, "undo:") {
+	if !d.Conn().Traits().ReadsForeignKeys && !strings.Contains(settings, "undo:") {
 		settings += ", undo: false"
 	}
 	return fmt.Sprintf("connections: {db: %q}\nsteps:\n  - {name: keys, %s}\n  - {name: delete, delete: {connection: db, %s}}\n",

@@ -17,7 +17,7 @@ func (s *strategy) refuse(ctx context.Context, conn *db.Conn) error {
 	table := s.match.Table
 	traits := conn.Traits()
 	switch {
-	case traits.Portable && (job.Undo || job.Cascade):
+	case !traits.ReadsForeignKeys && (job.Undo || job.Cascade):
 		return refusef("on %s, Gooseneck can neither undo nor cascade; turn undo off (--no-undo), and delete the children first",
 			traits.Server)
 	case table.NoRollback && (job.Commit != CommitRow || s.pooled) && !job.RowByRow:

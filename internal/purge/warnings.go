@@ -95,7 +95,7 @@ func (p *planner) createIndex(table *db.Table, columns []string) string {
 		quoted[i] = traits.QuoteName(name)
 	}
 	create := "CREATE INDEX "
-	if traits.Syntax.Postgres && len(table.RowID) == 1 { // not for a partitioned table
+	if traits.ConcurrentIndexes && len(table.RowID) == 1 { // not for a partitioned table
 		create += "CONCURRENTLY "
 	}
 	name := traits.QuoteName(table.Name + "_" + strings.Join(columns, "_") + "_idx")
