@@ -34,10 +34,14 @@ type byteLength struct {
 }
 
 func (s *byteLength) Bind(env *gooseneck.Env, in gooseneck.Fields) (_ gooseneck.Fields, err error) {
-	if s.text, err = env.Field(in, s.Field); err == nil && s.text.Field.Type != gooseneck.String {
-		err = fmt.Errorf("field %q is not a String", s.Field)
+	s.text, err = env.Field(in, s.Field)
+	if err != nil {
+		return nil, err
 	}
-	return in.With(gooseneck.NewField("length", gooseneck.Integer)), err
+	if s.text.Field.Type != gooseneck.String {
+		return nil, fmt.Errorf("field %q is not a String", s.Field)
+	}
+	return in.With(gooseneck.NewField("length", gooseneck.Integer)), nil
 }
 
 func (s *byteLength) Map(_ context.Context, in *gooseneck.Batch) (gooseneck.Mapped, error) {
@@ -56,10 +60,20 @@ func (s *byteLength) Map(_ context.Context, in *gooseneck.Batch) (gooseneck.Mapp
 func ExampleRegister() {
 	gooseneck.Register(gooseneck.Spec{Type: "byte_length", Title: "Byte length", New: func() gooseneck.Step { return new(byteLength) }})
 
-	gooseneck.Main([]string{"gooseneck", "preview", "testdata/measure.yaml", "-p", "NAME=Zoë"})
-	// Output:
-	// name     length
-	// String  Integer
-	// Zoë           4
-	// (1 row)
+	file, err := gooseneck.Load("testdata/measure.yaml")
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, err = file.Run(context.Background(), gooseneck.Options{
+		Params: map[string]string{"NAME": "Zoë"},
+		Rows: func(step string, fields gooseneck.Fields, rows *gooseneck.Batch) {
+			if step == "byte_length" {
+				fmt.Println(fields[1].Name, rows.Columns[1].Value(0))
+			}
+		},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output: length 4
 }

@@ -1,4 +1,6 @@
-// Package gooseneck lets a Go program run pipelines and jobs, from YAML or from Kettle's files, and add steps of its own.
+// Package gooseneck lets a Go program run pipelines and jobs, from YAML or from Kettle's files, and add steps and entries
+// of its own. Package steptest tests those, and package command is the whole command line with them in it.
+// docs/go.md says how to depend on the module.
 package gooseneck
 
 import (
@@ -8,12 +10,13 @@ import (
 	"gooseneck/internal/base/flow"
 	"gooseneck/internal/base/spill"
 	"gooseneck/internal/base/vars"
-	"gooseneck/internal/command/cli"
 	"gooseneck/internal/db"
 	"gooseneck/internal/engine"
+	_ "gooseneck/internal/entry/all" // every built-in entry
 	"gooseneck/internal/kit/host"
 	"gooseneck/internal/load"
 	"gooseneck/internal/purge/record"
+	_ "gooseneck/internal/step/all" // every built-in step
 )
 
 // File is a pipeline or a job. It may be run any number of times, and at the same time.
@@ -38,6 +41,8 @@ type Options struct {
 	Variables map[string]string // above those of kettle.properties
 	Log       *slog.Logger      // nil logs nothing
 	Memory    int64             // how many bytes rows may fill before they spill to disk; 0 is 512 MiB
+	// Rows, if not nil, sees the rows that leave each step of a pipeline. Different steps call it at the same time.
+	Rows func(step string, fields Fields, rows *Batch)
 }
 
 type (
@@ -68,6 +73,13 @@ func (f *File) Run(ctx context.Context, options Options) (result Result, _ error
 	if options.Memory > 0 {
 		own.Budget = spill.NewBudget(options.Memory)
 	}
+	if options.Rows != nil {
+		own.Tap = func(step string, fields Fields, rows *Batch) {
+			if rows != nil {
+				options.Rows(step, fields, rows)
+			}
+		}
+	}
 	program, err := engine.Compile(f.model, own)
 	if err != nil {
 		return result, err
@@ -81,7 +93,3 @@ func (f *File) Run(ctx context.Context, options Options) (result Result, _ error
 	}
 	return result, err
 }
-
-// Main is the whole gooseneck command, with any steps that have been registered. It takes os.Args, and returns the
-// exit code.
-func Main(args []string) int { return cli.Main(args) }

@@ -6,10 +6,33 @@ import (
 	"gooseneck/internal/engine"
 )
 
-// Register adds a type of step, under the key by which YAML names it. Call it from init.
-func Register(spec Spec) { engine.Register(spec) }
+// Register adds a type of step, under the key by which YAML names it. Call it from init. It panics if the type is taken,
+// if a method has the wrong signature, or if a setting's tags are wrong.
+func Register(spec Spec) {
+	engine.Register(spec)
+	spec.Shape()
+}
 
-// What a step is made of. See CONTRIBUTING.md.
+// RegisterEntry adds a type of job entry, as Register does a type of step.
+func RegisterEntry(spec EntrySpec) {
+	engine.RegisterEntry(spec)
+	spec.Shape()
+}
+
+// ErrFieldsAtRunTime is the answer of Bind when only running can tell the outgoing fields. Run then calls Port.Declare.
+var ErrFieldsAtRunTime = engine.ErrFieldsAtRunTime
+
+// What an entry is made of.
+type (
+	// EntrySpec describes a type of entry.
+	EntrySpec = engine.EntrySpec
+	// Entry is a pointer to a struct whose exported fields are its settings, and that has a method Execute.
+	Entry = engine.Entry
+	// Outcome is what one entry hands to the next: success or failure, rows and files.
+	Outcome = engine.Outcome
+)
+
+// What a step is made of. CONTRIBUTING.md explains them.
 type (
 	// Spec describes a type of step.
 	Spec = engine.Spec
@@ -19,6 +42,16 @@ type (
 	Mapper = engine.Mapper
 	// Runner is a step that reads and writes through a Port, at its own pace.
 	Runner = engine.Runner
+	// Opener is a step that connects to something before any row moves. A step that is an io.Closer is closed at its end.
+	Opener = engine.Opener
+	// Preparer is a Mapper that reads its side inputs before its first batch.
+	Preparer = engine.Preparer
+	// Inspector is a step that can test its settings against the outside, for check --connect.
+	Inspector = engine.Inspector
+	// Describer is a step or an entry that has Traits.
+	Describer = engine.Describer
+	// Traits are facts about a step or an entry that depend on its settings, such as whether it is safe to repeat.
+	Traits = engine.Traits
 	// Port is a Runner's hops.
 	Port = engine.Port
 	// Env is what a step may know of its run.
@@ -36,6 +69,8 @@ type (
 	Type = value.Type
 	// Batch is some rows, as columns. It never changes once another step can see it.
 	Batch = batch.Batch
+	// Column is a Vector of any type.
+	Column = batch.Column
 	// Ref reads one field's column from batches.
 	Ref = batch.Ref
 	// Vector is a column. It holds string for String and Binary, int64, float64, apd.Decimal, bool, or Instant.
@@ -55,6 +90,12 @@ const (
 	Timestamp = value.Timestamp
 	Binary    = value.Binary
 )
+
+// NewBatch returns a batch of the given columns, each of which has that many rows.
+func NewBatch(rows int, columns ...Column) *Batch { return batch.New(rows, columns...) }
+
+// Rejecting returns the result of a Mapper that has made a row for each one that came in, and rejects some of them.
+func Rejecting(rows *Batch, rejected []Rejection) Mapped { return engine.Rejecting(rows, rejected) }
 
 // NewField returns a field with no format.
 func NewField(name string, t Type) Field { return value.NewField(name, t) }

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"gooseneck/internal/command/cli"
+	"gooseneck/command"
 )
 
-func main() { os.Exit(cli.Main(os.Args)) }
+func main() { os.Exit(command.Main(os.Args)) }
