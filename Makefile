@@ -9,7 +9,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 .DEFAULT_GOAL := build
-.PHONY: build install dist release-test test setup lint go-test zones quick-zones faults models versions soak airflow fuzz bench reference
+.PHONY: build install dist release-test test setup lint go-test cover zones quick-zones faults models versions soak airflow fuzz bench reference
 
 build: web
 	go build -o bin/gooseneck ./cmd/gooseneck
@@ -43,6 +43,15 @@ lint: $(LINT)
 # The seed keeps the property tests the same from run to run. The race detector needs cgo.
 go-test:
 	RAPID_SEED=1 GORACE=atexit_sleep_ms=0 $(WITH_SERVERS) env CGO_ENABLED=1 go test -race -timeout 20m ./...
+
+# The tests that run the command start their own test binary as it, so what the command does is counted too.
+COVER ?= ./...
+cover: setup
+	mkdir -p bin
+	RAPID_SEED=1 $(WITH_SERVERS) go test -timeout 30m -coverpkg ./internal/... -coverprofile bin/cover.out $(COVER) >bin/cover.log || \
+		{ cat bin/cover.log; exit 1; }
+	scripts/cover bin/cover.out
+	@echo "To see the lines: go tool cover -html bin/cover.out"
 
 # The servers are started anew, in a zone that has summer time and is none of the machine's.
 ZONES ?= Europe/Berlin America/New_York Australia/Lord_Howe
