@@ -18,7 +18,8 @@ import (
 func Encoding(name string) (encoding.Encoding, error) {
 	if name == "" {
 		return unicode.UTF8, nil
-	} else if strings.EqualFold(name, "IBM500") || strings.EqualFold(name, "cp500") {
+	}
+	if strings.EqualFold(name, "IBM500") || strings.EqualFold(name, "cp500") {
 		return ibm500{}, nil
 	}
 	// IANA goes first, since the web's names make ISO-8859-1 and ASCII mean windows-1252.
@@ -48,7 +49,7 @@ func Decode(stored io.Reader, from encoding.Encoding) io.Reader {
 	if from == unicode.UTF8 && (len(head) == 0 || head[0] < 0xfe) {
 		return in
 	}
-	return transform.NewReader(in, spoiler{unicode.BOMOverride(from.NewDecoder()), storedReplacement(string(head), from)})
+	return transform.NewReader(in, strictDecoder{unicode.BOMOverride(from.NewDecoder()), storedReplacement(string(head), from)})
 }
 
 const (
@@ -72,13 +73,13 @@ func storedReplacement(head string, from encoding.Encoding) []byte {
 	return []byte(stored[len(mark):])
 }
 
-// spoiler turns the replacement characters with which a decoder hides bad bytes back into bad bytes.
-type spoiler struct {
+// strictDecoder wraps a decoder that hides invalid input as U+FFFD, and writes invalid UTF-8 in its place.
+type strictDecoder struct {
 	transform.Transformer
-	stored []byte // a replacement character that the text really holds
+	stored []byte // U+FFFD in the text's own encoding; where the text holds that, it is valid
 }
 
-func (s spoiler) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+func (s strictDecoder) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
 	nDst, nSrc, err = s.Transformer.Transform(dst, src, atEOF)
 	decoded := dst[:nDst]
 	found := bytes.Count(decoded, []byte(replacement))

@@ -28,13 +28,13 @@ func wantFile(t *testing.T, path, content string) {
 	}
 }
 
-func TestPath(t *testing.T) {
+func TestResolve(t *testing.T) {
 	for name, want := range map[string]string{
 		"a b/c%20.csv": "a b/c%20.csv", "file:///a%20b/c#1?.csv": "/a b/c#1?.csv", "file:/a/100%": "/a/100%",
 		"file://localhost/a": "/a", URL("/a/%20"): "/a/%20", "s3://bucket/a": "", "zip:file:///a.zip": "", "": "",
 	} {
-		if got, err := Path(name); filepath.ToSlash(got) != want || (err != nil) != (want == "") {
-			t.Errorf("Path(%q) = %q, %v; want %q", name, got, err, want)
+		if got, err := Resolve(name); filepath.ToSlash(got) != want || (err != nil) != (want == "") {
+			t.Errorf("Resolve(%q) = %q, %v; want %q", name, got, err, want)
 		}
 	}
 }
@@ -44,7 +44,7 @@ func TestAFileAppearsWholeOrNotAtAll(t *testing.T) {
 	must(t, os.WriteFile("out", []byte("old"), 0o600))
 	must(t, os.Chmod("out", 0o640))
 	for _, want := range []string{"old", "new text"} {
-		o, err := Create("out", Shared)
+		o, err := System{}.Create(t.Context(), "out", Replace, Shared)
 		must(t, err)
 		for _, part := range []string{"new ", "text"} {
 			_, err = io.WriteString(o, part)
@@ -98,7 +98,7 @@ func TestAWaitForAStreamEndsWithTheContext(t *testing.T) {
 	defer func(old *os.File) { os.Stdin = old }(os.Stdin)
 	os.Stdin = r
 	ctx, cancel := context.WithCancel(t.Context())
-	in, err := Open(ctx, Stream)
+	in, err := System{}.Open(ctx, Stream)
 	must(t, err)
 	defer in.Close()
 	cancel()
@@ -138,7 +138,7 @@ func TestDecoding(t *testing.T) {
 func TestSelection(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, errors.Join(os.MkdirAll("d/sub.csv", 0o700), os.Symlink("..", "d/sub.csv/up")))
-	for _, name := range []string{"b.csv", "a.csv", "a.csv.bak", "sub.csv/c.csv", draftPrefix + "x.csv"} {
+	for _, name := range []string{"b.csv", "a.csv", "a.csv.bak", "sub.csv/c.csv", tempPrefix + "x.csv"} {
 		must(t, os.WriteFile("d/"+name, nil, 0o600))
 	}
 	for selection, want := range map[Selection][]string{
@@ -152,7 +152,7 @@ func TestSelection(t *testing.T) {
 		{Path: "d", Mask: "*.csv"}:                                     nil,
 		{Path: "gone"}:                                                 nil,
 	} {
-		if got, err := selection.List(); !slices.Equal(got, want) || (err != nil) != (want == nil) {
+		if got, err := (System{}).Select(t.Context(), selection); !slices.Equal(got, want) || (err != nil) != (want == nil) {
 			t.Errorf("%+v gave %q, %v; want %q", selection, got, err, want)
 		}
 	}
@@ -174,7 +174,7 @@ func TestScriptWithOnlyCarriageReturns(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "script.sql")
 	for given, want := range map[string]string{"-- a\rb\r": "-- a\nb\n", "'a\rb'\r\n": "'a\rb'\r\n"} {
 		must(t, os.WriteFile(path, []byte(given), 0o600))
-		if got, err := ReadScript(path); got != want || err != nil {
+		if got, err := (System{}).ReadScript(t.Context(), path); got != want || err != nil {
 			t.Errorf("%q gave %q, %v", given, got, err)
 		}
 	}

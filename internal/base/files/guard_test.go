@@ -26,7 +26,7 @@ func TestGuardsOnRemoving(t *testing.T) {
 		top + "/users": false, top + "/users/ann/": false, top + "/other/link": false, top + "/other/link/work": false,
 		"sub": true, top + "/other": true, "missing": true,
 	} {
-		if err := files.MayRemove(path); (err == nil) != allowed {
+		if err := (files.System{}).MayRemove(t.Context(), path); (err == nil) != allowed {
 			t.Errorf("MayRemove(%q) = %v", path, err)
 		}
 	}

@@ -36,36 +36,48 @@ func (Compression) Choices() []string { return []string{"auto", "none", "gzip", 
 type Input struct {
 	Name string // for messages
 	Size int64  // as it is stored; 0 for a stream
-	file *os.File
-	pipe *io.PipeReader // stands between a stream and its reader
+	file File
+	pipe *io.PipeReader // for a stream: lets a read that waits be interrupted
 	done atomic.Int64
 }
 
-// Open opens a path, or standard input for Stream. A read that waits for a stream ends when ctx does.
-func Open(ctx context.Context, path string) (*Input, error) {
-	in := &Input{Name: "standard input", file: os.Stdin}
-	if path != Stream {
-		var err error
-		if in.file, err = os.Open(path); err != nil {
-			return nil, cannotRead(path, err)
-		}
-		in.Name = path
+// Open opens a file, or standard input for Stream. A read that waits for a stream ends when ctx does.
+func (s System) Open(ctx context.Context, name string) (*Input, error) {
+	storage, name, err := s.storage(name)
+	if err != nil {
+		return nil, err
 	}
-	if info, err := in.file.Stat(); err == nil && info.IsDir() {
+	in := &Input{Name: "standard input", file: os.Stdin}
+	if name != Stream {
+		in.Name = name
+		in.file, err = storage.Open(ctx, name)
+		if err != nil {
+			return nil, cannotRead(name, err)
+		}
+	}
+	info, err := in.file.Stat()
+	switch {
+	case err == nil && info.IsDir():
 		in.Close()
 		return nil, fmt.Errorf("cannot read %s: it is a folder", in.Name)
-	} else if err == nil && info.Mode().IsRegular() {
+	case err == nil && info.Mode().IsRegular():
 		in.Size = info.Size()
-		return in, nil
+	default:
+		in.pipe = interruptible(ctx, in.file)
 	}
-	var feed *io.PipeWriter
-	in.pipe, feed = io.Pipe()
-	go func() {
-		defer context.AfterFunc(ctx, func() { feed.CloseWithError(context.Cause(ctx)) })()
-		_, err := io.Copy(feed, in.file)
-		feed.CloseWithError(err)
-	}()
 	return in, nil
+}
+
+// interruptible returns a reader of stream whose reads end when ctx does.
+func interruptible(ctx context.Context, stream io.Reader) *io.PipeReader {
+	reader, writer := io.Pipe()
+	go func() {
+		stop := context.AfterFunc(ctx, func() { writer.CloseWithError(context.Cause(ctx)) })
+		defer stop()
+		_, err := io.Copy(writer, stream)
+		writer.CloseWithError(err)
+	}()
+	return reader
 }
 
 // Close closes the file. Standard input stays open.
@@ -138,7 +150,8 @@ func (in *Input) texts(compression Compression, from encoding.Encoding, yield fu
 	return nil
 }
 
-var errSpreadsheet = errors.New("it is a spreadsheet or another office document, not text; save it as CSV, or read a workbook from its file with excel_input")
+var errSpreadsheet = errors.New("it is a spreadsheet or another office document, not text; " +
+	"save it as CSV, or read a workbook from its file with excel_input")
 
 func (in *Input) members(from encoding.Encoding, yield func(Text, error) bool) error {
 	if in.Size == 0 {

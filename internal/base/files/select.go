@@ -1,6 +1,7 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,25 +29,28 @@ func (s Selection) Check() error {
 	return err
 }
 
-// List returns the chosen paths, sorted. Finding none is an error unless the selection is optional.
-func (s Selection) List() ([]string, error) {
-	path, err := Path(s.Path)
-	if err != nil || path == Stream {
-		return []string{path}, err
+// Select returns the sorted names of the files that a selection chooses. Finding none is an error unless it is optional.
+func (s System) Select(ctx context.Context, selection Selection) ([]string, error) {
+	name, err := Resolve(selection.Path)
+	if err != nil {
+		return nil, err
 	}
-	if s.Mask == "" && strings.HasSuffix(filepath.ToSlash(path), "/") { // as ${FOLDER}/${NAME} does when NAME is empty
-		return nil, fmt.Errorf("%s lacks a file's name; for all the files of the folder, give the mask .*", path)
+	if name == Stream {
+		return []string{name}, nil
 	}
-	found, err := Search{Mask: s.Mask, Exclude: s.Exclude, Subfolders: s.Subfolders}.At(path)
+	if selection.Mask == "" && strings.HasSuffix(filepath.ToSlash(name), "/") { // as ${FOLDER}/${NAME} does when NAME is empty
+		return nil, fmt.Errorf("%s lacks a file's name; for all the files of the folder, give the mask .*", name)
+	}
+	found, err := s.Find(ctx, name, Search{Mask: selection.Mask, Exclude: selection.Exclude, Subfolders: selection.Subfolders})
 	switch {
-	case s.Optional && errors.Is(err, ErrMissing):
+	case selection.Optional && errors.Is(err, ErrMissing):
 		return nil, nil
-	case err != nil || found != nil || s.Optional:
+	case err != nil || found != nil || selection.Optional:
 		return found, err
-	case s.Mask == "":
-		return nil, fmt.Errorf("the folder %s holds no file; if that may happen, make it optional", path)
+	case selection.Mask == "":
+		return nil, fmt.Errorf("the folder %s holds no file; if that may happen, make it optional", name)
 	}
-	return nil, fmt.Errorf("no file in %s matches %s; if that may happen, make it optional", path, s.Mask)
+	return nil, fmt.Errorf("no file in %s matches %s; if that may happen, make it optional", name, selection.Mask)
 }
 
 // Matcher reports whether a name is chosen.
@@ -71,12 +75,14 @@ func NewMatcher(mask, exclude string) (Matcher, error) {
 	}, nil
 }
 
-// Filter returns the paths whose last name is chosen.
+// Filter returns the paths whose base name is chosen.
 func (m Matcher) Filter(paths []string) (chosen []string, err error) {
 	for _, path := range paths {
-		if matches, err := m(filepath.Base(path)); err != nil {
+		matches, err := m(filepath.Base(path))
+		if err != nil {
 			return nil, err
-		} else if matches {
+		}
+		if matches {
 			chosen = append(chosen, path)
 		}
 	}
@@ -96,42 +102,47 @@ const (
 // Choices lists the kinds of things to find.
 func (Kind) Choices() []string { return []string{"files", "folders", "both"} }
 
-// Search finds what a folder holds. It never finds a file that Create has not yet put in place.
+func (k Kind) includes(isFolder bool) bool {
+	return k == FilesAndFolders || isFolder == (k == OnlyFolders)
+}
+
+// Search says what Find looks for.
 type Search struct {
 	Mask, Exclude string
 	Subfolders    bool
 	Kind          Kind
 	// Removes says that the files are to be deleted or moved away. The search then stays out of linked folders, and
-	// keeps to MayRemoveFrom, or with no mask to MayRemove.
+	// refuses a folder that MayRemoveFrom refuses or, if there is no mask, that MayRemove refuses.
 	Removes bool
 }
 
 // ErrMissing says that nothing is at the path where a search starts.
 var ErrMissing = fmt.Errorf("%w", syscall.ENOENT)
 
-// At returns the sorted paths of what it finds in a folder. If path is a file, that is all that it finds.
-func (s Search) At(path string) ([]string, error) {
-	matches, err := NewMatcher(s.Mask, s.Exclude)
+// Find returns the sorted names of what a folder holds, but never that of a file which is not yet committed. If the
+// resolved name is that of a file, it returns only that.
+func (s System) Find(ctx context.Context, name string, search Search) ([]string, error) {
+	matches, err := NewMatcher(search.Mask, search.Exclude)
 	if err != nil {
 		return nil, err
 	}
-	info, err := Stat(path)
+	info, err := s.StatIfExists(ctx, name)
 	switch {
 	case err != nil:
 		return nil, err
 	case info == nil:
-		return nil, cannotRead(path, ErrMissing)
+		return nil, cannotRead(name, ErrMissing)
 	case !info.IsDir():
-		return []string{path}, nil
-	case s.Removes && s.Mask == "":
-		err = MayRemove(path)
-	case s.Removes:
-		err = MayRemoveFrom(path)
+		return []string{name}, nil
+	case search.Removes && search.Mask == "":
+		err = s.MayRemove(ctx, name)
+	case search.Removes:
+		err = MayRemoveFrom(name)
 	}
 	if err != nil {
 		return nil, err
 	}
-	found, err := s.walk(path, []fs.FileInfo{info})
+	found, err := s.walk(ctx, name, search, []fs.FileInfo{info})
 	if err != nil {
 		return nil, err
 	}
@@ -139,38 +150,35 @@ func (s Search) At(path string) ([]string, error) {
 	return matches.Filter(found)
 }
 
-// walk never goes back into the folders that it is inside.
-func (s Search) walk(folder string, inside []fs.FileInfo) (found []string, err error) {
-	entries, err := os.ReadDir(folder)
+// walk lists a folder. ancestors holds that folder and those above it, so that a link back to one is not followed.
+func (s System) walk(ctx context.Context, folder string, search Search, ancestors []fs.FileInfo) (found []string, err error) {
+	entries, err := s.List(ctx, folder)
 	if err != nil {
 		return nil, cannotRead(folder, err)
 	}
 	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
+		name := Join(folder, entry.Name())
 		var info fs.FileInfo
 		if !entry.Type().IsRegular() {
-			info, _ = os.Stat(path) // a broken link counts as a file, and fails whoever reads it
+			info, _ = s.Stat(ctx, name) // a broken link counts as a file, and reading it fails
 		}
 		isFolder := info != nil && info.IsDir()
-		if (s.Kind == FilesAndFolders || isFolder == (s.Kind == OnlyFolders)) && !IsDraft(entry.Name()) {
-			found = append(found, path)
+		if search.Kind.includes(isFolder) && !IsTemp(entry.Name()) {
+			found = append(found, name)
 		}
-		if !isFolder || !s.Subfolders || !entry.IsDir() && s.Removes ||
-			slices.ContainsFunc(inside, func(outer fs.FileInfo) bool { return os.SameFile(outer, info) }) {
+		if !isFolder || !search.Subfolders {
 			continue
 		}
-		below, err := s.walk(path, append(inside, info))
+		isLink := !entry.IsDir()
+		isLoop := slices.ContainsFunc(ancestors, func(ancestor fs.FileInfo) bool { return os.SameFile(ancestor, info) })
+		if isLoop || isLink && search.Removes {
+			continue
+		}
+		below, err := s.walk(ctx, name, search, append(ancestors, info))
 		if err != nil {
 			return nil, err
 		}
 		found = append(found, below...)
 	}
 	return found, nil
-}
-
-func cannotRead(path string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("cannot read %s: %w", path, cause(err))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -31,11 +30,11 @@ func (s Size) String() string { return humanize.IBytes(uint64(s)) }
 
 // Stamp is the settings that add a date to the names of files.
 type Stamp struct {
-	DateInName string `setting:"advanced" doc:"A date mask, such as _yyyyMMdd, by which the time is added to the name."`
+	DateInName string `setting:"advanced" doc:"Adds the time to the name, written with this date mask, such as _yyyyMMdd."`
 	DateLast   bool   `setting:"advanced" doc:"Adds that date after the name's extension, rather than before it."`
 }
 
-// Apply returns path with the time in its last name.
+// Apply returns path with the time in its base name.
 func (s Stamp) Apply(path string, at time.Time) (string, error) {
 	if s.DateInName == "" {
 		return path, nil
@@ -51,14 +50,15 @@ func (s Stamp) Apply(path string, at time.Time) (string, error) {
 	return string(dates.Append([]byte(strings.TrimSuffix(path, extension)), value.InstantOf(at))) + extension, nil
 }
 
-// Unique returns path, or if that is taken, path with a time that makes it free. The mask must show milliseconds.
-func (s Stamp) Unique(path string) (string, error) {
+// Unique returns path, or if that is taken, path with a time added that makes it unique. The mask must show milliseconds.
+func (s Stamp) Unique(ctx context.Context, system System, path string) (string, error) {
 	for free, at := path, time.Now(); ; at = at.Add(time.Millisecond) {
-		info, err := Stat(free)
+		info, err := system.StatIfExists(ctx, free)
 		if info == nil {
 			return free, err
 		}
-		if free, err = s.Apply(path, at); err != nil {
+		free, err = s.Apply(path, at)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -66,35 +66,38 @@ func (s Stamp) Unique(path string) (string, error) {
 
 // Afterwards is the settings that say what becomes of a file once it has been packed, unpacked or sent.
 type Afterwards struct {
-	After        fate   `default:"keep" doc:"What becomes of each source file once all has gone well with it."`
-	MoveTo       string `role:"file" doc:"The folder for after: move. A file of the same name there is replaced."`
-	CreateMoveTo bool   `default:"true" setting:"advanced" doc:"Creates that folder if it is missing."`
+	After        afterAction `default:"keep" doc:"What to do with each source file after it has been handled successfully."`
+	MoveTo       string      `role:"file" doc:"The folder for after: move. A file of the same name there is replaced."`
+	CreateMoveTo bool        `default:"true" setting:"advanced" doc:"Creates that folder if it is missing."`
 }
 
-type fate string
+type afterAction string
 
-func (fate) Choices() []string { return []string{"keep", "delete", "move"} }
+func (afterAction) Choices() []string { return []string{"keep", "delete", "move"} }
 
 // Removes reports whether the files leave their place.
 func (a *Afterwards) Removes() bool { return a.After != "keep" }
 
-// Prepare makes sure of the folder to move to, before any work is done.
-func (a *Afterwards) Prepare() (err error) {
-	if a.After == "move" {
-		if a.MoveTo, err = Folder(a.MoveTo, a.CreateMoveTo); err != nil {
-			return fmt.Errorf("move_to: %w", err)
-		}
+// Prepare checks or creates the folder to move to. Call it before any work is done.
+func (a *Afterwards) Prepare(ctx context.Context, system System) error {
+	if a.After != "move" {
+		return nil
 	}
+	folder, err := system.Folder(ctx, a.MoveTo, a.CreateMoveTo)
+	if err != nil {
+		return fmt.Errorf("move_to: %w", err)
+	}
+	a.MoveTo = folder
 	return nil
 }
 
 // Dispose keeps, deletes or moves a file.
-func (a *Afterwards) Dispose(ctx context.Context, path string) error {
+func (a *Afterwards) Dispose(ctx context.Context, system System, path string) error {
 	switch a.After {
 	case "delete":
-		return os.Remove(path)
+		return system.Remove(ctx, path)
 	case "move":
-		return Move(ctx, path, filepath.Join(a.MoveTo, filepath.Base(path)))
+		return system.Move(ctx, path, Join(a.MoveTo, filepath.Base(path)))
 	}
 	return nil
 }

@@ -7,30 +7,27 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"time"
-
-	"github.com/klauspost/compress/zip"
 )
 
-// Save puts all of content at path, as Create does.
-func Save(ctx context.Context, path string, content io.Reader) error {
-	return save(ctx, path, Shared, content)
+// Save replaces a file with all of content, whole or not at all.
+func (s System) Save(ctx context.Context, name string, content io.Reader) error {
+	return s.save(ctx, name, Shared, content)
 }
 
-func save(ctx context.Context, path string, mode fs.FileMode, content io.Reader) error {
-	out, err := Create(path, mode)
+func (s System) save(ctx context.Context, name string, perm fs.FileMode, content io.Reader) error {
+	out, err := s.Create(ctx, name, Replace, perm)
 	if err != nil {
 		return err
 	}
 	defer out.Close()
-	if err := pour(ctx, out, content); err != nil {
+	if err := copyUntilDone(ctx, out, content); err != nil {
 		return err
 	}
 	return out.Commit()
 }
 
-// pour is io.Copy that stops when ctx does.
-func pour(ctx context.Context, to io.Writer, from io.Reader) error {
+// copyUntilDone is io.Copy that stops when ctx is done.
+func copyUntilDone(ctx context.Context, to io.Writer, from io.Reader) error {
 	for ctx.Err() == nil {
 		if n, err := io.Copy(to, io.LimitReader(from, 8<<20)); n == 0 || err != nil {
 			return err
@@ -39,67 +36,80 @@ func pour(ctx context.Context, to io.Writer, from io.Reader) error {
 	return context.Cause(ctx)
 }
 
-// Copy puts a copy of a file at to, as Create does. A new copy is no more readable than its source.
-func Copy(ctx context.Context, from, to string) error {
-	source, info, err := openRegular(from)
+// Copy replaces the file to with a copy of the file from, whole or not at all. A new copy is no more readable than its source.
+func (s System) Copy(ctx context.Context, from, to string) error {
+	if s.readOnly { // the source may be a file that the preview has not written
+		return nil
+	}
+	source, info, err := s.openRegular(ctx, from)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	return save(ctx, to, info.Mode().Perm(), source)
+	return s.save(ctx, to, info.Mode().Perm(), source)
 }
 
-// Move renames a file over whatever file is at to. Between file systems, the source goes once its copy is on disk.
-func Move(ctx context.Context, from, to string) error {
-	info, err := os.Stat(from)
+// Move renames a file, and replaces any file of the new name. Where renaming is not possible, as between two disks, it
+// copies the file and removes the source once the copy is committed.
+func (s System) Move(ctx context.Context, from, to string) error {
+	if s.readOnly { // the source may be a file that the preview has not written
+		return nil
+	}
+	info, err := s.Stat(ctx, from)
 	if err != nil {
 		return cannotRead(from, err)
-	} else if err := Distinct(from, to); err != nil {
+	}
+	if err := s.Distinct(ctx, from, to); err != nil {
 		return err
 	}
-	if err := os.Rename(from, to); !isCrossDevice(err) {
+	err = s.rename(ctx, from, to)
+	if !isCrossDevice(err) && !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
-	if err := Copy(ctx, from, to); err != nil {
+	if err := s.Copy(ctx, from, to); err != nil {
 		return err
 	}
-	_ = os.Chtimes(to, time.Time{}, info.ModTime()) // some shares keep no times
-	return os.Remove(from)
+	_ = s.SetModTime(ctx, to, info.ModTime()) // some shares keep no times
+	return s.Remove(ctx, from)
 }
 
-// Distinct returns an error if two paths lead to one file, which would be lost if either made way for the other.
-func Distinct(from, to string) error {
-	source, _ := os.Stat(from)
-	if target, _ := os.Stat(to); os.SameFile(source, target) {
+// rename returns errors.ErrUnsupported for names in different storages, or on different hosts.
+func (s System) rename(ctx context.Context, from, to string) error {
+	storage, from, err := s.storage(from)
+	if err != nil {
+		return err
+	}
+	to, err = Resolve(to)
+	if err != nil {
+		return err
+	}
+	fromRoot, _ := splitURL(from)
+	toRoot, _ := splitURL(to)
+	if fromRoot != toRoot {
+		return errors.ErrUnsupported
+	}
+	return storage.Rename(ctx, from, to)
+}
+
+// Distinct returns an error if two names lead to the same file, which would be lost if one replaced the other.
+func (s System) Distinct(ctx context.Context, from, to string) error {
+	source, _ := s.Stat(ctx, from)
+	target, _ := s.Stat(ctx, to)
+	if os.SameFile(source, target) || source != nil && !isLocal(from) && Join(from, ".") == Join(to, ".") {
 		return fmt.Errorf("%s and %s are the same file", from, to)
 	}
 	return nil
 }
 
 // openRegular refuses a pipe or a device, which might never end.
-func openRegular(path string) (*os.File, fs.FileInfo, error) {
-	info, err := os.Stat(path)
+func (s System) openRegular(ctx context.Context, name string) (File, fs.FileInfo, error) {
+	info, err := s.Stat(ctx, name)
 	if err != nil {
-		return nil, nil, cannotRead(path, err)
-	} else if !info.Mode().IsRegular() {
-		return nil, nil, cannotRead(path, errors.New("it is not an ordinary file"))
+		return nil, nil, cannotRead(name, err)
 	}
-	file, err := os.Open(path)
-	return file, info, cannotRead(path, err)
-}
-
-// AddToZip packs the file at path as the member name.
-func AddToZip(ctx context.Context, archive *zip.Writer, name, path string) error {
-	source, info, err := openRegular(path)
-	if err != nil {
-		return err
+	if !info.Mode().IsRegular() {
+		return nil, nil, cannotRead(name, errors.New("it is not an ordinary file"))
 	}
-	defer source.Close()
-	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: info.ModTime()}
-	header.SetMode(info.Mode())
-	member, err := archive.CreateHeader(header)
-	if err != nil {
-		return err
-	}
-	return pour(ctx, member, source)
+	file, err := s.OpenFile(ctx, name)
+	return file, info, cannotRead(name, err)
 }

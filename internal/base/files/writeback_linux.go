@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// startWriteback has the disk begin on what was written, and does not wait. A failure shows when the file is synced.
+// startWriteback starts to flush what was written, and does not wait. A failure shows when the file is synced.
 func startWriteback(file *os.File) {
 	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
 }

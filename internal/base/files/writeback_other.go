@@ -4,5 +4,5 @@ package files
 
 import "os"
 
-// startWriteback leaves it to the system when the disk begins on what was written.
+// startWriteback does nothing here: the operating system decides when to flush.
 func startWriteback(*os.File) {}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 
 	"gooseneck/internal/base/files"
 	"gooseneck/internal/engine"
@@ -46,18 +44,18 @@ type createFile struct {
 	AddToResult bool   `setting:"advanced" doc:"Adds the file to the result files."`
 }
 
-func (c *createFile) Execute(_ context.Context, env *engine.Env, _ *engine.Outcome) (bool, error) {
+func (c *createFile) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcome) (bool, error) {
 	path, err := files.Absolute(c.File)
 	if err == nil {
-		_, err = files.Folder(filepath.Dir(path), true)
+		_, err = env.Files.Folder(ctx, files.Dir(path), true)
 	}
 	if err != nil {
 		return false, err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, files.Shared)
+	file, err := env.Files.Create(ctx, path, files.Exclusive, files.Shared)
 	switch {
 	case err == nil:
-		err = file.Close()
+		err = file.Close() // it is written in place, so it stays without a commit
 	case !errors.Is(err, fs.ErrExist):
 		return false, err
 	case !c.MustBeNew:
@@ -74,12 +72,12 @@ type createFolder struct {
 	MustBeNew bool   `doc:"Fails if that name is taken already."`
 }
 
-func (c *createFolder) Execute(_ context.Context, env *engine.Env, _ *engine.Outcome) (bool, error) {
-	path, info, err := files.LookUp(c.Folder)
+func (c *createFolder) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcome) (bool, error) {
+	path, info, err := env.Files.LookUp(ctx, c.Folder)
 	switch {
 	case err != nil:
 	case info == nil:
-		err = os.MkdirAll(path, os.ModePerm)
+		err = env.Files.MakeFolder(ctx, path)
 	case c.MustBeNew:
 		err = fmt.Errorf("%s is there already", path)
 	case !info.IsDir():

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strings"
 
 	"gooseneck/internal/base/files"
@@ -42,13 +41,13 @@ func init() {
 	kettle.RegisterEntry("DELETE_FILES", "delete_files", func(m *kettle.Map) {
 		m.Flag("subfolders", "include_subfolders")
 		m.Set("keep_going", true)
-		readLines(m, "files", "name", func(f *kettle.Map) {
+		readFileTable(m, "files", "name", func(f *kettle.Map) {
 			f.Text("path", "name")
 			f.Text("mask", "filemask")
 		})
 	})
 	kettle.RegisterEntry("DELETE_FOLDERS", "delete_folders", func(m *kettle.Map) {
-		readTolerance(m, "limit_folders")
+		readErrorLimit(m, "limit_folders")
 		m.Cosmetic("fields")
 		if m.On("arg_from_previous") {
 			m.Set("from_rows", true)
@@ -58,8 +57,8 @@ func init() {
 	})
 }
 
-// readLines reads the lines of Kettle's table of files that have a path, unless the result rows stand in for them.
-func readLines(m *kettle.Map, key, pathTag string, fill func(*kettle.Map)) {
+// readFileTable reads the lines of Kettle's table of files that have a path, unless the result rows replace them.
+func readFileTable(m *kettle.Map, key, pathTag string, fill func(*kettle.Map)) {
 	m.Cosmetic("fields")
 	if m.On("arg_from_previous") {
 		m.Set("from_rows", true)
@@ -77,13 +76,13 @@ type deleteFile struct {
 	MustExist bool   `doc:"Fails if it is not there."`
 }
 
-func (d *deleteFile) Execute(context.Context, *engine.Env, *engine.Outcome) (bool, error) {
+func (d *deleteFile) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcome) (bool, error) {
 	path, err := files.Absolute(d.File)
 	if err == nil {
-		err = files.MayRemove(path)
+		err = env.Files.MayRemove(ctx, path)
 	}
 	if err == nil {
-		err = os.Remove(path)
+		err = env.Files.Remove(ctx, path)
 	}
 	if errors.Is(err, fs.ErrNotExist) && !d.MustExist {
 		err = nil
@@ -92,15 +91,15 @@ func (d *deleteFile) Execute(context.Context, *engine.Env, *engine.Outcome) (boo
 }
 
 type deleteFiles struct {
-	Files      []doomed `setting:"short" doc:"The files to delete."`
-	FromRows   bool     `doc:"Also takes a path and a mask from the first two fields of each result row."`
-	Subfolders bool     `doc:"Deletes in the folders below, too, but not in linked ones."`
-	tolerance
+	Files      []deletion `setting:"short" doc:"The files to delete."`
+	FromRows   bool       `doc:"Also takes a path and a mask from the first two fields of each result row."`
+	Subfolders bool       `doc:"Deletes in the folders below, too, but not in linked ones."`
+	errorLimit
 }
 
-type doomed struct {
+type deletion struct {
 	Path string `setting:"required,short,removes" role:"file" doc:"A file, or a folder of them."`
-	Mask string `setting:"removes" role:"pattern" doc:"In a folder: a regular expression that the whole of a file's name must match. With none, all its files go."`
+	Mask string `setting:"removes" role:"pattern" doc:"In a folder: a regular expression that the whole of a file's name must match. With no mask, all its files are deleted."`
 }
 
 func (d *deleteFiles) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
@@ -108,35 +107,36 @@ func (d *deleteFiles) Execute(ctx context.Context, env *engine.Env, outcome *eng
 		rows, err := leadingFields(env, outcome, 2, true)
 		if err != nil {
 			return false, err
-		} else if len(rows) > 0 && len(outcome.Rows[0].Fields) < 2 {
+		}
+		if len(rows) > 0 && len(outcome.Rows[0].Fields) < 2 {
 			return false, errors.New("the result rows need two fields, a path and a mask, though the mask may be empty")
 		}
 		for _, row := range rows {
 			if strings.TrimSpace(row[0]) != "" {
-				d.Files = append(d.Files, doomed{row[0], row[1]})
+				d.Files = append(d.Files, deletion{row[0], row[1]})
 			}
 		}
 	}
-	for i := 0; i < len(d.Files) && d.goesOn(ctx); i++ {
+	for i := 0; i < len(d.Files) && d.shouldContinue(ctx); i++ {
 		var found []string
-		path, info, err := files.LookUp(d.Files[i].Path)
+		path, info, err := env.Files.LookUp(ctx, d.Files[i].Path)
 		if info != nil {
-			found, err = files.Search{Mask: d.Files[i].Mask, Subfolders: d.Subfolders, Removes: true}.At(path)
+			found, err = env.Files.Find(ctx, path, files.Search{Mask: d.Files[i].Mask, Subfolders: d.Subfolders, Removes: true})
 		}
 		if err != nil {
-			d.note(env, err)
+			d.record(env, err)
 		}
-		for j := 0; j < len(found) && d.goesOn(ctx); j++ {
-			d.note(env, os.Remove(found[j]))
+		for j := 0; j < len(found) && d.shouldContinue(ctx); j++ {
+			d.record(env, env.Files.Remove(ctx, found[j]))
 		}
 	}
-	return d.verdict(ctx, env, outcome)
+	return d.result(ctx, env, outcome)
 }
 
 type deleteFolders struct {
 	Folders  []string `setting:"short,removes" role:"file" doc:"The folders to delete."`
 	FromRows bool     `doc:"Also takes a folder from the first field of each result row."`
-	tolerance
+	errorLimit
 }
 
 func (d *deleteFolders) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
@@ -151,20 +151,19 @@ func (d *deleteFolders) Execute(ctx context.Context, env *engine.Env, outcome *e
 			}
 		}
 	}
-	for i := 0; i < len(d.Folders) && d.goesOn(ctx); i++ {
-		d.note(env, deleteFolder(d.Folders[i]))
+	for i := 0; i < len(d.Folders) && d.shouldContinue(ctx); i++ {
+		d.record(env, deleteFolder(ctx, env.Files, d.Folders[i]))
 	}
-	return d.verdict(ctx, env, outcome)
+	return d.result(ctx, env, outcome)
 }
 
-func deleteFolder(name string) error {
-	path, info, err := files.LookUp(name)
+func deleteFolder(ctx context.Context, system files.System, name string) error {
+	path, info, err := system.LookUp(ctx, name)
 	if info == nil {
 		return err
-	} else if !info.IsDir() {
-		return fmt.Errorf("%s is a file, not a folder", path)
-	} else if err := files.MayRemove(path); err != nil {
-		return err
 	}
-	return os.RemoveAll(path)
+	if !info.IsDir() {
+		return fmt.Errorf("%s is a file, not a folder", path)
+	}
+	return system.RemoveAll(ctx, path)
 }

@@ -61,9 +61,9 @@ type exists struct {
 	File []string `setting:"short" role:"file" doc:"A path, or a list of them. Wildcards are not expanded."`
 }
 
-func (e *exists) Execute(context.Context, *engine.Env, *engine.Outcome) (bool, error) {
+func (e *exists) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcome) (bool, error) {
 	for _, name := range e.File {
-		if _, info, err := files.LookUp(name); info == nil {
+		if _, info, err := env.Files.LookUp(ctx, name); info == nil {
 			return false, err
 		}
 	}
@@ -76,21 +76,21 @@ type isEmpty struct {
 	Subfolders bool   `doc:"Looks in the folders below, too."`
 }
 
-func (e *isEmpty) Execute(context.Context, *engine.Env, *engine.Outcome) (bool, error) {
-	folder, err := files.Folder(e.Folder, false)
+func (e *isEmpty) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcome) (bool, error) {
+	folder, err := env.Files.Folder(ctx, e.Folder, false)
 	if err != nil {
 		return false, err
 	}
-	found, err := files.Search{Mask: e.Mask, Subfolders: e.Subfolders}.At(folder)
+	found, err := env.Files.Find(ctx, folder, files.Search{Mask: e.Mask, Subfolders: e.Subfolders})
 	return found == nil, err
 }
 
 type waitFor struct {
 	File        string        `setting:"required,short" role:"file" doc:"The file's path."`
 	Timeout     time.Duration `doc:"How long to wait for it to appear before failing. The default is for ever."`
-	Every       time.Duration `default:"1m" doc:"The time between looks."`
-	Optional    bool          `doc:"Succeeds at the timeout, too."`
-	UntilStable bool          `doc:"Waits further, until its size is the same at two looks in a row."`
+	Every       time.Duration `default:"1m" doc:"The time between checks."`
+	Optional    bool          `doc:"Succeeds even if the timeout is reached."`
+	UntilStable bool          `doc:"Also waits until its size is the same at two checks in a row."`
 	AddToResult bool          `setting:"advanced" doc:"Adds the file to the result files."`
 }
 
@@ -101,7 +101,7 @@ func (w *waitFor) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcom
 	end := time.Now().Add(w.Timeout)
 	size := int64(-1)
 	for {
-		path, info, err := files.LookUp(w.File)
+		path, info, err := env.Files.LookUp(ctx, w.File)
 		interval, left := w.Every, time.Until(end)
 		switch {
 		case err != nil:

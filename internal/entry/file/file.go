@@ -19,12 +19,12 @@ type source struct {
 	Subfolders bool   `doc:"Looks in the folders below, too."`
 }
 
-func (s source) list() ([]string, error) {
+func (s source) list(ctx context.Context, system files.System) ([]string, error) {
 	path, err := files.Absolute(s.Path)
 	if err != nil {
 		return nil, err
 	}
-	return files.Search{Mask: s.Mask, Subfolders: s.Subfolders}.At(path)
+	return system.Find(ctx, path, files.Search{Mask: s.Mask, Subfolders: s.Subfolders})
 }
 
 // sources is the settings that choose files to read.
@@ -34,8 +34,8 @@ type sources struct {
 	Subfolders bool     `doc:"Looks in the folders below every path, too."`
 }
 
-// list returns what it could find, beside the errors of the paths that it could not read.
-func (s *sources) list(env *engine.Env, outcome *engine.Outcome) (paths []string, failure error) {
+// list returns the files that it found, and the errors of the paths that it could not read.
+func (s *sources) list(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (paths []string, failure error) {
 	if s.FromRows {
 		rows, err := leadingFields(env, outcome, 2, false)
 		if err != nil {
@@ -47,23 +47,23 @@ func (s *sources) list(env *engine.Env, outcome *engine.Outcome) (paths []string
 	}
 	for _, one := range s.Files {
 		one.Subfolders = one.Subfolders || s.Subfolders
-		found, err := one.list()
+		found, err := one.list(ctx, env.Files)
 		paths = append(paths, found...)
 		failure = errors.Join(failure, err)
 	}
 	return paths, failure
 }
 
-// tolerance is the settings that say when an entry that works on many files has failed.
-type tolerance struct {
-	FailAt    int  `default:"1" setting:"advanced" doc:"The number of errors at which it fails, and stops."`
-	KeepGoing bool `setting:"advanced" doc:"Tries the remaining files even when it has failed."`
-	AtLeast   *int `setting:"advanced" doc:"In place of fail_at: tries all, and succeeds if at least so many went well."`
+// errorLimit is the settings that say when an entry that works on many files has failed.
+type errorLimit struct {
+	FailAt    int  `default:"1" setting:"advanced" doc:"The number of errors at which the entry stops and fails."`
+	KeepGoing bool `setting:"advanced" doc:"Goes on with the remaining files even after fail_at is reached."`
+	AtLeast   *int `setting:"advanced" doc:"In place of fail_at: tries all the files, and succeeds if at least this many had no error."`
 
 	done, failed int
 }
 
-func readTolerance(m *kettle.Map, limitTag string) {
+func readErrorLimit(m *kettle.Map, limitTag string) {
 	m.Cosmetic(limitTag)
 	switch m.Get("success_condition") {
 	case "success_if_errors_less", "success_if_bad_formed_files_less":
@@ -73,37 +73,37 @@ func readTolerance(m *kettle.Map, limitTag string) {
 	}
 }
 
-// note counts how one file went, and logs its error.
-func (t *tolerance) note(env *engine.Env, err error) {
+// record counts a file as done or failed, and logs its error.
+func (l *errorLimit) record(env *engine.Env, err error) {
 	if err == nil {
-		t.done++
+		l.done++
 		return
 	}
-	t.failed++
+	l.failed++
 	env.Log.Error(env.Vars.Secrets.Mask(err.Error()))
 }
 
-func (t *tolerance) broken() bool { return t.AtLeast == nil && t.failed >= max(1, t.FailAt) }
+func (l *errorLimit) isReached() bool { return l.AtLeast == nil && l.failed >= max(1, l.FailAt) }
 
-func (t *tolerance) goesOn(ctx context.Context) bool {
-	return ctx.Err() == nil && (t.KeepGoing || !t.broken())
+func (l *errorLimit) shouldContinue(ctx context.Context) bool {
+	return ctx.Err() == nil && (l.KeepGoing || !l.isReached())
 }
 
-// verdict is the entry's answer. Errors that were tolerated do not count against the job.
-func (t *tolerance) verdict(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
-	ok := !t.broken()
-	if t.AtLeast != nil && t.done < *t.AtLeast {
+// result is what the entry's Execute returns. Errors that were tolerated do not count against the job.
+func (l *errorLimit) result(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
+	ok := !l.isReached()
+	if l.AtLeast != nil && l.done < *l.AtLeast {
 		ok = false
-		env.Log.Info(fmt.Sprintf("%d went well, and at_least is %d", t.done, *t.AtLeast))
+		env.Log.Info(fmt.Sprintf("%d went well, and at_least is %d", l.done, *l.AtLeast))
 	}
 	if !ok {
-		outcome.Errors += int64(t.failed)
+		outcome.Errors += int64(l.failed)
 	}
 	return ok, context.Cause(ctx)
 }
 
 // leadingFields returns the first n fields of each result row, with their variables substituted. Those that a row
-// lacks are empty. With removes, they are held to the rule for settings that choose files to remove.
+// lacks are empty. If they choose files to remove, a variable in them must have a value that is not empty.
 func leadingFields(env *engine.Env, outcome *engine.Outcome, n int, removes bool) (all [][]string, _ error) {
 	for row, err := range child.Each(outcome.Rows, env.Conventions) {
 		if err != nil {

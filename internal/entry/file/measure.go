@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"math"
-	"os"
 	"slices"
 	"strings"
 
-	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/operator"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/child"
@@ -32,7 +30,7 @@ type measure struct {
 	ResultFiles *string       `setting:"advanced" role:"pattern" doc:"Also measures the result files whose names match this regular expression."`
 	FromRows    *sourceFields `setting:"advanced" doc:"Also measures the files that the result rows name."`
 	Measure     quantity      `default:"count" doc:"What is added up: the files, or their size in a unit."`
-	Is          bound         `default:"=" doc:"The test, one of the [operators](values.md#conditions)."`
+	Is          comparison    `default:"=" doc:"The test, one of the [operators](values.md#conditions)."`
 	Value       float64       `setting:"required" doc:"What the total is compared with; the lower bound for between."`
 	Max         float64       `doc:"The upper bound for between. Both bounds are included."`
 }
@@ -47,14 +45,14 @@ type quantity string
 
 func (quantity) Choices() []string { return []string{"count", "bytes", "KiB", "MiB", "GiB"} }
 
-// bound is an operator that applies to a total.
-type bound operator.Operator
+// comparison is an operator that applies to a total.
+type comparison operator.Operator
 
-func (bound) Choices() []string {
+func (comparison) Choices() []string {
 	return operator.Names(operator.Orders(), []operator.Operator{operator.Between})
 }
 
-func (b *bound) UnmarshalText(text []byte) error { return operator.Read(b, text) }
+func (c *comparison) UnmarshalText(text []byte) error { return operator.Read(c, text) }
 
 func readMetrics(m *kettle.Map) {
 	m.Cosmetic("fields", "result_filenames_wildcard", "result_field_file", "result_field_wildcard", "result_field_includesubfolders",
@@ -90,8 +88,8 @@ func readMetrics(m *kettle.Map) {
 	}
 }
 
-func (e *measure) Execute(_ context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
-	paths, err := e.list(env, outcome)
+func (e *measure) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
+	paths, err := e.list(ctx, env, outcome)
 	if err != nil {
 		return false, err
 	}
@@ -99,7 +97,7 @@ func (e *measure) Execute(_ context.Context, env *engine.Env, outcome *engine.Ou
 	if unit := slices.Index(e.Measure.Choices(), string(e.Measure)); unit > 0 {
 		var size int64
 		for _, path := range paths {
-			info, err := os.Stat(path)
+			info, err := env.Files.Stat(ctx, path)
 			if err != nil {
 				return false, err
 			}
@@ -114,29 +112,31 @@ func (e *measure) Execute(_ context.Context, env *engine.Env, outcome *engine.Ou
 	return op.Holds(cmp.Compare(total, e.Value)), nil
 }
 
-func (e *measure) list(env *engine.Env, outcome *engine.Outcome) (paths []string, err error) {
+func (e *measure) list(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (paths []string, err error) {
 	switch {
 	case e.FromRows != nil:
 		for row, err := range child.Each(outcome.Rows, env.Conventions) {
-			if err = cmp.Or(err, row.Need(e.FromRows.Path, e.FromRows.Mask, e.FromRows.Subfolders)); err != nil {
+			if err := cmp.Or(err, row.Need(e.FromRows.Path, e.FromRows.Mask, e.FromRows.Subfolders)); err != nil {
 				return nil, err
 			}
-			e.Files = append(e.Files, source{row.Get(e.FromRows.Path), row.Get(e.FromRows.Mask), strings.EqualFold(row.Get(e.FromRows.Subfolders), "Y")})
+			subfolders := strings.EqualFold(row.Get(e.FromRows.Subfolders), "Y")
+			e.Files = append(e.Files, source{row.Get(e.FromRows.Path), row.Get(e.FromRows.Mask), subfolders})
 		}
 	case e.Files == nil && e.ResultFiles == nil:
 		return nil, errors.New("no files are named")
 	}
 	if e.ResultFiles != nil {
-		if paths, err = resultPaths(outcome, *e.ResultFiles, ""); err != nil {
+		paths, err = resultPaths(outcome, *e.ResultFiles, "")
+		if err != nil {
 			return nil, err
 		}
 		paths = slices.DeleteFunc(paths, func(path string) bool {
-			info, err := files.Stat(path)
+			info, err := env.Files.StatIfExists(ctx, path)
 			return info == nil && err == nil
 		})
 	}
 	for _, s := range e.Files {
-		found, err := s.list()
+		found, err := s.list(ctx, env.Files)
 		if err != nil {
 			return nil, err
 		}

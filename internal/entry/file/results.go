@@ -2,7 +2,6 @@ package file
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -30,7 +29,7 @@ func init() {
 	kettle.RegisterEntry("ADD_RESULT_FILENAMES", "add_result_files", func(m *kettle.Map) {
 		m.Flag("clear", "delete_all_before")
 		m.Flag("subfolders", "include_subfolders")
-		readLines(m, "files", "name", func(f *kettle.Map) {
+		readFileTable(m, "files", "name", func(f *kettle.Map) {
 			f.Text("path", "name")
 			f.Text("mask", "filemask")
 		})
@@ -42,7 +41,7 @@ func init() {
 	kettle.RegisterEntry("COPY_MOVE_RESULT_FILENAMES", "process_result_files", func(m *kettle.Map) {
 		m.Enum("action", "action", map[string]string{"copy": "copy", "move": "move", "delete": "delete"})
 		readResultMasks(m)
-		readTolerance(m, "nr_errors_less_than")
+		readErrorLimit(m, "nr_errors_less_than")
 		m.Cosmetic("destination_folder")
 		if m.Get("action") != "delete" {
 			m.Text("to", "destination_folder")
@@ -78,11 +77,11 @@ type addResults struct {
 	Clear bool `doc:"First empties the list. No file is deleted."`
 }
 
-func (a *addResults) Execute(_ context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
+func (a *addResults) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
 	if a.Clear {
 		outcome.Files = nil
 	}
-	paths, err := a.list(env, outcome)
+	paths, err := a.list(ctx, env, outcome)
 	for _, path := range paths {
 		env.AddResultFile(path, engine.GeneralFile, "")
 	}
@@ -90,14 +89,14 @@ func (a *addResults) Execute(_ context.Context, env *engine.Env, outcome *engine
 }
 
 type processResults struct {
-	Action  action `setting:"required,short" doc:"What to do with each. With forget, the file itself stays."`
+	Action  action `setting:"required,short" doc:"What to do with each. With forget, it is only taken off the list."`
 	To      string `role:"file" doc:"The folder to copy or move them to."`
 	Mask    string `setting:"removes" role:"pattern" doc:"A regular expression that the whole of a file's name must match."`
 	Exclude string `role:"pattern" doc:"A regular expression for the names to leave out."`
-	placement
+	destination
 	ForgetSources bool `default:"true" setting:"advanced" doc:"Takes each file that was copied or moved off the list."`
 	AddToResult   bool `default:"true" setting:"advanced" doc:"Adds the new files to the list."`
-	tolerance
+	errorLimit
 }
 
 type action string
@@ -107,19 +106,19 @@ func (action) Choices() []string { return []string{"copy", "move", "delete", "fo
 func (p *processResults) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
 	paths, err := resultPaths(outcome, p.Mask, p.Exclude)
 	if err == nil && (p.Action == "copy" || p.Action == "move") {
-		p.To, err = files.Folder(p.To, p.CreateFolder)
+		p.To, err = env.Files.Folder(ctx, p.To, p.CreateFolder)
 	}
 	if err != nil {
 		return false, err
 	}
 	forgotten, now := map[string]bool{}, time.Now()
-	for i := 0; i < len(paths) && p.goesOn(ctx); i++ {
+	for i := 0; i < len(paths) && p.shouldContinue(ctx); i++ {
 		forget, err := p.process(ctx, env, paths[i], now)
 		forgotten[paths[i]] = forget && err == nil
-		p.note(env, err)
+		p.record(env, err)
 	}
 	outcome.Files = slices.DeleteFunc(slices.Clone(outcome.Files), func(f engine.File) bool { return forgotten[f.Path] })
-	return p.verdict(ctx, env, outcome)
+	return p.result(ctx, env, outcome)
 }
 
 func (p *processResults) process(ctx context.Context, env *engine.Env, path string, now time.Time) (forget bool, _ error) {
@@ -127,11 +126,11 @@ func (p *processResults) process(ctx context.Context, env *engine.Env, path stri
 	case "forget":
 		return true, nil
 	case "delete":
-		return true, os.Remove(path)
+		return true, env.Files.Remove(ctx, path)
 	}
-	to, err := p.Apply(filepath.Join(p.To, filepath.Base(path)), now)
+	to, err := p.Apply(files.Join(p.To, filepath.Base(path)), now)
 	if err == nil {
-		to, err = p.put(ctx, path, to, p.Action == "move")
+		to, err = p.put(ctx, env.Files, path, to, p.Action == "move")
 	}
 	if err == nil && to != "" && p.AddToResult {
 		env.AddResultFile(to, engine.GeneralFile, "")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"sync"
@@ -56,7 +55,7 @@ func readOverwrite(m *kettle.Map, tag string) {
 }
 
 func readRoutes(m *kettle.Map) {
-	readLines(m, "files", "source_filefolder", func(f *kettle.Map) {
+	readFileTable(m, "files", "source_filefolder", func(f *kettle.Map) {
 		from := designerPrefix().ReplaceAllString(f.Get("source_filefolder"), "")
 		if to := designerPrefix().ReplaceAllString(f.Get("destination_filefolder"), ""); from != "" && to != "" {
 			f.Set("from", from)
@@ -71,7 +70,7 @@ func readRoutes(m *kettle.Map) {
 
 func readMove(m *kettle.Map) {
 	readRoutes(m)
-	readTolerance(m, "nr_errors_less_than")
+	readErrorLimit(m, "nr_errors_less_than")
 	if m.On("move_empty_folders") {
 		m.Set("empty_folders", "move")
 	}
@@ -79,86 +78,87 @@ func readMove(m *kettle.Map) {
 	m.Flag("simulate", "simulate")
 	m.Stamp("SpecifyFormat", "date_time_format", "add_date", "add_time")
 	m.NotFlag("date_last", "AddDateBeforeExtension", false)
-	clashes := map[string]string{
-		"": "skip", "do_nothing": "skip", "overwrite_file": "overwrite", "unique_name": "rename", "delete_file": "delete_source", "fail": "fail",
+	policies := map[string]string{
+		"": "skip", "do_nothing": "skip", "overwrite_file": "overwrite", "unique_name": "rename",
+		"delete_file": "delete_source", "fail": "fail",
 	}
 	m.Cosmetic("destinationFolder", "ifmovedfileexists", "moved_date_time_format", "AddMovedDateBeforeExtension",
 		"create_move_to_folder", "add_moved_date", "add_moved_time", "SpecifyMoveFormat")
 	policy := m.Get("iffileexists")
 	m.Set("add_to_result", m.On("add_result_filesname") && policy != "do_nothing" && policy != "fail")
 	if policy != "move_file" {
-		m.Enum("if_exists", "iffileexists", clashes)
+		m.Enum("if_exists", "iffileexists", policies)
 		return
 	}
 	m.Object("aside", func(a *kettle.Map) {
 		a.TextOr("folder", "destinationFolder", "")
 		a.Flag("create_folder", "create_move_to_folder")
-		a.Enum("if_exists", "ifmovedfileexists", clashes)
+		a.Enum("if_exists", "ifmovedfileexists", policies)
 		a.Stamp("SpecifyMoveFormat", "moved_date_time_format", "add_moved_date", "add_moved_time")
 		a.NotFlag("date_last", "AddMovedDateBeforeExtension", false)
 	})
 }
 
-// placement is the settings for putting files into a folder.
-type placement struct {
-	IfExists     clash `default:"fail" doc:"What to do when the new name is taken. With rename, the time is added to it."`
-	CreateFolder bool  `default:"true" doc:"Creates the destination folder if it is missing."`
+// destination is the settings for putting files into a folder.
+type destination struct {
+	IfExists     ifExists `default:"fail" doc:"What to do when the new name is taken. With rename, the time is added to it."`
+	CreateFolder bool     `default:"true" doc:"Creates the destination folder if it is missing."`
 	files.Stamp
 
-	moved map[string]string // the sources, by where they went
+	moved map[string]string // the old name of each file that was moved, by its new name
 }
 
-type clash string
+type ifExists string
 
-func (clash) Choices() []string {
+func (ifExists) Choices() []string {
 	return []string{"fail", "skip", "overwrite", "rename", "delete_source"}
 }
 
-// put copies or moves a file. It returns where that has put it, which is "" if it has not.
-func (p *placement) put(ctx context.Context, from, to string, move bool) (string, error) {
-	old, err := files.Stat(to)
+// put copies or moves a file, and returns its new name. That is "" if if_exists has left the file out.
+func (p *destination) put(ctx context.Context, system files.System, from, to string, move bool) (string, error) {
+	old, err := system.StatIfExists(ctx, to)
 	switch {
 	case err != nil:
 	case old == nil:
-		err = os.MkdirAll(filepath.Dir(to), os.ModePerm)
+		err = system.MakeFolder(ctx, files.Dir(to))
 	case p.IfExists == "skip":
 		return "", nil
 	case p.IfExists == "rename":
-		to, err = files.Stamp{DateInName: "ddMMyyyy_HHmmssSSS", DateLast: p.DateLast}.Unique(to)
+		to, err = files.Stamp{DateInName: "ddMMyyyy_HHmmssSSS", DateLast: p.DateLast}.Unique(ctx, system, to)
 	case p.IfExists == "fail", old.IsDir():
 		err = fmt.Errorf("%s is there already; see if_exists", to)
 	case p.IfExists == "overwrite" && p.moved[to] != "":
 		err = fmt.Errorf("%s would replace %s, which has just been moved to %s; use if_exists: rename", from, p.moved[to], to)
 	case p.IfExists == "delete_source":
-		if err := files.Distinct(from, to); err != nil {
+		if err := system.Distinct(ctx, from, to); err != nil {
 			return "", err
 		}
-		return "", os.Remove(from)
+		return "", system.Remove(ctx, from)
 	}
 	switch {
 	case err != nil:
 		return "", err
 	case !move:
-		return to, files.Copy(ctx, from, to)
+		return to, system.Copy(ctx, from, to)
 	case p.moved == nil:
 		p.moved = map[string]string{}
 	}
 	p.moved[to] = from
-	return to, files.Move(ctx, from, to)
+	return to, system.Move(ctx, from, to)
 }
 
 type transfer struct {
-	Files      []route `setting:"short" doc:"What goes where."`
+	Files      []route `setting:"short" doc:"The sources, each with its destination."`
 	FromRows   bool    `doc:"Also takes from, to and mask from the first three fields of each result row."`
 	ToFile     bool    `doc:"Takes to as the name of a file, not of a folder."`
 	Subfolders bool    `doc:"Takes the files of the folders below, too."`
-	placement
+	destination
 	Flatten      bool         `setting:"advanced" doc:"Puts the files of subfolders straight into the destination."`
 	EmptyFolders emptyFolders `default:"skip" setting:"advanced" doc:"What happens to empty subfolders when there is no mask."`
-	Aside        *aside       `setting:"advanced" doc:"In place of if_exists: another folder for the files whose names are taken."`
-	Simulate     bool         `setting:"advanced" doc:"Only logs what would go where."`
+	Aside        *fallback    `setting:"advanced" doc:"In place of if_exists: another folder for the files whose names are taken."`
+	Simulate     bool         `setting:"advanced" doc:"Only logs where each file would go."`
 	AddToResult  bool         `setting:"advanced" doc:"Adds the new files to the result files."`
-	tolerance
+	errorLimit
 
 	move bool
 	now  time.Time
@@ -170,9 +170,10 @@ type route struct {
 	Mask string `setting:"removes" role:"pattern" doc:"In a folder: a regular expression that the whole of a file's name must match."`
 }
 
-type aside struct {
+// fallback is where the files go whose names are taken in the destination.
+type fallback struct {
 	Folder string `setting:"required,short" role:"file" doc:"The folder's path."`
-	placement
+	destination
 }
 
 type emptyFolders string
@@ -193,68 +194,73 @@ func (t *transfer) Execute(ctx context.Context, env *engine.Env, outcome *engine
 		}
 	}
 	if t.Aside != nil && !t.Simulate {
-		if t.Aside.Folder, err = files.Folder(t.Aside.Folder, t.Aside.CreateFolder); err != nil {
+		t.Aside.Folder, err = env.Files.Folder(ctx, t.Aside.Folder, t.Aside.CreateFolder)
+		if err != nil {
 			return false, err
 		}
 	}
-	for i := 0; i < len(t.Files) && t.goesOn(ctx); i++ {
-		if err := t.follow(ctx, env, t.Files[i]); err != nil {
-			t.note(env, err)
+	for i := 0; i < len(t.Files) && t.shouldContinue(ctx); i++ {
+		if err := t.transferRoute(ctx, env, t.Files[i]); err != nil {
+			t.record(env, err)
 		}
 	}
-	return t.verdict(ctx, env, outcome)
+	return t.result(ctx, env, outcome)
 }
 
-// follow notes how each file of a route goes. Its error is for the route as a whole.
-func (t *transfer) follow(ctx context.Context, env *engine.Env, r route) error {
-	from, info, fromErr := files.LookUp(r.From)
+// transferRoute records the result for each file of a route. Its own error concerns the route as a whole.
+func (t *transfer) transferRoute(ctx context.Context, env *engine.Env, r route) error {
+	from, info, fromErr := env.Files.LookUp(ctx, r.From)
 	to, toErr := files.Absolute(r.To)
 	if err := cmp.Or(fromErr, toErr); err != nil {
 		return err
 	}
-	found, err := files.Search{Mask: r.Mask, Subfolders: t.Subfolders, Removes: t.move}.At(from)
+	found, err := env.Files.Find(ctx, from, files.Search{Mask: r.Mask, Subfolders: t.Subfolders, Removes: t.move})
 	switch {
 	case err != nil:
 		return err
 	case t.ToFile && info.IsDir():
 		return fmt.Errorf("%s is a folder, and to_file needs a file", from)
 	case !info.IsDir():
-		from = filepath.Dir(from)
+		from = files.Dir(from)
 	}
 	folder, name := to, ""
-	if old, _ := files.Stat(to); t.ToFile && (old == nil || !old.IsDir()) {
-		folder, name = filepath.Split(to)
+	if old, _ := env.Files.Stat(ctx, to); t.ToFile && (old == nil || !old.IsDir()) {
+		folder, name = files.Dir(to), filepath.Base(to)
 	}
 	if !t.Simulate || !t.CreateFolder {
-		if _, err := files.Folder(folder, t.CreateFolder); err != nil {
+		if _, err := env.Files.Folder(ctx, folder, t.CreateFolder); err != nil {
 			return err
 		}
 	}
 	if info.IsDir() && t.Subfolders && r.Mask == "" && t.EmptyFolders != "skip" && !t.Flatten && !t.Simulate {
-		if err := t.bringEmptyFolders(from, folder); err != nil {
+		if err := t.transferEmptyFolders(ctx, env.Files, from, folder); err != nil {
 			return err
 		}
 	}
-	for i := 0; i < len(found) && t.goesOn(ctx); i++ {
-		relative, _ := filepath.Rel(from, found[i]) // both are absolute
+	for i := 0; i < len(found) && t.shouldContinue(ctx); i++ {
+		relative := files.Rel(from, found[i])
 		if t.Flatten {
 			relative = filepath.Base(relative)
 		}
-		if moved, err := t.bring(ctx, env, found[i], filepath.Join(folder, cmp.Or(name, relative))); moved || err != nil {
-			t.note(env, err)
+		done, err := t.transferFile(ctx, env, found[i], files.Join(folder, cmp.Or(name, relative)))
+		if done || err != nil {
+			t.record(env, err)
 		}
 	}
 	return nil
 }
 
-func (t *transfer) bring(ctx context.Context, env *engine.Env, from, to string) (done bool, err error) {
-	if to, err = t.Apply(to, t.now); err != nil {
+// transferFile copies or moves one file. done is false if it was skipped.
+func (t *transfer) transferFile(ctx context.Context, env *engine.Env, from, to string) (done bool, err error) {
+	to, err = t.Apply(to, t.now)
+	if err != nil {
 		return false, err
 	}
-	rules := &t.placement
-	if old, _ := files.Stat(to); old != nil && t.Aside != nil {
-		rules = &t.Aside.placement
-		if to, err = rules.Apply(filepath.Join(t.Aside.Folder, filepath.Base(to)), t.now); err != nil {
+	rules := &t.destination
+	if old, _ := env.Files.Stat(ctx, to); old != nil && t.Aside != nil {
+		rules = &t.Aside.destination
+		to, err = rules.Apply(files.Join(t.Aside.Folder, filepath.Base(to)), t.now)
+		if err != nil {
 			return false, err
 		}
 	}
@@ -262,7 +268,8 @@ func (t *transfer) bring(ctx context.Context, env *engine.Env, from, to string) 
 		env.Log.Info(from + " would go to " + to)
 		return true, nil
 	}
-	if to, err = rules.put(ctx, from, to, t.move); to == "" || err != nil {
+	to, err = rules.put(ctx, env.Files, from, to, t.move)
+	if to == "" || err != nil {
 		return rules.IfExists == "delete_source", err
 	}
 	if t.AddToResult {
@@ -271,19 +278,18 @@ func (t *transfer) bring(ctx context.Context, env *engine.Env, from, to string) 
 	return true, nil
 }
 
-func (t *transfer) bringEmptyFolders(from, to string) error {
-	folders, err := files.Search{Kind: files.OnlyFolders, Subfolders: true}.At(from)
+func (t *transfer) transferEmptyFolders(ctx context.Context, system files.System, from, to string) error {
+	folders, err := system.Find(ctx, from, files.Search{Kind: files.OnlyFolders, Subfolders: true})
 	if err != nil {
 		return err
 	}
 	for _, folder := range folders {
-		if held, err := os.ReadDir(folder); err != nil || len(held) > 0 {
+		if held, err := system.List(ctx, folder); err != nil || len(held) > 0 {
 			continue
 		}
-		relative, _ := filepath.Rel(from, folder) // both are absolute
-		err := os.MkdirAll(filepath.Join(to, relative), os.ModePerm)
+		err := system.MakeFolder(ctx, files.Join(to, files.Rel(from, folder)))
 		if err == nil && t.EmptyFolders == "move" && from != to {
-			err = os.Remove(folder)
+			err = system.Remove(ctx, folder)
 		}
 		if err != nil {
 			return err

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -24,7 +22,7 @@ import (
 func init() {
 	engine.RegisterEntry(engine.EntrySpec{
 		Type: "unzip", Title: "Unzip", Category: "Files",
-		Doc: "Unpacks a zip archive, or each of those in a folder. An archive that is too large, or that names a place " +
+		Doc: "Unpacks a zip archive, or each of those in a folder. An archive that is too large, or that holds a path " +
 			"outside the destination, is refused before anything is written.",
 		Example: `
 - unzip: {from: inbox/orders.zip, to: work, mask: '.*\.csv', if_exists: overwrite}`,
@@ -55,7 +53,7 @@ func init() {
 		m.Flag("own_date", "addOriginalTimestamp")
 		m.Stamp("SpecifyFormat", "date_time_format", "adddate", "addtime")
 		readAfterwards(m, "afterunzip", "create_move_to_directory")
-		readTolerance(m, "nr_limit")
+		readErrorLimit(m, "nr_limit")
 	})
 }
 
@@ -66,14 +64,14 @@ const (
 )
 
 type unpack struct {
-	From         string      `setting:"removes" role:"file" doc:"An archive, or a folder of them."`
-	Archives     string      `role:"pattern" doc:"In a folder: a regular expression that the whole of an archive's name must match."`
-	To           string      `setting:"required" role:"file" doc:"The folder to unpack into."`
-	Mask         string      `role:"pattern" doc:"A regular expression that the whole of a packed file's name must match."`
-	Exclude      string      `role:"pattern" doc:"A regular expression for the names to leave out."`
-	IfExists     memberClash `default:"fail" doc:"What to do when a file is there already. From other_size on, it is overwritten only if the packed one is so."`
-	OwnFolder    bool        `doc:"Unpacks each archive into a folder of its own name."`
-	CreateFolder bool        `default:"true" doc:"Creates the destination if it is missing."`
+	From         string         `setting:"removes" role:"file" doc:"An archive, or a folder of them."`
+	Archives     string         `role:"pattern" doc:"In a folder: a regular expression that the whole of an archive's name must match."`
+	To           string         `setting:"required" role:"file" doc:"The folder to unpack into."`
+	Mask         string         `role:"pattern" doc:"A regular expression that the whole of a packed file's name must match."`
+	Exclude      string         `role:"pattern" doc:"A regular expression for the names to leave out."`
+	IfExists     ifMemberExists `default:"fail" doc:"What to do when a file is there already. The choices from other_size on compare the packed file's size with the existing one's, and overwrite only if it is as they say."`
+	OwnFolder    bool           `doc:"Unpacks each archive into a folder of its own name."`
+	CreateFolder bool           `default:"true" doc:"Creates the destination if it is missing."`
 	files.Afterwards
 	files.Stamp
 	OwnDate     bool       `setting:"advanced" doc:"Puts each file's own time in its name, rather than the present one."`
@@ -82,149 +80,155 @@ type unpack struct {
 	MatchPaths  bool       `setting:"advanced" doc:"Matches the masks against whole paths, as Kettle does. That of a packed file is like zip:file:///in/a.zip!/sub/b.csv."`
 	FromRows    bool       `setting:"advanced" doc:"Takes from and archives from the first two fields of each result row, and fails if there is none."`
 	AddToResult bool       `setting:"advanced" doc:"Adds the unpacked files to the result files."`
-	tolerance
+	errorLimit
 
 	matches files.Matcher
 	now     time.Time
 }
 
-type memberClash string
+type ifMemberExists string
 
-func (memberClash) Choices() []string {
+func (ifMemberExists) Choices() []string {
 	return strings.Fields("fail skip overwrite rename other_size same_size larger not_smaller smaller not_larger")
 }
 
 // overwrites says whether a member replaces a file, given how their sizes compare.
-func (c memberClash) overwrites(order int) bool {
-	return map[memberClash]bool{
+func (c ifMemberExists) overwrites(order int) bool {
+	return map[ifMemberExists]bool{
 		"overwrite": true, "other_size": order != 0, "same_size": order == 0,
 		"larger": order > 0, "not_smaller": order >= 0, "smaller": order < 0, "not_larger": order <= 0,
 	}[c]
 }
 
 func (u *unpack) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (_ bool, err error) {
-	sources := [][]string{{u.From, u.Archives}}
 	u.now = time.Now()
+	sources := [][]string{{u.From, u.Archives}}
 	if u.FromRows {
-		if sources, err = leadingFields(env, outcome, 2, true); err != nil || sources == nil {
+		sources, err = leadingFields(env, outcome, 2, true)
+		if err != nil || sources == nil {
 			return false, cmp.Or(err, errors.New("there is no result row to name an archive"))
 		}
 	}
-	if u.matches, err = files.NewMatcher(u.Mask, u.Exclude); err != nil {
+	u.matches, err = files.NewMatcher(u.Mask, u.Exclude)
+	if err != nil {
 		return false, err
 	}
-	if u.To, err = files.Folder(u.To, u.CreateFolder); err != nil {
+	u.To, err = env.Files.Folder(ctx, u.To, u.CreateFolder)
+	if err != nil {
 		return false, err
 	}
-	if err := u.Prepare(); err != nil {
+	if err := u.Prepare(ctx, env.Files); err != nil {
 		return false, err
 	}
-	for i := 0; i < len(sources) && u.goesOn(ctx); i++ {
-		archives, err := u.list(sources[i][0], sources[i][1])
+	for i := 0; i < len(sources) && u.shouldContinue(ctx); i++ {
+		archives, err := u.list(ctx, env.Files, sources[i][0], sources[i][1])
 		if err != nil {
-			u.note(env, err)
+			u.record(env, err)
 		}
-		for j := 0; j < len(archives) && u.goesOn(ctx); j++ {
+		for j := 0; j < len(archives) && u.shouldContinue(ctx); j++ {
 			if err := u.unpack(ctx, env, archives[j]); err != nil {
-				u.note(env, fmt.Errorf("cannot unpack %s: %w", archives[j], err))
+				u.record(env, fmt.Errorf("cannot unpack %s: %w", archives[j], err))
 			} else {
-				u.note(env, u.Dispose(ctx, archives[j]))
+				u.record(env, u.Dispose(ctx, env.Files, archives[j]))
 			}
 		}
 	}
-	return u.verdict(ctx, env, outcome)
+	return u.result(ctx, env, outcome)
 }
 
-func (u *unpack) list(name, mask string) ([]string, error) {
-	path, info, err := files.LookUp(name)
-	if err != nil {
-		return nil, err
-	} else if !u.MatchPaths || info == nil || !info.IsDir() {
-		return files.Search{Mask: mask}.At(path)
-	}
-	all, err := files.Search{}.At(path)
+func (u *unpack) list(ctx context.Context, system files.System, name, mask string) ([]string, error) {
+	path, info, err := system.LookUp(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	return matchWhole(all, mask, "")
+	if !u.MatchPaths || info == nil || !info.IsDir() {
+		return system.Find(ctx, path, files.Search{Mask: mask})
+	}
+	all, err := system.Find(ctx, path, files.Search{})
+	if err != nil {
+		return nil, err
+	}
+	return filterPaths(all, mask, "")
 }
 
 func (u *unpack) unpack(ctx context.Context, env *engine.Env, path string) error {
-	archive, err := zip.OpenReader(path)
+	archive, err := env.Files.OpenZip(ctx, path)
 	if err != nil {
 		return err
 	}
 	defer archive.Close()
-	root, err := os.OpenRoot(u.To)
+	members, err := u.choose(env.Files, path, archive)
 	if err != nil {
 		return err
 	}
-	defer root.Close()
-	members, err := u.choose(root, path, archive.File)
-	for i := 0; i < len(members) && err == nil; i++ {
-		if err = u.write(ctx, env, root, members[i]); err != nil {
-			err = fmt.Errorf("%s: %w", value.Quote(members[i].Name), err)
+	for _, m := range members {
+		if err := u.write(ctx, env, m); err != nil {
+			return fmt.Errorf("%s: %w", value.Quote(m.Name), err)
 		}
 	}
-	return err
+	return nil
 }
 
-// member is a packed file or folder, with its place below the destination.
+// member is a packed file or folder.
 type member struct {
 	*zip.File
-	place string
+	target string // its path below the destination
 }
 
 // choose examines the whole archive before anything is written. The stated sizes can be trusted, since package zip
 // fails a member that holds more.
-func (u *unpack) choose(root *os.Root, archive string, all []*zip.File) (chosen []member, _ error) {
-	info, err := os.Stat(archive)
-	if err != nil {
-		return nil, err
-	}
-	limit := cmp.Or(u.MaxSize, files.Size(max(minAllowance, maxRatio*info.Size())))
-	left, folder := uint64(limit), ""
+func (u *unpack) choose(system files.System, path string, archive *files.Archive) (chosen []member, _ error) {
+	limit := cmp.Or(u.MaxSize, files.Size(max(minAllowance, maxRatio*archive.Size)))
+	left := uint64(limit)
+	folder := "."
 	if u.OwnFolder {
-		folder = strings.TrimSuffix(info.Name(), filepath.Ext(archive))
+		folder = files.Join(".", strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	}
-	for _, file := range all {
+	for _, file := range archive.File {
 		name := memberPath(file.Name)
 		if !filepath.IsLocal(cmp.Or(name, ".")) {
 			return nil, fmt.Errorf("%s lies outside the destination", value.Quote(file.Name))
 		}
 		subject := filepath.Base(name)
 		if u.MatchPaths {
-			subject = "zip:" + files.URL(archive) + "!/" + name
+			subject = "zip:" + files.URL(path) + "!/" + name
 		}
 		wanted, err := u.matches(subject)
 		if err != nil {
 			return nil, err
-		} else if !wanted && !file.Mode().IsDir() {
+		}
+		if !wanted && !file.Mode().IsDir() {
 			continue
 		}
-		m := member{file, filepath.Join(".", folder, name)}
-		if !file.Mode().IsDir() {
-			at := u.now
-			if u.OwnDate {
-				at = file.Modified
-			}
-			if m.place, err = u.Apply(m.place, at); err != nil {
-				return nil, err
-			}
-		}
-		// A link that is there already could lead outside, which root refuses to follow.
-		switch _, err := root.Stat(m.place); {
-		case err != nil && !errors.Is(err, fs.ErrNotExist):
+		target, err := u.dated(files.Join(folder, name), file)
+		if err != nil {
 			return nil, err
+		}
+		// A link that is already in the destination could lead out of it.
+		if err := system.CheckInside(u.To, target); err != nil {
+			return nil, err
+		}
+		switch {
 		case file.Flags&1 != 0:
 			return nil, fmt.Errorf("%s is encrypted", value.Quote(file.Name))
 		case file.UncompressedSize64 > left:
 			return nil, fmt.Errorf("it holds more than %s; if that is expected, raise max_size", limit)
 		}
-		chosen = append(chosen, m)
-		left = left - file.UncompressedSize64
+		chosen = append(chosen, member{file, target})
+		left -= file.UncompressedSize64
 	}
 	return chosen, nil
+}
+
+// dated adds date_in_name to the target of a member that is a file.
+func (u *unpack) dated(target string, file *zip.File) (string, error) {
+	switch {
+	case file.Mode().IsDir():
+		return target, nil
+	case u.OwnDate:
+		return u.Apply(target, file.Modified)
+	}
+	return u.Apply(target, u.now)
 }
 
 // memberPath reads a name as archivers of all systems write it.
@@ -236,20 +240,20 @@ func memberPath(name string) string {
 }
 
 // write makes an ordinary file even of a member that is a link.
-func (u *unpack) write(ctx context.Context, env *engine.Env, root *os.Root, m member) error {
+func (u *unpack) write(ctx context.Context, env *engine.Env, m member) error {
+	path := files.Join(u.To, m.target)
 	if m.Mode().IsDir() {
-		return root.MkdirAll(m.place, os.ModePerm)
+		return env.Files.MakeFolder(ctx, path)
 	}
-	path := filepath.Join(u.To, m.place)
-	old, err := files.Stat(path)
+	old, err := env.Files.StatIfExists(ctx, path)
 	switch {
 	case err != nil:
 	case old == nil:
-		err = root.MkdirAll(filepath.Dir(m.place), os.ModePerm)
+		err = env.Files.MakeFolder(ctx, files.Dir(path))
 	case u.IfExists == "fail":
 		err = fmt.Errorf("%s is there already; see if_exists", path)
 	case u.IfExists == "rename":
-		path, err = freeName.Unique(path)
+		path, err = uniqueName.Unique(ctx, env.Files, path)
 	case !u.IfExists.overwrites(cmp.Compare(m.FileInfo().Size(), old.Size())):
 		return nil
 	}
@@ -261,8 +265,9 @@ func (u *unpack) write(ctx context.Context, env *engine.Env, root *os.Root, m me
 		return err
 	}
 	defer content.Close()
-	if err = files.Save(ctx, path, content); err == nil && u.KeepTimes {
-		err = os.Chtimes(path, time.Time{}, m.Modified)
+	err = env.Files.Save(ctx, path, content)
+	if err == nil && u.KeepTimes {
+		err = env.Files.SetModTime(ctx, path, m.Modified)
 	}
 	if err == nil && u.AddToResult {
 		env.AddResultFile(path, engine.GeneralFile, "")

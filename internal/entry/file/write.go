@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"gooseneck/internal/base/files"
 	"gooseneck/internal/engine"
@@ -37,8 +35,8 @@ type write struct {
 	Encoding     string `default:"UTF-8" doc:"The file's encoding."`
 }
 
-func (w *write) Execute(context.Context, *engine.Env, *engine.Outcome) (bool, error) {
-	path, pathErr := files.Path(w.File)
+func (w *write) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcome) (bool, error) {
+	path, pathErr := files.Resolve(w.File)
 	encoding, err := files.Encoding(w.Encoding)
 	if err := cmp.Or(pathErr, err); err != nil {
 		return false, err
@@ -48,15 +46,15 @@ func (w *write) Execute(context.Context, *engine.Env, *engine.Outcome) (bool, er
 		return false, fmt.Errorf("the text cannot be written as %s: %w", w.Encoding, err)
 	}
 	if w.CreateFolder {
-		if err := os.MkdirAll(filepath.Dir(path), os.ModePerm); err != nil {
+		if err := env.Files.MakeFolder(ctx, files.Dir(path)); err != nil {
 			return false, err
 		}
 	}
-	open := files.Create
+	mode := files.Replace
 	if w.Append {
-		open = files.Append
+		mode = files.Append
 	}
-	out, err := open(path, files.Shared)
+	out, err := env.Files.Create(ctx, path, mode, files.Shared)
 	if err != nil {
 		return false, err
 	}

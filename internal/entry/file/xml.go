@@ -23,12 +23,12 @@ func init() {
 		New: func() engine.Entry { return new(checkXML) },
 	})
 	kettle.RegisterEntry("XML_WELL_FORMED", "check_xml", func(m *kettle.Map) {
-		readLines(m, "files", "source_filefolder", func(f *kettle.Map) {
+		readFileTable(m, "files", "source_filefolder", func(f *kettle.Map) {
 			f.Text("path", "source_filefolder")
 			f.Text("mask", "wildcard")
 		})
 		m.Flag("subfolders", "include_subfolders")
-		readTolerance(m, "nr_errors_less_than")
+		readErrorLimit(m, "nr_errors_less_than")
 		m.Enum("add_to_result", "resultfilenames", map[string]string{
 			"all_filenames": "all", "only_well_formed_filenames": "well_formed", "only_bad_formed_filenames": "malformed",
 		})
@@ -37,35 +37,35 @@ func init() {
 
 type checkXML struct {
 	sources
-	AddToResult judged `default:"none" doc:"Which of the files that it has read to add to the result files."`
-	tolerance
+	AddToResult xmlResults `default:"none" doc:"Which of the files that it has read to add to the result files."`
+	errorLimit
 }
 
-type judged string
+type xmlResults string
 
-func (judged) Choices() []string { return []string{"none", "well_formed", "malformed", "all"} }
+func (xmlResults) Choices() []string { return []string{"none", "well_formed", "malformed", "all"} }
 
-func (j judged) includes(wellFormed bool) bool {
-	return j == "all" || j == "well_formed" && wellFormed || j == "malformed" && !wellFormed
+func (r xmlResults) includes(wellFormed bool) bool {
+	return r == "all" || r == "well_formed" && wellFormed || r == "malformed" && !wellFormed
 }
 
 func (c *checkXML) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
-	paths, err := c.list(env, outcome)
+	paths, err := c.list(ctx, env, outcome)
 	if err != nil {
-		c.note(env, err)
+		c.record(env, err)
 	}
-	for i := 0; i < len(paths) && c.goesOn(ctx); i++ {
-		err := readXML(ctx, paths[i])
-		c.note(env, err)
+	for i := 0; i < len(paths) && c.shouldContinue(ctx); i++ {
+		err := readXML(ctx, env.Files, paths[i])
+		c.record(env, err)
 		if c.AddToResult.includes(err == nil) {
 			env.AddResultFile(paths[i], engine.GeneralFile, "")
 		}
 	}
-	return c.verdict(ctx, env, outcome)
+	return c.result(ctx, env, outcome)
 }
 
-func readXML(ctx context.Context, path string) error {
-	in, err := files.Open(ctx, path)
+func readXML(ctx context.Context, system files.System, path string) error {
+	in, err := system.Open(ctx, path)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,7 +41,9 @@ func init() {
 		m.Flag("subfolders", "include_subfolders")
 		m.NotFlag("allow_empty", "include_subfolders", false)
 		m.Enum("level", "compressionrate", map[string]string{"-1": "", "0": "none", "1": "", "2": "best", "3": "fast"})
-		m.Enum("if_exists", "ifzipfileexists", map[string]string{"": "overwrite", "-1": "overwrite", "0": "rename", "1": "append", "2": "skip", "3": "fail"})
+		m.Enum("if_exists", "ifzipfileexists", map[string]string{
+			"": "overwrite", "-1": "overwrite", "0": "rename", "1": "append", "2": "skip", "3": "fail",
+		})
 		m.Flag("create_folder", "createparentfolder")
 		m.Flag("add_to_result", "addfiletoresult")
 		readAfterwards(m, "afterzip", "createMoveToDirectory")
@@ -58,29 +59,29 @@ func readAfterwards(m *kettle.Map, tag, createTag string) {
 	}
 }
 
-// freeName is how an archive, or a file from one, gets a name that is not taken.
-var freeName = files.Stamp{DateInName: "_yyyyMMdd_HHmmssSSS"}
+// uniqueName is how an archive, or a file from one, gets a name that is not taken.
+var uniqueName = files.Stamp{DateInName: "_yyyyMMdd_HHmmssSSS"}
 
 type pack struct {
-	From         string       `setting:"removes" role:"file" doc:"A file, or a folder of them."`
-	Mask         string       `setting:"removes" role:"pattern" doc:"In a folder: a regular expression that the whole of a file's name must match."`
-	Exclude      string       `role:"pattern" doc:"A regular expression for the names to leave out; with subfolders, also for whole paths."`
-	Subfolders   bool         `doc:"Packs the folders below, too."`
-	To           string       `role:"file" doc:"The archive's path."`
-	IfExists     archiveClash `default:"fail" doc:"What to do when the archive is there already. With rename, the time is added to the name."`
-	CreateFolder bool         `default:"true" doc:"Creates the archive's folder if it is missing."`
+	From         string          `setting:"removes" role:"file" doc:"A file, or a folder of them."`
+	Mask         string          `setting:"removes" role:"pattern" doc:"In a folder: a regular expression that the whole of a file's name must match."`
+	Exclude      string          `role:"pattern" doc:"A regular expression for the names to leave out; with subfolders, also for whole paths."`
+	Subfolders   bool            `doc:"Packs the folders below, too."`
+	To           string          `role:"file" doc:"The archive's path."`
+	IfExists     ifArchiveExists `default:"fail" doc:"What to do when the archive is there already. With rename, the time is added to the name."`
+	CreateFolder bool            `default:"true" doc:"Creates the archive's folder if it is missing."`
 	files.Stamp
 	files.Afterwards
-	Level       level `default:"normal" setting:"advanced" doc:"How hard it compresses."`
+	Level       level `default:"normal" setting:"advanced" doc:"The level of compression."`
 	FromRows    bool  `setting:"advanced" doc:"Takes from, mask, exclude and to from the first four fields of each result row."`
 	Depth       int   `default:"1" setting:"advanced" doc:"When from is a file: how many of the last parts of its path are kept, or 0 for all."`
 	AllowEmpty  bool  `setting:"advanced" doc:"Writes an empty archive, rather than failing, when the masks choose none of a folder's files."`
 	AddToResult bool  `setting:"advanced" doc:"Adds the archive to the result files."`
 }
 
-type archiveClash string
+type ifArchiveExists string
 
-func (archiveClash) Choices() []string {
+func (ifArchiveExists) Choices() []string {
 	return []string{"fail", "skip", "overwrite", "rename", "append"}
 }
 
@@ -88,10 +89,12 @@ type level string
 
 func (level) Choices() []string { return []string{"none", "fast", "normal", "best"} }
 
-var levels = map[level]int{"none": flate.NoCompression, "fast": flate.BestSpeed, "normal": flate.DefaultCompression, "best": flate.BestCompression}
+var levels = map[level]int{
+	"none": flate.NoCompression, "fast": flate.BestSpeed, "normal": flate.DefaultCompression, "best": flate.BestCompression,
+}
 
 func (p *pack) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
-	if err := p.Prepare(); err != nil {
+	if err := p.Prepare(ctx, env.Files); err != nil {
 		return false, err
 	}
 	if !p.FromRows {
@@ -110,11 +113,11 @@ func (p *pack) Execute(ctx context.Context, env *engine.Env, outcome *engine.Out
 }
 
 func (p *pack) pack(ctx context.Context, env *engine.Env, name string) error {
-	to, old, err := files.LookUp(name)
+	to, old, err := env.Files.LookUp(ctx, name)
 	if err != nil {
 		return fmt.Errorf("to: %w", err)
 	}
-	from, info, err := files.LookUp(p.From)
+	from, info, err := env.Files.LookUp(ctx, p.From)
 	switch {
 	case err != nil:
 		return fmt.Errorf("from: %w", err)
@@ -123,7 +126,8 @@ func (p *pack) pack(ctx context.Context, env *engine.Env, name string) error {
 	case old != nil && p.IfExists == "fail":
 		return fmt.Errorf("%s is there already; see if_exists", to)
 	case old == nil || p.IfExists != "skip":
-		if to, err = p.replace(ctx, from, info.IsDir(), to, old); err != nil {
+		to, err = p.write(ctx, env.Files, from, info.IsDir(), to, old != nil)
+		if err != nil {
 			return err
 		}
 	}
@@ -133,32 +137,32 @@ func (p *pack) pack(ctx context.Context, env *engine.Env, name string) error {
 	return nil
 }
 
-// replace writes the archive, disposes of the sources, and returns the archive's path.
-func (p *pack) replace(ctx context.Context, from string, isFolder bool, to string, old fs.FileInfo) (string, error) {
-	paths, err := p.list(from, to)
+// write writes the archive, keeps, deletes or moves the sources, and returns the archive's path.
+func (p *pack) write(ctx context.Context, system files.System, from string, isFolder bool, to string, exists bool) (string, error) {
+	paths, err := p.list(ctx, system, from, to)
 	if err == nil && p.IfExists == "rename" {
-		to, err = freeName.Unique(to)
+		to, err = uniqueName.Unique(ctx, system, to)
 	}
 	if err == nil {
-		_, err = files.Folder(filepath.Dir(to), p.CreateFolder)
+		_, err = system.Folder(ctx, files.Dir(to), p.CreateFolder)
 	}
 	if err != nil {
 		return "", err
 	}
-	out, err := files.Create(to, files.Shared)
+	out, err := system.Create(ctx, to, files.Replace, files.Shared)
 	if err != nil {
 		return "", err
 	}
 	defer out.Close()
 	archive := zip.NewWriter(out)
 	taken := map[string]bool{}
-	packer, _ := flate.NewWriter(nil, levels[p.Level]) // each level is valid
+	compressor, _ := flate.NewWriter(nil, levels[p.Level]) // each level is valid
 	archive.RegisterCompressor(zip.Deflate, func(member io.Writer) (io.WriteCloser, error) {
-		packer.Reset(member)
-		return packer, nil
+		compressor.Reset(member)
+		return compressor, nil
 	})
-	if old != nil && p.IfExists == "append" {
-		if err := carryOver(to, archive, taken); err != nil {
+	if exists && p.IfExists == "append" {
+		if err := copyMembers(ctx, system, to, archive, taken); err != nil {
 			return "", fmt.Errorf("cannot add to %s: %w", to, err)
 		}
 	}
@@ -166,62 +170,71 @@ func (p *pack) replace(ctx context.Context, from string, isFolder bool, to strin
 		name := p.memberName(from, isFolder, path)
 		if taken[name] {
 			return "", fmt.Errorf("%s holds %s already", to, name)
-		} else if err := files.AddToZip(ctx, archive, name, path); err != nil {
+		}
+		if err := system.AddToZip(ctx, archive, name, path); err != nil {
 			return "", err
 		}
 	}
-	if err = archive.Close(); err == nil {
+	err = archive.Close()
+	if err == nil {
 		err = out.Commit()
 	}
 	for i := 0; i < len(paths) && err == nil; i++ {
-		err = p.Dispose(ctx, paths[i])
+		err = p.Dispose(ctx, system, paths[i])
 	}
 	return to, err
 }
 
-// list leaves out the archive itself.
-func (p *pack) list(from, archive string) ([]string, error) {
-	paths, err := files.Search{Mask: p.Mask, Exclude: p.Exclude, Subfolders: p.Subfolders, Removes: p.Removes()}.At(from)
+// list returns the files to pack, without the archive itself.
+func (p *pack) list(ctx context.Context, system files.System, from, archive string) ([]string, error) {
+	search := files.Search{Mask: p.Mask, Exclude: p.Exclude, Subfolders: p.Subfolders, Removes: p.Removes()}
+	paths, err := system.Find(ctx, from, search)
 	if err == nil && p.Subfolders {
-		paths, err = matchWhole(paths, "", p.Exclude)
+		paths, err = filterPaths(paths, "", p.Exclude)
 	}
-	paths = slices.DeleteFunc(paths, func(path string) bool { return files.Distinct(path, archive) != nil })
+	paths = slices.DeleteFunc(paths, func(path string) bool { return system.Distinct(ctx, path, archive) != nil })
 	if len(paths) > 0 || err != nil {
 		return paths, err
 	}
-	if all, _ := (files.Search{}).At(from); all == nil || !p.AllowEmpty || all[0] == from {
+	if all, _ := system.Find(ctx, from, files.Search{}); all == nil || !p.AllowEmpty || all[0] == from {
 		return nil, errors.New("there is no file to pack in " + from)
 	}
 	return nil, nil
 }
 
-// matchWhole is Matcher.Filter for masks of whole paths.
-func matchWhole(paths []string, mask, exclude string) (chosen []string, _ error) {
+// filterPaths is Matcher.Filter for masks of whole paths.
+func filterPaths(paths []string, mask, exclude string) (chosen []string, _ error) {
 	matches, err := files.NewMatcher(mask, exclude)
-	for i := 0; i < len(paths) && err == nil; i++ {
-		var ok bool
-		if ok, err = matches(filepath.ToSlash(paths[i])); ok {
-			chosen = append(chosen, paths[i])
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		ok, err := matches(filepath.ToSlash(path))
+		if err != nil {
+			return nil, err
+		}
+		if ok {
+			chosen = append(chosen, path)
 		}
 	}
-	return chosen, err
+	return chosen, nil
 }
 
 func (p *pack) memberName(from string, isFolder bool, path string) string {
 	if isFolder {
-		relative, _ := filepath.Rel(from, path) // both are absolute
-		return filepath.ToSlash(relative)
+		return filepath.ToSlash(files.Rel(from, path))
 	}
-	parts := strings.Split(filepath.ToSlash(path), "/")[1:]
+	_, below, _ := strings.Cut(filepath.ToSlash(path), "/") // without any drive or scheme
+	parts := strings.Split(strings.TrimLeft(below, "/"), "/")
 	if p.Depth > 0 {
 		parts = parts[max(0, len(parts)-p.Depth):]
 	}
 	return strings.Join(parts, "/")
 }
 
-// carryOver copies the members of an old archive as they are packed, and notes their names.
-func carryOver(path string, into *zip.Writer, names map[string]bool) error {
-	old, err := zip.OpenReader(path)
+// copyMembers copies the members of an old archive as they are packed, and notes their names.
+func copyMembers(ctx context.Context, system files.System, path string, into *zip.Writer, names map[string]bool) error {
+	old, err := system.OpenZip(ctx, path)
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,8 @@
 package program
 
 import (
+	"context"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"strconv"
 	"time"
 
@@ -22,7 +21,7 @@ type logFile struct {
 	Extension    string          `doc:"Ends the name, after a full stop."`
 	Append       bool            `default:"true" doc:"Adds to a file that exists, rather than replacing it."`
 	CreateFolder bool            `doc:"Creates the file's folder if it is missing."`
-	Level        kettlelog.Level `default:"basic" doc:"How much it gets."`
+	Level        kettlelog.Level `default:"basic" doc:"The level of detail that is written to it."`
 }
 
 // readCommon reads the tags that Kettle's entries for transformations, jobs and scripts share.
@@ -46,7 +45,7 @@ func readCommon(m *kettle.Map) {
 	}
 }
 
-// LogCopy is a log file that has been made. The zero value is none.
+// LogCopy is a log file that has been created. The zero value means that there is none.
 type LogCopy struct {
 	Path  string
 	Level kettlelog.Level
@@ -59,7 +58,6 @@ func (l *logFile) create(env *engine.Env) (LogCopy, error) {
 	}
 	name := l.File
 	now := time.Now()
-	flags := os.O_WRONLY | os.O_CREATE
 	if l.AddDate {
 		name += "_" + now.Format("20060102")
 	}
@@ -69,17 +67,19 @@ func (l *logFile) create(env *engine.Env) (LogCopy, error) {
 	if l.Extension != "" {
 		name += "." + l.Extension
 	}
-	if !l.Append {
-		flags |= os.O_TRUNC
+	mode := files.Truncate
+	if l.Append {
+		mode = files.Append
 	}
-	path, err := files.Path(name)
+	ctx := context.Background() // no call on a local file waits for a context
+	path, err := localLogPath(name)
 	if err == nil && l.CreateFolder {
-		err = os.MkdirAll(filepath.Dir(path), os.ModePerm)
+		err = env.Files.MakeFolder(ctx, files.Dir(path))
 	}
 	if err != nil {
 		return LogCopy{}, err
 	}
-	file, err := os.OpenFile(path, flags, files.Shared)
+	file, err := env.Files.Create(ctx, path, mode, files.Shared)
 	if err != nil {
 		return LogCopy{}, err
 	}
@@ -87,12 +87,21 @@ func (l *logFile) create(env *engine.Env) (LogCopy, error) {
 	return LogCopy{path, l.Level}, file.Close()
 }
 
+// localLogPath insists on a local file, since each line must reach it at once and several entries may add to it.
+func localLogPath(name string) (string, error) {
+	if name == files.Stream { // for a log it is an ordinary name
+		name = "./" + name
+	}
+	return files.LocalPath(name)
+}
+
 // Open returns a logger that writes to log and to the file.
 func (l LogCopy) Open(log *slog.Logger, secrets *vars.Secrets) (_ *slog.Logger, closeFile func(), err error) {
 	if l.Path == "" {
 		return log, func() {}, nil
 	}
-	file, err := os.OpenFile(l.Path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, files.Shared)
+	// A job is never previewed, so it needs no Env to say whether files may change.
+	file, err := files.System{}.Create(context.Background(), l.Path, files.Append, files.Shared)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -7,9 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -30,7 +29,7 @@ func init() {
 		New: func() engine.Entry { return new(download) },
 	})
 	kettle.RegisterEntry("HTTP", "http", func(m *kettle.Map) {
-		network.ReadWeb(m, "username", "password", "proxy_host", "proxy_port", false)
+		network.ReadHTTP(m, "username", "password", "proxy_host", "proxy_port", false)
 		m.Cosmetic("url", "targetfilename", "uploadfilename", "url_fieldname", "upload_fieldname", "dest_fieldname")
 		if m.On("run_every_row") {
 			m.Object("per_row", func(f *kettle.Map) {
@@ -73,7 +72,7 @@ type download struct {
 	files.Stamp
 	Extension   string `setting:"advanced" doc:"Ends the file's name, after its date and a full stop."`
 	AddToResult bool   `setting:"advanced" doc:"Adds the file to the result files."`
-	network.Web
+	network.HTTPClient
 }
 
 type header struct {
@@ -88,7 +87,7 @@ type fields struct {
 }
 
 func (d *download) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
-	if err := d.Ready(); err != nil {
+	if err := d.Init(ctx, env); err != nil {
 		return false, err
 	}
 	defer d.Close()
@@ -96,7 +95,7 @@ func (d *download) Execute(ctx context.Context, env *engine.Env, outcome *engine
 		return true, d.fetch(ctx, env)
 	}
 	for row, err := range child.Each(outcome.Rows, env.Conventions) {
-		if err = cmp.Or(err, row.Need(d.PerRow.URL, d.PerRow.File)); err != nil {
+		if err := cmp.Or(err, row.Need(d.PerRow.URL, d.PerRow.File)); err != nil {
 			return false, err
 		}
 		d.URL, d.File, d.Upload = row.Get(d.PerRow.URL), row.Get(d.PerRow.File), row.Get(d.PerRow.Upload)
@@ -114,7 +113,8 @@ func (d *download) fetch(ctx context.Context, env *engine.Env) error {
 	}
 	if err != nil {
 		return err
-	} else if d.Extension != "" {
+	}
+	if d.Extension != "" {
 		path += "." + d.Extension
 	}
 	request := &network.Request{Method: http.MethodGet, URL: d.URL, ContentType: d.ContentType}
@@ -122,12 +122,7 @@ func (d *download) fetch(ctx context.Context, env *engine.Env) error {
 		request.Headers = append(request.Headers, network.Pair(h))
 	}
 	if strings.TrimSpace(d.Upload) != "" {
-		file, err := request.Attach(ctx, d.Upload)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		request.Method = http.MethodPost
+		request.Method, request.BodyFile = http.MethodPost, &d.Upload
 	}
 	response, err := d.Call(ctx, request)
 	if err != nil {
@@ -136,10 +131,12 @@ func (d *download) fetch(ctx context.Context, env *engine.Env) error {
 	defer response.Body.Close()
 	if err := network.StatusError(response); err != nil {
 		return err
-	} else if _, err := files.Folder(filepath.Dir(path), true); err != nil {
+	}
+	if _, err := env.Files.Folder(ctx, files.Dir(path), true); err != nil {
 		return err
-	} else if err := d.save(ctx, path, response.Body); err != nil {
-		return fmt.Errorf("cannot save %s: %w", network.Shown(response.Request.URL), err)
+	}
+	if err := d.save(ctx, env.Files, path, response.Body); err != nil {
+		return fmt.Errorf("cannot save %s: %w", network.RedactURL(response.Request.URL), err)
 	}
 	if d.AddToResult {
 		env.AddResultFile(path, engine.GeneralFile, "")
@@ -147,16 +144,16 @@ func (d *download) fetch(ctx context.Context, env *engine.Env) error {
 	return nil
 }
 
-// save appends by writing the file anew, so that an answer that breaks off adds nothing.
-func (d *download) save(ctx context.Context, path string, content io.Reader) error {
+// save appends by replacing the file, so that an answer that breaks off adds nothing.
+func (d *download) save(ctx context.Context, system files.System, path string, content io.Reader) error {
 	if d.Append {
-		old, err := os.Open(path)
+		old, err := system.OpenFile(ctx, path)
 		if err == nil {
 			defer old.Close()
 			content = io.MultiReader(old, content)
-		} else if !errors.Is(err, os.ErrNotExist) {
+		} else if !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	return files.Save(ctx, path, content)
+	return system.Save(ctx, path, content)
 }

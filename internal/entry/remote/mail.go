@@ -29,7 +29,8 @@ func init() {
 		network.ReadMail(m)
 		for _, tags := range [][2]string{
 			{"host", "server"}, {"port", "port"}, {"from", "replyto"}, {"from_name", "replytoname"}, {"to", "destination"},
-			{"cc", "destinationCc"}, {"bcc", "destinationBCc"}, {"reply_to", "replyToAddresses"}, {"subject", "subject"}, {"text", "comment"},
+			{"cc", "destinationCc"}, {"bcc", "destinationBCc"}, {"reply_to", "replyToAddresses"},
+			{"subject", "subject"}, {"text", "comment"},
 		} {
 			m.Text(tags[0], tags[1])
 		}
@@ -45,7 +46,8 @@ func init() {
 		m.Cosmetic("filetypes", "zip_files")
 		if !m.On("include_files") {
 			return
-		} else if m.On("zip_files") {
+		}
+		if m.On("zip_files") {
 			m.TextOr("zip", "zip_name", "attachments.zip")
 		}
 		for _, kind := range m.Each("filetypes/filetype") {
@@ -59,10 +61,10 @@ func init() {
 
 type sendMail struct {
 	network.Mailer
-	network.Letter
-	Report      bool              `doc:"Adds the job's name, and how the entry before ended, to the body."`
+	network.Message
+	Report      bool              `doc:"Adds the job's name, and the result of the previous entry, to the body."`
 	Attach      []files.Selection `doc:"Files to attach."`
-	ResultFiles []engine.FileKind `doc:"The kinds of result file to attach. One that has gone is left out, with a warning."`
+	ResultFiles []engine.FileKind `doc:"The kinds of result file to attach. One that no longer exists is left out, with a warning."`
 }
 
 func (s *sendMail) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
@@ -79,7 +81,7 @@ func (s *sendMail) Execute(ctx context.Context, env *engine.Env, outcome *engine
 		}
 	}
 	for _, chosen := range s.Attach {
-		paths, err := chosen.List()
+		paths, err := env.Files.Select(ctx, chosen)
 		if err != nil {
 			return false, err
 		}
@@ -88,11 +90,12 @@ func (s *sendMail) Execute(ctx context.Context, env *engine.Env, outcome *engine
 	for _, file := range outcome.Files {
 		if !slices.Contains(s.ResultFiles, file.Kind) {
 			continue
-		} else if info, _ := files.Stat(file.Path); info == nil || info.IsDir() {
+		}
+		if info, _ := env.Files.Stat(ctx, file.Path); info == nil || info.IsDir() {
 			env.Log.Warn("the result file " + file.Path + " is not there, and is not attached")
 		} else {
 			s.Files = append(s.Files, file.Path)
 		}
 	}
-	return true, s.Send(ctx, &s.Letter)
+	return true, s.Send(ctx, env, &s.Message)
 }

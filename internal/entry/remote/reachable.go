@@ -12,7 +12,7 @@ import (
 func init() {
 	engine.RegisterEntry(engine.EntrySpec{
 		Type: "check_port", Title: "Check a port", Category: "Conditions", Harmless: true,
-		Doc: "Succeeds if a port takes a connection. Nothing is sent.",
+		Doc: "Succeeds if a port accepts a connection. Nothing is sent.",
 		Example: `
 - check_port: {host: db.example.com, port: 5432, timeout: 3s}`,
 		New: func() engine.Entry { return new(checkPort) },
@@ -42,20 +42,20 @@ func init() {
 type checkPort struct {
 	Host string `setting:"required" doc:"The server."`
 	Port int    `setting:"required" doc:"Its port."`
-	network.Patience
+	network.Dialer
 }
 
 func (c *checkPort) Execute(ctx context.Context, _ *engine.Env, _ *engine.Outcome) (bool, error) {
-	return true, c.Knock(ctx, c.Host, c.Port)
+	return true, c.CheckPort(ctx, c.Host, c.Port)
 }
 
 type checkURL struct {
 	URL string `setting:"required,short" role:"url" doc:"The address."`
-	network.Web
+	network.HTTPClient
 }
 
-func (c *checkURL) Execute(ctx context.Context, _ *engine.Env, _ *engine.Outcome) (bool, error) {
-	if err := c.Ready(); err != nil {
+func (c *checkURL) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcome) (bool, error) {
+	if err := c.Init(ctx, env); err != nil {
 		return false, err
 	}
 	defer c.Close()

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"gooseneck/internal/base/files"
@@ -68,7 +67,8 @@ func firstFields(env *engine.Env, outcome *engine.Outcome) (texts []string, _ er
 	for row, err := range child.Each(outcome.Rows, env.Conventions) {
 		if err != nil {
 			return nil, err
-		} else if all := row.Texts(); len(all) > 0 && all[0] != "" {
+		}
+		if all := row.Texts(); len(all) > 0 && all[0] != "" {
 			texts = append(texts, all[0])
 		}
 	}
@@ -77,7 +77,7 @@ func firstFields(env *engine.Env, outcome *engine.Outcome) (texts []string, _ er
 
 type get struct {
 	network.SSH
-	From         string `setting:"removes" doc:"The remote folder. The default is the user's own."`
+	From         string `setting:"removes" doc:"The remote folder. The default is the user's home folder."`
 	Mask         string `setting:"removes" role:"pattern" doc:"A regular expression that the whole of a file's name must match."`
 	To           string `setting:"required" role:"file" doc:"The local folder."`
 	CreateFolder bool   `default:"true" doc:"Creates the local folder if it is missing."`
@@ -88,18 +88,24 @@ type get struct {
 
 func (g *get) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
 	defer g.Close()
-	to, err := files.Folder(g.To, g.CreateFolder)
+	to, err := env.Files.Folder(ctx, g.To, g.CreateFolder)
 	if err != nil {
 		return false, err
 	}
 	names, err := g.choose(ctx, env, outcome)
-	for i := 0; i < len(names) && err == nil; i++ {
-		local := filepath.Join(to, names[i])
-		if err = g.Download(ctx, path.Join(g.From, names[i]), local, g.Remove); err == nil && g.AddToResult {
+	if err != nil {
+		return true, err
+	}
+	for _, name := range names {
+		local := files.Join(to, name)
+		if err := g.Download(ctx, env, path.Join(g.From, name), local, g.Remove); err != nil {
+			return true, err
+		}
+		if g.AddToResult {
 			env.AddResultFile(local, engine.GeneralFile, "")
 		}
 	}
-	return true, err
+	return true, nil
 }
 
 func (g *get) choose(ctx context.Context, env *engine.Env, outcome *engine.Outcome) ([]string, error) {
@@ -107,7 +113,7 @@ func (g *get) choose(ctx context.Context, env *engine.Env, outcome *engine.Outco
 	if err != nil || g.FromRows && outcome.RowCount() == 0 {
 		return nil, err
 	}
-	names, err := g.List(ctx, g.From)
+	names, err := g.List(ctx, env, g.From)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +134,7 @@ func (g *get) choose(ctx context.Context, env *engine.Env, outcome *engine.Outco
 type put struct {
 	From        string `setting:"removes" role:"file" doc:"A local file, or a folder of them."`
 	Mask        string `setting:"removes" role:"pattern" doc:"In a folder: a regular expression that the whole of a file's name must match."`
-	To          string `doc:"The remote folder. The default is the user's own."`
+	To          string `doc:"The remote folder. The default is the user's home folder."`
 	FromRows    bool   `setting:"advanced" doc:"Also sends the files named in the first field of the result rows."`
 	ResultFiles bool   `doc:"Also sends the result files."`
 	AllowEmpty  bool   `doc:"Succeeds when the folder holds no file at all. It always does when mask matches none of them."`
@@ -137,21 +143,23 @@ type put struct {
 
 func (p *put) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
 	defer p.Close()
-	names, err := p.choose(env, outcome)
+	names, err := p.choose(ctx, env, outcome)
 	if err == nil {
-		err = p.Prepare()
+		err = p.Prepare(ctx, env.Files)
 	}
 	for i := 0; i < len(names) && err == nil; i++ {
-		if names[i], err = files.Absolute(names[i]); err == nil {
+		names[i], err = files.Absolute(names[i])
+		if err == nil {
 			err = p.PutFile(ctx, env, names[i], p.To, "")
 		}
 	}
 	return true, err
 }
 
-func (p *put) choose(env *engine.Env, outcome *engine.Outcome) (names []string, err error) {
+func (p *put) choose(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (names []string, err error) {
 	if p.FromRows {
-		if names, err = firstFields(env, outcome); err != nil {
+		names, err = firstFields(env, outcome)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -165,9 +173,9 @@ func (p *put) choose(env *engine.Env, outcome *engine.Outcome) (names []string, 
 	if err != nil {
 		return nil, err
 	}
-	if all, err := (files.Search{}).At(from); err != nil || all == nil && !p.AllowEmpty {
+	if all, err := env.Files.Find(ctx, from, files.Search{}); err != nil || all == nil && !p.AllowEmpty {
 		return nil, cmp.Or(err, errors.New(from+" holds no file; if that may happen, set allow_empty"))
 	}
-	found, err := files.Search{Mask: p.Mask, Removes: p.Removes()}.At(from)
+	found, err := env.Files.Find(ctx, from, files.Search{Mask: p.Mask, Removes: p.Removes()})
 	return append(names, found...), err
 }

@@ -14,32 +14,35 @@ import (
 	"time"
 
 	"gooseneck/internal/base/files"
+	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/preview"
 	"gooseneck/internal/load/kettle"
 )
 
-// Web is the settings of an HTTP client, and the client. Call Ready first, and Close at the end.
-type Web struct {
+// HTTPClient is the settings of an HTTP client, and the client. Call Init first, and Close at the end.
+type HTTPClient struct {
 	User     string `doc:"The user for basic authentication."`
 	Password string `setting:"secret" doc:"That user's password."`
-	Patience
+	Dialer
 	MaxTime time.Duration `default:"1h" setting:"advanced" doc:"How long one call may take in all."`
-	Proxy   *proxy        `setting:"advanced" doc:"The proxy to go through. The default is from HTTPS_PROXY, HTTP_PROXY and NO_PROXY."`
-	Trust
+	Proxy   *proxy        `setting:"advanced" doc:"The proxy to use. The default is from HTTPS_PROXY, HTTP_PROXY and NO_PROXY."`
+	Certificates
 
+	env    *engine.Env
 	client *http.Client
-	head   *headCopy // nil unless the spellings of header names are wanted
+	head   *headRecorder // nil unless the case of header names is kept
 }
 
 type proxy struct {
 	Host     string `setting:"short" doc:"Its name or address. An empty one means the default."`
 	Port     int    `default:"8080" doc:"Its port."`
-	User     string `doc:"The user that it wants."`
+	User     string `doc:"The user to log in to the proxy as."`
 	Password string `setting:"secret" doc:"That user's password."`
 	Except   string `doc:"The hosts to reach directly, such as *.example.com|localhost."`
 }
 
-// ReadWeb sets a Web from the tags of a login and a proxy. With loginIsProxys, the login is for the proxy if there is one.
-func ReadWeb(m *kettle.Map, user, password, proxyHost, proxyPort string, loginIsProxys bool) {
+// ReadHTTP maps the tags of a login and a proxy. With loginIsForProxy, the login goes to the proxy if there is one.
+func ReadHTTP(m *kettle.Map, user, password, proxyHost, proxyPort string, loginIsForProxy bool) {
 	login := func(m *kettle.Map) {
 		m.Cosmetic(password)
 		if m.Get(user) != "" {
@@ -47,9 +50,9 @@ func ReadWeb(m *kettle.Map, user, password, proxyHost, proxyPort string, loginIs
 			readSecret(m, "password", password)
 		}
 	}
-	readPatience(m)
+	readTimeout(m)
 	m.Cosmetic(proxyPort, "non_proxy_hosts")
-	if m.Get(proxyHost) == "" || !loginIsProxys {
+	if m.Get(proxyHost) == "" || !loginIsForProxy {
 		login(m)
 	}
 	if m.Get(proxyHost) != "" {
@@ -57,14 +60,14 @@ func ReadWeb(m *kettle.Map, user, password, proxyHost, proxyPort string, loginIs
 			p.Text("host", proxyHost)
 			p.Int("port", proxyPort, 8080)
 			p.Text("except", "non_proxy_hosts")
-			if loginIsProxys {
+			if loginIsForProxy {
 				login(p)
 			}
 		})
 	}
 }
 
-func (p *proxy) choose(request *http.Request) (*url.URL, error) {
+func (p *proxy) urlFor(request *http.Request) (*url.URL, error) {
 	if p == nil || p.Host == "" {
 		return http.ProxyFromEnvironment(request)
 	}
@@ -73,35 +76,36 @@ func (p *proxy) choose(request *http.Request) (*url.URL, error) {
 			return nil, nil
 		}
 	}
-	through := &url.URL{Scheme: "http", Host: hostPort(p.Host, p.Port)}
+	proxyURL := &url.URL{Scheme: "http", Host: hostPort(p.Host, p.Port)}
 	if p.User != "" {
-		through.User = url.UserPassword(p.User, p.Password)
+		proxyURL.User = url.UserPassword(p.User, p.Password)
 	}
-	return through, nil
+	return proxyURL, nil
 }
 
-// Ready makes the client, which keeps connections between calls.
-func (w *Web) Ready() error {
-	config, err := w.config("")
+// Init makes the client, which keeps connections between calls.
+func (c *HTTPClient) Init(ctx context.Context, env *engine.Env) error {
+	c.env = env
+	config, err := c.tlsConfig(ctx, env.Files, "")
 	transport := &http.Transport{
-		DialContext: w.dial, TLSClientConfig: config, Proxy: w.Proxy.choose, ForceAttemptHTTP2: true,
-		IdleConnTimeout: w.Timeout / 2, // before the silence of a kept connection counts against it
+		DialContext: c.dial, TLSClientConfig: config, Proxy: c.Proxy.urlFor, ForceAttemptHTTP2: true,
+		IdleConnTimeout: c.Timeout / 2, // so that an idle connection is closed before it would time out
 	}
-	w.client = &http.Client{Transport: transport, CheckRedirect: mayFollow, Timeout: w.MaxTime}
+	c.client = &http.Client{Transport: transport, CheckRedirect: checkRedirect, Timeout: c.MaxTime}
 	return err
 }
 
 // Close ends the kept connections.
-func (w *Web) Close() error {
-	if w.client != nil {
-		w.client.CloseIdleConnections()
+func (c *HTTPClient) Close() error {
+	if c.client != nil {
+		c.client.CloseIdleConnections()
 	}
 	return nil
 }
 
 const maxRedirects = 10
 
-func mayFollow(next *http.Request, earlier []*http.Request) error {
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	first := earlier[0]
 	last := earlier[len(earlier)-1]
 	switch {
@@ -110,8 +114,8 @@ func mayFollow(next *http.Request, earlier []*http.Request) error {
 	case len(earlier) > maxRedirects:
 		return fmt.Errorf("it redirects more than %d times", maxRedirects)
 	case last.URL.Scheme == "https" && next.URL.Scheme != "https":
-		return fmt.Errorf("it redirects to %s, which is not encrypted", Shown(next.URL))
-	case next.URL.Host != first.URL.Host: // any header may hold a key, and the referrer's query too
+		return fmt.Errorf("it redirects to %s, which is not encrypted", RedactURL(next.URL))
+	case next.URL.Host != first.URL.Host: // any header may hold a secret, and so may the query in Referer
 		clear(next.Header)
 	}
 	return nil
@@ -122,8 +126,8 @@ func IsSafe(method string) bool {
 	return slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, method)
 }
 
-// Shown returns a URL for messages, without the parts that may hold a secret.
-func Shown(u *url.URL) string {
+// RedactURL returns a URL for messages, without the parts that may hold a secret.
+func RedactURL(u *url.URL) string {
 	plain, _, _ := strings.Cut(u.Path, ";")
 	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: plain}).String()
 }
@@ -146,22 +150,8 @@ type Request struct {
 	Method, URL            string
 	Headers, Query, Matrix []Pair
 	Body                   io.Reader
-	Length                 int64  // of the body, if it is not held in memory
-	ContentType            string // of the body, unless a header gives it
-}
-
-// Attach makes a file the body, and returns it for the caller to close.
-func (r *Request) Attach(ctx context.Context, name string) (io.Closer, error) {
-	path, err := files.Absolute(name)
-	if err != nil {
-		return nil, err
-	}
-	in, err := files.Open(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	r.Body, r.Length = io.NopCloser(in), in.Size
-	return in, nil
+	BodyFile               *string // in place of Body: the name of a file to send
+	ContentType            string  // of the body, unless a header gives it
 }
 
 func (r *Request) address() (*url.URL, error) {
@@ -178,7 +168,7 @@ func (r *Request) address() (*url.URL, error) {
 		u.RawPath = cmp.Or(u.EscapedPath(), "/") + ";" + Encode(r.Matrix, ";")
 		u.Path, _ = url.PathUnescape(u.RawPath) // it has just been escaped
 	}
-	// Parse leaves in a query what no request may carry.
+	// Parse accepts blanks and other bytes in a query that a request must escape.
 	var query []byte
 	for _, c := range []byte(u.RawQuery) {
 		if c <= ' ' || c > '~' {
@@ -194,20 +184,42 @@ func (r *Request) address() (*url.URL, error) {
 	return u, nil
 }
 
-// Call sends a request. Any status is an answer, and the caller closes its body.
-func (w *Web) Call(ctx context.Context, r *Request) (*http.Response, error) {
-	u, err := r.address()
+// Call sends a request. No status is an error, and the caller closes the response's body. A preview sends only requests
+// whose method IsSafe, and gets preview.ErrSkipped for the others.
+func (c *HTTPClient) Call(ctx context.Context, r *Request) (*http.Response, error) {
+	if !IsSafe(r.Method) {
+		if err := preview.Guard(c.env); err != nil {
+			return nil, err
+		}
+	}
+	if c.head != nil {
+		ctx = c.head.trace(ctx)
+	}
+	request, err := c.build(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	if w.head != nil {
-		ctx = w.head.follow(ctx)
+	if r.BodyFile != nil {
+		if err := c.setBodyFile(ctx, request, *r.BodyFile); err != nil {
+			return nil, err
+		}
+	}
+	response, err := c.client.Do(request)
+	if err != nil {
+		return nil, fmt.Errorf("%s %s: %w", r.Method, RedactURL(request.URL), withTrustHint(errors.Unwrap(err)))
+	}
+	return response, nil
+}
+
+func (c *HTTPClient) build(ctx context.Context, r *Request) (*http.Request, error) {
+	u, err := r.address()
+	if err != nil {
+		return nil, err
 	}
 	request, err := http.NewRequestWithContext(ctx, r.Method, u.String(), r.Body)
 	if err != nil {
 		return nil, err
 	}
-	request.ContentLength = cmp.Or(r.Length, request.ContentLength)
 	for _, header := range r.Headers {
 		if strings.ContainsAny(header.Value, "\r\n") {
 			return nil, fmt.Errorf("the value of the header %s holds a line break", header.Name)
@@ -215,20 +227,31 @@ func (w *Web) Call(ctx context.Context, r *Request) (*http.Response, error) {
 		request.Header.Add(header.Name, header.Value)
 	}
 	request.Host = request.Header.Get("Host")
-	if r.Body != nil && request.Header.Get("Content-Type") == "" {
+	hasBody := r.Body != nil || r.BodyFile != nil
+	if hasBody && request.Header.Get("Content-Type") == "" {
 		request.Header.Set("Content-Type", r.ContentType)
 	}
-	if w.User != "" && request.Header.Get("Authorization") == "" {
-		request.SetBasicAuth(w.User, w.Password)
+	if c.User != "" && request.Header.Get("Authorization") == "" {
+		request.SetBasicAuth(c.User, c.Password)
 	}
-	// The transport unpacks only what it has asked for itself.
+	// The transport decompresses an answer only if it has asked for compression itself.
 	request.Header.Del("Accept-Encoding")
-	respell(request.Header, r.Headers)
-	response, err := w.client.Do(request)
+	restoreCase(request.Header, r.Headers)
+	return request, nil
+}
+
+// setBodyFile opens a file as the request's body, which the transport closes.
+func (c *HTTPClient) setBodyFile(ctx context.Context, request *http.Request, name string) error {
+	name, err := files.Absolute(name)
 	if err != nil {
-		return nil, fmt.Errorf("%s %s: %w", r.Method, Shown(u), explain(errors.Unwrap(err)))
+		return err
 	}
-	return response, nil
+	in, err := c.env.Files.Open(ctx, name)
+	if err != nil {
+		return err
+	}
+	request.Body, request.ContentLength = in, in.Size
+	return nil
 }
 
 // StatusError returns an error for a response that is not a success, with the start of its body.
@@ -237,5 +260,6 @@ func StatusError(response *http.Response) error {
 		return nil
 	}
 	start, _ := io.ReadAll(io.LimitReader(response.Body, 200))
-	return fmt.Errorf("%s %s: the answer is %s %q", response.Request.Method, Shown(response.Request.URL), response.Status, strings.TrimSpace(string(start)))
+	return fmt.Errorf("%s %s: the answer is %s %q",
+		response.Request.Method, RedactURL(response.Request.URL), response.Status, strings.TrimSpace(string(start)))
 }

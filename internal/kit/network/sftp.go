@@ -17,6 +17,7 @@ import (
 
 	"gooseneck/internal/base/files"
 	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/preview"
 	"gooseneck/internal/load/kettle"
 )
 
@@ -37,11 +38,12 @@ func ReadAfterUpload(m *kettle.Map) {
 	m.Flag("add_to_result", "addFilenameResut")
 }
 
-// transfer is do for an operation on files.
-func (s *SSH) transfer(ctx context.Context, what string, operation func() error) error {
-	return s.do(ctx, what, func() (err error) {
+// transfer is do for an operation that needs the SFTP client.
+func (s *SSH) transfer(ctx context.Context, env *engine.Env, what string, operation func() error) error {
+	return s.do(ctx, env, what, func() (err error) {
 		if s.client == nil {
-			if s.client, err = sftp.NewClient(s.session, sftp.UseConcurrentWrites(true)); err != nil {
+			s.client, err = sftp.NewClient(s.session, sftp.UseConcurrentWrites(true))
+			if err != nil {
 				return err
 			}
 		}
@@ -50,9 +52,9 @@ func (s *SSH) transfer(ctx context.Context, what string, operation func() error)
 }
 
 // List returns the sorted names of the files in a remote folder.
-func (s *SSH) List(ctx context.Context, folder string) (names []string, _ error) {
+func (s *SSH) List(ctx context.Context, env *engine.Env, folder string) (names []string, _ error) {
 	folder = cmp.Or(folder, ".")
-	err := s.transfer(ctx, "list "+folder, func() error {
+	err := s.transfer(ctx, env, "list "+folder, func() error {
 		all, err := s.client.ReadDirContext(ctx, folder)
 		for _, info := range all {
 			name := info.Name()
@@ -60,7 +62,7 @@ func (s *SSH) List(ctx context.Context, folder string) (names []string, _ error)
 				info, _ = s.client.Stat(path.Join(folder, name)) // a broken link is no file
 			}
 			switch {
-			case info == nil || !info.Mode().IsRegular() || files.IsDraft(name):
+			case info == nil || !info.Mode().IsRegular() || files.IsTemp(name):
 			case !filepath.IsLocal(name) || filepath.Base(name) != name:
 				return fmt.Errorf("the name %q would lie outside the local folder", name)
 			default:
@@ -73,26 +75,26 @@ func (s *SSH) List(ctx context.Context, folder string) (names []string, _ error)
 	return names, err
 }
 
-// Download fetches a file, which appears whole or not at all. With remove, the remote one then goes.
-func (s *SSH) Download(ctx context.Context, remote, local string, remove bool) error {
-	return s.transfer(ctx, "fetch "+remote, func() error {
+// Download fetches a file, which appears whole or not at all. With remove, it then deletes the remote file.
+func (s *SSH) Download(ctx context.Context, env *engine.Env, remote, local string, remove bool) error {
+	return s.transfer(ctx, env, "fetch "+remote, func() error {
 		file, err := s.client.Open(remote)
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		out, err := files.Create(local, files.Shared)
+		out, err := env.Files.Create(ctx, local, files.Replace, files.Shared)
 		if err != nil {
 			return err
 		}
 		defer out.Close()
-		if _, err = file.WriteTo(out); err == nil {
-			err = out.Commit()
+		if _, err := file.WriteTo(out); err != nil {
+			return err
 		}
-		if err == nil && remove {
-			err = cmp.Or(file.Close(), s.client.Remove(remote))
+		if err := out.Commit(); err != nil || !remove {
+			return err
 		}
-		return err
+		return cmp.Or(file.Close(), s.client.Remove(remote))
 	})
 }
 
@@ -107,31 +109,36 @@ type Upload struct {
 
 // PutFile sends a local file, and then keeps, deletes or moves it. An empty name stands for the file's own.
 func (u *Upload) PutFile(ctx context.Context, env *engine.Env, local, folder, name string) error {
-	file, err := os.Open(local)
+	if err := preview.Guard(env); err != nil { // the file may be one that the preview has not written
+		return err
+	}
+	file, err := env.Files.OpenFile(ctx, local)
 	if err != nil {
 		return err
 	}
-	err = u.Put(ctx, file, folder, cmp.Or(name, filepath.Base(local)))
+	err = u.Put(ctx, env, file, folder, cmp.Or(name, filepath.Base(local)))
 	file.Close()
 	if err != nil {
 		return err
-	} else if u.AddToResult && !u.Removes() {
+	}
+	if u.AddToResult && !u.Removes() {
 		env.AddResultFile(local, engine.GeneralFile, "")
 	}
-	return u.Dispose(ctx, local)
+	return u.Dispose(ctx, env.Files, local)
 }
 
 // Put sends content under a temporary name, and renames it over any file of the real name.
-func (u *Upload) Put(ctx context.Context, content io.Reader, folder, name string) error {
+func (u *Upload) Put(ctx context.Context, env *engine.Env, content io.Reader, folder, name string) error {
 	if name == "" || name == "." || name == ".." || strings.Contains(name, "/") {
 		return fmt.Errorf("%q is not the name of a file", name)
 	}
 	folder = cmp.Or(folder, ".")
 	target := path.Join(folder, name)
-	return u.transfer(ctx, "write "+target, func() (err error) {
-		if _, err := u.client.Stat(folder); errors.Is(err, fs.ErrNotExist) && !u.CreateFolder {
-			return errors.New("its folder is missing")
-		} else if errors.Is(err, fs.ErrNotExist) {
+	return u.transfer(ctx, env, "write "+target, func() error {
+		if _, err := u.client.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+			if !u.CreateFolder {
+				return errors.New("its folder is missing")
+			}
 			if err := u.client.MkdirAll(folder); err != nil {
 				return err
 			}
@@ -139,13 +146,14 @@ func (u *Upload) Put(ctx context.Context, content io.Reader, folder, name string
 		if u.InPlace {
 			return u.write(target, nil, content)
 		}
-		draft := path.Join(folder, files.DraftName())
+		temp := path.Join(folder, files.TempName())
 		old, _ := u.client.Stat(target)
-		if err = u.write(draft, old, content); err == nil {
-			err = u.replace(draft, target, old != nil)
+		err := u.write(temp, old, content)
+		if err == nil {
+			err = u.replace(temp, target, old != nil)
 		}
 		if err != nil {
-			_ = u.client.Remove(draft) // the connection may be gone
+			_ = u.client.Remove(temp) // the connection may be gone
 		}
 		return err
 	})
@@ -164,14 +172,14 @@ func (u *Upload) write(remote string, old fs.FileInfo, content io.Reader) error 
 	return cmp.Or(err, file.Close())
 }
 
-func (u *Upload) replace(draft, target string, exists bool) error {
+func (u *Upload) replace(temp, target string, exists bool) error {
 	if _, atomic := u.client.HasExtension("posix-rename@openssh.com"); atomic {
-		return u.client.PosixRename(draft, target)
+		return u.client.PosixRename(temp, target)
 	}
 	if exists { // the protocol's own rename replaces nothing
 		if err := u.client.Remove(target); err != nil {
 			return err
 		}
 	}
-	return u.client.Rename(draft, target)
+	return u.client.Rename(temp, target)
 }

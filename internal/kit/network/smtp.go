@@ -15,6 +15,9 @@ import (
 	"github.com/wneessen/go-mail"
 	"github.com/wneessen/go-mail/smtp"
 
+	"gooseneck/internal/base/files"
+	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/preview"
 	"gooseneck/internal/load/kettle"
 )
 
@@ -22,11 +25,11 @@ import (
 type Mailer struct {
 	Host     string   `doc:"The mail server."`
 	Port     int      `doc:"Its port. The default is 465 for tls, and otherwise 25."`
-	Security security `default:"starttls" doc:"How the connection is encrypted: after a greeting, from the start, or not at all."`
+	Security security `default:"starttls" doc:"How the connection is encrypted: starttls after the greeting, tls from the start, and none not at all."`
 	User     string   `doc:"The user to log in as, if any."`
 	Password string   `setting:"secret" doc:"That user's password."`
-	Patience
-	Trust
+	Dialer
+	Certificates
 
 	account account
 	conn    net.Conn
@@ -39,7 +42,7 @@ func (security) Choices() []string { return []string{"starttls", "tls", "none"} 
 
 // ReadMail reads the tags that mean the same in Kettle's step and entry.
 func ReadMail(m *kettle.Map) {
-	readPatience(m)
+	readTimeout(m)
 	m.Cosmetic("secureconnectiontype")
 	switch {
 	case !m.On("use_secure_auth"):
@@ -61,17 +64,23 @@ func ReadMail(m *kettle.Map) {
 		image.Text("file", "image_name")
 		image.Text("id", "content_id")
 	})
-	// Mail goes as UTF-8, which the reader sees as the same text.
-	m.Cosmetic("encoding", "priority", "importance", "sensitivity", "auth_user", "auth_password", "contact_person", "contact_phone", "zip_name")
+	// The encoding does not matter: mail is sent as UTF-8, and shows the same text.
+	m.Cosmetic("encoding", "priority", "importance", "sensitivity", "auth_user", "auth_password", "zip_name")
+	m.Cosmetic("contact_person", "contact_phone")
 }
 
-// Send delivers a letter to the server. If the server refuses any recipient, nobody gets it.
-// The connection is kept for the next letter, until Close.
-func (s *Mailer) Send(ctx context.Context, letter *Letter) error {
-	message, err := letter.compose(ctx)
+// Send delivers a mail to the server, and keeps the connection for the next one, until Close. If the server refuses any
+// recipient, nobody gets the mail. A preview sends nothing, and gets preview.ErrSkipped.
+func (s *Mailer) Send(ctx context.Context, env *engine.Env, message *Message) error {
+	if err := preview.Guard(env); err != nil {
+		return err
+	}
+	composed, err := message.compose(ctx, env.Files)
 	if err != nil {
 		return err
-	} else if s.Host = strings.TrimSpace(s.Host); s.Host == "" {
+	}
+	s.Host = strings.TrimSpace(s.Host)
+	if s.Host == "" {
 		return errors.New("no mail server is named in host")
 	}
 	port := 25
@@ -79,58 +88,67 @@ func (s *Mailer) Send(ctx context.Context, letter *Letter) error {
 		port = 465
 	}
 	to := account{hostPort(s.Host, cmp.Or(s.Port, port)), s.User, s.Password}
-	if err := s.deliver(ctx, to, message); err != nil {
-		s.hangUp()
-		return fmt.Errorf("cannot send mail through %s: %w", to.address, cmp.Or(context.Cause(ctx), explain(err)))
+	if err := s.deliver(ctx, env.Files, to, composed); err != nil {
+		s.disconnect()
+		return fmt.Errorf("cannot send mail through %s: %w", to.address, cmp.Or(context.Cause(ctx), withTrustHint(err)))
 	}
 	return nil
 }
 
-// account is what a connection is good for. A step's rows may each have their own.
+// account is the server and the login of a connection. Each row of a step may name its own.
 type account struct{ address, user, password string }
 
-func (s *Mailer) deliver(ctx context.Context, to account, message *mail.Msg) error {
+func (s *Mailer) deliver(ctx context.Context, system files.System, to account, message *mail.Msg) error {
 	from, err := message.GetSender(false)
 	if err != nil {
 		return err
 	}
-	// A server may drop a kept connection, or limit its mails. That shows here, before it has anything of this one.
-	if s.client == nil || s.account != to || s.during(ctx, func() error { return s.client.Mail(from) }) != nil {
-		s.hangUp()
-		if s.conn, err = s.dial(ctx, "tcp", to.address); err != nil {
+	begin := func() error { return s.client.Mail(from) }
+	// A server may have dropped the kept connection, or may limit its mails. Then the first command fails, before
+	// anything of this mail is sent, and it is safe to start again.
+	begun := s.client != nil && s.account == to && s.interruptibly(ctx, begin) == nil
+	if !begun {
+		if err := s.connect(ctx, system, to); err != nil {
 			return err
 		}
-		s.account = to
-		if err := s.during(ctx, func() error { return s.start(from) }); err != nil {
+		if err := s.interruptibly(ctx, begin); err != nil {
 			return err
 		}
 	}
-	return s.during(ctx, func() error { return handOver(s.client, message) })
+	return s.interruptibly(ctx, func() error { return transmit(s.client, message) })
 }
 
-// during lets ctx interrupt an exchange.
-func (s *Mailer) during(ctx context.Context, exchange func() error) error {
+// interruptibly runs an exchange with the server, and closes the connection if ctx ends first.
+func (s *Mailer) interruptibly(ctx context.Context, exchange func() error) error {
 	conn := s.conn
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	stop := context.AfterFunc(ctx, func() { conn.Close() })
+	defer stop()
 	return exchange()
 }
 
-// start opens the session on a new connection, and its first mail.
-func (s *Mailer) start(from string) error {
-	config, err := s.config(s.Host)
+// connect replaces the connection with a new one, and logs in.
+func (s *Mailer) connect(ctx context.Context, system files.System, to account) error {
+	s.disconnect()
+	conn, err := s.dial(ctx, "tcp", to.address)
 	if err != nil {
 		return err
 	}
-	conn := s.conn
+	s.conn, s.account = conn, to
+	config, err := s.tlsConfig(ctx, system, s.Host)
+	if err != nil {
+		return err
+	}
 	if s.Security == "tls" {
 		conn = tls.Client(conn, config)
 	}
-	if s.client, err = smtp.NewClient(conn, s.Host); err != nil {
-		return err
-	} else if err := s.greet(s.client, config); err != nil {
-		return err
-	}
-	return s.client.Mail(from)
+	return s.interruptibly(ctx, func() error {
+		client, err := smtp.NewClient(conn, s.Host)
+		if err != nil {
+			return err
+		}
+		s.client = client
+		return s.greet(client, config)
+	})
 }
 
 // Close ends the kept connection, if there is one.
@@ -139,13 +157,13 @@ func (s *Mailer) Close() error {
 		// The server has taken every mail, so its answer is neither needed nor worth a long wait.
 		ctx, stop := context.WithTimeout(context.Background(), time.Second)
 		defer stop()
-		_ = s.during(ctx, s.client.Quit)
+		_ = s.interruptibly(ctx, s.client.Quit)
 	}
-	s.hangUp()
+	s.disconnect()
 	return nil
 }
 
-func (s *Mailer) hangUp() {
+func (s *Mailer) disconnect() {
 	if s.conn != nil {
 		s.conn.Close()
 	}
@@ -160,7 +178,8 @@ func (s *Mailer) greet(client *smtp.Client, config *tls.Config) error {
 	if s.Security == "starttls" {
 		if offered, _ := client.Extension("STARTTLS"); !offered {
 			return errors.New("it does not offer STARTTLS; to send unencrypted, set security: none")
-		} else if err := client.StartTLS(config); err != nil {
+		}
+		if err := client.StartTLS(config); err != nil {
 			return err
 		}
 	}
@@ -168,22 +187,22 @@ func (s *Mailer) greet(client *smtp.Client, config *tls.Config) error {
 		return nil
 	}
 	_, list := client.Extension("AUTH")
-	ways := strings.Fields(strings.ToUpper(list))
+	mechanisms := strings.Fields(strings.ToUpper(list))
 	unencrypted := s.Security == "none"
 	switch {
-	case slices.Contains(ways, "PLAIN"):
+	case slices.Contains(mechanisms, "PLAIN"):
 		return client.Auth(smtp.PlainAuth("", s.User, s.Password, s.Host, unencrypted))
-	case slices.Contains(ways, "LOGIN"):
+	case slices.Contains(mechanisms, "LOGIN"):
 		return client.Auth(smtp.LoginAuth(s.User, s.Password, s.Host, unencrypted))
-	case slices.Contains(ways, "CRAM-MD5"):
+	case slices.Contains(mechanisms, "CRAM-MD5"):
 		return client.Auth(smtp.CRAMMD5Auth(s.User, s.Password))
-	case len(ways) > 0:
+	case len(mechanisms) > 0:
 		return fmt.Errorf("its ways to log in (%s) are not supported", list)
 	}
 	return nil // a server that wants no login says so by offering none
 }
 
-func handOver(client *smtp.Client, message *mail.Msg) error {
+func transmit(client *smtp.Client, message *mail.Msg) error {
 	recipients, err := message.GetRecipients()
 	if err != nil {
 		return err

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -18,6 +17,8 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"gooseneck/internal/base/files"
+	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/preview"
 	"gooseneck/internal/load/kettle"
 )
 
@@ -31,7 +32,7 @@ type SSH struct {
 	Passphrase string `setting:"secret,advanced" doc:"The passphrase of that key."`
 	HostKey    string `doc:"The fingerprint that the server's key must have, as in SHA256:…. The default is to look it up in known_hosts."`
 	KnownHosts string `role:"file" setting:"advanced" doc:"The file of the servers' keys. The default is ~/.ssh/known_hosts and /etc/ssh/ssh_known_hosts."`
-	Patience
+	Dialer
 
 	conn    net.Conn
 	session *ssh.Client
@@ -41,7 +42,7 @@ type SSH struct {
 
 // ReadSSH reads the tags of a server, given those whose names vary.
 func ReadSSH(m *kettle.Map, port, useKey, passphrase string) {
-	readPatience(m)
+	readTimeout(m)
 	m.Text("host", "servername")
 	m.Int("port", port, 22)
 	m.Text("user", "username")
@@ -67,22 +68,13 @@ func (s *SSH) Close() error {
 	return nil
 }
 
-// do runs one operation, which ctx can interrupt. A connection that has failed, or that has lain idle for so long
-// that its timeout is near, is replaced.
-func (s *SSH) do(ctx context.Context, what string, operation func() error) (err error) {
-	if s.conn == nil || time.Since(s.used) > s.Timeout/2 {
-		s.Close()
-		s.conn, err = s.dial(ctx, "tcp", hostPort(s.Host, s.Port))
+// do runs one operation, which ctx can interrupt. It first replaces a connection that has failed, or that has been idle
+// for so long that it is about to time out. A preview never connects, and gets preview.ErrSkipped.
+func (s *SSH) do(ctx context.Context, env *engine.Env, what string, operation func() error) error {
+	if err := preview.Guard(env); err != nil {
+		return err
 	}
-	if conn := s.conn; err == nil {
-		defer context.AfterFunc(ctx, func() { conn.Close() })()
-		if s.session == nil {
-			s.session, err = s.logIn()
-		}
-	}
-	if err == nil {
-		err = operation()
-	}
+	err := s.connected(ctx, env.Files, operation)
 	s.used = time.Now()
 	if err != nil {
 		s.Close()
@@ -91,9 +83,31 @@ func (s *SSH) do(ctx context.Context, what string, operation func() error) (err 
 	return nil
 }
 
-// Exec runs a command, and returns its exit status. It may be silent for as long as the server answers.
-func (s *SSH) Exec(ctx context.Context, command string, stdout, stderr io.Writer) (status int, _ error) {
-	err := s.do(ctx, "run the command", func() error {
+// connected connects and logs in if need be, and runs the operation.
+func (s *SSH) connected(ctx context.Context, system files.System, operation func() error) (err error) {
+	if s.conn == nil || time.Since(s.used) > s.Timeout/2 {
+		s.Close()
+		s.conn, err = s.dial(ctx, "tcp", hostPort(s.Host, s.Port))
+		if err != nil {
+			return err
+		}
+	}
+	conn := s.conn
+	stop := context.AfterFunc(ctx, func() { conn.Close() })
+	defer stop()
+	if s.session == nil {
+		s.session, err = s.logIn(ctx, system)
+		if err != nil {
+			return err
+		}
+	}
+	return operation()
+}
+
+// Exec runs a command, and returns its exit status. The command may print nothing for any time, provided that the
+// server answers keep-alive requests.
+func (s *SSH) Exec(ctx context.Context, env *engine.Env, command string, stdout, stderr io.Writer) (status int, _ error) {
+	err := s.do(ctx, env, "run the command", func() error {
 		session, err := s.session.NewSession()
 		if err != nil {
 			return err
@@ -117,11 +131,12 @@ func (s *SSH) Exec(ctx context.Context, command string, stdout, stderr io.Writer
 	return status, err
 }
 
-func (s *SSH) logIn() (*ssh.Client, error) {
+func (s *SSH) logIn(ctx context.Context, system files.System) (*ssh.Client, error) {
 	config := &ssh.ClientConfig{User: s.User}
-	if err := s.identify(config); err != nil {
+	if err := s.setAuth(ctx, system, config); err != nil {
 		return nil, err
-	} else if err := s.verify(config); err != nil {
+	}
+	if err := s.setHostCheck(ctx, system, config); err != nil {
 		return nil, err
 	}
 	conn, channels, requests, err := ssh.NewClientConn(s.conn, hostPort(s.Host, s.Port), config)
@@ -131,10 +146,10 @@ func (s *SSH) logIn() (*ssh.Client, error) {
 	return ssh.NewClient(conn, channels, requests), nil
 }
 
-// identify sets how the user proves who it is.
-func (s *SSH) identify(config *ssh.ClientConfig) error {
+// setAuth sets the ways in which the user logs in.
+func (s *SSH) setAuth(ctx context.Context, system files.System, config *ssh.ClientConfig) error {
 	if s.KeyFile != "" {
-		data, err := readFile(s.KeyFile)
+		data, err := readFile(ctx, system, s.KeyFile)
 		if err != nil {
 			return err
 		}
@@ -156,8 +171,8 @@ func (s *SSH) identify(config *ssh.ClientConfig) error {
 	return nil
 }
 
-// verify sets how the server proves who it is. That happens before it is told any password.
-func (s *SSH) verify(config *ssh.ClientConfig) error {
+// setHostCheck sets how the server's key is verified. That happens before any password is sent.
+func (s *SSH) setHostCheck(ctx context.Context, system files.System, config *ssh.ClientConfig) error {
 	if s.HostKey != "" {
 		config.HostKeyCallback = func(_ string, _ net.Addr, key ssh.PublicKey) error {
 			if shown := ssh.FingerprintSHA256(key); shown != s.HostKey {
@@ -167,23 +182,18 @@ func (s *SSH) verify(config *ssh.ClientConfig) error {
 		}
 		return nil
 	}
-	check, err := s.knownHosts()
+	check, err := s.knownHosts(ctx, system)
 	if err != nil {
 		return err
 	}
 	config.HostKeyCallback = func(host string, address net.Addr, key ssh.PublicKey) error {
-		err := check(host, address, key)
-		if mismatch, ok := errors.AsType[*knownhosts.KeyError](err); ok && len(mismatch.Want) > 0 {
-			return fmt.Errorf("its key is %s, which is not the one in %s, line %d", ssh.FingerprintSHA256(key), mismatch.Want[0].Filename, mismatch.Want[0].Line)
-		} else if ok {
-			return fmt.Errorf("its key %s is not known; if its owner confirms that fingerprint, set host_key to it or add this line to known_hosts: %s",
-				ssh.FingerprintSHA256(key), knownhosts.Line([]string{host}, key))
-		}
-		return err
+		return explainHostKey(check(host, address, key), host, key)
 	}
-	// A server has several keys, and must be asked for one that is on file. A key that no host has brings those out.
-	nobodys, _ := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize))
-	if onFile, ok := errors.AsType[*knownhosts.KeyError](check(hostPort(s.Host, s.Port), s.conn.RemoteAddr(), nobodys)); ok {
+	// A server has several keys, and must be asked for one of a type that is on file. Checking a key that no host has
+	// gives an error that lists those on file.
+	dummy, _ := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize))
+	mismatch := check(hostPort(s.Host, s.Port), s.conn.RemoteAddr(), dummy)
+	if onFile, ok := errors.AsType[*knownhosts.KeyError](mismatch); ok {
 		for _, known := range onFile.Want {
 			if known.Key.Type() == ssh.KeyAlgoRSA {
 				config.HostKeyAlgorithms = append(config.HostKeyAlgorithms, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256)
@@ -194,9 +204,27 @@ func (s *SSH) verify(config *ssh.ClientConfig) error {
 	return nil
 }
 
-func (s *SSH) knownHosts() (ssh.HostKeyCallback, error) {
+// explainHostKey rewords an error from checking a key against known_hosts.
+func explainHostKey(err error, host string, key ssh.PublicKey) error {
+	mismatch, ok := errors.AsType[*knownhosts.KeyError](err)
+	if !ok {
+		return err
+	}
+	fingerprint := ssh.FingerprintSHA256(key)
+	if len(mismatch.Want) > 0 {
+		known := mismatch.Want[0]
+		return fmt.Errorf("its key is %s, which is not the one in %s, line %d", fingerprint, known.Filename, known.Line)
+	}
+	return fmt.Errorf("its key %s is not known; if its owner confirms that fingerprint, set host_key to it "+
+		"or add this line to known_hosts: %s", fingerprint, knownhosts.Line([]string{host}, key))
+}
+
+func (s *SSH) knownHosts(ctx context.Context, system files.System) (ssh.HostKeyCallback, error) {
 	if s.KnownHosts != "" {
 		path, err := files.Absolute(s.KnownHosts)
+		if err == nil {
+			path, err = files.LocalPath(path) // the library reads the file itself
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -204,10 +232,10 @@ func (s *SSH) knownHosts() (ssh.HostKeyCallback, error) {
 	}
 	paths := []string{"/etc/ssh/ssh_known_hosts"}
 	if home, err := os.UserHomeDir(); err == nil {
-		paths = append(paths, filepath.Join(home, ".ssh", "known_hosts"))
+		paths = append(paths, files.Join(home, ".ssh/known_hosts"))
 	}
 	return knownhosts.New(slices.DeleteFunc(paths, func(path string) bool {
-		info, _ := files.Stat(path)
+		info, _ := system.StatIfExists(ctx, path)
 		return info == nil
 	})...)
 }

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,20 +18,15 @@ import (
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
 	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/preview"
+	"gooseneck/internal/kit/process"
 )
 
-// defineOutside gives a script the functions that reach beyond it. In a preview, those that write do nothing.
+// defineOutside gives a script the functions that use the run, files, programs and databases.
 func (r *runtime) defineOutside(connections []string) {
 	r.defineAll(runFunctions())
 	r.defineAll(fileFunctions())
-	writing := writingFunctions()
-	for name, f := range writing {
-		if r.env.Preview {
-			f.call = func(call) any { return nil }
-		}
-		writing[name] = f
-	}
-	r.defineAll(writing)
+	r.defineAll(writingFunctions())
 	r.defineAll(map[string]builtin{"fireToDB": {2, 2, passNull{}, func(c call) any {
 		c.throw(c.env.Vars.MayRunData())
 		i := slices.IndexFunc(connections, func(name string) bool { return strings.EqualFold(name, c.text(0)) })
@@ -56,7 +49,7 @@ func (c call) variable(name string, fallback any) any {
 	return fallback
 }
 
-// setVariable reaches as far as there are jobs: unlike the step, a script may ask for more.
+// setVariable ignores the error for a reach beyond the outermost job. Unlike the step, a script may ask for that.
 func (c call) setVariable(reach engine.Reach) any {
 	_ = c.env.SetVariable(c.text(0), new(c.text(1)), reach)
 	return nil
@@ -100,7 +93,7 @@ func runFunctions() map[string]builtin {
 }
 
 func (c call) path(i int) string {
-	path, err := files.Path(c.text(i))
+	path, err := files.Resolve(c.text(i))
 	c.throw(err)
 	return path
 }
@@ -110,15 +103,15 @@ func (c call) load(name, text string) {
 	source, err := Parse(name, text)
 	c.throw(err)
 	c.throw(source.Check())
-	if _, err = c.vm.RunProgram(source.program); err != nil {
-		panic(err) // as it is, so that being stopped stays something that no script can catch
+	if _, err := c.vm.RunProgram(source.program); err != nil {
+		panic(err) // unwrapped, so that no script can catch the error that stops it
 	}
 }
 
 func fileFunctions() map[string]builtin {
 	stat := func(ifMissing any, use func(c call, info fs.FileInfo) any) builtin {
 		return builtin{1, 2, nil, func(c call) any {
-			info, err := os.Stat(c.path(0))
+			info, err := c.env.Files.Stat(c.ctx, c.path(0))
 			if errors.Is(err, fs.ErrNotExist) && ifMissing != nil {
 				return ifMissing
 			}
@@ -136,7 +129,7 @@ func fileFunctions() map[string]builtin {
 		}),
 		"getShortFilename":    {1, 1, nil, func(c call) any { return filepath.Base(c.path(0)) }},
 		"getFileExtension":    {1, 1, nil, func(c call) any { return strings.TrimPrefix(filepath.Ext(c.path(0)), ".") }},
-		"getParentFoldername": {1, 1, nil, func(c call) any { return files.URL(filepath.Dir(c.path(0))) }},
+		"getParentFoldername": {1, 1, nil, func(c call) any { return files.URL(files.Dir(c.path(0))) }},
 		"loadFileContent":     {1, 2, nil, func(c call) any { return c.decode(c.readFile(0), 1) }},
 		"LoadScriptFile": {0, many, nil, func(c call) any {
 			for i := range c.args {
@@ -148,7 +141,7 @@ func fileFunctions() map[string]builtin {
 }
 
 func (c call) readFile(i int) []byte {
-	content, err := os.ReadFile(c.path(i))
+	content, err := c.env.Files.ReadFile(c.ctx, c.path(i))
 	c.throw(err)
 	return content
 }
@@ -162,46 +155,58 @@ func (c call) decode(data []byte, i int) string {
 	return string(data)
 }
 
+// writingFunctions do nothing in a preview, whose file system is read-only and which runs no command.
 func writingFunctions() map[string]builtin {
 	return map[string]builtin{
-		"createFolder": {1, 1, nil, func(c call) any { return os.MkdirAll(c.path(0), 0o777) }},
-		"appendToFile": {2, 2, nil, func(c call) any { return appendTo(c.path(0), c.text(1)) }},
+		"createFolder": {1, 1, nil, func(c call) any { return c.env.Files.MakeFolder(c.ctx, c.path(0)) }},
+		"appendToFile": {2, 2, nil, func(c call) any { return c.appendTo(c.path(0), c.text(1)) }},
 		"touch": {1, 1, nil, func(c call) any {
-			return errors.Join(appendTo(c.path(0), ""), os.Chtimes(c.path(0), time.Time{}, time.Now()))
+			return errors.Join(c.appendTo(c.path(0), ""), c.env.Files.SetModTime(c.ctx, c.path(0), time.Now()))
 		}},
-		"copyFile": {2, 3, nil, transferring(files.Copy)},
-		"moveFile": {2, 3, nil, transferring(files.Move)},
+		"copyFile": {2, 3, nil, transferring(files.System.Copy)},
+		"moveFile": {2, 3, nil, transferring(files.System.Move)},
 		"deleteFile": {1, 1, nil, func(c call) any {
-			if err := os.Remove(c.path(0)); !errors.Is(err, fs.ErrNotExist) {
+			if err := c.env.Files.Remove(c.ctx, c.path(0)); !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
 			return nil
 		}},
-		"execProcess": {1, 1, nil, func(c call) any { // as in Java, the words are split at spaces, and no shell reads them
-			c.throw(c.env.Vars.MayRunData())
-			words := append(strings.Fields(c.text(0)), "")
-			output, err := exec.CommandContext(c.ctx, words[0], words[1:max(1, len(words)-1)]...).Output()
-			return try(strings.NewReplacer("\r", "", "\n", "").Replace(string(output)), err)
-		}},
+		"execProcess": {1, 1, nil, execProcess},
 	}
 }
 
-func appendTo(path, text string) error {
-	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666)
+// execProcess splits its command at blanks, as Java does. No shell reads it.
+func execProcess(c call) any {
+	c.throw(c.env.Vars.MayRunData())
+	var output strings.Builder
+	command := process.Command{Args: strings.Fields(c.text(0)), Stdout: &output, AwaitOutput: true}
+	_, err := command.Run(c.ctx, c.env)
+	if errors.Is(err, preview.ErrSkipped) {
+		return nil
+	}
+	return try(strings.NewReplacer("\r", "", "\n", "").Replace(output.String()), err)
+}
+
+// appendTo does not commit, since a script may append for every row and cannot wait for the disk each time.
+func (c call) appendTo(name, text string) error {
+	if name == files.Stream { // to a script it is an ordinary name
+		name = "./" + name
+	}
+	out, err := c.env.Files.Create(c.ctx, name, files.Append, files.Shared)
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
+	_, err = out.Write([]byte(text))
+	return errors.Join(err, out.Close())
 }
 
-// transferring leaves a file that is in the way alone, unless the third argument is true.
-func transferring(transfer func(ctx context.Context, from, to string) error) native {
+// transferring does not replace an existing file, unless the third argument is true.
+func transferring(transfer func(system files.System, ctx context.Context, from, to string) error) native {
 	return func(c call) any {
-		if _, err := os.Lstat(c.path(1)); err == nil && !c.arg(2).ToBoolean() {
+		if c.env.Files.IsTaken(c.ctx, c.path(1)) && !c.arg(2).ToBoolean() {
 			return nil
 		}
-		return transfer(c.ctx, c.path(0), c.path(1))
+		return transfer(c.env.Files, c.ctx, c.path(0), c.path(1))
 	}
 }
 
@@ -209,7 +214,8 @@ func transferring(transfer func(ctx context.Context, from, to string) error) nat
 func (r *runtime) query(connection, sql string) (rows []any, err error) {
 	conn := r.connected[connection]
 	if conn == nil {
-		if conn, err = r.env.Connect(r.ctx, connection); err != nil {
+		conn, err = r.env.Connect(r.ctx, connection)
+		if err != nil {
 			return nil, err
 		}
 		r.connected[connection] = conn
@@ -220,7 +226,7 @@ func (r *runtime) query(connection, sql string) (rows []any, err error) {
 		}
 		defer conn.Rollback(r.ctx)
 	}
-	collector := &db.Collector{BatchRows: r.env.BatchRows, Declare: func(value.Fields) error { return nil }, Emit: func(b *batch.Batch) error {
+	collect := func(b *batch.Batch) error {
 		for row := range b.Len {
 			cells := make([]any, len(b.Columns))
 			for i, column := range b.Columns {
@@ -229,10 +235,12 @@ func (r *runtime) query(connection, sql string) (rows []any, err error) {
 			rows = append(rows, cells)
 		}
 		return nil
-	}}
-	if _, err = conn.Run(r.ctx, sql, nil, collector); err == nil {
-		err = collector.Flush()
 	}
+	collector := &db.Collector{BatchRows: r.env.BatchRows, Declare: func(value.Fields) error { return nil }, Emit: collect}
+	if _, err := conn.Run(r.ctx, sql, nil, collector); err != nil {
+		return nil, err
+	}
+	err = collector.Flush()
 	return rows, err
 }
 
@@ -255,7 +263,8 @@ func (caller) methods() map[string]native {
 		"environmentSubstitute": func(_ caller, c call) any { return javaString(c.env.Vars.ExpandMessage(c.text(0))) },
 	}
 	for level := range maps.Values(logLevels) {
-		table["log"+strings.ToUpper(string(level[:1]))+string(level[1:])] = func(_ caller, c call) any { return c.log(level, c.text(0)) }
+		method := "log" + strings.ToUpper(string(level[:1])) + string(level[1:])
+		table[method] = func(_ caller, c call) any { return c.log(level, c.text(0)) }
 	}
 	return methodsOf(table)
 }
@@ -267,5 +276,5 @@ func (c call) orNull(i int) any {
 	return c.text(i)
 }
 
-// kettleObjects are the globals that stand for Kettle's own objects, of whose methods there are only a few.
+// kettleObjects are the globals that stand for Kettle's own objects, with only a few of their methods.
 var kettleObjects = map[string]hosted{"_step_": caller{}, "_entry_": caller{}, "parent_job": caller{}, "previous_result": result{}}

@@ -2,11 +2,11 @@ package sink
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -16,12 +16,13 @@ import (
 // tailSize is enough bytes for a line end or a byte order mark in any encoding, and one more.
 const tailSize = 5
 
-// endLine ends the last line of the file that is continued, unless it has an end.
-func (f *File) endLine(lineEnd string) error {
-	tail, err := f.tail()
-	if errors.Is(err, fs.ErrPermission) { // a file may be open to additions and not to reading
+// endLine adds a line end to the file that is appended to, unless it ends with one.
+func (f *File) endLine(ctx context.Context, lineEnd string) error {
+	tail, err := f.tail(ctx)
+	if errors.Is(err, fs.ErrPermission) { // a user may be allowed to append to a file but not to read it
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("cannot append to %s, since its end cannot be read: %w", f.Path, err)
 	}
 	mark, _ := f.encoding.NewEncoder().Bytes([]byte("\ufeff")) // empty if the encoding has none
@@ -37,32 +38,26 @@ func (f *File) endLine(lineEnd string) error {
 }
 
 // tail returns the last bytes of the file's text. Only reading all of a gzip file finds them.
-func (f *File) tail() ([]byte, error) {
-	file, err := os.Open(f.Path)
+func (f *File) tail(ctx context.Context) ([]byte, error) {
+	file, err := f.owner.Files.OpenFile(ctx, f.Path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	var text io.Reader = file
-	if f.packing == files.Gzip {
-		text, err = gzip.NewReader(file)
-	} else {
-		err = seekTail(file)
-	}
+	info, err := file.Stat()
 	if err != nil {
 		return nil, err
+	}
+	var text io.Reader = io.NewSectionReader(file, max(0, info.Size()-tailSize), tailSize)
+	if f.compression == files.Gzip {
+		text, err = gzip.NewReader(file)
+		if err != nil {
+			return nil, err
+		}
 	}
 	var last lastBytes
 	_, err = io.Copy(&last, text)
 	return last, err
-}
-
-func seekTail(file *os.File) error {
-	size, err := file.Seek(0, io.SeekEnd)
-	if err == nil {
-		_, err = file.Seek(max(0, size-tailSize), io.SeekStart)
-	}
-	return err
 }
 
 // lastBytes keeps the end of what is written to it.

@@ -21,21 +21,33 @@ import (
 // File is one file being written.
 type File struct {
 	Path      string
-	Continued bool // it held text before
+	Continued bool // it is appended to, and already holds text
 	Ended     bool
 
-	owner    *engine.Env
-	member   string
-	packing  files.Compression
-	encoding encoding.Encoding
-	mark     string        // still to be written
-	file     *files.Output // nil in a preview
-	packed   io.Writer
-	packer   io.Closer
+	owner       *engine.Env
+	member      string // the name of the text inside a zip archive
+	compression files.Compression
+	encoding    encoding.Encoding
+	pendingMark string // the byte order mark, until it is written
+	output      files.Output
+	writer      io.Writer // output, or the compressor in front of it; nil before the first write
+	compressor  io.Closer
 
 	appends   bool
-	crowded   bool // too many files are open for it to stay so
+	releases  bool  // it is closed between batches, since the step has too many files to keep them all open
+	rows      int64 // its share of the step's output count
 	committed atomic.Bool
+}
+
+// isKept is false in a preview, whose file system drops what is written.
+func (f *File) isKept() bool { return !f.owner.Files.IsReadOnly() }
+
+// Count adds rows that were written to the file to the step's output count. They are taken off again if the file is dropped.
+func (f *File) Count(rows int) {
+	if f.isKept() {
+		f.rows += int64(rows)
+		f.owner.Output.Add(int64(rows))
+	}
 }
 
 // Write implements io.Writer. Text that is to be encoded must come in whole characters.
@@ -46,23 +58,24 @@ func (f *File) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-func (f *File) write(text []byte) (err error) {
-	if f.mark != "" {
-		text = append([]byte(f.mark), text...)
-		f.mark = ""
+func (f *File) write(text []byte) error {
+	if f.pendingMark != "" {
+		text = append([]byte(f.pendingMark), text...)
+		f.pendingMark = ""
 	}
-	if text, err = f.encode(text); err != nil || f.file == nil {
+	text, err := f.encode(text)
+	if err != nil {
 		return err
 	}
-	if f.packed == nil {
-		if err := f.startPacking(); err != nil {
+	if f.writer == nil {
+		if err := f.startCompressor(); err != nil {
 			return err
 		}
 	}
-	if _, err := f.packed.Write(text); err != nil {
+	if _, err := f.writer.Write(text); err != nil {
 		return err
 	}
-	return f.rest()
+	return f.pause()
 }
 
 func (f *File) encode(text []byte) ([]byte, error) {
@@ -83,38 +96,38 @@ func (f *File) encode(text []byte) ([]byte, error) {
 	return encoded, err
 }
 
-func (f *File) startPacking() (err error) {
-	switch f.packing {
+func (f *File) startCompressor() (err error) {
+	switch f.compression {
 	case files.Gzip:
-		packer := NewGzip(f.file, gzip.DefaultCompression)
-		f.packed, f.packer = packer, packer
+		compressor := NewGzip(f.output, gzip.DefaultCompression)
+		f.writer, f.compressor = compressor, compressor
 	case files.Zip:
-		packer := zip.NewWriter(f.file)
-		f.packer = packer
-		f.packed, err = packer.CreateHeader(&zip.FileHeader{Name: f.member, Method: zip.Deflate, Modified: time.Now()})
+		archive := zip.NewWriter(f.output)
+		f.compressor = archive
+		f.writer, err = archive.CreateHeader(&zip.FileHeader{Name: f.member, Method: zip.Deflate, Modified: time.Now()})
 	default:
-		f.packed = f.file
+		f.writer = f.output
 	}
 	return err
 }
 
-func (f *File) stopPacking() error {
-	packer := f.packer
-	f.packed, f.packer = nil, nil
-	if packer == nil {
+func (f *File) closeCompressor() error {
+	compressor := f.compressor
+	f.writer, f.compressor = nil, nil
+	if compressor == nil {
 		return nil
 	}
-	return packer.Close()
+	return compressor.Close()
 }
 
-// rest lets go of what a crowded file holds between batches. A gzip file can go on with a new stream, and one that
-// is appended to does so too, to be whole if the run fails. A zip archive cannot.
-func (f *File) rest() (err error) {
-	if f.packing == files.Gzip && (f.crowded || f.appends) {
-		err = f.stopPacking()
+// pause runs after each write, and frees what a file that releases holds. A gzip file can continue with a new stream,
+// so its compressor is closed too. The same keeps an appended gzip file valid if the run fails. A zip archive cannot do that.
+func (f *File) pause() (err error) {
+	if f.compression == files.Gzip && (f.releases || f.appends) {
+		err = f.closeCompressor()
 	}
-	if f.crowded && f.file != nil {
-		err = errors.Join(err, f.file.Release())
+	if f.releases {
+		err = errors.Join(err, f.output.Release())
 	}
 	return err
 }
@@ -122,16 +135,13 @@ func (f *File) rest() (err error) {
 // End completes the file, but does not yet put it in place.
 func (f *File) End() error {
 	f.Ended = true
-	if f.file == nil {
-		return nil
-	}
-	return errors.Join(f.stopPacking(), f.file.Release())
+	return errors.Join(f.closeCompressor(), f.output.Release())
 }
 
-func (f *File) commit() (err error) {
-	if f.file != nil {
-		err = f.file.Commit()
+func (f *File) close() error {
+	if !f.committed.Load() && !f.output.InPlace() {
+		f.owner.Output.Add(-f.rows)
+		f.rows = 0
 	}
-	f.committed.Store(err == nil)
-	return err
+	return f.output.Close()
 }

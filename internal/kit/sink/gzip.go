@@ -8,11 +8,11 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-// NewGzip returns a packer at one of package gzip's levels. Left alone, it would write a few hundred bytes at a time.
+// NewGzip returns a compressor at one of package gzip's levels. It buffers, since gzip writes a few hundred bytes at a time.
 func NewGzip(to io.Writer, level int) io.WriteCloser {
 	buffer := bufio.NewWriterSize(to, 64<<10)
-	packer, _ := gzip.NewWriterLevel(buffer, level)
-	return bufferedGzip{packer, buffer}
+	compressor, _ := gzip.NewWriterLevel(buffer, level)
+	return bufferedGzip{compressor, buffer}
 }
 
 type bufferedGzip struct {

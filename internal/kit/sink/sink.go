@@ -1,11 +1,11 @@
-// Package sink is what the steps that write files share: making their names, keeping two steps from one file, and
-// encoding and packing what is written.
+// Package sink is what the steps that write files share: building the names, stopping two steps from writing the
+// same file, encoding and compressing what is written, and counting the rows that last.
 package sink
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -23,28 +23,28 @@ import (
 // Name is the settings that name a step's files. A step embeds it.
 type Name struct {
 	File         string  `setting:"short" role:"file" doc:"The file to write. A lone - is standard output."`
-	DateInName   string  `setting:"advanced" doc:"A date mask, such as _yyyyMMdd, by which the run's start is added to the name."`
+	DateInName   string  `setting:"advanced" doc:"Adds the run's start time to the name, written with this date mask, such as _yyyyMMdd."`
 	CopyInName   bool    `setting:"advanced" doc:"Adds the number of the step's copy to the name."`
-	Extension    *string `setting:"advanced" doc:"Ends the name, after its date and numbers. The default is the extension that the name has."`
+	Extension    *string `setting:"advanced" doc:"The extension, which follows any date and numbers in the name. The default is the one that the name has."`
 	CreateFolder bool    `default:"true" doc:"Creates the file's folder if it is missing."`
 	AddToResult  bool    `setting:"advanced" doc:"Adds the file to the result files of the run."`
 }
 
 // Text is the settings of files that hold text. A step embeds it.
 type Text struct {
-	Compression   files.Compression `default:"auto" doc:"How the file is packed; auto goes by a name that ends in .gz or .zip."`
+	Compression   files.Compression `default:"auto" doc:"How the file is compressed. With auto, a name that ends in .gz or .zip decides."`
 	Encoding      string            `doc:"The file's encoding. The default is UTF-8."`
-	ByteOrderMark bool              `key:"bom" setting:"advanced" doc:"Starts the file with a byte order mark, by which Excel knows UTF-8."`
+	ByteOrderMark bool              `key:"bom" setting:"advanced" doc:"Starts the file with a byte order mark, which Excel needs to recognise UTF-8."`
 }
 
-// Mode is what a file has to do with an older one of its name.
+// Mode says what happens to an existing file of the same name.
 type Mode int
 
 // The modes.
 const (
-	Replace Mode = iota
-	Append       // it is written in place, after the old content
-	Update       // it replaces the old one, whose content the step has read
+	Replace Mode = iota // it is replaced at Commit
+	Append              // it is added to, in place
+	Update              // it is replaced at Commit, and the step carries its content over
 )
 
 // Set is the files of one step.
@@ -76,7 +76,8 @@ func NewSet(env *engine.Env, name Name, text Text, mode Mode) (_ *Set, err error
 	if s.CopyInName {
 		s.suffix += "_" + strconv.Itoa(env.Copy)
 	}
-	if s.encoding, err = files.Encoding(s.Encoding); s.encoding == unicode.UTF16(unicode.BigEndian, unicode.UseBOM) {
+	s.encoding, err = files.Encoding(s.Encoding)
+	if s.encoding == unicode.UTF16(unicode.BigEndian, unicode.UseBOM) {
 		// Its encoder would start every batch with a mark.
 		s.encoding = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 		s.ByteOrderMark = true
@@ -84,15 +85,15 @@ func NewSet(env *engine.Env, name Name, text Text, mode Mode) (_ *Set, err error
 	return s, err
 }
 
-// resolve returns a file's path, how it is packed, and the name of the text inside it.
-func (s *Set) resolve(path, number string) (full string, packing files.Compression, inner string) {
-	packing = s.Compression
+// resolve returns a file's full name, its compression, and the name of the text inside it.
+func (s *Set) resolve(path, number string) (full string, compression files.Compression, inner string) {
+	compression = s.Compression
 	endings := map[files.Compression]string{files.Gzip: ".gz", files.Zip: ".zip"}
 	var extension string
 	if s.Extension == nil {
 		for kind, ending := range endings {
 			if stem, found := strings.CutSuffix(path, ending); found && (s.Compression == kind || s.Compression == files.Auto) {
-				path, packing = stem, kind
+				path, compression = stem, kind
 				break
 			}
 		}
@@ -105,82 +106,99 @@ func (s *Set) resolve(path, number string) (full string, packing files.Compressi
 	inner = filepath.Base(stem + extension)
 	switch {
 	case stem+extension == files.Stream:
-		return files.Stream, packing, "data"
-	case packing == files.Zip && s.Extension != nil:
-		return stem + ".zip", packing, inner
+		return files.Stream, compression, "data"
+	case compression == files.Zip && s.Extension != nil:
+		return stem + ".zip", compression, inner
 	}
-	return stem + extension + endings[packing], packing, inner
+	return stem + extension + endings[compression], compression, inner
 }
 
 // maxOpenFiles is how many files of one step stay open between batches.
 const maxOpenFiles = 32
 
-// claims holds the files that a run's steps write, since of two that replace one file only the later would be kept.
-type claims struct {
+// writers holds the files that the steps of a run write, by absolute name. If two steps replaced the same file, only the
+// later one's rows would be kept.
+type writers struct {
 	sync.Mutex
-	byPath map[string]*File
+	byName map[string]*File
 }
 
-// Open starts the file of the given name and number, or returns the one that the step has started under another
-// spelling of its name.
-func (s *Set) Open(name, number string) (*File, error) {
-	env := s.env
-	path, err := files.Path(name)
+// Open is Create without a context.
+func (s *Set) Open(name, number string) (*File, error) { return s.Create(context.TODO(), name, number) }
+
+// Create starts the file of the given name and number. If the step has already started it, perhaps under another
+// spelling of its name, Create returns that one. ctx applies to the file's writes and its commit too.
+func (s *Set) Create(ctx context.Context, name, number string) (*File, error) {
+	name, err := files.Resolve(name)
 	if err != nil {
 		return nil, err
 	}
-	to := &File{owner: env, encoding: s.encoding, appends: s.mode == Append}
-	to.Path, to.packing, to.member = s.resolve(path, number)
-	absolute, err := filepath.Abs(to.Path)
+	to := &File{owner: s.env, encoding: s.encoding, appends: s.mode == Append}
+	to.Path, to.compression, to.member = s.resolve(name, number)
+	absolute, err := files.Absolute(to.Path)
 	if err != nil {
 		return nil, err
 	}
-	all, _ := engine.Shared(env, (*claims)(nil), func() (*claims, error) { return &claims{byPath: map[string]*File{}}, nil })
+	all, _ := engine.Shared(s.env, (*writers)(nil), func() (*writers, error) { return &writers{byName: map[string]*File{}}, nil })
 	all.Lock()
 	defer all.Unlock()
-	old, statErr := os.Stat(to.Path)
-	isStream := to.Path == files.Stream || statErr == nil && !old.Mode().IsRegular()
-	switch other := all.byPath[absolute]; {
-	case other != nil && other.owner == env:
+	other := all.byName[absolute]
+	if other != nil && other.owner == s.env {
 		return other, nil
-	case other == nil, isStream, s.mode != Replace && other.committed.Load(), to.appends && other.appends && to.packing != files.Gzip:
-	default:
-		return nil, fmt.Errorf("step %q writes %s too, and one would lose the other's rows; use different names, or copy_in_name", other.owner.Name, to.Path)
 	}
-	to.Continued = to.appends && (statErr == nil && old.Size() > 0 || all.byPath[absolute] != nil && all.byPath[absolute].appends)
-	if to.Continued && to.packing == files.Zip {
-		return nil, fmt.Errorf("cannot append to the zip archive %s; use gzip", to.Path)
+	old, _ := s.env.Files.Stat(ctx, to.Path) // if it matters why that fails, creating the file will say
+	isStream := to.Path == files.Stream || old != nil && !old.Mode().IsRegular()
+	if other != nil && !isStream && !s.canShare(to, other) {
+		return nil, fmt.Errorf("step %q writes %s too, and one would lose the other's rows; use different names, or copy_in_name",
+			other.owner.Name, to.Path)
 	}
-	if s.ByteOrderMark && !to.Continued {
-		to.mark = "\ufeff"
+	otherAppends := other != nil && other.appends
+	to.Continued = to.appends && (old != nil && old.Size() > 0 || otherAppends)
+	if err := s.start(ctx, to); err != nil {
+		return nil, err
 	}
-	if !env.Preview {
-		if to.file, err = s.create(to.Path); err != nil {
+	all.byName[absolute] = to
+	// A step that is still appending has already ended the old last line, and may be in the middle of a new one.
+	otherIsWriting := otherAppends && !other.committed.Load()
+	if to.Continued && s.LineEnd != "" && !isStream && !otherIsWriting && to.isKept() {
+		if err := to.endLine(ctx, s.LineEnd); err != nil {
 			return nil, err
 		}
 	}
-	other := all.byPath[absolute]
-	isBusy := other != nil && other.appends && !other.committed.Load() // that step has seen to the last line, and may be writing one
-	all.byPath[absolute] = to
-	to.crowded, s.Files = len(s.Files) >= maxOpenFiles, append(s.Files, to)
-	if to.Continued && s.LineEnd != "" && !isStream && !isBusy && !env.Preview {
-		if err := to.endLine(s.LineEnd); err != nil {
-			return nil, err
-		}
-	}
-	return to, to.rest()
+	return to, to.pause()
 }
 
-func (s *Set) create(path string) (*files.Output, error) {
+// canShare reports whether to may be written although another step writes the same file.
+func (s *Set) canShare(to, other *File) bool {
+	comesAfter := s.mode != Replace && other.committed.Load()
+	bothAppend := to.appends && other.appends && to.compression != files.Gzip
+	return comesAfter || bothAppend
+}
+
+// start opens the file's output, and adds the file to the set.
+func (s *Set) start(ctx context.Context, to *File) (err error) {
+	if to.Continued && to.compression == files.Zip {
+		return fmt.Errorf("cannot append to the zip archive %s; use gzip", to.Path)
+	}
+	if s.ByteOrderMark && !to.Continued {
+		to.pendingMark = "\ufeff"
+	}
 	if s.CreateFolder {
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return nil, err
+		if err := s.env.Files.MakeFolder(ctx, files.Dir(to.Path)); err != nil {
+			return err
 		}
 	}
-	if s.mode == Append {
-		return files.Append(path, files.Shared)
+	mode := files.Replace
+	if to.appends {
+		mode = files.Append
 	}
-	return files.Create(path, files.Shared)
+	to.output, err = s.env.Files.Create(ctx, to.Path, mode, files.Shared)
+	if err != nil {
+		return err
+	}
+	to.releases = len(s.Files) >= maxOpenFiles
+	s.Files = append(s.Files, to)
+	return nil
 }
 
 // Commit puts the files in place, in their order.
@@ -189,25 +207,24 @@ func (s *Set) Commit() error {
 		if to.committed.Load() {
 			continue
 		}
-		if err := to.commit(); err != nil {
+		if err := to.output.Commit(); err != nil {
 			return err
 		}
-		if s.AddToResult && !s.env.Preview {
+		to.committed.Store(true)
+		if s.AddToResult && to.isKept() {
 			s.env.AddResultFile(to.Path, engine.GeneralFile, "This file was created by step "+s.env.Name)
 		}
 	}
 	return nil
 }
 
-// Close abandons the files that are not in place. The set may be nil.
+// Close drops the files that are not committed, and takes their rows off the step's output count. The set may be nil.
 func (s *Set) Close() (err error) {
 	if s == nil {
 		return nil
 	}
 	for _, to := range s.Files {
-		if to.file != nil {
-			err = errors.Join(err, to.file.Close())
-		}
+		err = errors.Join(err, to.close())
 	}
 	return err
 }

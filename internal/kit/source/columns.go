@@ -18,10 +18,10 @@ type Column struct {
 
 func (c Column) column() Column { return c }
 
-// BadValues is what a value that does not convert does.
+// BadValues says what happens to a row with a value that cannot be converted.
 type BadValues string
 
-// Choices lists what a bad value can do.
+// Choices lists the ways to handle a bad value.
 func (BadValues) Choices() []string { return []string{"reject", "fail", "blank", "skip"} }
 
 // Columns converts the values of a file's fields.
@@ -76,12 +76,13 @@ func (p Parsed) Head(n int) Parsed {
 func (c *Columns) Rejections(index int, faults []batch.Fault) (rejections []engine.Rejection) {
 	name := c.list[index].Name
 	for _, fault := range faults {
-		rejections = append(rejections, engine.Rejection{Row: fault.Row, Fields: name, Message: fmt.Sprintf("field %q: %v", name, fault.Err)})
+		message := fmt.Sprintf("field %q: %v", name, fault.Err)
+		rejections = append(rejections, engine.Rejection{Row: fault.Row, Fields: name, Message: message})
 	}
 	return rejections
 }
 
-// Join makes one rejection of those that each row has.
+// Join merges the rejections of each row into one.
 func (c *Columns) Join(rows *batch.Batch, faults []engine.Rejection) Parsed {
 	betweenFields, betweenMessages := ", ", ", "
 	if c.badValues == "blank" {
@@ -97,13 +98,14 @@ func (c *Columns) Join(rows *batch.Batch, faults []engine.Rejection) Parsed {
 			messages = append(messages, faults[0].Message)
 		}
 		p.Faults = append(p.Faults, engine.Rejection{
-			Row: row, Count: len(fields), Fields: strings.Join(fields, betweenFields), Message: strings.Join(messages, betweenMessages), Code: c.code,
+			Row: row, Count: len(fields), Code: c.code,
+			Fields: strings.Join(fields, betweenFields), Message: strings.Join(messages, betweenMessages),
 		})
 	}
 	return p
 }
 
-// Dropped marks the rows that will not go on.
+// Dropped marks the rows that will not be sent on.
 func (c *Columns) Dropped(p Parsed) []bool {
 	marks := make([]bool, p.Rows.Len)
 	for _, fault := range p.Faults {
@@ -112,7 +114,7 @@ func (c *Columns) Dropped(p Parsed) []bool {
 	return marks
 }
 
-// Repeat fills the nulls of repeating fields from the last row that went on, even in an earlier call.
+// Repeat fills the nulls of repeating fields from the last row that was sent on, even in an earlier call.
 func (c *Columns) Repeat(p Parsed) {
 	for i := range c.list {
 		field := &c.list[i]
@@ -124,7 +126,7 @@ func (c *Columns) Repeat(p Parsed) {
 		if field.last == nil {
 			field.last = column.Take([]int{-1})
 		}
-		pool := field.last.Take([]int{0}) // and then the column, so row r is at r+1
+		pool := field.last.Take([]int{0}) // the column follows, so its row r is at r+1
 		pool.AppendRows(column, 0, p.Rows.Len)
 		picks, last := make([]int, p.Rows.Len), 0
 		for row := range picks {
@@ -135,7 +137,8 @@ func (c *Columns) Repeat(p Parsed) {
 				last = row + 1
 			}
 		}
-		p.Rows.Columns[i], field.last = pool.Take(picks), pool.Take([]int{last})
+		p.Rows.Columns[i] = pool.Take(picks)
+		field.last = pool.Take([]int{last})
 	}
 }
 
@@ -148,7 +151,7 @@ type Table struct {
 	size    int // of the cells and their texts, roughly
 }
 
-// fullTable is the size at which long or wide rows make a batch of their own.
+// fullTable is the size in bytes at which a batch is sent, however few rows it has.
 const fullTable = 4 << 20
 
 // NewTable returns an empty table. Tables of the same columns may be filled and parsed at the same time.
@@ -163,7 +166,7 @@ func (t *Table) Len() int { return len(t.lines) }
 func (t *Table) Add(cells []batch.Cell, line int64) {
 	for i, cell := range cells {
 		t.cells[i] = append(t.cells[i], cell)
-		t.size = t.size + len(cell.Text) + 32
+		t.size += len(cell.Text) + 32
 	}
 	t.lines = append(t.lines, line)
 }
@@ -183,7 +186,8 @@ func (t *Table) Parse(file string) Parsed {
 		if t.columns.emptyIsNull { // before any value is repeated
 			column = batch.EmptyAsNull(column)
 		}
-		rows.Columns, faults = append(rows.Columns, column), append(faults, t.columns.Rejections(i, bad)...)
+		rows.Columns = append(rows.Columns, column)
+		faults = append(faults, t.columns.Rejections(i, bad)...)
 		t.cells[i] = cells[:0]
 	}
 	t.lines, t.faults, t.size = nil, nil, 0

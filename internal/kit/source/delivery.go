@@ -12,7 +12,8 @@ import (
 	"gooseneck/internal/engine"
 )
 
-// Delivery does for the rows of one file all that depends on the rows before them.
+// Delivery sends on the rows of one file. It does the work that needs the rows in order: repeating values, numbering
+// rows, applying the limit and rejecting.
 type Delivery struct {
 	file
 	step   *Files
@@ -21,13 +22,14 @@ type Delivery struct {
 	facts  map[Fact]batch.Column
 	origin string
 	table  *Table // rows that were added, and not yet delivered
-	inFile int64
+	inFile int64  // rows so far
 	warned bool
 }
 
-// Open opens the file, which is closed when its turn ends.
+// Open opens the file, which Files.Each closes.
 func (d *Delivery) Open(ctx context.Context) (_ *files.Input, err error) {
-	if d.input, err = files.Open(ctx, d.path); err != nil {
+	d.input, err = d.step.env.Files.Open(ctx, d.path)
+	if err != nil {
 		return nil, err
 	}
 	d.origin = d.input.Name
@@ -40,9 +42,12 @@ func (d *Delivery) Open(ctx context.Context) (_ *files.Input, err error) {
 // StartSheet says that the next rows come from a sheet. No value is repeated from the one before.
 func (d *Delivery) StartSheet(ctx context.Context, name string) error {
 	err := d.flush(ctx)
-	d.origin, d.facts["sheet"] = batch.InSheet(d.input.Name, name), batch.Of(name)
-	for i := 0; d.step.columns != nil && i < len(d.step.columns.list); i++ { // a header may still have to give them
-		d.step.columns.list[i].last = nil
+	d.origin = batch.InSheet(d.input.Name, name)
+	d.facts["sheet"] = batch.Of(name)
+	if columns := d.step.columns; columns != nil { // nil while the fields are still to come from a header
+		for i := range columns.list {
+			columns.list[i].last = nil
+		}
 	}
 	return err
 }
@@ -53,7 +58,7 @@ func (d *Delivery) Add(ctx context.Context, cells []batch.Cell, line int64) erro
 		d.table = d.step.columns.NewTable()
 	}
 	d.table.Add(cells, line)
-	if n := d.table.Len(); n < d.step.env.BatchRows && d.table.size < fullTable && d.step.taken+int64(n) != d.step.Limit {
+	if n := d.table.Len(); n < d.step.env.BatchRows && d.table.size < fullTable && d.step.rowsRead+int64(n) != d.step.Limit {
 		return nil
 	}
 	return d.flush(ctx)
@@ -78,20 +83,21 @@ func (d *Delivery) Fail(ctx context.Context, cause error, code string) error {
 		}
 		p.Rows.Columns = append(p.Rows.Columns, batch.Nulls(field.Type, 1))
 	}
-	return d.port.Reject(ctx, d.complete(p), p.Faults)
+	return d.port.Reject(ctx, d.addFields(p), p.Faults)
 }
 
 // Deliver sends rows on, and deals with their faults. It returns ErrEnough at the limit.
 func (d *Delivery) Deliver(ctx context.Context, p Parsed) error {
 	s := d.step
-	s.env.SetProgress(engine.Progress{Activity: "reading", Done: s.done + d.input.Done(), Total: s.total, Bytes: true})
+	s.env.SetProgress(engine.Progress{Activity: "reading", Done: s.bytesDone + d.input.Done(), Total: s.bytesTotal, Bytes: true})
 	var enough error
-	if left := s.Limit - s.taken; s.Limit > 0 && int64(p.Rows.Len) >= left {
-		p, enough = p.Head(int(left)), ErrEnough
+	if left := s.Limit - s.rowsRead; s.Limit > 0 && int64(p.Rows.Len) >= left {
+		p = p.Head(int(left))
+		enough = ErrEnough
 	}
-	s.taken += int64(p.Rows.Len)
+	s.rowsRead += int64(p.Rows.Len)
 	s.columns.Repeat(p)
-	return cmp.Or(d.send(ctx, d.complete(p), p.Faults), enough)
+	return cmp.Or(d.send(ctx, d.addFields(p), p.Faults), enough)
 }
 
 // Emit sends rows on in batches of the run's size.
@@ -128,7 +134,7 @@ func (d *Delivery) send(ctx context.Context, rows *batch.Batch, faults []engine.
 	return Emit(ctx, d.step.env, d.port, rows.Filter(d.step.columns.Dropped(Parsed{rows, faults}), false))
 }
 
-// sendOneByOne is for when any fault may end the run, which must happen at the same row however the file was cut.
+// sendOneByOne is used when any bad row may end the run. That must happen at the same row whatever the batch size.
 func (d *Delivery) sendOneByOne(ctx context.Context, rows *batch.Batch, faults []engine.Rejection) error {
 	from := 0
 	for i, fault := range faults {
@@ -147,19 +153,20 @@ func (d *Delivery) sendOneByOne(ctx context.Context, rows *batch.Batch, faults [
 	return d.send(ctx, rows.Slice(from, rows.Len), nil)
 }
 
-// complete puts the fields of the incoming row before a file's own, and the added fields after.
-func (d *Delivery) complete(p Parsed) *batch.Batch {
-	rows, faults, columns := p.Rows, p.Faults, p.Rows.Columns
+// addFields puts the fields of the incoming row before a file's own, and the added fields after.
+func (d *Delivery) addFields(p Parsed) *batch.Batch {
+	rows, faults := p.Rows, p.Faults
+	columns := rows.Columns
 	if d.step.in != nil {
 		columns = append(d.namedBy.Repeat(0, rows.Len).Columns, columns...)
 	}
 	for _, added := range d.step.AddFields {
 		columns = append(columns, d.added(added.From, rows, faults))
 	}
-	d.inFile = d.inFile + int64(rows.Len)
-	d.step.sent = d.step.sent + int64(rows.Len)
+	d.inFile += int64(rows.Len)
+	d.step.rowsSent += int64(rows.Len)
 	if d.step.columns.badValues != "blank" {
-		d.step.sent -= int64(len(faults))
+		d.step.rowsSent -= int64(len(faults))
 	}
 	return rows.WithColumns(columns...)
 }
@@ -191,7 +198,7 @@ func (d *Delivery) added(what Fact, rows *batch.Batch, faults []engine.Rejection
 			numbers[row] = d.inFile + int64(row) + 1
 		}
 	case "row":
-		next := d.step.sent + 1
+		next := d.step.rowsSent + 1
 		for row, dropped := range d.step.columns.Dropped(Parsed{rows, faults}) {
 			numbers[row] = next
 			if !dropped {

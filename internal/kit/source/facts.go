@@ -1,7 +1,7 @@
 package source
 
 import (
-	"os"
+	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -12,11 +12,11 @@ import (
 
 type addedField struct {
 	Name   string `setting:"required" doc:"The field's name."`
-	From   Fact   `setting:"required" doc:"What it holds. file is the name as it was given, and path is absolute; rows count from 1; in a workbook, line is the row of the sheet; the errors are those that bad_values: blank lets through."`
+	From   Fact   `setting:"required" doc:"What it holds. file is the name as it was given, and path is the absolute name. Rows count from 1. In a workbook, line is the row of the sheet. The error fields describe the values that bad_values: blank has made null."`
 	Length int    `setting:"advanced" doc:"The declared length."`
 }
 
-// Fact is something that is known of a row, or of its file.
+// Fact is a piece of information about a row or its file, which add_fields can add as a field.
 type Fact string
 
 // Choices lists the facts.
@@ -41,20 +41,20 @@ func (a addedField) field() value.Field {
 	return field
 }
 
-// fileFacts returns each fact about a file as a column of one row.
-func fileFacts(file string) map[Fact]batch.Column {
-	path, err := filepath.Abs(file)
+// fileFacts returns each fact about a file as a column of one row. info may be nil.
+func fileFacts(file string, info fs.FileInfo) map[Fact]batch.Column {
+	path, err := files.Absolute(file)
 	if err != nil {
 		path = file
 	}
 	name := filepath.Base(path)
 	facts := map[Fact]batch.Column{
-		"file": batch.Of(file), "path": batch.Of(path), "name": batch.Of(name), "folder": batch.Of(filepath.Dir(path)),
+		"file": batch.Of(file), "path": batch.Of(path), "name": batch.Of(name), "folder": batch.Of(files.Dir(path)),
 		"extension": batch.Of(strings.TrimPrefix(filepath.Ext(name[1:]), ".")), "hidden": batch.Of(name[0] == '.'),
-		"url": batch.Of(files.URL(path)), "root_url": batch.Of(files.URL(filepath.VolumeName(path))),
+		"url": batch.Of(files.URL(path)), "root_url": batch.Of(files.RootURL(path)),
 		"sheet": batch.Nulls(value.String, 1), "size": batch.Nulls(value.Integer, 1), "modified": batch.Nulls(value.Date, 1),
 	}
-	if info, err := os.Stat(file); err == nil {
+	if info != nil {
 		facts["size"], facts["modified"] = batch.Of(info.Size()), batch.Of(value.InstantOf(info.ModTime()).WholeMillis())
 	}
 	return facts

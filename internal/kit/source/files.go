@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/files"
@@ -21,8 +20,8 @@ type Files struct {
 	FileField   string            `role:"field" doc:"In place of file: the field of the incoming rows that names the files. Name their step with from."`
 	KeepFields  bool              `setting:"advanced" doc:"Starts each row with the fields of the incoming row that named its file."`
 	Limit       int64             `doc:"Stops after this many rows. 0 is no limit."`
-	AddFields   []addedField      `doc:"Further fields, which tell where each row came from."`
-	SkipEmpty   bool              `setting:"advanced" doc:"Passes over files of no bytes."`
+	AddFields   []addedField      `doc:"Fields to add that say where each row came from."`
+	SkipEmpty   bool              `setting:"advanced" doc:"Skips files whose size is 0."`
 	AddToResult bool              `setting:"advanced" doc:"Adds the files to the result files of the run."`
 
 	env       *engine.Env
@@ -30,10 +29,10 @@ type Files struct {
 	nameField batch.Ref
 	columns   *Columns
 
-	files       []file
-	chosen      bool
-	done, total int64 // bytes
-	taken, sent int64 // rows
+	files                 []file
+	listed                bool
+	bytesDone, bytesTotal int64
+	rowsRead, rowsSent    int64 // rejected rows are read, but not sent
 }
 
 type file struct {
@@ -41,10 +40,10 @@ type file struct {
 	namedBy *batch.Batch // the one row that named it, if any did
 }
 
-// ErrEnough ends the reading when no more is needed.
+// ErrEnough stops the reading, without failing the step, when the limit is reached.
 var ErrEnough = errors.New("enough has been read")
 
-// Check is the first half of a step's Bind.
+// Check tests the settings. A step's Bind calls it first.
 func (s *Files) Check(env *engine.Env, in value.Fields) (err error) {
 	s.env = env
 	if (len(s.File) == 0) == (s.FileField == "") {
@@ -61,7 +60,7 @@ func (s *Files) Check(env *engine.Env, in value.Fields) (err error) {
 	return err
 }
 
-// Outgoing is the second half: it takes the files' own fields, and returns the step's.
+// Outgoing takes the fields that the files hold, and returns all the step's fields. A step's Bind calls it last.
 func (s *Files) Outgoing(columns *Columns) value.Fields {
 	s.columns = columns
 	own := columns.Fields()
@@ -71,7 +70,7 @@ func (s *Files) Outgoing(columns *Columns) value.Fields {
 	return s.in.With(own...)
 }
 
-// TextField binds a field that must be a String, since it holds what is said.
+// TextField binds a field that must be a String. holds describes its content for the error, as in "file names".
 func TextField(env *engine.Env, in value.Fields, name, holds string) (batch.Ref, error) {
 	ref, err := env.Field(in, name)
 	if err == nil && ref.Field.Type != value.String {
@@ -80,17 +79,21 @@ func TextField(env *engine.Env, in value.Fields, name, holds string) (batch.Ref,
 	return ref, err
 }
 
-// Choose lists the files that the settings name, once.
-func (s *Files) Choose(env *engine.Env) error {
-	if s.chosen {
+// Choose is List without a context.
+func (s *Files) Choose(env *engine.Env) error { return s.List(context.TODO(), env) }
+
+// List finds the files that the settings name. Only its first call does anything.
+func (s *Files) List(ctx context.Context, env *engine.Env) error {
+	if s.listed {
 		return nil
 	}
-	s.chosen = true
+	s.listed = true
 	for _, selection := range s.File {
-		paths, err := selection.List()
+		paths, err := env.Files.Select(ctx, selection)
 		if err != nil {
 			return err
-		} else if len(paths) == 0 {
+		}
+		if len(paths) == 0 {
 			env.Log.Warn("found no file to read at " + selection.Path)
 		}
 		for _, path := range paths {
@@ -100,22 +103,23 @@ func (s *Files) Choose(env *engine.Env) error {
 	return nil
 }
 
-// First opens the first file for a look ahead of the run. It gives nil if there is none, or if a look would use it up.
+// First opens the first file, to be examined before the run. It returns nil if there is none, or if it is standard input,
+// which can be read only once.
 func (s *Files) First(ctx context.Context) (*files.Input, error) {
-	if err := s.Choose(s.env); err != nil || len(s.files) == 0 || s.files[0].path == files.Stream {
+	if err := s.List(ctx, s.env); err != nil || len(s.files) == 0 || s.files[0].path == files.Stream {
 		return nil, err
 	}
-	return files.Open(ctx, s.files[0].path)
+	return s.env.Files.Open(ctx, s.files[0].path)
 }
 
-// collect takes all the names before a file is read, since the steps that send them may still be writing it.
+// collect reads all the names before any file is opened, since the steps that send them may still be writing the files.
 func (s *Files) collect(ctx context.Context, in *engine.Input) error {
 	for rows, err := range in.Batches(ctx) {
 		if err != nil {
 			return err
 		}
 		for row, name := range rows.Columns[s.nameField.Index].(*batch.Strings).Values {
-			path, err := files.Path(name)
+			path, err := files.Resolve(name)
 			if err != nil {
 				return rows.Locate(row, fmt.Errorf("field %q: %w", s.FileField, err))
 			}
@@ -127,7 +131,7 @@ func (s *Files) collect(ctx context.Context, in *engine.Input) error {
 
 // Each calls read for every file, until the limit is reached.
 func (s *Files) Each(ctx context.Context, port *engine.Port, read func(context.Context, *Delivery) error) error {
-	err := s.Choose(s.env)
+	err := s.List(ctx, s.env)
 	if err == nil && s.FileField != "" {
 		err = s.collect(ctx, port.In)
 	}
@@ -135,19 +139,20 @@ func (s *Files) Each(ctx context.Context, port *engine.Port, read func(context.C
 		return err
 	}
 	for _, f := range s.files {
-		if info, err := os.Stat(f.path); err == nil {
-			s.total += info.Size()
+		if info, err := s.env.Files.Stat(ctx, f.path); err == nil {
+			s.bytesTotal += info.Size()
 		}
 	}
 	for _, f := range s.files {
-		if info, err := os.Stat(f.path); s.SkipEmpty && err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+		info, _ := s.env.Files.Stat(ctx, f.path) // if that fails, opening the file will say why
+		if s.SkipEmpty && info != nil && info.Mode().IsRegular() && info.Size() == 0 {
 			continue
 		}
-		d := &Delivery{step: s, port: port, file: f, facts: fileFacts(f.path)}
+		d := &Delivery{step: s, port: port, file: f, facts: fileFacts(f.path, info)}
 		err := read(ctx, d)
-		err = cmp.Or(d.flush(ctx), err) // what came before a fault still goes on, wherever the batches were cut
+		err = cmp.Or(d.flush(ctx), err) // the rows before an error are sent, so that the result does not depend on the batch size
 		if d.input != nil {
-			s.done += d.input.Size
+			s.bytesDone += d.input.Size
 			d.input.Close()
 		}
 		if errors.Is(err, ErrEnough) {

@@ -34,7 +34,7 @@ func (h Headings) Lacks(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return h[Fold(name)] != nil })
 }
 
-// Only returns the column of a name that is present, unless it has several.
+// Only returns the column of a name that the header has. It fails if the header has the name twice.
 func (h Headings) Only(name string) (int, error) {
 	at := h[Fold(name)]
 	if len(at) > 1 {
@@ -46,7 +46,8 @@ func (h Headings) Only(name string) (int, error) {
 // ColumnsOf returns a String column for each name in a header.
 func ColumnsOf(header []string) (columns []Column) {
 	for i, name := range header {
-		if name = strings.TrimSpace(name); name == "" {
+		name = strings.TrimSpace(name)
+		if name == "" {
 			name = fmt.Sprintf("column_%d", i+1)
 		}
 		columns = append(columns, Column{Field: value.NewField(strings.Clone(name), value.String)})

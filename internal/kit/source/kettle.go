@@ -6,9 +6,9 @@ import (
 	"gooseneck/internal/load/kettle"
 )
 
-// MapFiles reads the tags of the files, which stand side by side with no element round each set. A file is optional
-// unless it is marked as required; mayMiss overrides that mark, and needsOne stands for it where there is one file.
-func MapFiles(m *kettle.Map, mayMiss, needsOne bool) {
+// MapFiles reads Kettle's list of files, in which the tags of all files are siblings. A file is optional unless it is
+// marked as required. With allOptional, that mark is ignored. With needsOne, the only file of a list is required.
+func MapFiles(m *kettle.Map, allOptional, needsOne bool) {
 	names := m.Each("file/name")
 	for i, name := range names {
 		if name.Get(".") == "" {
@@ -25,7 +25,7 @@ func MapFiles(m *kettle.Map, mayMiss, needsOne bool) {
 			f.SetNode("mask", nth("filemask").Node("."))
 			f.SetNode("exclude", nth("exclude_filemask").Node("."))
 			f.Set("subfolders", nth("include_subfolders").On("."))
-			f.Set("optional", mayMiss || !nth("file_required").On(".") && (!needsOne || len(names) > 1))
+			f.Set("optional", allOptional || !nth("file_required").On(".") && (!needsOne || len(names) > 1))
 		}))
 	}
 	IgnoreFiles(m)
@@ -37,17 +37,20 @@ func IgnoreFiles(m *kettle.Map) {
 }
 
 // MapAccepted maps files that are listed, or named by the rows of another step.
-func MapAccepted(m *kettle.Map, mayMiss bool) {
+func MapAccepted(m *kettle.Map, allOptional bool) {
 	if !m.On("accept_filenames") {
-		MapFiles(m, mayMiss, false)
-	} else if m.Literal("file_field", "accept_field"); len(m.Inputs()) > 1 {
-		m.Refuse("accept_stepname", "leave only the hop from that step")
+		MapFiles(m, allOptional, false)
+	} else {
+		m.Literal("file_field", "accept_field")
+		if len(m.Inputs()) > 1 {
+			m.Refuse("accept_stepname", "leave only the hop from that step")
+		}
 	}
 	IgnoreFiles(m)
 	m.Cosmetic("accept_stepname", "accept_field")
 }
 
-// MapTolerance maps what a bad value does, and reports whether errors are ignored.
+// MapTolerance maps the handling of bad values, and reports whether errors are ignored.
 func MapTolerance(m *kettle.Map) (tolerant bool) {
 	m.Cosmetic("error_line_skipped", "bad_line_files_destination_directory", "bad_line_files_extension",
 		"error_line_files_extension", "line_number_files_extension")

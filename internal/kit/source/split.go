@@ -9,7 +9,7 @@ import (
 	"gooseneck/internal/format/delimited"
 )
 
-// MaxWorkers bounds the chunks in hand. One reader cannot keep more cores busy.
+// MaxWorkers limits how many chunks are parsed at once. One reader cannot keep more cores busy.
 const MaxWorkers = 8
 
 // Split works on chunks on all cores and uses the results in order. What came before a faulty record is still

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"context"
 	"crypto/md5"
 	"crypto/sha1"
 	"encoding/hex"
@@ -10,12 +11,10 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"sync"
 
 	"gooseneck/internal/base/batch"
-	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/scalar"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/kit/expression"
@@ -39,7 +38,9 @@ var fileFunctions = sync.OnceValue(func() map[functionName]func(allowMissing boo
 	}
 	return map[functionName]func(bool) function{
 		"md5": digest(md5.New), "sha1": digest(sha1.New), "crc32": sum(crc32.NewIEEE), "adler32": sum(adler32.New),
-		"check_xml_file_well_formed": onFile(expression.Constant(false), func(file io.Reader) (bool, error) { return scalar.IsXML(file), nil }),
+		"check_xml_file_well_formed": onFile(expression.Constant(false), func(file io.Reader) (bool, error) {
+			return scalar.IsXML(file), nil
+		}),
 		"load_file_content_binary": onFile(expression.Null(value.Binary), func(file io.Reader) (string, error) {
 			content, err := io.ReadAll(file)
 			return string(content), err
@@ -49,26 +50,23 @@ var fileFunctions = sync.OnceValue(func() map[functionName]func(allowMissing boo
 
 // onFile makes a function of read. Where there is no file it gives the constant none.
 func onFile[R any](none term, read func(io.Reader) (R, error)) func(allowMissing bool) function {
-	readEach := batch.Each(func(name string) (result R, err error) {
-		path, err := files.Path(name)
-		if err != nil {
-			return result, err
-		}
-		file, err := os.Open(path)
-		if err != nil {
-			return result, err
-		}
-		defer file.Close()
-		return read(file)
-	})
 	return func(allowMissing bool) function {
+		isAllowed := func(f batch.Fault) bool { return allowMissing && errors.Is(f.Err, fs.ErrNotExist) }
 		return expression.Of(1, func(b *binder, args ...term) term {
 			names := b.JavaText(args[0])
-			// A term of its own is never taken for a constant, which would read the file before the run.
+			readEach := batch.Each(func(name string) (result R, err error) {
+				file, err := b.Env.Files.OpenFile(context.Background(), name) // an expression has no context
+				if err != nil {
+					return result, err
+				}
+				defer file.Close()
+				return read(file)
+			})
+			// A term with its own Eval is never folded into a constant, which would read the file before the run.
 			return b.Coalesce(term{Field: none.Field, Eval: func(in *batch.Batch) (batch.Column, []batch.Fault) {
 				column, earlier := names.Eval(in)
 				column, faults := readEach(column)
-				return column, append(earlier, slices.DeleteFunc(faults, func(f batch.Fault) bool { return allowMissing && errors.Is(f.Err, fs.ErrNotExist) })...)
+				return column, append(earlier, slices.DeleteFunc(faults, isAllowed)...)
 			}}, none)
 		})
 	}

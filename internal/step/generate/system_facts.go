@@ -2,6 +2,7 @@ package generate
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"net"
@@ -191,8 +192,8 @@ func metric(name string) finder {
 
 // kernelSize reads a size from one of Linux's files under /proc.
 func kernelSize(file, key string) finder {
-	return func(*engine.Env, value.Format) (value.Type, batch.Column, error) {
-		text, _ := os.ReadFile("/proc/" + file) // other systems have none
+	return func(env *engine.Env, _ value.Format) (value.Type, batch.Column, error) {
+		text, _ := env.Files.ReadFile(context.Background(), "/proc/"+file) // other systems have none
 		_, line, _ := strings.Cut(string(text), key+":")
 		var kibibytes int64
 		if _, err := fmt.Sscan(line, &kibibytes); err != nil {

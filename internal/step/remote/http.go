@@ -21,6 +21,7 @@ import (
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/child"
 	"gooseneck/internal/kit/network"
+	"gooseneck/internal/kit/preview"
 	"gooseneck/internal/kit/rowwise"
 )
 
@@ -54,14 +55,14 @@ type call struct {
 	ContentType   string      `default:"application/json" doc:"The type of that body. It is sent in the charset that this names, or else as UTF-8."`
 	ResultField   string      `default:"result" doc:"The name of the field for the answer's body."`
 	StatusField   string      `doc:"Adds a field for its status."`
-	TimeField     string      `setting:"advanced" doc:"Adds a field for the milliseconds until it began to arrive."`
+	TimeField     string      `setting:"advanced" doc:"Adds a field for the milliseconds until the answer began to arrive."`
 	HeadersField  string      `setting:"advanced" doc:"Adds a field for its headers, as a JSON object."`
-	HeadersAsSent bool        `setting:"advanced" doc:"Gives each header there only as the server spelt its name, and not in the standard spelling too."`
+	HeadersAsSent bool        `setting:"advanced" doc:"In headers_field, gives each header only under its name as the server wrote it, and not under the standard spelling too."`
 	Reject        rejected    `default:"failures" doc:"Which answers reject their row: any but 2xx, only 401, or none."`
 	Encoding      string      `setting:"advanced" doc:"The encoding of an answer that names none. The default is UTF-8."`
-	MaxSize       files.Size  `default:"64MiB" setting:"advanced" doc:"The largest answer, once unpacked."`
+	MaxSize       files.Size  `default:"64MiB" setting:"advanced" doc:"The largest answer allowed, after decompression."`
 	ErrorCode     string      `default:"HTTP001" setting:"advanced" doc:"The code that rejected rows carry."`
-	network.Web
+	network.HTTPClient
 
 	rowwise.Loop
 	bodyIsBinary bool
@@ -80,7 +81,8 @@ func (rejected) Choices() []string { return []string{"failures", "unauthorised",
 func (s *call) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	if s.URL == "" && s.URLField == "" {
 		return nil, errors.New("give url or url_field")
-	} else if s.Form != nil && s.BodyField != "" {
+	}
+	if s.Form != nil && s.BodyField != "" {
 		return nil, errors.New("give either form or body_field")
 	}
 	needed := []string{s.URLField, s.MethodField, s.BodyField}
@@ -88,15 +90,17 @@ func (s *call) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 		needed = append(needed, p.Field)
 	}
 	s.bodyIsBinary = s.BodyField != "" && in.Index(s.BodyField) >= 0 && in[in.Index(s.BodyField)].Type == value.Binary
-	return s.Start(env, in, s.ErrorCode, s.visit, value.NewField(s.ResultField, value.String), value.NewField(s.StatusField, value.Integer),
-		value.NewField(s.TimeField, value.Integer), value.NewField(s.HeadersField, value.String)), in.Need(needed...)
+	out := s.Start(env, in, s.ErrorCode, preview.PassRow(s.visit),
+		value.NewField(s.ResultField, value.String), value.NewField(s.StatusField, value.Integer),
+		value.NewField(s.TimeField, value.Integer), value.NewField(s.HeadersField, value.String))
+	return out, in.Need(needed...)
 }
 
-func (s *call) Open(context.Context, *engine.Env) error {
+func (s *call) Open(ctx context.Context, env *engine.Env) error {
 	if s.HeadersField != "" {
-		return s.ReadyWithSpellings()
+		return s.InitKeepingCase(ctx, env)
 	}
-	return s.Ready()
+	return s.Init(ctx, env)
 }
 
 // Repeatable implements engine.Repeater.
@@ -104,8 +108,8 @@ func (s *call) Repeatable() bool {
 	return s.MethodField == "" && network.IsSafe(strings.ToUpper(s.Method))
 }
 
-// pick returns a field's value if one is named, and otherwise the setting that holds for every row.
-func pick(row child.Row, field, fixed string) string {
+// fieldOr returns a field's value if one is named, and otherwise the setting that holds for every row.
+func fieldOr(row child.Row, field, fixed string) string {
 	if field != "" {
 		return row.Get(field)
 	}
@@ -114,31 +118,26 @@ func pick(row child.Row, field, fixed string) string {
 
 func pairs(row child.Row, parameters []parameter) (all []network.Pair) {
 	for _, p := range parameters {
-		all = append(all, network.Pair{Name: p.Name, Value: pick(row, p.Field, p.Value)})
+		all = append(all, network.Pair{Name: p.Name, Value: fieldOr(row, p.Field, p.Value)})
 	}
 	return all
 }
 
 func (s *call) visit(ctx context.Context, row child.Row, give rowwise.Give) error {
 	request := &network.Request{
-		Method: strings.ToUpper(strings.TrimSpace(pick(row, s.MethodField, s.Method))), URL: pick(row, s.URLField, s.URL), ContentType: s.ContentType,
+		Method: strings.ToUpper(strings.TrimSpace(fieldOr(row, s.MethodField, s.Method))),
+		URL:    fieldOr(row, s.URLField, s.URL), ContentType: s.ContentType,
 		Headers: pairs(row, s.Headers), Query: pairs(row, s.Query), Matrix: pairs(row, s.Matrix),
 	}
 	switch {
 	case request.Method == "":
 		return errors.New("the method is empty")
 	case network.IsSafe(request.Method):
-	case s.Env().Preview:
-		return give()
 	case s.Form != nil:
 		request.Body = strings.NewReader(network.Encode(pairs(row, s.Form), "&"))
 		request.ContentType = "application/x-www-form-urlencoded"
 	case s.BodyIsFile:
-		file, err := request.Attach(ctx, row.Get(s.BodyField))
-		if err != nil {
-			return err
-		}
-		defer file.Close()
+		request.BodyFile = new(row.Get(s.BodyField))
 	case s.BodyField != "":
 		body, err := s.encode(row.Get(s.BodyField), request)
 		if err != nil {
@@ -164,7 +163,7 @@ func (s *call) visit(ctx context.Context, row child.Row, give rowwise.Give) erro
 	}
 	text, err := s.read(response)
 	if err != nil {
-		return fmt.Errorf("the answer of %s: %w", network.Shown(response.Request.URL), err)
+		return fmt.Errorf("the answer of %s: %w", network.RedactURL(response.Request.URL), err)
 	}
 	return give(text, int64(response.StatusCode), waited.Milliseconds(), headers)
 }
@@ -185,7 +184,8 @@ func (s *call) encode(body string, request *network.Request) (string, error) {
 	if err != nil || s.bodyIsBinary {
 		return body, err
 	}
-	if body, err = encoding.NewEncoder().String(body); err != nil {
+	body, err = encoding.NewEncoder().String(body)
+	if err != nil {
 		return "", fmt.Errorf("the body cannot be written as %s: %w", name, err)
 	}
 	return body, nil
@@ -206,7 +206,8 @@ func (s *call) read(response *http.Response) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if data, err = io.ReadAll(files.Decode(bytes.NewReader(data), encoding)); err == nil && !utf8.Valid(data) {
+	data, err = io.ReadAll(files.Decode(bytes.NewReader(data), encoding))
+	if err == nil && !utf8.Valid(data) {
 		err = fmt.Errorf("it is not valid %s; name its encoding", name)
 	}
 	return string(data), err
@@ -215,13 +216,13 @@ func (s *call) read(response *http.Response) (string, error) {
 // headersAsJSON gives a list only for a header that came more than once.
 func (s *call) headersAsJSON(headers http.Header) string {
 	object := map[string]any{}
-	spellings := s.Spellings()
+	asWritten := s.HeaderCase()
 	for name, values := range headers {
 		var member any = values
 		if len(values) == 1 {
 			member = values[0]
 		}
-		object[cmp.Or(spellings[name], name)] = member
+		object[cmp.Or(asWritten[name], name)] = member
 		if !s.HeadersAsSent {
 			object[name] = member
 		}

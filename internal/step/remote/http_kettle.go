@@ -28,7 +28,7 @@ func readCall(m *kettle.Map, loginIsProxys bool) {
 	} else {
 		m.Text("url", "url")
 	}
-	network.ReadWeb(m, "httpLogin", "httpPassword", "proxyHost", "proxyPort", loginIsProxys)
+	network.ReadHTTP(m, "httpLogin", "httpPassword", "proxyHost", "proxyPort", loginIsProxys)
 	m.TextOr("result_field", "result/name", "")
 	m.Text("status_field", "result/code")
 	m.Text("time_field", "result/response_time")

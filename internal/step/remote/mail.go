@@ -15,6 +15,7 @@ import (
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/child"
 	"gooseneck/internal/kit/network"
+	"gooseneck/internal/kit/preview"
 	"gooseneck/internal/kit/rowwise"
 	"gooseneck/internal/load/kettle"
 )
@@ -77,7 +78,7 @@ func readMail(m *kettle.Map) {
 
 type sendMail struct {
 	network.Mailer
-	network.Letter
+	network.Message
 	Attach     string            `role:"file" doc:"A file to attach, or a folder of them."`
 	Mask       string            `role:"pattern" doc:"In that folder: a regular expression that the whole of a file's name must match."`
 	Subfolders bool              `setting:"advanced" doc:"Attaches from the folders below, too."`
@@ -85,44 +86,43 @@ type sendMail struct {
 
 	rowwise.Loop
 	port, content, contentName string
-	variable                   map[string]*string // the settings that fields may fill
+	settable                   map[string]*string // the settings that fields may fill
 }
 
 func (s *sendMail) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
-	s.variable = map[string]*string{
+	s.settable = map[string]*string{
 		"to": &s.To, "cc": &s.Cc, "bcc": &s.Bcc, "from": &s.From, "from_name": &s.FromName, "reply_to": &s.ReplyTo,
 		"subject": &s.Subject, "text": &s.Text, "attach": &s.Attach, "mask": &s.Mask, "zip": &s.Zip,
 		"host": &s.Host, "port": &s.port, "user": &s.User, "password": &s.Password,
 		"contact_person": &s.ContactPerson, "contact_phone": &s.ContactPhone, "content": &s.content, "content_name": &s.contentName,
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.Fields)) {
-		if s.variable[key] == nil {
-			return nil, fmt.Errorf("fields: unknown key %q; %s", key, suggest.Hint(key, slices.Sorted(maps.Keys(s.variable))))
-		} else if err := in.Need(s.Fields[key]); err != nil {
+		if s.settable[key] == nil {
+			return nil, fmt.Errorf("fields: unknown key %q; %s", key, suggest.Hint(key, slices.Sorted(maps.Keys(s.settable))))
+		}
+		if err := in.Need(s.Fields[key]); err != nil {
 			return nil, err
 		}
 	}
-	return s.Start(env, in, "MAIL001", s.visit), nil
+	return s.Start(env, in, "MAIL001", preview.PassRow(s.visit)), nil
 }
 
 func (s *sendMail) visit(ctx context.Context, row child.Row, give rowwise.Give) error {
 	for key, field := range s.Fields {
-		*s.variable[key] = row.Get(field)
+		*s.settable[key] = row.Get(field)
 	}
-	if err := s.prepare(); err != nil {
+	if err := s.prepare(ctx); err != nil {
 		return err
 	}
-	if !s.Env().Preview {
-		if err := s.Send(ctx, &s.Letter); err != nil {
-			return err
-		}
-		s.Env().Output.Add(1)
+	if err := s.Send(ctx, s.Env(), &s.Message); err != nil {
+		return err
 	}
+	s.Env().Output.Add(1)
 	return give()
 }
 
-// prepare works out what follows from the row's values.
-func (s *sendMail) prepare() error {
+// prepare derives the password, the port and the attachments from the row's values.
+func (s *sendMail) prepare(ctx context.Context) error {
 	s.Files, s.Contents = nil, nil
 	if s.Fields["password"] != "" {
 		s.Password = s.Env().Vars.Reveal(s.Password)
@@ -141,9 +141,12 @@ func (s *sendMail) prepare() error {
 	if s.Attach == "" {
 		return nil
 	}
-	_, info, err := files.LookUp(s.Attach)
-	if err == nil { // the path must be there, though its mask may choose nothing
-		s.Files, err = files.Selection{Path: s.Attach, Mask: s.Mask, Subfolders: s.Subfolders, Optional: info != nil}.List()
+	_, info, err := s.Env().Files.LookUp(ctx, s.Attach)
+	if err != nil {
+		return err
 	}
+	// The path must exist, though its mask may choose nothing.
+	selection := files.Selection{Path: s.Attach, Mask: s.Mask, Subfolders: s.Subfolders, Optional: info != nil}
+	s.Files, err = s.Env().Files.Select(ctx, selection)
 	return err
 }

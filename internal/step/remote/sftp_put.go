@@ -10,6 +10,7 @@ import (
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/child"
 	"gooseneck/internal/kit/network"
+	"gooseneck/internal/kit/preview"
 	"gooseneck/internal/kit/rowwise"
 	"gooseneck/internal/load/kettle"
 )
@@ -41,7 +42,7 @@ func init() {
 type put struct {
 	Field     string `setting:"required" role:"field" doc:"The field that names the local file."`
 	IsContent bool   `setting:"advanced" doc:"Sends that field's own value as the file."`
-	To        string `doc:"The remote folder. The default is the user's own."`
+	To        string `doc:"The remote folder. The default is the user's home folder."`
 	ToField   string `role:"field" doc:"In place of to: the field that names the remote folder."`
 	NameField string `role:"field" doc:"The field that holds the remote name. The default is the file's own."`
 	network.Upload
@@ -54,29 +55,27 @@ func (s *put) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	if s.IsContent && s.NameField == "" {
 		return nil, errors.New("is_content needs name_field")
 	}
-	return s.Start(env, in, "SFTPPUT001", s.visit), in.Need(s.Field, s.ToField, s.NameField, s.MoveToField)
+	return s.Start(env, in, "SFTPPUT001", preview.PassRow(s.visit)), in.Need(s.Field, s.ToField, s.NameField, s.MoveToField)
 }
 
 func (s *put) visit(ctx context.Context, row child.Row, give rowwise.Give) error {
-	if !s.Env().Preview {
-		if err := s.send(ctx, row); err != nil {
-			return err
-		}
-		s.Env().Output.Add(1)
+	if err := s.send(ctx, row); err != nil {
+		return err
 	}
+	s.Env().Output.Add(1)
 	return give()
 }
 
 func (s *put) send(ctx context.Context, row child.Row) error {
-	folder := pick(row, s.ToField, s.To)
+	folder := fieldOr(row, s.ToField, s.To)
 	name := row.Get(s.NameField)
 	if s.IsContent {
-		return s.Put(ctx, strings.NewReader(row.Get(s.Field)), folder, name)
+		return s.Put(ctx, s.Env(), strings.NewReader(row.Get(s.Field)), folder, name)
 	}
 	path, err := files.Absolute(row.Get(s.Field))
-	s.MoveTo = pick(row, s.MoveToField, s.MoveTo)
+	s.MoveTo = fieldOr(row, s.MoveToField, s.MoveTo)
 	if err == nil {
-		err = s.Prepare()
+		err = s.Prepare(ctx, s.Env().Files)
 	}
 	if err != nil {
 		return err

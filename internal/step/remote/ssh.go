@@ -11,6 +11,7 @@ import (
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/child"
 	"gooseneck/internal/kit/network"
+	"gooseneck/internal/kit/preview"
 	"gooseneck/internal/kit/rowwise"
 	"gooseneck/internal/load/kettle"
 )
@@ -62,7 +63,9 @@ type remoteCommand struct {
 func (s *remoteCommand) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err error) {
 	if (s.Command == "") == (s.CommandField == "") {
 		return nil, errors.New("give either command or command_field")
-	} else if s.Once = s.Once || !env.HasInput; s.Once {
+	}
+	s.Once = s.Once || !env.HasInput
+	if s.Once {
 		in = nil
 	}
 	if s.PasteVariables {
@@ -70,7 +73,8 @@ func (s *remoteCommand) Bind(env *engine.Env, in value.Fields) (_ value.Fields, 
 	} else if s.CommandField != "" {
 		err = env.Vars.MayRunData()
 	}
-	out := s.Start(env, in, "SSH001", s.visit, value.NewField(s.OutputField, value.String), value.NewField(s.ErrorsField, value.String),
+	out := s.Start(env, in, "SSH001", preview.PassRow(s.visit),
+		value.NewField(s.OutputField, value.String), value.NewField(s.ErrorsField, value.String),
 		value.NewField(s.ComplainedField, value.Boolean))
 	return out, cmp.Or(err, in.Need(s.CommandField), in.Need(s.ArgFields...))
 }
@@ -83,11 +87,9 @@ func (s *remoteCommand) Run(ctx context.Context, port *engine.Port) error {
 }
 
 func (s *remoteCommand) visit(ctx context.Context, row child.Row, give rowwise.Give) error {
-	command := strings.TrimSpace(pick(row, s.CommandField, s.Command))
+	command := strings.TrimSpace(fieldOr(row, s.CommandField, s.Command))
 	if command == "" {
 		return errors.New("the command is empty")
-	} else if s.Env().Preview {
-		return give()
 	}
 	for _, arg := range s.Args {
 		command += " " + quote(arg)
@@ -98,19 +100,19 @@ func (s *remoteCommand) visit(ctx context.Context, row child.Row, give rowwise.G
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	stdout, stderr := &rowwise.Capture{Stop: stop}, &rowwise.Capture{Stop: stop}
-	status, err := s.Exec(ctx, command, stdout, stderr)
+	status, err := s.Exec(ctx, s.Env(), command, stdout, stderr)
 	if err != nil {
 		return err
 	}
 	output := stdout.String()
-	complaint := stderr.String()
+	errorText := stderr.String()
 	if status != 0 && !s.AllowFailure {
-		return fmt.Errorf("the command failed with status %d: %.500s", status, strings.TrimSpace(cmp.Or(complaint, output)))
+		return fmt.Errorf("the command failed with status %d: %.500s", status, strings.TrimSpace(cmp.Or(errorText, output)))
 	}
 	if s.MergeErrors {
-		output += complaint
+		output += errorText
 	}
-	return give(output, complaint, complaint != "")
+	return give(output, errorText, errorText != "")
 }
 
 func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

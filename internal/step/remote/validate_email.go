@@ -47,23 +47,26 @@ type validateEmail struct {
 	format batch.Formatter
 }
 
-// wellFormed is words or quoted texts, with full stops between them, at a domain or an address in brackets.
+// wellFormed matches words or quoted texts with full stops between them, then @, then a domain or an IP address in brackets.
 var wellFormed = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		word  = `(?:[^\pC\s()<>@,;:\\".\[\]]+|"(?:[^"\\\pC]|\\.)*")`
-		label = `[\pL\pN](?:[\pL\pN-]*[\pL\pN])?`
+		word   = `(?:[^\pC\s()<>@,;:\\".\[\]]+|"(?:[^"\\\pC]|\\.)*")`
+		label  = `[\pL\pN](?:[\pL\pN-]*[\pL\pN])?`
+		domain = `(?:` + label + `\.)+(?:\pL{2,}|xn--[a-z0-9-]+)`
+		ip     = `\[\d{1,3}(?:\.\d{1,3}){3}\]`
 	)
-	return regexp.MustCompile(`^` + word + `(?:\.` + word + `)*@(?:(?:` + label + `\.)+(?:\pL{2,}|xn--[a-z0-9-]+)|\[\d{1,3}(?:\.\d{1,3}){3}\])$`)
+	return regexp.MustCompile(`^` + word + `(?:\.` + word + `)*@(?:` + domain + `|` + ip + `)$`)
 })
 
-func (s *validateEmail) inWords() bool { return s.Valid != "" || s.Invalid != "" }
+func (s *validateEmail) givesText() bool { return s.Valid != "" || s.Invalid != "" }
 
 func (s *validateEmail) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err error) {
-	if s.index, err = in.Find(s.Field); err != nil {
+	s.index, err = in.Find(s.Field)
+	if err != nil {
 		return nil, err
 	}
 	added := value.Fields{value.NewField(s.ResultField, value.Boolean)}
-	if s.inWords() {
+	if s.givesText() {
 		added[0] = rowwise.Text(s.ResultField, 100)
 	}
 	if s.ReasonField != "" {
@@ -74,8 +77,8 @@ func (s *validateEmail) Bind(env *engine.Env, in value.Fields) (_ value.Fields, 
 }
 
 func (s *validateEmail) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
-	var verdicts batch.Booleans
-	var words, reasons batch.Strings
+	var results batch.Booleans
+	var texts, reasons batch.Strings
 	for _, address := range s.format.Texts(in.Columns[s.index]).Values {
 		valid := wellFormed().MatchString(strings.TrimSpace(address))
 		word := s.Invalid
@@ -88,12 +91,12 @@ func (s *validateEmail) Map(_ context.Context, in *batch.Batch) (engine.Result, 
 		default:
 			reasons.Append("Malformed address " + address + "!")
 		}
-		verdicts.Append(valid)
-		words.Append(word)
+		results.Append(valid)
+		texts.Append(word)
 	}
-	added := []batch.Column{&verdicts}
-	if s.inWords() {
-		added[0] = &words
+	added := []batch.Column{&results}
+	if s.givesText() {
+		added[0] = &texts
 	}
 	if s.ReasonField != "" {
 		added = append(added, &reasons)

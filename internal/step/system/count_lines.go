@@ -55,18 +55,19 @@ type countLines struct {
 	CountField   string            `default:"lines" doc:"The name of the field for the count."`
 	FilesField   string            `doc:"Adds a field with the number of files read so far."`
 	LineEnd      string            `setting:"advanced" doc:"What ends a line. The default is LF, which also counts CRLF."`
-	CountUnended bool              `default:"true" setting:"advanced" doc:"Counts a last line that has no end."`
+	CountUnended bool              `default:"true" setting:"advanced" doc:"Counts a last line that has no line end."`
 	AddToResult  bool              `setting:"advanced" doc:"Adds the files to the result files of the run."`
 
 	rowwise.Loop
-	read   int64
-	buffer []byte
+	filesRead int64
+	buffer    []byte
 }
 
 func (s *countLines) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	if (s.FileField == "") == (s.File == nil) {
 		return nil, errors.New("give either file or file_field")
-	} else if s.FileField == "" {
+	}
+	if s.FileField == "" {
 		in = nil
 	}
 	return s.Start(env, in, "", s.visit, rowwise.Counter(s.CountField), rowwise.Counter(s.FilesField)), in.Need(s.FileField)
@@ -86,7 +87,7 @@ func (s *countLines) visit(ctx context.Context, row child.Row, give rowwise.Give
 	}
 	var total int64
 	for _, chosen := range s.File {
-		paths, err := chosen.List()
+		paths, err := s.Env().Files.Select(ctx, chosen)
 		if err != nil {
 			return err
 		}
@@ -95,17 +96,18 @@ func (s *countLines) visit(ctx context.Context, row child.Row, give rowwise.Give
 			if err != nil {
 				return err
 			}
-			total, s.read = total+lines, s.read+1
+			total += lines
+			s.filesRead++
 			if s.AddToResult {
 				s.Env().AddResultFile(path, engine.GeneralFile, "")
 			}
 		}
 	}
-	return give(total, s.read)
+	return give(total, s.filesRead)
 }
 
 func (s *countLines) count(ctx context.Context, path string) (lines int64, _ error) {
-	in, err := files.Open(ctx, path)
+	in, err := s.Env().Files.Open(ctx, path)
 	if err != nil {
 		return 0, err
 	}
@@ -115,21 +117,23 @@ func (s *countLines) count(ctx context.Context, path string) (lines int64, _ err
 	unended := false
 	for err == nil {
 		var n int
-		if n, err = in.Read(s.buffer[kept:]); n > 0 {
+		n, err = in.Read(s.buffer[kept:])
+		if n > 0 {
 			text := s.buffer[:kept+n]
 			lines += int64(bytes.Count(text, end))
 			if last := bytes.LastIndex(text, end); last >= 0 {
 				text = text[last+len(end):]
 			}
-			// What could be the start of an end is read again.
 			unended = len(text) > 0
+			// The last bytes may be the start of a line end, so they are kept for the next read.
 			kept = copy(s.buffer, text[max(0, len(text)-len(end)+1):])
 		}
 		err = cmp.Or(err, context.Cause(ctx))
 	}
 	if !errors.Is(err, io.EOF) {
 		return 0, err
-	} else if unended && s.CountUnended {
+	}
+	if unended && s.CountUnended {
 		lines++
 	}
 	return lines, nil

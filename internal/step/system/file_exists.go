@@ -3,7 +3,6 @@ package system
 import (
 	"context"
 
-	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/child"
@@ -46,15 +45,16 @@ func (s *fileExists) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 	return s.Start(env, in, "FileExistsO01", s.visit, found, kind), in.Need(s.Field)
 }
 
-func (s *fileExists) visit(_ context.Context, row child.Row, give rowwise.Give) error {
+func (s *fileExists) visit(ctx context.Context, row child.Row, give rowwise.Give) error {
 	name := row.Get(s.Field)
 	if name == "" {
 		return give(false)
 	}
-	path, info, err := files.LookUp(name)
+	path, info, err := s.Env().Files.LookUp(ctx, name)
 	if err != nil {
 		return err
-	} else if info == nil {
+	}
+	if info == nil {
 		return give(false)
 	}
 	if s.AddToResult && !info.IsDir() {

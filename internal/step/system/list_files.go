@@ -4,7 +4,7 @@ package system
 import (
 	"context"
 	"errors"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -83,16 +83,17 @@ func (s *listFiles) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 	for _, name := range []string{"extension", "uri", "rooturi"} {
 		added = append(added, value.NewField(name, value.String))
 	}
-	return s.Start(env, in, "", s.visit, append(added, rowwise.Counter(s.RowField))...), in.Need(s.FileField, s.MaskField, s.ExcludeField)
+	added = append(added, rowwise.Counter(s.RowField))
+	return s.Start(env, in, "", s.visit, added...), in.Need(s.FileField, s.MaskField, s.ExcludeField)
 }
 
 // Open lists the files before any step of the run can add to them.
-func (s *listFiles) Open(context.Context, *engine.Env) (err error) {
-	s.listed, err = s.list(s.File...)
+func (s *listFiles) Open(ctx context.Context, env *engine.Env) (err error) {
+	s.listed, err = s.list(ctx, env.Files, s.File...)
 	return err
 }
 
-func (s *listFiles) list(selections ...files.Selection) (all []string, missing error) {
+func (s *listFiles) list(ctx context.Context, system files.System, selections ...files.Selection) (all []string, missing error) {
 	for _, chosen := range selections {
 		if chosen.Path == "" {
 			continue
@@ -102,10 +103,10 @@ func (s *listFiles) list(selections ...files.Selection) (all []string, missing e
 			return nil, err
 		}
 		search := files.Search{Mask: chosen.Mask, Exclude: chosen.Exclude, Subfolders: chosen.Subfolders || s.Subfolders, Kind: s.Kind}
-		found, err := search.At(path)
+		found, err := system.Find(ctx, path, search)
 		all = append(all, found...)
 		switch {
-		case err == nil && !slices.Contains(found, path): // as in Kettle, a folder sorts all that came before it too
+		case err == nil && !slices.Contains(found, path): // as in Kettle, each folder causes the whole list so far to be sorted
 			slices.Sort(all)
 		case err != nil && !errors.Is(err, files.ErrMissing):
 			return nil, err
@@ -126,19 +127,22 @@ func (s *listFiles) Run(ctx context.Context, port *engine.Port) error {
 	return s.Loop.Run(ctx, port)
 }
 
-func (s *listFiles) visit(_ context.Context, row child.Row, give rowwise.Give) (err error) {
+func (s *listFiles) visit(ctx context.Context, row child.Row, give rowwise.Give) (err error) {
+	system := s.Env().Files
 	if s.FileField != "" {
 		expand := func(field string) string { return s.Env().Vars.ExpandMessage(row.Get(field)) }
 		chosen := files.Selection{Path: expand(s.FileField), Mask: expand(s.MaskField), Exclude: expand(s.ExcludeField), Optional: true}
-		if s.listed, err = s.list(chosen); err != nil {
+		s.listed, err = s.list(ctx, system, chosen)
+		if err != nil {
 			return err
 		}
 	}
 	for _, path := range s.listed {
-		info, err := files.Stat(path)
+		info, err := system.StatIfExists(ctx, path)
 		if err != nil {
 			return err
-		} else if info == nil { // a broken link, or it has just gone
+		}
+		if info == nil { // a broken link, or a file that has just been removed
 			continue
 		}
 		var size any
@@ -150,20 +154,21 @@ func (s *listFiles) visit(_ context.Context, row child.Row, give rowwise.Give) (
 			s.Env().AddResultFile(path, engine.GeneralFile, "")
 		}
 		name := filepath.Base(path)
-		root := files.URL(filepath.VolumeName(path) + "/")
-		_, extension, _ := strings.Cut(filepath.Ext(name[1:]), ".") // a hidden file's first full stop starts none
-		read, write := files.Access(path)
-		if err := give(path, name, filepath.Dir(path), typeOf(info), true, name[0] == '.', read, write,
-			info.ModTime(), size, extension, files.URL(path), root, s.given); err != nil {
+		_, extension, _ := strings.Cut(filepath.Ext(name[1:]), ".") // the full stop that hides a file does not start an extension
+		read, write := system.Access(path)
+		err = give(path, name, files.Dir(path), typeOf(info), true, name[0] == '.', read, write,
+			info.ModTime(), size, extension, files.URL(path), files.RootURL(path), s.given)
+		if err != nil {
 			return err
-		} else if s.given == s.Limit {
+		}
+		if s.given == s.Limit {
 			return rowwise.ErrEnough
 		}
 	}
 	return nil
 }
 
-func typeOf(info os.FileInfo) string {
+func typeOf(info fs.FileInfo) string {
 	if info.IsDir() {
 		return "folder"
 	}

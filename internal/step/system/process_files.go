@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 
 	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/value"
@@ -43,43 +41,46 @@ func init() {
 }
 
 type processFiles struct {
-	Action       action `setting:"required" doc:"What to do with each file."`
-	Field        string `setting:"required" role:"field" doc:"The field that names the file."`
-	ToField      string `role:"field" doc:"The field that holds its new path, to copy or move it."`
-	IfExists     clash  `default:"reject" doc:"What to do when the new path is taken."`
-	CreateFolder bool   `default:"true" doc:"Creates the new path's folder if it is missing."`
-	Simulate     bool   `setting:"advanced" doc:"Examines each row, and changes nothing."`
-	AddToResult  bool   `setting:"advanced" doc:"Adds the new files to the result files of the run."`
+	Action       action   `setting:"required" doc:"What to do with each file."`
+	Field        string   `setting:"required" role:"field" doc:"The field that names the file."`
+	ToField      string   `role:"field" doc:"The field that holds its new path, to copy or move it."`
+	IfExists     ifExists `default:"reject" doc:"What to do when the new path is taken."`
+	CreateFolder bool     `default:"true" doc:"Creates the new path's folder if it is missing."`
+	Simulate     bool     `setting:"advanced" doc:"Examines each row, and changes nothing."`
+	AddToResult  bool     `setting:"advanced" doc:"Adds the new files to the result files of the run."`
 
 	rowwise.Loop
 }
 
 type (
-	action string
-	clash  string
+	action   string
+	ifExists string
 )
 
-func (action) Choices() []string { return []string{"copy", "move", "delete"} }
-func (clash) Choices() []string  { return []string{"reject", "skip", "overwrite"} }
+func (action) Choices() []string   { return []string{"copy", "move", "delete"} }
+func (ifExists) Choices() []string { return []string{"reject", "skip", "overwrite"} }
 
 func (s *processFiles) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	if (s.Action == "delete") != (s.ToField == "") {
 		return nil, errors.New("to_field is needed to copy or move, and has no meaning for delete")
 	}
-	s.Simulate = s.Simulate || env.Preview
 	return s.Start(env, in, "ProcessFiles001", s.visit), in.Need(s.Field, s.ToField)
 }
 
 func (s *processFiles) visit(ctx context.Context, row child.Row, give rowwise.Give) error {
-	from, info, err := fileAt(row.Get(s.Field))
+	system := s.Env().Files
+	if s.Simulate {
+		system = system.ReadOnly()
+	}
+	from, info, err := fileAt(ctx, system, row.Get(s.Field))
 	switch {
 	case err != nil:
 	case info == nil:
 		err = fmt.Errorf("%s is missing", from)
-	case s.Action != "delete":
-		err = s.put(ctx, from, row.Get(s.ToField))
-	case !s.Simulate:
-		err = os.Remove(from)
+	case s.Action == "delete":
+		err = system.Remove(ctx, from)
+	default:
+		err = s.put(ctx, system, from, row.Get(s.ToField))
 	}
 	if err != nil {
 		return err
@@ -87,35 +88,34 @@ func (s *processFiles) visit(ctx context.Context, row child.Row, give rowwise.Gi
 	return give()
 }
 
-func (s *processFiles) put(ctx context.Context, from, name string) error {
-	to, old, err := fileAt(name)
-	switch {
-	case err != nil:
+func (s *processFiles) put(ctx context.Context, system files.System, from, name string) error {
+	to, old, err := fileAt(ctx, system, name)
+	if err != nil {
 		return err
-	case old != nil && s.IfExists == "reject":
+	}
+	if old != nil && s.IfExists == "reject" {
 		return fmt.Errorf("%s is there already; see if_exists", to)
-	case s.Simulate && s.CreateFolder:
-		return nil
 	}
-	if _, err := files.Folder(filepath.Dir(to), s.CreateFolder); err != nil || s.Simulate {
+	if _, err := system.Folder(ctx, files.Dir(to), s.CreateFolder); err != nil {
 		return err
 	}
-	if old == nil || s.IfExists == "overwrite" {
-		transfer := files.Copy
-		if s.Action == "move" {
-			transfer = files.Move
-		}
-		err = transfer(ctx, from, to)
+	switch {
+	case old != nil && s.IfExists == "skip":
+	case s.Action == "move":
+		err = system.Move(ctx, from, to)
+	default:
+		err = system.Copy(ctx, from, to)
 	}
-	if err == nil && s.AddToResult {
+	if err == nil && s.AddToResult && !system.IsReadOnly() {
 		s.Env().AddResultFile(to, engine.GeneralFile, "")
 	}
 	return err
 }
 
-// fileAt returns the absolute path of a name and the file that is there, which may be nil. A folder is an error.
-func fileAt(name string) (path string, info fs.FileInfo, err error) {
-	if path, info, err = files.LookUp(name); info != nil && info.IsDir() {
+// fileAt returns the absolute form of a name and the file that has it, which may be nil. A folder is an error.
+func fileAt(ctx context.Context, system files.System, name string) (string, fs.FileInfo, error) {
+	path, info, err := system.LookUp(ctx, name)
+	if info != nil && info.IsDir() {
 		err = fmt.Errorf("%s is a folder, not a file", path)
 	}
 	return path, info, err

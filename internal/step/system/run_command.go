@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,8 @@ import (
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/child"
+	"gooseneck/internal/kit/preview"
+	"gooseneck/internal/kit/process"
 	"gooseneck/internal/kit/rowwise"
 	"gooseneck/internal/load/kettle"
 )
@@ -58,16 +59,15 @@ type runCommand struct {
 	rowwise.Loop
 }
 
-// outputGrace is how long output is awaited from processes that a command leaves behind.
-const outputGrace = 2 * time.Second
-
 func (s *runCommand) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	if (s.Command == nil) == (s.CommandField == "") {
 		return nil, errors.New("give either command or command_field")
-	} else if err := env.Vars.MayRunData(); err != nil && s.CommandField != "" {
+	}
+	if err := env.Vars.MayRunData(); err != nil && s.CommandField != "" {
 		return nil, err
 	}
-	out := s.Start(env, in, "ExecProcess001", s.visit, rowwise.Text(s.OutputField, 100), rowwise.Text(s.ErrorsField, 100), rowwise.Counter(s.StatusField))
+	out := s.Start(env, in, "ExecProcess001", preview.PassRow(s.visit),
+		rowwise.Text(s.OutputField, 100), rowwise.Text(s.ErrorsField, 100), rowwise.Counter(s.StatusField))
 	return out, cmp.Or(in.Need(s.CommandField), in.Need(s.ArgFields...))
 }
 
@@ -81,8 +81,6 @@ func (s *runCommand) visit(ctx context.Context, row child.Row, give rowwise.Give
 	}
 	if len(args) == 0 {
 		return errors.New("the command is empty")
-	} else if s.Env().Preview {
-		return give()
 	}
 	for _, field := range s.ArgFields {
 		args = append(args, row.Get(field))
@@ -90,28 +88,31 @@ func (s *runCommand) visit(ctx context.Context, row child.Row, give rowwise.Give
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	if s.Timeout > 0 {
-		defer time.AfterFunc(s.Timeout, func() { stop(fmt.Errorf("it has not ended in %s", s.Timeout)) }).Stop()
+		timer := time.AfterFunc(s.Timeout, func() { stop(fmt.Errorf("it has not ended in %s", s.Timeout)) })
+		defer timer.Stop()
 	}
-	command := exec.CommandContext(ctx, args[0], args[1:]...)
 	stdout := &rowwise.Capture{Stop: stop}
 	stderr := &rowwise.Capture{Stop: stop}
-	command.Stdout, command.Stderr, command.WaitDelay = stdout, stderr, outputGrace
-	err := command.Run()
+	exit, err := process.Command{Args: args, Stdout: stdout, Stderr: stderr}.Run(ctx, s.Env())
+	if errors.Is(err, preview.ErrSkipped) {
+		return err
+	}
 	output := s.join(stdout.String())
-	complaint := s.join(stderr.String())
-	status := command.ProcessState.ExitCode()
+	errorText := s.join(stderr.String())
+	status := exit.Status
 	if ctx.Err() != nil {
 		return fmt.Errorf("%s was stopped: %w", args[0], context.Cause(ctx))
-	} else if command.ProcessState == nil {
-		complaint, status = err.Error(), 1
+	}
+	if !exit.Started {
+		errorText, status = err.Error(), 1
 	}
 	if status != 0 && !s.AllowFailure {
-		return fmt.Errorf("%s failed with status %d: %.500s", args[0], status, cmp.Or(complaint, output))
+		return fmt.Errorf("%s failed with status %d: %.500s", args[0], status, cmp.Or(errorText, output))
 	}
-	return give(output, complaint, int64(status))
+	return give(output, errorText, int64(status))
 }
 
-// join also drops the blank lines at the start, as Kettle does.
+// join replaces the line ends with line_separator. It also drops the blank lines at the start, as Kettle does.
 func (s *runCommand) join(output string) string {
 	output = strings.TrimLeft(output, "\n")
 	if s.LineSeparator != nil {

@@ -17,8 +17,8 @@ const errorNotSameDevice = syscall.Errno(17)
 
 func isCrossDevice(err error) bool { return errors.Is(err, errorNotSameDevice) }
 
-// Access reports whether this user may read and write a file.
-func Access(path string) (read, write bool) {
+// localAccess reports whether this user may read and write a file.
+func localAccess(path string) (read, write bool) {
 	info, err := os.Stat(path)
 	return err == nil, err == nil && info.Mode().Perm()&0o200 != 0
 }

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"html"
+	"io/fs"
 	netmail "net/mail"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -21,19 +21,19 @@ import (
 	"gooseneck/internal/base/value"
 )
 
-// Letter is the settings of one mail.
-type Letter struct {
+// Message is the settings of one mail.
+type Message struct {
 	From          string      `doc:"The sender's address."`
 	FromName      string      `role:"message" doc:"The sender's name."`
 	To            string      `doc:"The recipients, with commas or blanks between them."`
-	Cc            string      `doc:"Those who get a copy."`
-	Bcc           string      `doc:"Those who get a copy that the others do not see."`
+	Cc            string      `doc:"The recipients of a copy."`
+	Bcc           string      `doc:"The recipients of a blind copy, whom the others do not see."`
 	ReplyTo       string      `setting:"advanced" doc:"Where replies go."`
 	Subject       string      `role:"message" doc:"The subject. A line break in it becomes a blank."`
 	Text          string      `role:"message" doc:"The body."`
 	HTML          bool        `doc:"Sends the body as HTML."`
 	AddDate       bool        `setting:"advanced" doc:"Ends the body with the date and time."`
-	ContactPerson string      `role:"message" setting:"advanced" doc:"Ends the body with whom to contact."`
+	ContactPerson string      `role:"message" setting:"advanced" doc:"A person to contact, who is named at the end of the body."`
 	ContactPhone  string      `role:"message" setting:"advanced" doc:"That person's telephone number."`
 	Priority      urgency     `default:"normal" setting:"advanced" doc:"The X-Priority header."`
 	Importance    urgency     `default:"normal" setting:"advanced" doc:"The Importance header."`
@@ -44,7 +44,7 @@ type Letter struct {
 
 	Details  []string `setting:"-"` // lines of plain text that follow the body
 	Files    []string `setting:"-"` // paths to attach
-	Contents []Pair   `setting:"-"` // attachments that are in no file
+	Contents []Pair   `setting:"-"` // attachments that are held in memory, by name
 }
 
 type image struct {
@@ -62,55 +62,57 @@ func (sensitivity) Choices() []string {
 	return []string{"normal", "personal", "private", "company-confidential"}
 }
 
-func (l *Letter) compose(ctx context.Context) (*mail.Msg, error) {
+func (m *Message) compose(ctx context.Context, system files.System) (*mail.Msg, error) {
 	message := mail.NewMsg(mail.WithNoDefaultUserAgent())
-	if err := l.address(message); err != nil {
+	if err := m.address(message); err != nil {
 		return nil, err
 	}
-	message.Subject(oneLine(l.Subject))
-	if l.Priority != "normal" {
-		message.SetGenHeader(mail.HeaderXPriority, map[urgency]string{"high": "1", "low": "5"}[l.Priority])
+	message.Subject(oneLine(m.Subject))
+	if m.Priority != "normal" {
+		message.SetGenHeader(mail.HeaderXPriority, map[urgency]string{"high": "1", "low": "5"}[m.Priority])
 	}
-	for header, text := range map[mail.Header]string{mail.HeaderImportance: string(l.Importance), "Sensitivity": string(l.Sensitivity)} {
+	marks := map[mail.Header]string{mail.HeaderImportance: string(m.Importance), "Sensitivity": string(m.Sensitivity)}
+	for header, text := range marks {
 		if text != "normal" {
 			message.SetGenHeader(header, text)
 		}
 	}
 	kind := mail.TypeTextPlain
-	if l.HTML {
+	if m.HTML {
 		kind = mail.TypeTextHTML
 	}
-	message.SetBodyString(kind, l.body())
-	for _, image := range l.Images {
-		if !strings.Contains(l.Text, "cid:"+image.ID) {
+	message.SetBodyString(kind, m.body())
+	for _, image := range m.Images {
+		if !strings.Contains(m.Text, "cid:"+image.ID) {
 			continue
 		}
-		data, err := readFile(image.File)
+		data, err := readFile(ctx, system, image.File)
 		if err == nil {
-			err = message.EmbedReader(filepath.Base(image.File), bytes.NewReader(data), mail.WithFileContentID("<"+oneLine(image.ID)+">"))
+			id := mail.WithFileContentID("<" + oneLine(image.ID) + ">")
+			err = message.EmbedReader(filepath.Base(image.File), bytes.NewReader(data), id)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	for _, content := range l.Contents {
+	for _, content := range m.Contents {
 		message.AttachReadSeeker(content.Name, strings.NewReader(content.Value))
 	}
-	return message, l.attach(ctx, message)
+	return message, m.attach(ctx, system, message)
 }
 
 func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
 }
 
-func (l *Letter) address(message *mail.Msg) error {
+func (m *Message) address(message *mail.Msg) error {
 	for _, line := range []struct {
 		key    string
 		header mail.AddrHeader
 		text   string
 	}{
-		{"from", mail.HeaderFrom, l.From}, {"to", mail.HeaderTo, l.To}, {"cc", mail.HeaderCc, l.Cc},
-		{"bcc", mail.HeaderBcc, l.Bcc}, {"reply_to", mail.HeaderReplyTo, l.ReplyTo},
+		{"from", mail.HeaderFrom, m.From}, {"to", mail.HeaderTo, m.To}, {"cc", mail.HeaderCc, m.Cc},
+		{"bcc", mail.HeaderBcc, m.Bcc}, {"reply_to", mail.HeaderReplyTo, m.ReplyTo},
 	} {
 		addresses, err := parseAddresses(line.text)
 		switch {
@@ -119,23 +121,25 @@ func (l *Letter) address(message *mail.Msg) error {
 		case line.header == mail.HeaderFrom && len(addresses) != 1:
 			return errors.New("from must hold one address")
 		case line.header == mail.HeaderFrom:
-			addresses[0].Name = cmp.Or(oneLine(l.FromName), addresses[0].Name)
+			addresses[0].Name = cmp.Or(oneLine(m.FromName), addresses[0].Name)
 		case addresses == nil:
 			continue
 		}
 		message.SetAddrHeaderFromMailAddress(line.header, addresses...)
 	}
-	if strings.TrimSpace(l.To+l.Cc+l.Bcc) == "" {
+	if strings.TrimSpace(m.To+m.Cc+m.Bcc) == "" {
 		return errors.New("the mail has no recipient")
 	}
 	return nil
 }
 
-// parseAddresses reads a list as a mail header has it, or bare addresses as people list them.
+// parseAddresses reads a list in the form of a mail header, or bare addresses with commas, semicolons or blanks between them.
 func parseAddresses(text string) ([]*netmail.Address, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return nil, nil
-	} else if strings.ContainsAny(text, "\r\n") {
+	}
+	if strings.ContainsAny(text, "\r\n") {
 		return nil, errors.New("it holds a line break")
 	}
 	if !strings.ContainsAny(text, `<"`) {
@@ -144,55 +148,67 @@ func parseAddresses(text string) ([]*netmail.Address, error) {
 	return netmail.ParseAddressList(text)
 }
 
-func (l *Letter) body() string {
-	lines := l.Details
-	if l.AddDate {
+func (m *Message) body() string {
+	lines := m.Details
+	if m.AddDate {
 		lines = append(lines, "Date: "+time.Now().Format("2006/01/02 15:04:05"))
 	}
-	if contact := strings.TrimSpace(l.ContactPerson + " " + l.ContactPhone); contact != "" {
+	if contact := strings.TrimSpace(m.ContactPerson + " " + m.ContactPhone); contact != "" {
 		lines = append(lines, "Contact: "+contact)
 	}
 	if lines == nil {
-		return l.Text
+		return m.Text
 	}
 	rest := strings.Join(lines, "\n")
-	if l.HTML {
+	if m.HTML {
 		rest = "<p>" + strings.ReplaceAll(html.EscapeString(rest), "\n", "<br>\n") + "</p>"
 	}
-	return strings.TrimLeft(l.Text+"\n\n", "\n") + rest
+	return strings.TrimLeft(m.Text+"\n\n", "\n") + rest
 }
 
-func (l *Letter) attach(ctx context.Context, message *mail.Msg) error {
+func (m *Message) attach(ctx context.Context, system files.System, message *mail.Msg) error {
 	var size int64
-	for _, path := range l.Files {
-		info, err := os.Stat(path) // since AttachFile leaves a missing file out in silence
+	for _, path := range m.Files {
+		info, err := system.Stat(ctx, path)
 		if err != nil {
 			return err
-		} else if !info.Mode().IsRegular() {
+		}
+		if !info.Mode().IsRegular() {
 			return fmt.Errorf("%s is not a file, and cannot be attached", path)
 		}
 		size += info.Size()
 	}
-	if l.Zip == "" || l.Files == nil || size <= int64(l.ZipAbove) && l.ZipAbove > 0 {
-		for _, path := range l.Files {
-			message.AttachFile(path)
+	if m.Zip == "" || m.Files == nil || size <= int64(m.ZipAbove) && m.ZipAbove > 0 {
+		for _, path := range m.Files {
+			if err := message.AttachFromIOFS(filepath.Base(path), attachment{ctx, system, path}); err != nil {
+				return err
+			}
 		}
 		return nil
 	}
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
 	seen := map[string]int{}
-	for _, path := range l.Files {
+	for _, path := range m.Files {
 		name := filepath.Base(path)
 		seen[name]++
 		if seen[name] > 1 {
 			name = fmt.Sprintf("%d/%s", seen[name], name)
 		}
-		if err := files.AddToZip(ctx, archive, name, path); err != nil {
+		if err := system.AddToZip(ctx, archive, name, path); err != nil {
 			return err
 		}
 	}
 	err := archive.Close()
-	message.AttachReadSeeker(l.Zip[strings.LastIndexAny(l.Zip, `/\`)+1:], bytes.NewReader(packed.Bytes()))
+	message.AttachReadSeeker(m.Zip[strings.LastIndexAny(m.Zip, `/\`)+1:], bytes.NewReader(packed.Bytes()))
 	return err
 }
+
+// attachment is an fs.FS of one file. Through it the mail library reads the file while it sends, and not into memory.
+type attachment struct {
+	ctx    context.Context
+	system files.System
+	name   string
+}
+
+func (a attachment) Open(string) (fs.File, error) { return a.system.OpenFile(a.ctx, a.name) }

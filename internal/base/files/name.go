@@ -1,0 +1,159 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// Stream is the name of standard input or standard output.
+const Stream = "-"
+
+// urlStart matches the start of a URL, also of a nested one such as zip:file://.
+var urlStart = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+:([a-z]+:)*//`)
+
+// splitURL cuts a URL into its root, such as s3://bucket, and the rest. The root of a local name is empty.
+func splitURL(name string) (root, rest string) {
+	if !strings.Contains(name, "://") || strings.HasPrefix(name, "file:") {
+		return "", name
+	}
+	start := urlStart.FindString(name)
+	if start == "" {
+		return "", name
+	}
+	host, _, _ := strings.Cut(name[len(start):], "/")
+	root = start + host
+	return root, name[len(root):]
+}
+
+func isLocal(name string) bool {
+	root, _ := splitURL(name)
+	return root == ""
+}
+
+// locate returns the storage that serves a name, and the name as Resolve gives it.
+func locate(name string) (FS, string, error) {
+	switch {
+	case name == "":
+		return nil, "", errors.New("the file name is empty")
+	case strings.HasPrefix(name, "file:"):
+		return local{}, pathOfURL(name), nil
+	case isLocal(name):
+		return local{}, name, nil
+	}
+	scheme, _, _ := strings.Cut(name, ":")
+	storage := schemes[strings.ToLower(scheme)]
+	if storage == nil {
+		return nil, "", fmt.Errorf("%s addresses are not supported; give a path or a file:// URL", urlStart.FindString(name))
+	}
+	return storage, name, nil
+}
+
+// pathOfURL returns the path of a file: URL.
+func pathOfURL(name string) string {
+	rest := strings.TrimPrefix(name, "file:")
+	rest = strings.TrimPrefix(strings.TrimPrefix(rest, "//localhost"), "//")
+	// Such URLs are mostly pasted together from paths, so ? and # are part of the name, and so is a lone %.
+	if unescaped, err := url.PathUnescape(rest); err == nil {
+		rest = unescaped
+	}
+	if drive := strings.TrimPrefix(rest, "/"); filepath.VolumeName(drive) != "" {
+		rest = drive
+	}
+	return keepAsPath(filepath.FromSlash(rest))
+}
+
+// keepAsPath puts ./ before a relative path that would be taken for a URL when it is next resolved.
+func keepAsPath(path string) string {
+	if strings.HasPrefix(path, "file:") || !isLocal(path) {
+		return "." + string(filepath.Separator) + path
+	}
+	return path
+}
+
+// Resolve returns the usual form of a name that a user gave: a file: URL becomes a path, and the others stay as they
+// are. It fails for an empty name, and for a scheme that no file system serves. It looks at no file.
+func Resolve(name string) (string, error) {
+	_, name, err := locate(name)
+	return name, err
+}
+
+// CheckName is Resolve for checking a setting, which may be empty.
+func CheckName(name string) error {
+	if name == "" {
+		return nil
+	}
+	_, err := Resolve(name)
+	return err
+}
+
+// Absolute is Resolve, but also makes a relative path absolute. Stream then names an ordinary file.
+func Absolute(name string) (string, error) {
+	name, err := Resolve(name)
+	if err != nil || !isLocal(name) {
+		return name, err
+	}
+	return filepath.Abs(name)
+}
+
+// LocalPath is Resolve for what works only on this machine's disk, such as a command's working folder.
+func LocalPath(name string) (string, error) {
+	name, err := Resolve(name)
+	if err == nil && !isLocal(name) {
+		return "", fmt.Errorf("%s addresses cannot be used here; give a path on this machine", urlStart.FindString(name))
+	}
+	return name, err
+}
+
+// Join returns the name of something below a folder, whose name is resolved.
+func Join(folder, relative string) string {
+	root, rest := splitURL(folder)
+	if root != "" {
+		return root + path.Join("/", rest, filepath.ToSlash(relative))
+	}
+	joined := filepath.Join(folder, relative)
+	if joined == Stream {
+		return "." + string(filepath.Separator) + joined
+	}
+	return keepAsPath(joined)
+}
+
+// Dir returns the folder of a resolved name.
+func Dir(name string) string {
+	root, rest := splitURL(name)
+	if root != "" {
+		return root + path.Dir("/"+rest)
+	}
+	return keepAsPath(filepath.Dir(name))
+}
+
+// Rel undoes Join: it returns the part of name below folder. Both are absolute, and name is inside folder.
+func Rel(folder, name string) string {
+	_, folder = splitURL(folder)
+	_, name = splitURL(name)
+	if folder == "" {
+		folder = "/"
+	}
+	relative, _ := filepath.Rel(folder, name) // it fails only for a name that is relative
+	return relative
+}
+
+// URL returns the URL of an absolute name. In that of a path, only % is escaped, as in Kettle.
+func URL(name string) string {
+	if !isLocal(name) {
+		return name
+	}
+	return "file:///" + strings.ReplaceAll(strings.TrimPrefix(filepath.ToSlash(name), "/"), "%", "%25")
+}
+
+// RootURL returns the URL of the topmost folder above an absolute name.
+func RootURL(name string) string {
+	if root, _ := splitURL(name); root != "" {
+		return root + "/"
+	}
+	return URL(filepath.VolumeName(name) + "/")
+}
