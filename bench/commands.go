@@ -25,7 +25,9 @@ func (b *bench) commands() []workload {
 		b.growing("vars", "steps", steps, yaml, "value SIZE", "vars"),
 		b.growing("run", "steps", steps, yaml, "step SIZE", "run"),
 		b.growing("runs", "runs", files, b.manyRuns, "run-SIZE", "runs"),
-		{"commands: demo", []way{{name: "`demo`", check: contains("The shop is as it was"), command: func() *exec.Cmd { return b.gooseneck("demo", b.path("demo")) }}}},
+		{"commands: demo", []way{{name: "`demo`", check: contains("The shop is as it was"), command: func() *exec.Cmd {
+			return b.gooseneck("demo", b.path("demo"))
+		}}}},
 	}
 }
 
@@ -65,16 +67,21 @@ func longYAML(n int) string {
 
 func longKettle(n int) string {
 	return "<transformation><info><name>long</name><parameters>\n" +
-		numbered(n, "<parameter><name>P%[1]d</name><default_value>value %[1]d</default_value></parameter>\n") + "</parameters></info><order>\n" +
+		numbered(n, "<parameter><name>P%[1]d</name><default_value>value %[1]d</default_value></parameter>\n") +
+		"</parameters></info><order>\n" +
 		numbered(n, "<hop><from>step %[2]d</from><to>step %[1]d</to><enabled>Y</enabled></hop>\n") + "</order>\n" +
-		"<step><name>step 0</name><type>RowGenerator</type><limit>1</limit><fields><field><name>text</name><type>String</type></field></fields></step>\n" +
-		numbered(n, "<step><name>step %[1]d</name><type>FilterRows</type><compare><condition><leftvalue>text</leftvalue><function>&lt;&gt;</function>"+
-			"<value><type>String</type><text>${P%[1]d}</text></value></condition></compare><GUI><xloc>%[1]d0</xloc><yloc>0</yloc><draw>Y</draw></GUI></step>\n") +
+		"<step><name>step 0</name><type>RowGenerator</type><limit>1</limit>" +
+		"<fields><field><name>text</name><type>String</type></field></fields></step>\n" +
+		numbered(n, "<step><name>step %[1]d</name><type>FilterRows</type>"+
+			"<compare><condition><leftvalue>text</leftvalue><function>&lt;&gt;</function>"+
+			"<value><type>String</type><text>${P%[1]d}</text></value></condition></compare>"+
+			"<GUI><xloc>%[1]d0</xloc><yloc>0</yloc><draw>Y</draw></GUI></step>\n") +
 		"</transformation>\n"
 }
 
 func longJob(n int) string {
-	return "<job><hops>\n" + numbered(n, "<hop><from>e%[2]d</from><to>e%[1]d</to><unconditional>Y</unconditional></hop>\n") + "</hops><entries>\n" +
+	return "<job><hops>\n" + numbered(n, "<hop><from>e%[2]d</from><to>e%[1]d</to><unconditional>Y</unconditional></hop>\n") +
+		"</hops><entries>\n" +
 		"<entry><name>e0</name><type>SPECIAL</type><start>Y</start></entry>\n" +
 		numbered(n, "<entry><name>e%[1]d</name><type>SUCCESS</type><xloc>%[1]d0</xloc><yloc>0</yloc></entry>\n") + "</entries></job>\n"
 }

@@ -31,7 +31,8 @@ func (s *server) deleteByHand(keys, columns string) *exec.Cmd {
 	like := " AS SELECT " + columns + " FROM t LIMIT 0;\n" + s.bulkLoad(keys, "k")
 	switch s.kind {
 	case dbtest.SQLite:
-		return s.client("", "CREATE TEMP TABLE k"+strings.Replace(like, " --csv", " --schema temp --csv", 1)+"DELETE FROM t WHERE ("+columns+") IN (SELECT * FROM k);")
+		return s.client("", "CREATE TEMP TABLE k"+strings.Replace(like, " --csv", " --schema temp --csv", 1)+"DELETE FROM t WHERE ("+
+			columns+") IN (SELECT * FROM k);")
 	case dbtest.Postgres:
 		return s.client("bench", "CREATE TEMP TABLE k"+like+"ANALYZE k; DELETE FROM t USING k WHERE (t."+
 			strings.ReplaceAll(columns, ",", ", t.")+") = (k."+strings.ReplaceAll(columns, ",", ", k.")+")")
@@ -81,7 +82,8 @@ func (b *bench) delete(name string, kind dbtest.Kind, bare, withUndo float64) wo
 func (b *bench) archiver() way {
 	w := b.deleting(dbtest.MariaDB, "pt-archiver --purge --bulk-delete", 0, func(s *server) *exec.Cmd {
 		return program("pt-archiver", "--source", "h=127.0.0.1,u=root,D=bench,t=t,P="+s.port, "--where", "id IN (SELECT id FROM k)",
-			"--purge", "--bulk-delete", "--limit", "10000", "--commit-each", "--primary-key-only", "--no-check-charset", "--no-safe-auto-increment", "--no-version-check")
+			"--purge", "--bulk-delete", "--limit", "10000", "--commit-each", "--primary-key-only", "--no-check-charset",
+			"--no-safe-auto-increment", "--no-version-check")
 	})
 	w.once, w.prepare = true, func() {
 		s := b.server(dbtest.MariaDB)
@@ -99,7 +101,8 @@ func (b *bench) undo(name string, kind dbtest.Kind) workload {
 		s.fresh()
 		run(b.ours()(s))
 		if _, err := os.Stat(deleted); err != nil {
-			duckdb(fmt.Sprintf("COPY (FROM read_csv('%s', all_varchar = true) WHERE id::int IN (FROM '%s') ORDER BY id::int) TO '%s'", b.input("table.csv"), b.input("keys.csv"), deleted))
+			duckdb(fmt.Sprintf("COPY (FROM read_csv('%s', all_varchar = true) WHERE id::int IN (FROM '%s') ORDER BY id::int) TO '%s'",
+				b.input("table.csv"), b.input("keys.csv"), deleted))
 		}
 	}
 	whole := b.wantLeft(kind, func() []int { return nil })
@@ -107,7 +110,9 @@ func (b *bench) undo(name string, kind dbtest.Kind) workload {
 		{name: "bulk load", prepare: prepare, check: whole, command: func() *exec.Cmd {
 			return b.server(kind).client("bench", b.server(kind).bulkLoad(deleted, "t"))
 		}},
-		{name: "`undo`", target: 2, prepare: prepare, check: whole, command: func() *exec.Cmd { return b.gooseneck("undo", "last", "--yes") }},
+		{name: "`undo`", target: 2, prepare: prepare, check: whole, command: func() *exec.Cmd {
+			return b.gooseneck("undo", "last", "--yes")
+		}},
 	}}
 }
 
@@ -120,8 +125,10 @@ func (b *bench) underLoad() workload {
 		w.ways[i].prepare = func() {
 			quiet.prepare()
 			script := b.path("update.sql")
-			check(os.WriteFile(script, fmt.Appendf(nil, "\\set id random(1, %d)\nUPDATE t SET amount = amount + 1 WHERE id = :id;\n", tableRows), 0o600))
-			load = program("pgbench", "-n", "-c", "4", "-R", "500", "-T", "7", "-f", script, "-l", "--log-prefix", b.path("latency"), b.server(dbtest.Postgres).url())
+			check(os.WriteFile(script,
+				fmt.Appendf(nil, "\\set id random(1, %d)\nUPDATE t SET amount = amount + 1 WHERE id = :id;\n", tableRows), 0o600))
+			load = program("pgbench", "-n", "-c", "4", "-R", "500", "-T", "7", "-f", script, "-l", "--log-prefix", b.path("latency"),
+				b.server(dbtest.Postgres).url())
 			check(load.Start())
 			time.Sleep(time.Second)
 			start = time.Now()
@@ -160,7 +167,8 @@ func (b *bench) manyKeys() workload {
 			name: "`--memory " + memory + "`", once: true,
 			prepare: func() { b.server(dbtest.Postgres).fresh() },
 			command: func() *exec.Cmd {
-				return b.gooseneck("delete", "--db", b.server(dbtest.Postgres).url(), "--table", "t", "--keys", b.input("many-keys.csv"), "--memory", memory, "--yes")
+				return b.gooseneck("delete", "--db", b.server(dbtest.Postgres).url(), "--table", "t", "--keys", b.input("many-keys.csv"),
+					"--memory", memory, "--yes")
 			},
 			check: func(string) {
 				expect("what is left", b.server(dbtest.Postgres).sql("bench", "SELECT count(*) FROM t"), "0")

@@ -43,12 +43,17 @@ func (b *bench) throughEach(name string, in func() string) workload {
 			total = strings.TrimSpace(duckdb("SELECT sum(amount)::DECIMAL(18, 2) FROM '" + in() + "' WHERE country = 'C1'"))
 		}},
 		{name: "`run`, .ktr", check: written, command: command("run", ktr)},
-		{name: "`pan`", check: written, command: func() *exec.Cmd { return b.gooseneck("pan", "-file="+ktr, "-param:IN="+in(), "-param:OUT="+b.out()) }},
+		{name: "`pan`", check: written, command: func() *exec.Cmd {
+			return b.gooseneck("pan", "-file="+ktr, "-param:IN="+in(), "-param:OUT="+b.out())
+		}},
 		{name: "`preview`", check: shown, command: command("preview", ktr, "--step", "Total", "--rows", "100")},
-		{name: "`serve`", check: written, prepare: func() { running = b.start("serve", folder, "--user", "bench", "--listen", "127.0.0.1:0") },
+		{name: "`serve`", check: written, prepare: func() {
+			running = b.start("serve", folder, "--user", "bench", "--listen", "127.0.0.1:0")
+		},
 			request: func() timing {
 				return running.timed(func() string {
-					return running.post("/kettle/executeTrans?"+url.Values{"trans": {"aggregate"}, "IN": {in()}, "OUT": {b.out()}}.Encode(), nil)
+					return running.post("/kettle/executeTrans?"+
+						url.Values{"trans": {"aggregate"}, "IN": {in()}, "OUT": {b.out()}}.Encode(), nil)
 				})
 			}},
 		{name: "the studio's preview", check: shown, prepare: func() { running = b.start("studio", folder) },
@@ -112,7 +117,8 @@ func (s *service) post(path string, body map[string]any) string {
 }
 
 func (s *service) preview(file, step string, params map[string]string) string {
-	id := json.RawMessage(s.post("/api/run", map[string]any{"name": file, "original": true, "params": params, "preview": step, "rows": 100}))
+	id := json.RawMessage(s.post("/api/run",
+		map[string]any{"name": file, "original": true, "params": params, "preview": step, "rows": 100}))
 	for !strings.Contains(s.post("/api/run/status", map[string]any{"run": id}), `"ended":true`) {
 		time.Sleep(5 * time.Millisecond)
 	}

@@ -24,7 +24,8 @@ func (b *bench) jdbc(s *server, workload string, files ...string) *exec.Cmd {
 		dbtest.MariaDB:  "jdbc:mariadb://127.0.0.1:" + s.port + "/bench?user=root&useServerPrepStmts=true&useBulkStmts=true",
 		dbtest.SQLite:   "jdbc:sqlite:" + s.file,
 	}[s.kind]
-	return program("java", append([]string{"-Xmx2g", "-Duser.timezone=UTC", "-cp", classes + ":" + drivers, "Batches", workload, url}, files...)...)
+	return program("java", append([]string{"-Xmx2g", "-Duser.timezone=UTC", "-cp", classes + ":" + drivers, "Batches", workload, url},
+		files...)...)
 }
 
 // withJDBC adds the JDBC program to a workload that deletes.

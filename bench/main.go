@@ -54,13 +54,17 @@ func main() {
 	quick := flag.Bool("quick", false, "survey only the small and the usual size")
 	flag.Parse()
 	picks := regexp.MustCompile(*only).MatchString
-	b := &bench{cpu: *cpu, binary: must(filepath.Abs(*binary)), dir: must(os.MkdirTemp("", "gooseneck-bench")), servers: map[dbtest.Kind]*server{}}
+	b := &bench{
+		cpu: *cpu, binary: must(filepath.Abs(*binary)), dir: must(os.MkdirTemp("", "gooseneck-bench")), servers: map[dbtest.Kind]*server{},
+	}
 	if b.data = *keep; b.data == "" {
 		b.data = b.dir
 	}
 	defer b.close()
-	fmt.Println("| Workload | Way | Median, s | Range, s | Ratio | Target | Times as fast as JDBC | Peak, MiB | |\n|---|---|--:|--:|--:|--:|--:|--:|---|")
-	for _, w := range slices.Concat(b.deletes(), b.untunedDeletes(), b.pipelines(), b.warehouse(), b.cluster(), b.interfaces(), b.commands()) {
+	fmt.Println("| Workload | Way | Median, s | Range, s | Ratio | Target | Times as fast as JDBC | Peak, MiB | |")
+	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|---|")
+	for _, w := range slices.Concat(b.deletes(), b.untunedDeletes(), b.pipelines(), b.warehouse(), b.cluster(), b.interfaces(),
+		b.commands()) {
 		if picks(w.name) {
 			w.print(b.measure(w, *rounds))
 		}
@@ -105,7 +109,8 @@ type timing struct {
 // timed has GNU time start the command: a child of this process would count this one's memory as its own peak.
 func (b *bench) timed(command *exec.Cmd) (t timing) {
 	usage := b.path("usage")
-	command.Args, command.Path = append([]string{"time", "-o", usage, "-f", "%M", command.Path}, command.Args[1:]...), must(exec.LookPath("time"))
+	command.Args, command.Path = append([]string{"time", "-o", usage, "-f", "%M", command.Path},
+		command.Args[1:]...), must(exec.LookPath("time"))
 	start := time.Now()
 	t.output = run(command)
 	t.seconds = time.Since(start).Seconds()
@@ -140,7 +145,8 @@ func (w workload) print(all []measurement) {
 			name = ""
 		}
 		fmt.Printf("| %s | %s | %.3f | %.2f–%.2f | %.2f | %s | %s | %d | %s |\n",
-			name, w.ways[i].name, m.median(), slices.Min(m.seconds), slices.Max(m.seconds), ratio, target, gain, m.peakMiB, strings.Join(m.notes, "; "))
+			name, w.ways[i].name, m.median(), slices.Min(m.seconds), slices.Max(m.seconds), ratio, target, gain, m.peakMiB,
+			strings.Join(m.notes, "; "))
 	}
 }
 

@@ -30,7 +30,9 @@ func (b *bench) sameOutput(name string, ordered bool, ways ...way) workload {
 		}
 		ways[i].check = func(string) {
 			weight := map[bool]string{true: "row_number() OVER ()", false: "1"}[ordered]
-			got := duckdb(fmt.Sprintf("SELECT count(*), bit_xor(h) FROM (SELECT hash(rows, %s) h FROM read_csv('%s', all_varchar = true) rows)", weight, b.out()))
+			got := duckdb(
+				fmt.Sprintf("SELECT count(*), bit_xor(h) FROM (SELECT hash(rows, %s) h FROM read_csv('%s', all_varchar = true) rows)",
+					weight, b.out()))
 			if i == 0 {
 				want = got
 			}
@@ -47,7 +49,9 @@ func (b *bench) againstDuckDB(name, query string, target float64, ordered bool) 
 		way{name: "DuckDB", command: func() *exec.Cmd {
 			return duckdbCommand(fmt.Sprintf("COPY (%s) TO '%s'", strings.Replace(query, "ROWS", b.typedRows(), 1), b.out()))
 		}},
-		way{name: name + ".ktr", target: target, command: func() *exec.Cmd { return b.pipeline(name+".ktr", "IN="+b.input("rows.csv"), "OUT="+b.out()) }})
+		way{name: name + ".ktr", target: target, command: func() *exec.Cmd {
+			return b.pipeline(name+".ktr", "IN="+b.input("rows.csv"), "OUT="+b.out())
+		}})
 }
 
 func contains(part string) func(string) {
@@ -61,12 +65,17 @@ func contains(part string) func(string) {
 func (b *bench) pipelines() []workload {
 	return []workload{
 		{"read", []way{
-			{name: "DuckDB", check: contains("3000000"), command: func() *exec.Cmd { return duckdbCommand("SELECT count(COLUMNS(*)) FROM " + b.typedRows()) }},
-			{name: "read.yaml", target: 1, check: contains("3,000,000"), command: func() *exec.Cmd { return b.pipeline("read.yaml", "IN="+b.input("rows.csv")) }},
+			{name: "DuckDB", check: contains("3000000"), command: func() *exec.Cmd {
+				return duckdbCommand("SELECT count(COLUMNS(*)) FROM " + b.typedRows())
+			}},
+			{name: "read.yaml", target: 1, check: contains("3,000,000"), command: func() *exec.Cmd {
+				return b.pipeline("read.yaml", "IN="+b.input("rows.csv"))
+			}},
 		}},
 		b.againstDuckDB("transform", "SELECT id, upper(email) upper, (amount + amount)::DECIMAL(12, 2) doubled, year(created) AS year, "+
 			"strftime(created, '%d/%m/%Y') created FROM ROWS WHERE amount > 20", 1, true),
-		b.againstDuckDB("aggregate", "SELECT country, sum(amount)::DECIMAL(18, 2) total, count(*) n, max(created)::DATE latest FROM ROWS GROUP BY country", 1, false),
+		b.againstDuckDB("aggregate", "SELECT country, sum(amount)::DECIMAL(18, 2) total, count(*) n, "+
+			"max(created)::DATE latest FROM ROWS GROUP BY country", 1, false),
 		b.againstDuckDB("sort", "SELECT id, email, country, amount::DECIMAL(12, 2) amount, created FROM ROWS ORDER BY email", 1, true),
 		b.againstDuckDB("script", "SELECT id, upper(split_part(email, '@', 1)) AS user, if(amount > 50, 'high', 'low') band, "+
 			"strftime(created, '%Y%m%d') AS day FROM ROWS", 6, true),

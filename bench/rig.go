@@ -99,7 +99,8 @@ func writeRows(out *bufio.Writer, ids []int) {
 	fmt.Fprintln(out, "id,email,country,amount,created")
 	for _, id := range ids {
 		created := epoch.Add(time.Duration(random.IntN(150_000_000)) * time.Second)
-		fmt.Fprintf(out, "%d,user%[1]d@example.com,C%d,%.2f,%s\n", id, id%50, float64(random.IntN(10_000))/100, created.Format(time.DateTime))
+		fmt.Fprintf(out, "%d,user%[1]d@example.com,C%d,%.2f,%s\n", id, id%50, float64(random.IntN(10_000))/100,
+			created.Format(time.DateTime))
 	}
 }
 

@@ -75,7 +75,8 @@ func (s shape) write(out *bufio.Writer, ids []int) {
 			id = ids[skew.Uint64()]
 		}
 		row := []string{
-			strconv.Itoa(id), fmt.Sprintf("user%d@example.com", id), fmt.Sprint("C", id%50), fmt.Sprintf("%.2f", float64(random.IntN(10_000))/100),
+			strconv.Itoa(id), fmt.Sprintf("user%d@example.com", id), fmt.Sprint("C", id%50),
+			fmt.Sprintf("%.2f", float64(random.IntN(10_000))/100),
 			epoch.Add(time.Duration(random.IntN(150_000_000)) * time.Second).Format(time.DateTime), token(id),
 		}
 		for len(row) < width {

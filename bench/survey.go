@@ -129,10 +129,13 @@ func (b *bench) survey(picks func(name string) bool, quick bool) {
 		if families[c.family] == nil {
 			order = append(order, c.family)
 		}
-		families[c.family] = append(families[c.family], line{fmt.Sprintf("| %s | %d | %.2f | %s | %d |", c.Name, c.Rows, perRow, strings.Join(cells, " | "), peakMiB), perRow})
+		families[c.family] = append(families[c.family],
+			line{fmt.Sprintf("| %s | %d | %.2f | %s | %d |", c.Name, c.Rows, perRow, strings.Join(cells, " | "), peakMiB), perRow})
 	}
 	for _, family := range order {
-		fmt.Printf("\n| %s | Rows | µs a row | 10 rows, ms | Usual | × 10 | Wide | Quoted | Sparse | Skewed | 1 ms away | Peak, MiB |\n|---|%s\n", family, strings.Repeat("--:|", 11))
+		fmt.Printf(
+			"\n| %s | Rows | µs a row | 10 rows, ms | Usual | × 10 | Wide | Quoted | Sparse | Skewed | 1 ms away | Peak, MiB |\n|---|%s\n",
+			family, strings.Repeat("--:|", 11))
 		slices.SortStableFunc(families[family], func(a, b line) int { return cmp.Compare(b.perRow, a.perRow) })
 		for _, l := range families[family] {
 			fmt.Println(l.text)
@@ -147,7 +150,8 @@ func (b *bench) try(c surveyCase, t trial) timing {
 	values := map[string]string{"IN": b.shaped(t.shape, t.rows, 0), "ROWS": strconv.Itoa(t.rows), "OUT": out}
 	pipeline := func(file string, sourced bool, steps ...any) *exec.Cmd {
 		if !sourced {
-			steps = slices.Insert(steps, 0, any(map[string]any{"name": "rows", "csv_input": map[string]any{"file": file, "fields": t.shape.fields()}}))
+			steps = slices.Insert(steps, 0,
+				any(map[string]any{"name": "rows", "csv_input": map[string]any{"file": file, "fields": t.shape.fields()}}))
 		}
 		writeYAML(b.path("case.yaml"), map[string]any{"steps": steps})
 		args := []string{"run", b.path("case.yaml"), "--json", "--quiet"}
@@ -173,7 +177,8 @@ func (b *bench) try(c surveyCase, t trial) timing {
 		if filling == skewed { // its ids repeat, and these are the table's keys
 			filling = plain
 		}
-		run(pipeline(b.shaped(filling, t.rows, t.rows/2), false, map[string]any{"table_output": map[string]any{"connection": s.url(), "table": "t", "commit": "all"}}))
+		run(pipeline(b.shaped(filling, t.rows, t.rows/2), false,
+			map[string]any{"table_output": map[string]any{"connection": s.url(), "table": "t", "commit": "all"}}))
 		s.finishTables(c.SQL)
 		if t.far {
 			values["DB"] = s.delayed().url()

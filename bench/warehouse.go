@@ -55,12 +55,16 @@ func (b *bench) warehouse() []workload {
 			jdbc(nil, "load", "rows.csv")),
 		b.sameOutput("extract", false,
 			way{name: `psql \copy`, prepare: fresh, command: psql(func() string { return `\copy t TO '` + b.out() + "' CSV HEADER" })},
-			way{name: "extract.ktr", target: 1.2, prepare: fresh, command: func() *exec.Cmd { return b.pipeline("extract.ktr", "OUT="+b.out()) }},
+			way{name: "extract.ktr", target: 1.2, prepare: fresh, command: func() *exec.Cmd {
+				return b.pipeline("extract.ktr", "OUT="+b.out())
+			}},
 			jdbc(fresh, "extract", "", b.out())),
 		sameTable("upsert", "SELECT count(*), sum(hashtext(t::text)) FROM t", fresh,
 			way{name: "by hand", command: psql(func() string {
-				return "CREATE TEMP TABLE c (LIKE t);\n\\copy c FROM '" + b.input("changes.csv") + "' CSV HEADER\nINSERT INTO t SELECT * FROM c ON CONFLICT (id) " +
-					"DO UPDATE SET (email, country, amount, created) = (excluded.email, excluded.country, excluded.amount, excluded.created)"
+				return "CREATE TEMP TABLE c (LIKE t);\n\\copy c FROM '" + b.input("changes.csv") +
+					"' CSV HEADER\nINSERT INTO t SELECT * FROM c ON CONFLICT (id) " +
+					"DO UPDATE SET (email, country, amount, created) = " +
+					"(excluded.email, excluded.country, excluded.amount, excluded.created)"
 			})},
 			way{name: "upsert.ktr", target: 1.25, command: changes("upsert.ktr")},
 			way{name: "synchronise.yaml", target: 3, command: changes("synchronise.yaml")},
@@ -76,7 +80,9 @@ func (b *bench) warehouse() []workload {
 				return "CREATE TEMP TABLE k (id bigint);\n\\copy k FROM '" + b.input("keys.csv") + "' CSV HEADER\nANALYZE k;\n" +
 					`\copy (SELECT id, email FROM k LEFT JOIN t USING (id)) TO '` + b.out() + "' CSV HEADER"
 			})},
-			way{name: "lookup.ktr", target: 1.25, prepare: fresh, command: func() *exec.Cmd { return b.pipeline("lookup.ktr", "IN="+b.input("keys.csv"), "OUT="+b.out()) }},
+			way{name: "lookup.ktr", target: 1.25, prepare: fresh, command: func() *exec.Cmd {
+				return b.pipeline("lookup.ktr", "IN="+b.input("keys.csv"), "OUT="+b.out())
+			}},
 			jdbc(fresh, "lookup", "keys.csv", b.out())),
 	}
 }

@@ -28,8 +28,9 @@ func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo [DIR]",
 		Short: "Make a small SQLite shop and a file of keys, and show plan, delete, receipt and undo on them",
-		Long:  "Makes a small SQLite shop and a file of keys in DIR, or in a new temporary folder, and shows plan, delete, receipt and undo on them.",
-		Args:  cobra.MaximumNArgs(1),
+		Long: "Makes a small SQLite shop and a file of keys in DIR, or in a new temporary folder,\n" +
+			"and shows plan, delete, receipt and undo on them.",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			var dir string
 			if len(args) == 0 {
@@ -86,7 +87,9 @@ func makeShop(ctx context.Context, shop, keys string) error {
 	if err := files.WriteFile(shop, nil, files.Shared); err != nil {
 		return err
 	}
-	conn, err := db.Open(ctx, db.Config{URL: "sqlite:" + shop, Setup: "PRAGMA application_id = " + demoMark + "; BEGIN;" + demoShop + "COMMIT"})
+	conn, err := db.Open(ctx, db.Config{
+		URL: "sqlite:" + shop, Setup: "PRAGMA application_id = " + demoMark + "; BEGIN;" + demoShop + "COMMIT",
+	})
 	if err != nil {
 		return err
 	}

@@ -29,8 +29,10 @@ func (a *app) kettleCommands() []*cobra.Command {
 		}
 	}
 	return []*cobra.Command{
-		command("pan -file=FILE", "Run a transformation, with Kettle's flags, log and exit codes", kettlecmd.Pan.Usage(), run(kettlecmd.Pan)),
-		command("kitchen -file=FILE", "Run a job, with Kettle's flags, log and exit codes", kettlecmd.Kitchen.Usage(), run(kettlecmd.Kitchen)),
+		command("pan -file=FILE", "Run a transformation, with Kettle's flags, log and exit codes", kettlecmd.Pan.Usage(),
+			run(kettlecmd.Pan)),
+		command("kitchen -file=FILE", "Run a job, with Kettle's flags, log and exit codes", kettlecmd.Kitchen.Usage(),
+			run(kettlecmd.Kitchen)),
 		command("encr -kettle PASSWORD", "Print a password in Kettle's stored form", kettlecmd.EncrUsage,
 			func(_ *cobra.Command, args []string) int { return kettlecmd.Encr(args, a.stdout, a.stderr) }),
 	}

@@ -30,15 +30,15 @@ func (r *resumption) feedLaterSteps(ctx context.Context) error {
 	for _, d := range r.open {
 		begun[d.Step] = d
 	}
-	// A step that any delete has waited for has ended well.
 	pending := slices.DeleteFunc(slices.Clone(source.Unfinished), func(step string) bool {
-		return begun[step] != nil || slices.ContainsFunc(r.open, func(d *reopened) bool { return !slices.Contains(d.Source.Unfinished, step) })
+		return begun[step] != nil || r.hasEnded(step)
 	})
+	const calledPipeline = "what calls a pipeline cannot be resumed, so run the rest yourself"
 	switch {
 	case source.Caller != "" && len(pending) > 0:
-		return &unfedError{replay.NameSteps(pending) + ", nor the rest of " + source.Caller, "what calls a pipeline cannot be resumed, so run the rest yourself"}
+		return &unfedError{replay.NameSteps(pending) + ", nor the rest of " + source.Caller, calledPipeline}
 	case source.Caller != "":
-		return &unfedError{"the rest of " + source.Caller, "what calls a pipeline cannot be resumed, so run the rest yourself"}
+		return &unfedError{"the rest of " + source.Caller, calledPipeline}
 	case len(pending) == 0 || r.open[0].Pooled: // a pool commits only when all steps have ended
 		return nil
 	}
@@ -77,6 +77,11 @@ func (r *resumption) feedLaterSteps(ctx context.Context) error {
 	return err
 }
 
+// hasEnded reports whether some delete has waited for a step, which shows that the step succeeded.
+func (r *resumption) hasEnded(step string) bool {
+	return slices.ContainsFunc(r.open, func(d *reopened) bool { return !slices.Contains(d.Source.Unfinished, step) })
+}
+
 // reload gives the pipeline as it was run, with the values that it was given.
 func (r *resumption) reload(source purge.Source) (*flow.Pipeline, engine.Options, error) {
 	if source.Dir != "" {
@@ -89,8 +94,9 @@ func (r *resumption) reload(source purge.Source) (*flow.Pipeline, engine.Options
 		return nil, options, err
 	}
 	if source.Path == "" {
-		d := r.open[0]
-		return deleteFlags{database: d.stored.Database.URL, table: "any", report: source.Report}.pipeline(nil, setting.NewMapping()), options, nil
+		// The run was a delete command. Only its report is left to write, which needs no table or keys.
+		command := deleteFlags{database: r.open[0].stored.Database.URL, table: "any", report: source.Report}
+		return command.pipeline(nil, setting.NewMapping()), options, nil
 	}
 	for _, name := range source.Withheld {
 		if v, _ := options.Vars.Get(name); v.Origin != vars.Flag && options.Params[name] == "" {

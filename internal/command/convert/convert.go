@@ -199,7 +199,8 @@ func (c *Converter) rewrite(r *Result, name string) string {
 		switch relative, err := filepath.Rel(to, absolute(output)); {
 		case output == "":
 		case !anchored && from == to && load.IsKettle(name):
-			return strings.TrimSuffix(name, extension) + strings.TrimPrefix(filepath.Base(output), strings.TrimSuffix(filepath.Base(path), extension))
+			return strings.TrimSuffix(name, extension) +
+				strings.TrimPrefix(filepath.Base(output), strings.TrimSuffix(filepath.Base(path), extension))
 		case err == nil && (anchored || !vars.HasReference(name)):
 			return kettle.OwnFolder + "/" + setting.Literal(filepath.ToSlash(relative)).Text
 		}

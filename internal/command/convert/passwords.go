@@ -48,14 +48,20 @@ func ReplacePasswords(file *flow.Pipeline, replace func(Password) string) {
 			if p.Secret || strings.HasPrefix(scalar.Text, vars.ObfuscatedPrefix+"2be98") {
 				scalar.Text = swap(scalar.Text, owner+"_"+p.Key, optional)
 			}
-			scalar.Text = vars.ReplaceInURLs(scalar.Text, func(password string) string { return swap(password, owner+"_password", optional) })
+			scalar.Text = vars.ReplaceInURLs(scalar.Text, func(password string) string {
+				return swap(password, owner+"_password", optional)
+			})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(file.Connections)) {
 		setting.Visit(file.Connections[name], db.Config{}, inSettings(name, true))
 	}
 	for _, param := range file.Params {
-		if text := param.Default; text != nil && (vars.IsSecret(param.Name) || strings.HasPrefix(*text, vars.ObfuscatedPrefix) || vars.MaskURLs(*text) != *text) {
+		text := param.Default
+		if text == nil {
+			continue
+		}
+		if vars.IsSecret(param.Name) || strings.HasPrefix(*text, vars.ObfuscatedPrefix) || vars.MaskURLs(*text) != *text {
 			*text = swap(*text, param.Name, false)
 		}
 	}

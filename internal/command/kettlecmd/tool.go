@@ -164,7 +164,8 @@ func (s session) run(ctx context.Context, file *flow.Pipeline) int {
 	}
 	if failure, ok := errors.AsType[*engine.StepError](err); ok && failure.Opening {
 		code = exitNotStarted
-	} else if chosen, _ := program.Scope().Get("KETTLE_TRANS_PAN_JVM_EXIT_CODE"); err != nil && !file.IsJob {
+	} else if err != nil && !file.IsJob {
+		chosen, _ := program.Scope().Get("KETTLE_TRANS_PAN_JVM_EXIT_CODE")
 		if n, err := strconv.Atoi(chosen.Value); err == nil {
 			code = n
 		}
@@ -175,7 +176,8 @@ func (s session) run(ctx context.Context, file *flow.Pipeline) int {
 }
 
 func (s session) listParams(file *flow.Pipeline) {
-	for _, param := range slices.SortedFunc(slices.Values(file.Params), func(a, b flow.Param) int { return strings.Compare(a.Name, b.Name) }) {
+	byName := func(a, b flow.Param) int { return strings.Compare(a.Name, b.Name) }
+	for _, param := range slices.SortedFunc(slices.Values(file.Params), byName) {
 		show := func(text string) string {
 			if text != "" && vars.IsSecret(param.Name) {
 				return vars.Masked

@@ -137,7 +137,8 @@ func (p *page) row(property *setting.Property, prefix string) {
 	}
 	p.printf("| `%s%s` | %s | %s |\n", prefix, property.Key, takes, inCell.Replace(property.Doc))
 	if inner.Form == setting.FormObject && !p.isShared(inner) {
-		p.rows(inner, prefix+property.Key+map[setting.Form]string{setting.FormList: "[]", setting.FormMap: ".NAME"}[property.Shape.Form]+".")
+		suffix := map[setting.Form]string{setting.FormList: "[]", setting.FormMap: ".NAME"}[property.Shape.Form]
+		p.rows(inner, prefix+property.Key+suffix+".")
 	}
 }
 

@@ -126,7 +126,8 @@ func (d definitions) object(s *setting.Shape) object {
 
 func (d definitions) property(p *setting.Property) object {
 	notes := object{"description": p.Doc}
-	if _, err := strconv.ParseFloat(p.Default, 64); p.Shape.Form != setting.FormText && (err == nil || p.Default == "true" || p.Default == "false") {
+	_, notNumber := strconv.ParseFloat(p.Default, 64)
+	if p.Shape.Form != setting.FormText && (notNumber == nil || p.Default == "true" || p.Default == "false") {
 		notes["default"] = json.RawMessage(p.Default)
 	} else if p.Default != "" {
 		notes["default"] = p.Default

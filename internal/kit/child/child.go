@@ -111,7 +111,8 @@ func (c *Call) Options(env *engine.Env, file *flow.Pipeline, row Row) (engine.Op
 	for _, param := range file.Params {
 		if c.Inherit == "parameters" {
 			options.Params[param.Name] = env.Parameter(param.Name)
-		} else if v, _ := env.Vars.Get(param.Name); c.Inherit == "variables" && c.Params[param.Name].Field == "" {
+		} else if c.Inherit == "variables" && c.Params[param.Name].Field == "" {
+			v, _ := env.Vars.Get(param.Name)
 			options.Params[param.Name] = v.Value
 		}
 	}
@@ -124,7 +125,8 @@ func (c *Call) Options(env *engine.Env, file *flow.Pipeline, row Row) (engine.Op
 				text = AsVariable(given, c.ExpandFields)
 			}
 		}
-		switch declared := slices.ContainsFunc(file.Params, func(p flow.Param) bool { return p.Name == name }); {
+		declared := slices.ContainsFunc(file.Params, func(p flow.Param) bool { return p.Name == name })
+		switch {
 		case declared && text != "":
 			options.Params[name] = text
 		case !declared && !c.OnlyDeclared && (text != "" || param.Field != ""):

@@ -78,7 +78,8 @@ func (t *tableWriter) insert(ctx context.Context, row facts) error {
 			markers = append(markers, t.bind(row[fact]))
 		}
 	}
-	return t.run(ctx, fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", t.table, strings.Join(columns, ", "), strings.Join(markers, ", ")), nil)
+	sql := fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", t.table, strings.Join(columns, ", "), strings.Join(markers, ", "))
+	return t.run(ctx, sql, nil)
 }
 
 // update goes by the channel too, since a table that cannot lock rows may hold an id twice.

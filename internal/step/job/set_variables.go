@@ -32,7 +32,8 @@ func init() {
 			v.Literal("name", "variable_name")
 			v.Literal("field", "field_name")
 			v.Text("default", "default_value")
-			v.Enum("scope", "variable_type", map[string]string{"": "all", "JVM": "all", "ROOT_JOB": "all", "PARENT_JOB": "job", "GP_JOB": "parent_job"})
+			v.Enum("scope", "variable_type",
+				map[string]string{"": "all", "JVM": "all", "ROOT_JOB": "all", "PARENT_JOB": "job", "GP_JOB": "parent_job"})
 		})
 		m.Set("expand_fields", true)
 		m.NotFlag("ignore_formats", "use_formatting", false)

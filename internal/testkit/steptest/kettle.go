@@ -36,7 +36,8 @@ func chain(element string, typesAndTags []string) (boxes, hops string) {
 		name := typesAndTags[i]
 		boxes += Tags(element, Tags("name", name, "type", name)+typesAndTags[i+1])
 		if i > 0 {
-			hops += Tags("hop", Tags("from", typesAndTags[i-2], "to", name, "enabled", "Y", "unconditional", map[bool]string{true: "Y"}[i == 2]))
+			hops += Tags("hop", Tags("from", typesAndTags[i-2], "to", name, "enabled", "Y", "unconditional",
+				map[bool]string{true: "Y"}[i == 2]))
 		}
 	}
 	return boxes, hops

@@ -47,7 +47,8 @@ func DrawRows(t *rapid.T, step string, most int) ([]Row, string) {
 		rows[i] = Row{orNull(fmt.Sprint("k", random.IntN(keys))), orNull(strconv.Itoa(random.IntN(9) - 3)), fmt.Sprint(step, i)}
 		cells = append(cells, "["+strings.NewReplacer("|", ", ", Null, "null").Replace(rows[i].String())+"]")
 	}
-	return rows, fmt.Sprintf("  - {name: %s, data_grid: {fields: [key, {name: n, type: Integer}, id], rows: [%s]}}\n", step, strings.Join(cells, ", "))
+	return rows, fmt.Sprintf("  - {name: %s, data_grid: {fields: [key, {name: n, type: Integer}, id], rows: [%s]}}\n", step,
+		strings.Join(cells, ", "))
 }
 
 // CheckModel tests that the step named out gives the rows that a model of it says, whatever the budget, the batch size

@@ -10,7 +10,9 @@ import (
 )
 
 func init() {
-	gooseneck.Register(gooseneck.Spec{Type: "countdown", Title: "Countdown", Source: true, New: func() gooseneck.Step { return new(countdown) }})
+	gooseneck.Register(gooseneck.Spec{
+		Type: "countdown", Title: "Countdown", Source: true, New: func() gooseneck.Step { return new(countdown) },
+	})
 	gooseneck.Register(gooseneck.Spec{Type: "stars", Title: "Stars", Rejects: true, New: func() gooseneck.Step { return new(stars) }})
 	gooseneck.RegisterEntry(gooseneck.EntrySpec{Type: "is_even", Title: "Is even", New: func() gooseneck.Entry { return new(isEven) }})
 }
