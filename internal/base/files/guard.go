@@ -17,7 +17,7 @@ func (s System) MayRemove(ctx context.Context, folder string) error {
 	if info == nil {
 		return err
 	}
-	if err := MayRemoveFrom(folder); err != nil || !isLocal(folder) {
+	if err := MayRemoveFrom(folder); err != nil || !IsLocal(folder) {
 		return err
 	}
 	working, err := os.Getwd()
@@ -70,7 +70,7 @@ func (System) CheckInside(folder, relative string) error {
 	if !filepath.IsLocal(relative) {
 		return fmt.Errorf("%s lies outside %s", relative, folder)
 	}
-	if !isLocal(folder) {
+	if !IsLocal(folder) {
 		return nil
 	}
 	root, err := os.OpenRoot(folder)

@@ -30,7 +30,8 @@ func splitURL(name string) (root, rest string) {
 	return root, name[len(root):]
 }
 
-func isLocal(name string) bool {
+// IsLocal reports whether a name is on this machine's disk.
+func IsLocal(name string) bool {
 	root, _ := splitURL(name)
 	return root == ""
 }
@@ -42,7 +43,7 @@ func locate(name string) (FS, string, error) {
 		return nil, "", errors.New("the file name is empty")
 	case strings.HasPrefix(name, "file:"):
 		return local{}, pathOfURL(name), nil
-	case isLocal(name):
+	case IsLocal(name):
 		return local{}, name, nil
 	}
 	scheme, _, _ := strings.Cut(name, ":")
@@ -69,7 +70,7 @@ func pathOfURL(name string) string {
 
 // keepAsPath puts ./ before a relative path that would be taken for a URL when it is next resolved.
 func keepAsPath(path string) string {
-	if strings.HasPrefix(path, "file:") || !isLocal(path) {
+	if strings.HasPrefix(path, "file:") || !IsLocal(path) {
 		return "." + string(filepath.Separator) + path
 	}
 	return path
@@ -94,7 +95,7 @@ func CheckName(name string) error {
 // Absolute is Resolve, but also makes a relative path absolute. Stream then names an ordinary file.
 func Absolute(name string) (string, error) {
 	name, err := Resolve(name)
-	if err != nil || !isLocal(name) {
+	if err != nil || !IsLocal(name) {
 		return name, err
 	}
 	return filepath.Abs(name)
@@ -103,7 +104,7 @@ func Absolute(name string) (string, error) {
 // LocalPath is Resolve for what works only on this machine's disk, such as a command's working folder.
 func LocalPath(name string) (string, error) {
 	name, err := Resolve(name)
-	if err == nil && !isLocal(name) {
+	if err == nil && !IsLocal(name) {
 		return "", fmt.Errorf("%s addresses cannot be used here; give a path on this machine", urlStart.FindString(name))
 	}
 	return name, err
@@ -144,7 +145,7 @@ func Rel(folder, name string) string {
 
 // URL returns the URL of an absolute name. In that of a path, only % is escaped, as in Kettle.
 func URL(name string) string {
-	if !isLocal(name) {
+	if !IsLocal(name) {
 		return name
 	}
 	return "file:///" + strings.ReplaceAll(strings.TrimPrefix(filepath.ToSlash(name), "/"), "%", "%25")

@@ -130,7 +130,7 @@ func (s System) LookUp(ctx context.Context, name string) (string, fs.FileInfo, e
 
 // IsTaken reports whether anything has a resolved name, even a broken link.
 func (s System) IsTaken(ctx context.Context, name string) bool {
-	if isLocal(name) {
+	if IsLocal(name) {
 		_, err := os.Lstat(name)
 		return err == nil
 	}
@@ -141,7 +141,7 @@ func (s System) IsTaken(ctx context.Context, name string) bool {
 // Access reports whether this user may read and write an existing file, whose name is resolved. Only the local disk
 // can tell without trying, so any other file counts as open to both.
 func (System) Access(name string) (read, write bool) {
-	if isLocal(name) {
+	if IsLocal(name) {
 		return localAccess(name)
 	}
 	return true, true

@@ -95,7 +95,7 @@ func (s System) rename(ctx context.Context, from, to string) error {
 func (s System) Distinct(ctx context.Context, from, to string) error {
 	source, _ := s.Stat(ctx, from)
 	target, _ := s.Stat(ctx, to)
-	if os.SameFile(source, target) || source != nil && !isLocal(from) && Join(from, ".") == Join(to, ".") {
+	if os.SameFile(source, target) || source != nil && !IsLocal(from) && Join(from, ".") == Join(to, ".") {
 		return fmt.Errorf("%s and %s are the same file", from, to)
 	}
 	return nil

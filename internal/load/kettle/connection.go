@@ -255,7 +255,7 @@ func (r *reader) sharedObjects(c *connection) *element {
 	}
 	name := ownFolders.ReplaceAllLiteralString(r.info.get("shared_objects_file"), filepath.Dir(r.Path))
 	name = cmp.Or(r.assume(name), r.assume("${KETTLE_SHARED_OBJECTS:-}"), filepath.Join(vars.KettleDir(), "shared.xml"))
-	path, err := files.Path(name)
+	path, err := files.LocalPath(name)
 	if err != nil || strings.Contains(name, "${") {
 		c.miss("the shared objects are in %s, which is not a local file whose name is known before the run", name)
 		return nil

@@ -39,14 +39,14 @@ func (m *Map) Duration(key, tag, unit string) {
 	}
 }
 
-// examinePaths turns backslashes into slashes, as Kettle does on every system, and refuses files that are not local.
+// examinePaths turns backslashes into slashes, as Kettle does on every system, and refuses URLs that no file system serves.
 func (m *Map) examinePaths(settings any) {
 	setting.Visit(m.into, settings, func(p *setting.Property, scalar *setting.Node) {
 		if p.Role != setting.RoleFile || scalar.Text == "" {
 			return
 		}
 		scalar.Text = strings.ReplaceAll(scalar.Text, `\`, "/")
-		if _, err := files.Path(scalar.Text); err != nil {
+		if err := files.CheckName(scalar.Text); err != nil {
 			m.fault(flow.Problem{Line: scalar.Line, Feature: "files that are not local", Message: err.Error()})
 		}
 	})

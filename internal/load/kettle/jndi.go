@@ -22,7 +22,7 @@ func ResolveJNDI(config *db.Config, scope *vars.Scope) error {
 		return nil
 	}
 	root, _ := scope.Get("KETTLE_JNDI_ROOT")
-	folder, err := files.Path(scope.ExpandMessage(cmp.Or(root.Value, "simple-jndi")))
+	folder, err := files.LocalPath(scope.ExpandMessage(cmp.Or(root.Value, "simple-jndi")))
 	if err != nil {
 		return err
 	}
