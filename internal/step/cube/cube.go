@@ -11,8 +11,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/klauspost/compress/gzip"
-
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/value"
@@ -81,8 +79,8 @@ func (s *input) Run(ctx context.Context, port *engine.Port) error {
 	if s.AddToResult {
 		s.env.AddResultFile(path, engine.GeneralFile, "File was read by step "+s.env.Name)
 	}
-	unpacked, err := gzip.NewReader(in)
-	d := &decoder{source: bufio.NewReaderSize(unpacked, 64<<10), err: err}
+	unpacked := newUnpacker(in)
+	d := &decoder{source: bufio.NewReaderSize(unpacked, 64<<10)}
 	fields := d.fields()
 	var local []batch.Ref
 	if d.err == nil {
@@ -93,6 +91,7 @@ func (s *input) Run(ctx context.Context, port *engine.Port) error {
 		if d.err != nil || rows.Len == 0 {
 			break
 		}
+		unpacked.mark(rows)
 		for _, ref := range local {
 			rows.Columns[ref.Index], _ = ref.Try(rows) // every time can be moved
 		}
@@ -155,7 +154,8 @@ type output struct {
 	env    *engine.Env
 	set    *sink.Set
 	refs   []batch.Ref
-	packer io.WriteCloser
+	packer *packer
+	rows   int // written so far
 }
 
 // refsInUTC binds every field. Kettle knows no kinds of time, so days and wall-clock times go on the clock that never jumps.
@@ -191,12 +191,8 @@ func (s *output) Repeatable() bool { return true }
 func (s *output) Run(ctx context.Context, port *engine.Port) error {
 	var e encoder
 	for rows, err := range port.In.Batches(ctx) {
-		e = e[:0]
 		if err == nil {
-			err = s.encode(&e, rows)
-		}
-		if err == nil {
-			err = s.write(e)
+			err = s.write(&e, rows)
 		}
 		if err == nil {
 			s.env.Output.Add(int64(rows.Len))
@@ -209,7 +205,7 @@ func (s *output) Run(ctx context.Context, port *engine.Port) error {
 	if s.packer == nil && s.SkipEmpty {
 		return nil
 	}
-	if err := s.write(nil); err != nil {
+	if err := s.start(); err != nil {
 		return err
 	}
 	if err := s.packer.Close(); err != nil {
@@ -218,13 +214,15 @@ func (s *output) Run(ctx context.Context, port *engine.Port) error {
 	return s.set.Commit()
 }
 
-func (s *output) encode(e *encoder, rows *batch.Batch) (err error) {
+// write uses e as its buffer.
+func (s *output) write(e *encoder, rows *batch.Batch) (err error) {
 	columns := make([]batch.Column, len(s.refs))
 	for i, ref := range s.refs {
 		if columns[i], err = ref.Read(rows); err != nil {
 			return err
 		}
 	}
+	*e = (*e)[:0]
 	for row := range rows.Len {
 		if len(columns) == 0 {
 			e.bool(true)
@@ -233,25 +231,33 @@ func (s *output) encode(e *encoder, rows *batch.Batch) (err error) {
 			e.value(s.refs[i].Field.Type, column, row)
 		}
 	}
-	return nil
+	if err := s.start(); err != nil {
+		return err
+	}
+	if err := s.packer.announce(markRuns(s.refs, columns, s.rows)); err != nil {
+		return err
+	}
+	s.rows += rows.Len
+	_, err = s.packer.Write(*e)
+	return err
 }
 
-// write starts the file with its fields, the first time.
-func (s *output) write(rows encoder) error {
-	if s.packer == nil {
-		to, err := s.set.Open(s.File, "")
-		if err != nil {
-			return err
-		}
-		var head encoder
-		head.int32(len(s.refs))
-		for _, ref := range s.refs {
-			head.field(ref.Field)
-		}
-		s.packer = sink.NewGzip(to, gzip.BestSpeed)
-		rows = append(head, rows...)
+// start opens the file and writes its fields, unless that has been done.
+func (s *output) start() error {
+	if s.packer != nil {
+		return nil
 	}
-	_, err := s.packer.Write(rows)
+	to, err := s.set.Open(s.File, "")
+	if err != nil {
+		return err
+	}
+	var head encoder
+	head.int32(len(s.refs))
+	for _, ref := range s.refs {
+		head.field(ref.Field)
+	}
+	s.packer = newPacker(to)
+	_, err = s.packer.Write(head)
 	return err
 }
 

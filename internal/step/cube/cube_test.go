@@ -2,8 +2,12 @@ package cube_test
 
 import (
 	"bytes"
+	standard "compress/gzip"
 	"fmt"
+	"io"
+	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/gzip"
@@ -64,5 +68,31 @@ func TestKettlesLayout(t *testing.T) {
 		steptest.InFolder(t, "in", packed(content), "plain", content)
 		steptest.RunStep(t, "cube_input: in").Want(t, "read", want)
 		steptest.RunStep(t, "cube_input: plain").Want(t, "read", "!not a cube file")
+	}
+}
+
+func TestEachTimeKeepsItsOffset(t *testing.T) {
+	const pairs = 5000 // so that one batch needs several headers
+	steptest.InFolder(t, "in", "t\n"+strings.Repeat("2024-01-01 10:00:00Z\n2024-01-01 10:00:00\n", pairs))
+	written := steptest.Run(t, `
+steps:
+  - csv_input: {file: in, fields: [{name: t, type: Date, time_zone: UTC}]}
+  - {name: write, cube_output: out}`, engine.Options{})
+	written.WantSuccess(t)
+	steptest.Run(t, "steps: [cube_input: out, text_output: {file: back}]", engine.Options{BatchRows: 333}).WantSuccess(t)
+	back, _ := os.ReadFile("back")
+	if string(back) != "t\n"+strings.Repeat("2024-01-01 10:00:00+00:00\n2024-01-01 10:00:00\n", pairs) {
+		t.Errorf("the values came back as %.200q", back)
+	}
+
+	// Any other reader of gzip sees Kettle's layout alone: nine bytes for each value.
+	file, _ := os.ReadFile("out")
+	unpacked, err := standard.NewReader(bytes.NewReader(file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	content, err := io.ReadAll(unpacked)
+	if value := "\x00\x00\x00\x01\x8c\xc4\x77\x45\x00"; err != nil || !strings.HasSuffix(string(content), strings.Repeat(value, 2*pairs)) {
+		t.Errorf("the content ends in %q, with the error %v", content[len(content)-18:], err)
 	}
 }
