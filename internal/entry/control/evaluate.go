@@ -34,7 +34,7 @@ type evaluate struct {
 	Field    string `doc:"The field to test, in place of a variable."`
 	Type     kind   `default:"text" doc:"How both sides are read."`
 	Is       test   `default:"=" doc:"The test, one of the [operators](values.md#conditions). A variable is present if it is defined."`
-	Value    string `role:"message" doc:"What to compare with: a list with commas for in, the lower bound for between."`
+	Value    string `role:"verbatim" doc:"What to compare with: a list with commas for in, the lower bound for between."`
 	Max      string `doc:"The upper bound for between. Both bounds are included."`
 	Format   string `default:"M/d/yy h:mm a" doc:"The mask of dates."`
 }
@@ -94,6 +94,30 @@ func (e *evaluate) Execute(_ context.Context, env *engine.Env, previous *engine.
 	if (e.Variable == "") == (e.Field == "") {
 		return false, errors.New("give either a variable or a field to test")
 	}
+	expected, err := e.expandedValue(env.Vars)
+	if err != nil {
+		return false, err
+	}
+	expanded := *e
+	expanded.Value = expected
+	return expanded.decide(env, previous)
+}
+
+// expandedValue substitutes the variables in Value. One that is undefined stays as text, and so does \$[12] in a pattern.
+func (e *evaluate) expandedValue(scope *vars.Scope) (string, error) {
+	expander := vars.Expander{Scope: scope}
+	expand := expander.Text
+	if op, _ := operator.Operator(e.Is).Positive(); op == operator.MatchesWhole || op == operator.ContainsMatch {
+		expand = expander.Pattern
+	}
+	text := expand(e.Value)
+	if _, undefined := errors.AsType[*vars.UndefinedError](expander.Err()); undefined {
+		return text, nil
+	}
+	return text, expander.Err()
+}
+
+func (e *evaluate) decide(env *engine.Env, previous *engine.Outcome) (bool, error) {
 	if e.Field != "" {
 		for row, err := range child.Each(previous.Rows, env.Conventions) {
 			text, missing := row.Text(e.Field)
