@@ -15,6 +15,9 @@ func (c Conventions) Instants(t Type, f Format) (Codec[Instant], error) {
 	if t == Timestamp {
 		mask = cmp.Or(f.Mask, c.TimestampFormat)
 	}
+	if day, ok := strings.CutSuffix(mask, OptionalClock); ok && day != "" {
+		return c.daysWithOptionalClock(t, f, day)
+	}
 	m, err := c.compileDateMask(cmp.Or(mask, isoMask), t, f)
 	if err != nil {
 		return Codec[Instant]{}, err
@@ -27,6 +30,43 @@ func (c Conventions) Instants(t Type, f Format) (Codec[Instant], error) {
 		d.jdbc, err = c.compileDateMask(isoMask, t, f)
 	}
 	return Codec[Instant]{Parse: d.parse, Append: d.append}, err
+}
+
+// OptionalClock, after the mask of a day, adds the time of day to each value that is not at midnight.
+const OptionalClock = "[ HH:mm:ss]"
+
+func (c Conventions) daysWithOptionalClock(t Type, f Format, dayMask string) (Codec[Instant], error) {
+	f.Mask = dayMask
+	days, dayErr := c.Instants(t, f)
+	f.Mask += " HH:mm:ss"
+	times, timeErr := c.Instants(t, f)
+	clock, clockErr := f.Clock()
+	return Codec[Instant]{
+		Parse: func(text string) (Instant, error) {
+			if v, err := times.Parse(text); err == nil {
+				return v, nil
+			}
+			return days.Parse(text)
+		},
+		Append: func(dst []byte, v Instant) []byte {
+			if !v.IsFinite() || v.Nano == 0 && clock.Wall(v).Unix()%secondsPerDay == 0 {
+				return days.Append(dst, v)
+			}
+			return appendFraction(times.Append(dst, v), v.Nano)
+		},
+	}, cmp.Or(dayErr, timeErr, clockErr)
+}
+
+// WithOptionalClock returns the mask of a day field, changed to show the time of day of a value that has one.
+func WithOptionalClock(mask string) string {
+	tokens, _ := tokenise(mask) // compiling the mask reports its faults
+	switch {
+	case mask == DayMask || mask == "":
+		return "" // ISO 8601 does that already
+	case hasLetter(tokens, "HkKh"):
+		return mask
+	}
+	return mask + OptionalClock
 }
 
 // dateFormat is how one field's times are read and written.
@@ -147,7 +187,11 @@ func appendFraction(dst []byte, nanos int32) []byte {
 	return bytes.TrimRight(appendPadded(append(dst, '.'), int(nanos), 9), "0")
 }
 
-var yearLast = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d\d`)
+// These match the texts that are not ISO 8601 and get a message of their own.
+var (
+	yearLast  = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d\d`)
+	serialDay = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
+)
 
 // parseISO reads a date that starts with its year, then perhaps a time, a fraction and an offset.
 func (d *dateFormat) parseISO(text string) (Instant, error) {
@@ -171,6 +215,9 @@ func (d *dateFormat) parseISO(text string) (Instant, error) {
 	case strings.HasPrefix(text, ZeroDate.Word()):
 		return Instant{}, fmt.Errorf("%s is MySQL's zero date, not a %s; name it in null_if, or read the field as a String",
 			Quote(text), d.t)
+	case serialDay.MatchString(text):
+		return Instant{}, fmt.Errorf("%s is not a %s, but may be a spreadsheet's count of days; "+
+			"format the column as dates there, and save the file again", Quote(text), d.t)
 	case yearLast.MatchString(text):
 		return Instant{}, fmt.Errorf("%s does not say which part is the day and which the month; give the field a format such as dd/MM/yyyy or MM/dd/yyyy", Quote(text))
 	default:

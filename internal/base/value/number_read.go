@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -139,6 +140,12 @@ func (m *numberMask) mismatch(text string, t Type) error {
 	cure := "correct the value, or give the field a format that fits it"
 	if TrimBoth.Apply(text) != text {
 		cure = "set trim to both to ignore the white space around it"
+	} else if strings.HasPrefix(text, "#") && !strings.ContainsAny(text, "123456789") {
+		cure = "it looks like a spreadsheet's error, so correct the formula there"
+	} else if slices.Contains([]string{"n/a", "na", "null", "none", "-", `\n`}, strings.ToLower(text)) {
+		cure = "if it stands for null, empty the cell, or name it in the field's null_if in csv_input or text_input"
+	} else if t != Integer && strings.EqualFold(strings.TrimPrefix(text, "-"), "inf") {
+		cure = "write an infinite number as Infinity"
 	} else if strings.Trim(text, "-0123456789.,") == "" && strings.ContainsAny(text, ".,") {
 		cure = "say what its marks mean with decimal, grouping and a format such as #,##0.00"
 	}

@@ -21,6 +21,9 @@ func (f Format) Clock() (Clock, error) {
 	return Clock{zoneOf(location), f.Holds.IsZoneless()}, nil
 }
 
+// Zoneless returns the same clock for days and wall-clock times.
+func (c Clock) Zoneless() Clock { return Clock{c.zone, true} }
+
 // IsZoneless reports whether the clock is that of days or wall-clock times, for which every day has 24 hours.
 func (c Clock) IsZoneless() bool { return c.zoneless }
 

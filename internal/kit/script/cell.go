@@ -157,11 +157,13 @@ func (c *cell) number(r *runtime) float64 { return c.get(r, value.Number, 0.0).(
 
 func (*cell) methods() map[string]native {
 	table := map[string]func(*cell, call) any{
-		"getString":       func(v *cell, c call) any { return asJava(v.get(c.runtime, value.String, nil)) },
-		"getInteger":      func(v *cell, c call) any { return v.get(c.runtime, value.Integer, 0) },
-		"getNumber":       func(v *cell, c call) any { return v.number(c.runtime) },
-		"getBigNumber":    func(v *cell, c call) any { return v.get(c.runtime, value.BigNumber, nil) },
-		"getDate":         func(v *cell, c call) any { return v.get(c.runtime, value.Date, nil) },
+		"getString":    func(v *cell, c call) any { return asJava(v.get(c.runtime, value.String, nil)) },
+		"getInteger":   func(v *cell, c call) any { return v.get(c.runtime, value.Integer, 0) },
+		"getNumber":    func(v *cell, c call) any { return v.number(c.runtime) },
+		"getBigNumber": func(v *cell, c call) any { return v.get(c.runtime, value.BigNumber, nil) },
+		"getDate": func(v *cell, c call) any {
+			return dateOf(v.get(c.runtime, value.Date, nil), v.field.Holds.IsZoneless())
+		},
 		"getBoolean":      func(v *cell, c call) any { return v.get(c.runtime, value.Boolean, false) },
 		"getStringLength": func(v *cell, _ call) any { return scalar.Length(v.String()) },
 		"getName":         func(v *cell, _ call) any { return javaString(v.field.Name) },
@@ -216,9 +218,14 @@ func (c *cell) become(other cell) *cell {
 }
 
 // onDay moves a time to another day of its month.
-func (c call) onDay(at value.Instant, day int) value.Instant {
-	wall := c.clock.Wall(at)
-	return c.clock.Instant(wall.AddDate(0, 0, day-wall.Day()))
+func onDay(clock value.Clock, at value.Instant, day int) value.Instant {
+	wall := clock.Wall(at)
+	return clock.Instant(wall.AddDate(0, 0, day-wall.Day()))
+}
+
+// clock returns the clock on which the cell's time is moved.
+func (c *cell) clock(in call) value.Clock {
+	return (&javaDate{zoneless: c.field.Holds.IsZoneless()}).clock(in)
 }
 
 // cellChanges are the methods that give a cell a new value, unless it is null.
@@ -245,11 +252,11 @@ func cellChanges() map[string]func(v *cell, c call) any {
 		"str2num":    func(v *cell, c call) any { return try(numbers(c).Parse(v.String())) },
 		"dat2str":    func(v *cell, c call) any { return c.formatDate(instant(v, c), dates(c)) },
 		"str2dat":    func(v *cell, c call) any { return try(c.dateCodec(dates(c)).Parse(v.String())) },
-		"add_days":   func(v *cell, c call) any { return try(scalar.Add(c.clock, instant(v, c), c.whole(0), scalar.Day)) },
-		"add_months": func(v *cell, c call) any { return try(scalar.Add(c.clock, instant(v, c), c.whole(0), scalar.Month)) },
-		"first_day":  func(v *cell, c call) any { return c.onDay(instant(v, c), 1) },
+		"add_days":   func(v *cell, c call) any { return try(scalar.Add(v.clock(c), instant(v, c), c.whole(0), scalar.Day)) },
+		"add_months": func(v *cell, c call) any { return try(scalar.Add(v.clock(c), instant(v, c), c.whole(0), scalar.Month)) },
+		"first_day":  func(v *cell, c call) any { return onDay(v.clock(c), instant(v, c), 1) },
 		"last_day": func(v *cell, c call) any {
-			return c.onDay(instant(v, c), scalar.DaysInMonth(c.clock.Wall(instant(v, c))))
+			return onDay(v.clock(c), instant(v, c), scalar.DaysInMonth(c.clock.Wall(instant(v, c))))
 		},
 		"substr": func(v *cell, c call) any {
 			return try(scalar.Substring(v.String(), c.whole(0), c.wholeOr(1, scalar.Length(v.String()))))

@@ -213,6 +213,12 @@ func (c call) unit(i int) scalar.Unit {
 	return unit
 }
 
+func (c call) dateAdd(n int64, unit scalar.Unit) any {
+	return c.moved(func(clock value.Clock, at value.Instant) (value.Instant, error) {
+		return scalar.Add(clock, at, n, unit)
+	})
+}
+
 func timeFunctions() map[string]builtin {
 	format := func(c call) value.Format {
 		return value.Format{Mask: c.textOr(1, shortDate), Locale: c.textOr(2, ""), TimeZone: c.textOr(3, ""), Lenient: true}
@@ -220,15 +226,17 @@ func timeFunctions() map[string]builtin {
 	all := map[string]builtin{
 		"date2str":          {1, 4, nil, func(c call) any { return c.formatDate(c.instant(0), format(c)) }},
 		"str2date":          {1, 4, nil, func(c call) any { return try(c.dateCodec(format(c)).Parse(c.text(0))) }},
-		"dateAdd":           {3, 3, nil, func(c call) any { return try(scalar.Add(c.clock, c.instant(0), c.whole(2), c.unit(1))) }},
+		"dateAdd":           {3, 3, nil, func(c call) any { return c.dateAdd(c.whole(2), c.unit(1)) }},
 		"dateDiff":          {3, 3, math.NaN(), func(c call) any { return scalar.Between(c.wall(0), c.wall(1), c.unit(2)) }},
 		"isDate":            {1, 1, nil, func(c call) any { _, ok := instantOf(c.arg(0)); return ok }},
 		"isWorkingDay":      {1, 1, nil, func(c call) any { return scalar.IsWorkingDay(c.wall(0)) }},
-		"getNextWorkingDay": {1, 1, nil, func(c call) any { return try(scalar.Add(c.clock, c.instant(0), 1, scalar.WorkingDay)) }},
+		"getNextWorkingDay": {1, 1, nil, func(c call) any { return c.dateAdd(1, scalar.WorkingDay) }},
 		"truncDate": {2, 2, nil, func(c call) any {
 			levels := []scalar.Unit{scalar.Second, scalar.Minute, scalar.Hour, scalar.Day, scalar.Month, scalar.Year}
 			if level := c.whole(1); level >= 0 && level < int64(len(levels)) {
-				return c.clock.Instant(scalar.Truncate(c.wall(0), levels[level]))
+				return c.moved(func(clock value.Clock, at value.Instant) (value.Instant, error) {
+					return clock.Instant(scalar.Truncate(clock.Wall(at), levels[level])), nil
+				})
 			}
 			return errors.New("truncDate needs a level from 0 to 5")
 		}},

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dop251/goja"
+
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/scalar"
 	"gooseneck/internal/base/value"
@@ -70,7 +72,40 @@ func timeConstants() map[string]any {
 }
 
 // javaDate is a java.util.Date, as which a script sees a Date field.
-type javaDate struct{ settable }
+type javaDate struct {
+	settable
+	// zoneless is set for a day or a wall-clock time, and for what is worked out from one. Every day then has 24 hours.
+	zoneless bool
+}
+
+// clock returns the clock on which the date is moved.
+func (d *javaDate) clock(c call) value.Clock {
+	if d.zoneless {
+		return c.clock.Zoneless()
+	}
+	return c.clock
+}
+
+// isZoneless reports whether a script's value is a day or a wall-clock time.
+func isZoneless(v goja.Value) bool {
+	date, ok := unwrap(v).(*javaDate)
+	return ok && date.zoneless
+}
+
+// dateOf gives a time to a script. Any other value, and an error, pass through.
+func dateOf(v any, zoneless bool) any {
+	at, ok := v.(value.Instant)
+	if !ok || !at.IsFinite() {
+		return v
+	}
+	return &javaDate{settable{at: at}, zoneless}
+}
+
+// moved gives the date that move makes of the first argument, which keeps its kind of time.
+func (c call) moved(move func(clock value.Clock, at value.Instant) (value.Instant, error)) any {
+	date := javaDate{zoneless: isZoneless(c.arg(0))}
+	return dateOf(try(move(date.clock(c), c.instant(0))), date.zoneless)
+}
 
 func (d *javaDate) String() string { return javaText(value.Date, d.read()) }
 
@@ -104,7 +139,7 @@ func (*javaDate) methods() map[string]native {
 			if d.parts == nil && to == get(c.clock.Wall(d.at)) { // so a time that the clocks show twice stays the one that it was
 				return nil
 			}
-			d.change(c.clock, c.clock, func(p *timeParts) {
+			d.change(c.clock, d.clock(c), func(p *timeParts) {
 				p.set(part.field, to)
 				p.carryMonths()
 			})
@@ -122,7 +157,18 @@ type calendar struct {
 	// partsZone is the zone in which the parts were last worked out. After setTimeZone, Java's set starts from those.
 	partsZone timeZone
 	locale    locale
+	zoneless  bool // it was set to a day or a wall-clock time
 }
+
+// clock returns the clock on which the calendar is moved.
+func (k *calendar) clock(c call) value.Clock {
+	if k.isZoneless() {
+		return c.clock.Zoneless()
+	}
+	return k.zone.clock(c)
+}
+
+func (k *calendar) isZoneless() bool { return k.zoneless && k.zone == "" }
 
 func (k *calendar) String() string { return javaText(value.Date, k.at) }
 
@@ -177,7 +223,7 @@ func (k *calendar) moveTo(at value.Instant) any {
 }
 
 func (k *calendar) set(c call, set func(*timeParts)) any {
-	k.change(k.partsZone.clock(c), k.zone.clock(c), set)
+	k.change(k.partsZone.clock(c), k.clock(c), set)
 	return nil
 }
 
@@ -187,7 +233,7 @@ func (k *calendar) add(c call) any {
 		return nil
 	}
 	if field != yearField && field != monthField {
-		at, err := scalar.Add(k.zone.clock(c), k.at, amount, calendarFields[field].unit)
+		at, err := scalar.Add(k.clock(c), k.at, amount, calendarFields[field].unit)
 		c.throw(err)
 		return k.moveTo(at)
 	}
@@ -207,12 +253,18 @@ func (k *calendar) add(c call) any {
 
 func (*calendar) methods() map[string]native {
 	return javaMethodsOf(map[string]func(*calendar, call) any{
-		"getTime()":             func(k *calendar, _ call) any { return k.instant() },
-		"getTimeInMillis()":     func(k *calendar, c call) any { return c.millisOf(k.instant()) },
-		"getTimeZone()":         func(k *calendar, _ call) any { return k.zone },
-		"clone()":               func(k *calendar, _ call) any { return new(*k) },
-		"setTime(Date)":         func(k *calendar, c call) any { return k.moveTo(c.instant(0)) },
-		"setTimeInMillis(long)": func(k *calendar, c call) any { return k.moveTo(c.millis(0)) },
+		"getTime()":         func(k *calendar, _ call) any { return dateOf(k.instant(), k.isZoneless()) },
+		"getTimeInMillis()": func(k *calendar, c call) any { return c.millisOf(k.instant()) },
+		"getTimeZone()":     func(k *calendar, _ call) any { return k.zone },
+		"clone()":           func(k *calendar, _ call) any { return new(*k) },
+		"setTime(Date)": func(k *calendar, c call) any {
+			k.zoneless = isZoneless(c.arg(0))
+			return k.moveTo(c.instant(0))
+		},
+		"setTimeInMillis(long)": func(k *calendar, c call) any {
+			k.zoneless = false
+			return k.moveTo(c.millis(0))
+		},
 		"setTimeZone(TimeZone)": func(k *calendar, c call) any {
 			k.zone = c.timeZone()
 			if k.parts == nil {

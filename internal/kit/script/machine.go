@@ -180,6 +180,9 @@ func (m *machine) field(i int, asObject bool) goja.Value {
 	if data, ok := v.(string); ok && m.p.in[i].Type == value.Binary {
 		v = byteArray([]byte(data))
 	}
+	if m.p.in[i].Holds.IsZoneless() {
+		v = dateOf(v, true)
+	}
 	if v == nil || !asObject {
 		return m.toJS(v)
 	}

@@ -24,7 +24,7 @@ func (a *rowArray) Get(i int) goja.Value {
 	if i < 0 || i >= len(a.items) {
 		return nil
 	} else if c, ok := a.items[i].(*cell); ok {
-		return a.r.toJS(asJava(c.v))
+		return a.r.toJS(dateOf(asJava(c.v), c.field.Holds.IsZoneless()))
 	}
 	return a.r.toJS(a.items[i])
 }
@@ -115,7 +115,7 @@ func (c call) read(from cell, t value.Type, fallback int) any {
 	if from.v == nil && fallback < len(c.args) {
 		return c.args[fallback]
 	}
-	return asJava(try(from.convert(t, c.env.Conventions)))
+	return dateOf(asJava(try(from.convert(t, c.env.Conventions))), from.field.Holds.IsZoneless())
 }
 
 // record is a row with its fields: the row of compatibility mode, and a result row of a job.

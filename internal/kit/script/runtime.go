@@ -144,7 +144,7 @@ func (r *runtime) toJS(v any) goja.Value {
 		return r.vm.ToValue(func(c goja.FunctionCall) goja.Value { return r.toJS(v(call{r, c.This, c.Arguments})) })
 	case value.Instant:
 		r.throw(v.CheckFinite())
-		return r.host(&javaDate{settable{at: v}})
+		return r.host(&javaDate{settable: settable{at: v}})
 	case hosted:
 		return r.host(v)
 	case apd.Decimal:

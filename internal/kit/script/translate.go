@@ -73,6 +73,7 @@ type operand struct {
 	term
 	// A field's value is an object, and one that is worked out is primitive. After a choice it may be either.
 	mayBeObject, mayBePrimitive bool
+	zoneless                    bool // see javaDate
 }
 
 func (o operand) is(t value.Type) bool { return o.Field.Type == t }
@@ -142,6 +143,7 @@ func (t *translator) primitive(v term) operand {
 
 func (t *translator) field(i int) operand {
 	v := t.FieldAt(i)
+	zoneless := v.Field.Holds.IsZoneless()
 	switch v.Field.Type {
 	case value.Binary:
 		return t.decline()
@@ -152,7 +154,7 @@ func (t *translator) field(i int) operand {
 	case value.Integer:
 		v = expression.Try1(func(n int64) (float64, error) { return float64(n), checkExact(n) }).Bind(t.Binder, v)
 	}
-	return operand{term: t.hold(t.primitive(v).term), mayBeObject: true}
+	return operand{term: t.hold(t.primitive(v).term), mayBeObject: true, zoneless: zoneless}
 }
 
 // onlyInstants leaves to the machine the rows that hold no real time, or one that the clocks skipped.
@@ -262,11 +264,16 @@ func (t *translator) branch(s *ast.IfStatement) {
 	}
 }
 
-func areAlike(x, y operand) bool { return x.Field.Type == y.Field.Type || x.IsNull() || y.IsNull() }
+func areAlike(x, y operand) bool {
+	return x.Field.Type == y.Field.Type && x.zoneless == y.zoneless || x.IsNull() || y.IsNull()
+}
 
 func (t *translator) choose(test term, x, y operand) operand {
 	if !areAlike(x, y) {
 		return t.decline()
 	}
-	return operand{t.Choose(test, x.term, y.term), x.mayBeObject || y.mayBeObject, x.mayBePrimitive || y.mayBePrimitive}
+	return operand{
+		term: t.Choose(test, x.term, y.term), zoneless: x.zoneless || y.zoneless,
+		mayBeObject: x.mayBeObject || y.mayBeObject, mayBePrimitive: x.mayBePrimitive || y.mayBePrimitive,
+	}
 }

@@ -181,7 +181,15 @@ func (t *translator) call(e *ast.CallExpression) operand {
 		return t.method(e.Callee, "()", e.ArgumentList...)
 	}
 	kettles, isKettles := pureFunctions()[name]
-	result := t.apply(r, kettles.least, t.operands(e.ArgumentList)...)
+	args := t.operands(e.ArgumentList)
+	movesZoneless := name == "dateAdd" && len(args) > 0 && args[0].zoneless
+	if movesZoneless {
+		args[0].Field.Holds = value.WallClocks
+	}
+	result := t.apply(r, kettles.least, args...)
+	if movesZoneless {
+		result.term, result.zoneless = t.Apply(result.term, value.Timestamp, onlyInstants), true
+	}
 	if isKettles && kettles.ifNull != nil {
 		return t.primitive(t.Coalesce(result.term, constantOf(kettles.ifNull)))
 	}

@@ -78,14 +78,12 @@ func (s *javascript) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err
 	return s.program.Bind(env, in, out)
 }
 
-// replacingByScript is replacing for a value whose kind of time is not known before the run. A day stays one, but in
-// place of the usual mask it gets none, with which a time of day is written where there is one.
+// replacingByScript is replacing for a value whose kind of time is not known before the run. A day stays one, and its
+// mask is changed to show any time of day that the script gives it.
 func replacingByScript(old, field value.Field) value.Field {
 	if old.Holds == value.Days && field.Type == old.Type && field.Mask == "" {
 		field.Holds = cmp.Or(field.Holds, value.Days)
-		if old.Mask == value.DayMask {
-			old.Mask = ""
-		}
+		old.Mask = value.WithOptionalClock(old.Mask)
 	}
 	return replacing(old, field)
 }

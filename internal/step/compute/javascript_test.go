@@ -80,3 +80,38 @@ func TestAScriptThatLoopsForEverCanBeStopped(t *testing.T) {
 		cancel()
 	}
 }
+
+func TestScriptsMoveWallClockTimesWithoutSummerTime(t *testing.T) {
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func(machines *time.Location) { time.Local = machines }(time.Local)
+	time.Local = berlin
+	const steps = `
+steps:
+  - data_grid:
+      fields:
+        - {name: day, type: Date, format: dd.MM.yyyy}
+        - {name: wall, type: Date, holds: wall_clock}
+        - {name: at, type: Date, holds: instant}
+      rows: [[31.03.2024, '2024-03-30 02:30', '2024-03-30 02:30+01:00']]
+  - javascript:
+      fields: [{name: day, type: Date, replace: true}, {name: wall, type: Date, replace: true}, {name: x}]
+      script: |
+        `
+	const written = "\n  - concat_fields: {fields: [day, wall, x], separator: '|', to: all}\n  - select_values: {select: [all]}"
+	const x = `; var x = date2str(dateAdd(at, "hh", 48), "HH:mm")` // an instant does follow the clocks
+	for script, want := range map[string]string{
+		`day = dateAdd(day, "hh", 5); wall = dateAdd(wall, "hh", 48)`:                 "31.03.2024 05:00:00|2024-04-01 02:30:00",
+		`day = dateAdd(day, "d", 1); wall = dateAdd(wall, "d", 1)`:                    "01.04.2024|2024-03-31 02:30:00",
+		`day = dateAdd(day, "hh", 24); wall = dateAdd(dateAdd(wall, "d", 1), "d", 1)`: "01.04.2024|2024-04-01 02:30:00",
+		`var k = java.util.Calendar.getInstance(); k.setTime(day); k.add(java.util.Calendar.HOUR, 5); day = k.getTime(); ` +
+			`wall.setDate(31)`: "31.03.2024 05:00:00|2024-03-31 02:30:00",
+	} {
+		for _, way := range []string{"", "; try {} finally {}"} { // on whole columns, and a row at a time
+			o := steptest.Run(t, steps+script+x+way+written, engine.Options{})
+			o.WantRows(t, "select_values", want+"|03:30")
+		}
+	}
+}
