@@ -45,6 +45,16 @@ type Layout struct {
 	Refine func([]Cell) ([]Cell, error)
 	// IsHarmless, if set, may pass a cell with invalid bytes, as when they are in a part of it that nothing reads.
 	IsHarmless func(cell string) bool
+	// Screen, if set, drops rare records. Unlike Refine, it leaves the others to the fast path.
+	Screen Screen
+}
+
+// Screen picks out rare records by their value in the layout's first column.
+type Screen interface {
+	// Suspects quickly reports whether any of the values may belong to such a record.
+	Suspects(values ...string) bool
+	// Drops decides about a record whose value is suspected.
+	Drops(cells []Cell) (bool, error)
 }
 
 // Column is one column of the result. Its row is null where the cell is missing, or empty and not quoted.
@@ -56,7 +66,8 @@ type Column struct {
 // Split makes the chunk's rows. Their texts are parts of the chunk, not copies. With an error it also returns the
 // rows that came before it.
 func (l *Layout) Split(chunk Chunk) (*batch.Batch, error) {
-	if rows := l.splitGrid(chunk); rows != nil {
+	rows := l.splitGrid(chunk)
+	if rows != nil && (l.Screen == nil || !l.Screen.Suspects(rows.Columns[0].(*batch.Strings).Values...)) {
 		return rows, nil
 	}
 	return l.splitRecords(chunk)
@@ -68,6 +79,7 @@ func (l *Layout) splitRecords(chunk Chunk) (*batch.Batch, error) {
 		columns[i].Values = newTexts(chunk.lines)
 	}
 	lines := make([]int64, 0, chunk.lines)
+	screened := make([]string, 1)
 	miscoded := slices.ContainsFunc(chunk.runs, func(run Record) bool { return !utf8.ValidString(run.Text) })
 	err := chunk.each(l.Syntax, func(cells []Cell, line int64) (err error) {
 		if len(cells) == 1 && cells[0] == (Cell{}) && !l.KeepBlank {
@@ -80,6 +92,14 @@ func (l *Layout) splitRecords(chunk Chunk) (*batch.Batch, error) {
 		if l.Refine != nil {
 			if cells, err = l.Refine(cells); len(cells) == 0 {
 				return err
+			}
+		}
+		if l.Screen != nil && l.Columns[0].Cell < len(cells) {
+			screened[0] = cells[l.Columns[0].Cell].Text
+			if l.Screen.Suspects(screened...) {
+				if drops, err := l.Screen.Drops(cells); drops || err != nil {
+					return err
+				}
 			}
 		}
 		if len(cells) > l.Width && Filled(cells) > l.Width {

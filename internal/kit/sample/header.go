@@ -127,12 +127,12 @@ func (h Header) Columns() (columns []delimited.Column, err error) {
 // looksLikeData reports whether a record above the header resembles those below it.
 func (h Header) looksLikeData(title Record, columns []delimited.Column) bool {
 	look := LookOf(title, columns)
-	if look&^(hasDigit|HasOtherCells) == 0 && look&hasDigit != 0 {
+	if look&^(HasDigit|HasOtherCells) == 0 && look&HasDigit != 0 {
 		return true
 	}
 	below := h.Records[h.Index+1:]
 	if len(below) == 0 {
-		return look != 0 && (look&hasBlank == 0 || look&HasOtherCells != 0)
+		return look != 0 && (look&HasBlank == 0 || look&HasOtherCells != 0)
 	}
 	return look != 0 && slices.ContainsFunc(below, func(record Record) bool { return LookOf(record, columns) == look })
 }

@@ -7,17 +7,20 @@ import (
 	"gooseneck/internal/format/delimited"
 )
 
-// A look is a set of these: what some cells of a record are made of, and whether they stand alone.
+// Look is a set of flags that say which kinds of character some cells of a record hold. Keys of one list mostly have one look.
+type Look uint8
+
+// The flags of a Look.
 const (
-	hasDigit = 1 << iota
-	hasLetter
-	hasBlank
-	hasAt
-	HasOtherCells
+	HasDigit Look = 1 << iota
+	HasLetter
+	HasBlank
+	HasAt
+	HasOtherCells // the record has more than one cell
 )
 
 // LookOf gives 0 for a record that lacks one of the columns.
-func LookOf(record Record, columns []delimited.Column) (look int) {
+func LookOf(record Record, columns []delimited.Column) (look Look) {
 	for _, column := range columns {
 		if IsBlank(record.Cell(column.Cell)) {
 			return 0
@@ -31,21 +34,21 @@ func LookOf(record Record, columns []delimited.Column) (look int) {
 }
 
 // LookOfText returns the look of one cell.
-func LookOfText(text string) (look int) {
+func LookOfText(text string) (look Look) {
 	for _, r := range strings.TrimSpace(text) {
 		switch {
 		case unicode.IsDigit(r):
-			look |= hasDigit
+			look |= HasDigit
 		case unicode.IsLetter(r):
-			look |= hasLetter
+			look |= HasLetter
 		case unicode.IsSpace(r):
-			look |= hasBlank
+			look |= HasBlank
 		case r == '@':
-			look |= hasAt
+			look |= HasAt
 		}
 	}
-	if look&hasAt != 0 { // an address is no less one for having a digit
-		look &^= hasDigit
+	if look&HasAt != 0 { // an address is no less one for having a digit
+		look &^= HasDigit
 	}
 	return look
 }

@@ -181,6 +181,11 @@ func (s *input) readTable(ctx context.Context, out *source.Delivery, t table) er
 	s.env.Input.Add(int64(len(t.header.Titles())))
 	byName := t.start != nil && !s.ByPosition
 	last, skipped := t.above, int64(0) // the row above the next to give
+	repeats, repairs := s.examine(t)
+	repairs.Warn()
+	if repairs != nil {
+		last = max(last, repairs.Units)
+	}
 	var cells []batch.Cell
 	for row, err := range t.sheet.Rows() {
 		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
@@ -205,14 +210,23 @@ func (s *input) readTable(ctx context.Context, out *source.Delivery, t table) er
 		if err := s.checkWidth(row, t); err != nil {
 			return err
 		}
+		if drops, err := isHeaderAgain(repeats, row, t.columns[0]); err != nil {
+			return fmt.Errorf("%s: %w", batch.Place(t.sheet.Place, row.Number), err)
+		} else if drops {
+			continue
+		}
 		cells = cells[:0]
 		for i, column := range t.columns {
-			cells = append(cells, s.vet(row.Cell(column), s.Fields[i].Type, t.sheet.Place, row.Number))
+			cells = append(cells, s.checkCell(row.Cell(column), s.Fields[i].Type, t.sheet.Place, row.Number))
+		}
+		if isTotal := repair(repairs, cells, row.Number); isTotal {
+			continue
 		}
 		if err := out.Add(ctx, cells, row.Number); err != nil {
 			return err
 		}
 	}
+	s.env.Input.Add(repeats.Report(s.env.Log, t.sheet.Place))
 	if byName && !s.KeepEmptyRows {
 		sample.CountEmpty(s.env, t.sheet.Place, skipped, "keep_empty_rows")
 	}
@@ -221,8 +235,8 @@ func (s *input) readTable(ctx context.Context, out *source.Delivery, t table) er
 
 func holdsSomething(cell batch.Cell) bool { return !sample.IsBlank(cell.Text) }
 
-// vet applies blank_errors and strict_types.
-func (s *input) vet(cell batch.Cell, t value.Type, sheet string, row int64) batch.Cell {
+// checkCell applies blank_errors and strict_types.
+func (s *input) checkCell(cell batch.Cell, t value.Type, sheet string, row int64) batch.Cell {
 	switch kind := cell.Kind; {
 	case kind == batch.BrokenCell && s.BlankErrors:
 		if !s.warned {

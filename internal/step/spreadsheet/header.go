@@ -68,7 +68,7 @@ func (s *input) findHeader(t *table) (err error) {
 	}
 	t.header, err = sample.FindHeader([]*sample.Reading{t.start}, s.names(), "")
 	if none, ok := errors.AsType[*sample.NoHeaderError](err); ok {
-		return s.wrongHeader(none.Place, none.Text)
+		return fmt.Errorf("%w (missing: %s)", s.wrongHeader(none.Place, none.Text), sample.QuoteAll(none.Missing))
 	} else if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ func TestSheetsAsPeopleSaveThem(t *testing.T) {
 		want string
 	}{
 		"titles and empty rows":    {[]any{"A", notes, []any{}, header, one, []any{" ", " "}, []any{}, two}, "1|a/2|b"},
+		"the header again":         {[]any{"A", header, one, header, two}, "1|a/2|b"},
 		"notes before":             {[]any{"Read me", notes, "A", header, one}, "1|a"},
 		"notes between":            {[]any{"A", header, one, "Read me", notes, "B", notes, header, two}, "1|a/2|b"},
 		"only notes":               {[]any{"Read me", notes}, `!sheet "Read me", row 1: the header is "Exported in May"`},
@@ -25,4 +26,10 @@ func TestSheetsAsPeopleSaveThem(t *testing.T) {
 			steptest.RunStep(t, "excel_input: {file: in, fields: [id, full_name]}").Want(t, "read", c.want)
 		})
 	}
+}
+
+func TestTextThatLeavesOneReading(t *testing.T) {
+	const step = "excel_input: {file: in, fields: [{name: id, type: Integer}, {name: due, type: BigNumber}]}"
+	steptest.InFolder(t, "in", steptest.Workbook(t, "A", []any{"id", "due"}, []any{nil, "€"}, []any{1, "1.234,5"}, []any{2, 7}, []any{"Total", 9}))
+	steptest.RunStep(t, step).Want(t, "read", "1|1234.5/2|7")
 }

@@ -70,3 +70,45 @@ func TestSkippedRowsAreCounted(t *testing.T) {
 		engine.Options{Log: slog.New(slog.NewTextHandler(&log, nil))}).Want(t, "read", "1|a/2|b")
 	steptest.WantParts(t, log.String(), `line 1: skipped \"Orders of May\"`, "in: skipped 2 empty rows")
 }
+
+func TestJoinedExports(t *testing.T) {
+	const kettles = "conventions: {empty_is_null: true, length_formats: true}\n"
+	for name, c := range map[string]struct{ before, content, settings, want string }{
+		"the header again":        {"", "id,name\n1,a\nid,name\n2,b\n", "", "1|a/2|b"},
+		"with its marks":          {"", "id,name\n1,a\n\x1a\ufeffID,Name\n2,\"b,\"\n", ", fields: [id, name]", "1|a/2|b,"},
+		"by position":             {"", "id,name\n1,a\nid,name\n2,b\n", ", fields: [x], by_position: true", "1/2"},
+		"in another order":        {"", "id,name\n1,a\nname,id\nb,2\n", "", "!line 3: the header comes again"},
+		"a name as a value":       {"", "id,name\n1,name\nid,b\n", ", fields: name", "name/b"},
+		"one column of numbers":   {"", "id\n1\nid\n2\n", ", fields: {name: id, type: Integer}", "1/2"},
+		"one column of text":      {"", "word\na\nword\n", "", "!line 3: \"word\" may be the header again"},
+		"and its cure":            {"", "word\na\nword\n", ", fields: word, by_position: true", "a/word"},
+		"Ctrl-Z on its own line":  {"", "id,name\r\n1,a\r\n\x1a\r\n", "", "1|a"},
+		"Ctrl-Z after a value":    {"", "id,name\n1,a\x1a", "", "1|a"},
+		"Ctrl-Z within a value":   {"", "id,name\n1,a\x1ab\n", "", "1|a\x1ab"},
+		"both, in Kettle's files": {kettles, "id,name\nid,name\n\x1a", ", fields: [id, name], by_position: true", "id|name/\x1a|NULL"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			steptest.InFolder(t, "in", c.content)
+			steptest.Run(t, c.before+"steps: [{name: read, csv_input: {file: in"+c.settings+"}}]", engine.Options{}).Want(t, "read", c.want)
+		})
+	}
+}
+
+func TestValuesThatLeaveOneReading(t *testing.T) {
+	const step = "steps:\n- name: read\n  csv_input: {file: in, fields: [{name: n, type: BigNumber}, {name: day, type: Date}]}\n"
+	const clean = "1234.5|2024-02-01 00:00:00/7|2024-02-29 13:05:00"
+	for name, c := range map[string]struct{ content, later, want string }{
+		"in Germany":         {"1.234,5;01.02.2024\n7;29.02.2024 13:05\n", "", clean},
+		"in America":         {"$1,234.5;2/1/2024\n$7;2/29/2024 13:05\n", "", clean},
+		"units and a total":  {"(EUR);\n1234.5;2024-02-01\n7;2024-02-29 13:05\nTotal;\n", "", clean},
+		"two readings":       {"1,234;01/02/2024\n", "", "!say what its marks mean"},
+		"an error after one": {"Total;\n1;45351\n", "", "!line 3: field \"day\": \"45351\" is not a Date, but may be a spreadsheet's"},
+		"a debit is no unit": {"(5);\n", "", "!line 2"},
+		"with an error hop":  {"1,5;\nTotal;\n2;\n", "  on_error: dummy\n- dummy:", "2|NULL"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			steptest.InFolder(t, "in", "n;day\n"+c.content)
+			steptest.Run(t, step+c.later, engine.Options{}).Want(t, "read", c.want)
+		})
+	}
+}

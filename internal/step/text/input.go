@@ -111,6 +111,9 @@ func (s *input) readFile(ctx context.Context, port *engine.Port, out *source.Del
 		}
 		lines, layout, err := s.start(text, port.Declare)
 		if errors.Is(err, io.EOF) {
+			if s.Header && !s.followsKettle() {
+				s.env.Log.Warn(text.Name + " is empty, without even a header, as when an export has failed")
+			}
 			continue
 		} else if err != nil {
 			return err
@@ -120,13 +123,15 @@ func (s *input) readFile(ctx context.Context, port *engine.Port, out *source.Del
 		}
 		s.env.Input.Add(int64(s.options.HeaderLines + len(lines.found.Titles())))
 		lines.found.WarnOfTitles(s.env.Log)
+		lines.repairs.Warn()
 		err = source.Split(ctx, s.env, lines.chunks(len(s.Fields)),
-			func(chunk delimited.Chunk) (source.Parsed, error) { return s.parse(layout, chunk) },
+			func(chunk delimited.Chunk) (source.Parsed, error) { return s.parse(layout, lines.repairs, chunk) },
 			func(p source.Parsed) error { return out.Deliver(ctx, p) })
 		if err != nil {
 			return err
 		}
 		sample.CountEmpty(s.env, text.Name, layout.Skipped.Load(), "keep_blank_lines")
+		s.env.Input.Add(lines.repeats.Report(s.env.Log, text.Name))
 	}
 	return nil
 }
@@ -147,11 +152,15 @@ func (s *input) start(text files.Text, declare func(value.Fields) error) (*lineR
 	if s.options.RecordLength > 0 {
 		text.Reader = newRecords(text.Reader, s.options.RecordLength, s.options.FixedWidth, s.encoding)
 	}
+	if !s.followsKettle() {
+		text.Reader = delimited.WithoutEndOfFile(text.Reader)
+	}
 	lines := newLineReader(text, s.syntax, s.options, s.KeepBlankLines)
 	layout := &delimited.Layout{Syntax: s.syntax, KeepBlank: s.KeepBlankLines, Width: 1, Columns: make([]delimited.Column, 1)}
 	byName := s.options.HeaderLines > 0 && (!s.ByPosition || len(s.Fields) == 0) && s.options.FixedWidth == ""
 	err := lines.skipLines()
-	if err == nil && byName && s.options.HeaderLines == 1 && s.options.Wraps <= 0 && s.options.PageLines <= 0 && !s.ByPosition {
+	hasOneHeader := s.options.HeaderLines == 1 && s.options.Wraps <= 0 && s.options.PageLines <= 0
+	if err == nil && byName && hasOneHeader && !s.ByPosition {
 		err = s.seekHeader(lines, layout)
 	}
 	if err != nil {
@@ -190,5 +199,47 @@ func (s *input) start(text files.Text, declare func(value.Fields) error) (*lineR
 			return nil, nil, fmt.Errorf("%s, line %d: %w; it is %s", text.Name, first.Line, err, value.Quote(first.Text))
 		}
 	}
-	return lines, layout, nil
+	if !hasOneHeader || s.followsKettle() {
+		return lines, layout, nil
+	}
+	isOneText := delimited.Filled(cells) == 1 && isText(s.Fields[0].Type)
+	if !isOneText || !s.ByPosition {
+		lines.repeats = sample.NewRepeatedHeader(cells)
+		lines.repeats.IsText = isOneText
+		layout.Screen = lines.repeats
+	}
+	return lines, layout, s.findRepairs(lines, layout)
+}
+
+// followsKettle reports whether the step is that of a Kettle file, in which every line below the header is a record.
+// Such a file may have set empty text apart from null, so AreKettles alone would miss it.
+func (s *input) followsKettle() bool {
+	return s.env.Conventions.AreKettles() || s.ByPosition && s.env.Conventions.LengthFormats
+}
+
+// findRepairs examines the records below the header, and reads past a row of units.
+func (s *input) findRepairs(lines *lineReader, layout *delimited.Layout) error {
+	fields := s.columns.Fields()
+	if !sample.CanRepair(s.env, fields, s.options.BadValues) || len(s.options.Filters) > 0 || s.options.FooterLines > 0 {
+		return nil
+	}
+	head, err := lines.reader.Head()
+	if err != nil {
+		return err
+	}
+	records := sample.Start{File: lines.name, Text: head, Line: lines.reader.Line()}.Read(layout.Syntax, sample.Size).Records
+	columns := make([]int, len(fields))
+	for i, column := range layout.Columns {
+		columns[i] = column.Cell
+		for _, record := range records {
+			if s.Fields[i].NullIf != "" && record.Cell(column.Cell) == s.Fields[i].NullIf {
+				record.Cells[column.Cell].Text = ""
+			}
+		}
+	}
+	lines.repairs = sample.FindRepairs(s.env, lines.name, records, fields, columns)
+	for err == nil && lines.reader.Line() <= lines.repairs.Units {
+		_, err = lines.reader.Next()
+	}
+	return err
 }

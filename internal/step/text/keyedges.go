@@ -2,9 +2,7 @@ package text
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"sync"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
@@ -15,18 +13,6 @@ import (
 
 // tailRows is how many of a list's last rows may be a total, or the notes below one.
 const tailRows = 5
-
-var (
-	// totalLabel only adds to what the shape of a row says: it lets a row that would stop the run be skipped, and finds a
-	// total among keys that are words too.
-	totalLabel = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^[\s*_]*((grand |sub-?)?total(s|e|es|t)?|totaal|sum|summe|suma|somme|gesamt(ergebnis|summe)?|count|итого|合[计計])` +
-			`( (rows|records|count))?[\s*_]*([:=(].*|\s[\d.,]+)?$|^\(?\d+ (rows?|records?)\b.*$`)
-	})
-	unitLabel = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^\s*(\(.*\)|\[.*]|<.*>|[-#–]+|units?|text|string|int(eger)?|number)\s*$`)
-	})
-)
 
 // keyRows is a batch of keys.
 type keyRows struct {
@@ -39,7 +25,7 @@ func (r keyRows) slice(from, to int) keyRows { return keyRows{r.Slice(from, to),
 func (r keyRows) key(row, column int) string { return r.Columns[column].(*batch.Strings).Values[row] }
 
 // look gives 0 for a row that lacks a key, or a part of one.
-func (r keyRows) look(row int) (look int) {
+func (r keyRows) look(row int) (look sample.Look) {
 	for column := range r.Columns {
 		if sample.IsBlank(r.key(row, column)) {
 			return 0
@@ -54,11 +40,16 @@ type edges struct {
 	env     *engine.Env
 	keys    []delimited.Column
 	first   []sample.Record // the list's first records
-	recent  []int           // the looks of the last keys that were sent on
+	recent  []recentKey     // the last keys that were sent on
 	last    keyRows         // the last row that was sent on
-	tallies []tally         // of all that were, for each key
+	tallies []tally         // of all the rows that were sent on, for each column of the key
 	started bool
 	tail    []keyRows // the rows that are held back, one each
+}
+
+type recentKey struct {
+	look sample.Look
+	text string
 }
 
 func newEdges(env *engine.Env, records []sample.Record, keys []delimited.Column) *edges {
@@ -95,7 +86,7 @@ func (e *edges) send(rows keyRows, emit func(*batch.Batch) error) error {
 		e.tallies[i].add(rows.Columns[i].(*batch.Strings).Values)
 	}
 	for row := max(0, rows.Len-recentKeys); row < rows.Len; row++ {
-		e.recent = append(e.recent, rows.look(row))
+		e.recent = append(e.recent, recentKey{rows.look(row), rows.key(row, 0)})
 	}
 	e.recent = e.recent[max(0, len(e.recent)-recentKeys):]
 	e.last = rows.slice(rows.Len-1, rows.Len)
@@ -142,13 +133,13 @@ func (e *edges) finish(emit func(*batch.Batch) error) error {
 func (e *edges) label(record sample.Record) (label string, isKey bool) {
 	rightmost := 0
 	for _, key := range e.keys {
-		if text := record.Cell(key.Cell); totalLabel().MatchString(text) {
+		if text := record.Cell(key.Cell); sample.IsTotalLabel(text) {
 			return text, true
 		}
 		rightmost = max(rightmost, key.Cell)
 	}
 	for cell := range rightmost {
-		if text := record.Cell(cell); totalLabel().MatchString(text) {
+		if text := record.Cell(cell); sample.IsTotalLabel(text) {
 			return text, false
 		}
 	}
@@ -159,7 +150,10 @@ func (e *edges) isUnits(row keyRows) bool {
 	key, look := row.key(0, 0), row.look(0)
 	below := e.shapeOf(e.first[min(1, len(e.first)):])
 	switch {
-	case !unitLabel().MatchString(key):
+	case look == 0 && sample.IsUnits(row.record(row.Origin.Lines[0])):
+		e.env.Log.Warn(row.Place(0) + ": skipped a row of units")
+		return true
+	case !sample.IsUnit(key):
 		if below.isUnlike(look) {
 			e.warn(row, "%s is unlike the other keys, but is taken as one", key)
 		}

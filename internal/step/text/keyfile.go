@@ -126,7 +126,7 @@ func (s *keyFile) open(ctx context.Context, read func(*files.Input, *keyList) er
 		if text.Of > 1 {
 			return fmt.Errorf("%s holds %d files; unpack the one that has the keys", in.Name, text.Of)
 		}
-		list, err := s.survey(delimited.NewReader(text, text.Name, delimited.Syntax{}), text.Name)
+		list, err := s.survey(delimited.NewReader(delimited.WithoutEndOfFile(text), text.Name, delimited.Syntax{}), text.Name)
 		if list == nil || err != nil {
 			return err
 		}
@@ -142,7 +142,9 @@ func (s *keyFile) survey(r *delimited.Reader, name string) (*keyList, error) {
 	if start.Text == "" || err != nil {
 		return nil, err
 	}
-	if strings.ContainsRune(start.Text, 0) {
+	// Below a header that can be read, NUL matters only in a key, which then matches no row.
+	firstLine, _, _ := strings.Cut(start.Text, "\n")
+	if strings.ContainsRune(firstLine, 0) || s.NoHeader && strings.ContainsRune(start.Text, 0) {
 		return nil, fmt.Errorf("%s holds NUL bytes, so it is a binary file, or UTF-16 with no byte order mark; "+
 			"save it as CSV, or give --encoding UTF-16LE", name)
 	}
@@ -195,10 +197,11 @@ func (s *keyFile) layOut(readings []*sample.Reading) (_ *keyList, err error) {
 	return list, nil
 }
 
-// keyRules returns what a key file's records go through. isHeader may be nil.
+// keyRules returns the function that cleans and checks each record of a key file. isHeader may be nil.
 func keyRules(separator string, aligned bool, isHeader func([]delimited.Cell) bool) func([]delimited.Cell) ([]delimited.Cell, error) {
 	return func(cells []delimited.Cell) ([]delimited.Cell, error) {
-		cells[0].Text = strings.TrimPrefix(cells[0].Text, "\ufeff") // where two files were joined
+		// Where two files were joined, the end of one and the start of the next may each have left a mark.
+		cells[0].Text = strings.TrimPrefix(strings.TrimPrefix(cells[0].Text, delimited.EndOfFile), "\ufeff")
 		if cells = sample.Clean(cells, aligned); cells == nil {
 			return nil, nil
 		}
@@ -212,7 +215,8 @@ func keyRules(separator string, aligned bool, isHeader func([]delimited.Cell) bo
 			}
 		}
 		if isHeader != nil && isHeader(cells) {
-			return nil, errors.New("the header comes again, as when exports are joined; remove it, and check that the columns below it are in the same order")
+			return nil, errors.New("the header comes again, as when exports are joined; " +
+				"remove it, and check that the columns below it are in the same order")
 		}
 		return cells, nil
 	}

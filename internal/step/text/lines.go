@@ -36,9 +36,11 @@ type lineReader struct {
 	reader    *delimited.Reader
 	name      string
 	keepBlank bool
-	found     sample.Header      // if it had to be searched for
-	first     *delimited.Record  // read ahead, in a file with no header
-	ahead     []delimited.Record // lines that may turn out to be the footer
+	found     sample.Header          // if it had to be searched for
+	repeats   *sample.RepeatedHeader // nil if the header is not looked for among the records
+	repairs   *sample.Repairs        // or nil
+	first     *delimited.Record      // read ahead, in a file with no header
+	ahead     []delimited.Record     // lines that may turn out to be the footer
 	onPage    int
 	ended     bool
 }

@@ -3,6 +3,7 @@ package text
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -46,7 +47,7 @@ func (s *input) bindFields() (_ value.Fields, err error) {
 func isText(t value.Type) bool { return t == value.String || t == value.Binary }
 
 // parse runs on all cores. With an error it also returns the rows that came before it.
-func (s *input) parse(layout *delimited.Layout, chunk delimited.Chunk) (source.Parsed, error) {
+func (s *input) parse(layout *delimited.Layout, repairs *sample.Repairs, chunk delimited.Chunk) (source.Parsed, error) {
 	rows, err := layout.Split(chunk)
 	if s.options.FixedWidth != "" {
 		var cutErr error
@@ -54,6 +55,7 @@ func (s *input) parse(layout *delimited.Layout, chunk delimited.Chunk) (source.P
 		err = cmp.Or(cutErr, err)
 	}
 	var faults []engine.Rejection
+	var totals []int
 	for i := range s.Fields {
 		field, texts := &s.Fields[i], rows.Columns[i].(*batch.Strings)
 		if field.NullIf != "" || field.Repeat || s.options.LooseNulls {
@@ -62,14 +64,44 @@ func (s *input) parse(layout *delimited.Layout, chunk delimited.Chunk) (source.P
 		if field.Lazy {
 			continue
 		}
+		if repairs.Rewrites(i) {
+			for row, text := range texts.Values {
+				texts.Values[row] = repairs.Rewrite(i, text)
+			}
+		}
 		column, bad := s.parsers[i](texts)
+		for _, fault := range bad {
+			if repairs.SkipsAsTotal(i, texts.Values[fault.Row], rows.Origin.Lines[fault.Row]) {
+				totals = append(totals, fault.Row)
+			}
+		}
 		rows.Columns[i] = column
 		if !isText(field.Type) {
 			delimited.Recycle(texts)
 		}
 		faults = append(faults, s.columns.Rejections(i, bad)...)
 	}
+	if totals != nil {
+		rows, faults = without(totals, rows, faults)
+	}
 	return s.columns.Join(rows, faults), err
+}
+
+// without drops some rows with their faults, and numbers the other faults anew.
+func without(dropped []int, rows *batch.Batch, faults []engine.Rejection) (_ *batch.Batch, left []engine.Rejection) {
+	slices.Sort(dropped)
+	dropped = slices.Compact(dropped)
+	for _, fault := range faults {
+		if above, isDropped := slices.BinarySearch(dropped, fault.Row); !isDropped {
+			fault.Row -= above
+			left = append(left, fault)
+		}
+	}
+	marks := make([]bool, rows.Len)
+	for _, row := range dropped {
+		marks[row] = true
+	}
+	return rows.Filter(marks, false), left
 }
 
 func (s *input) markNulls(field *inputField, texts *batch.Strings) {
