@@ -67,7 +67,7 @@ func (c *Cache) take(config Config) idleSession {
 	return idle[0]
 }
 
-func (c *Cache) keep(config Config, session Dialect) bool {
+func (c *Cache) put(config Config, session Dialect) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), endTimeout)
 	defer cancel()
 	if c == nil || !session.Reset(ctx) {

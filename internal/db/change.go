@@ -12,8 +12,8 @@ const (
 	Deletes
 )
 
-// Form is a statement without its values. An insert needs no terms, and a delete no columns.
-type Form struct {
+// Statement is a statement without its values. An insert needs no terms, and a delete no columns.
+type Statement struct {
 	Verb Verb
 	Match
 	Columns []Column
@@ -21,7 +21,7 @@ type Form struct {
 
 // Change is one row's statement.
 type Change struct {
-	Form       *Form
+	Statement  *Statement
 	Key, Cells Row
 	// Member names the rows that it may touch, as Members numbers them. Changes to one member keep their order.
 	Member int
@@ -34,35 +34,35 @@ type Change struct {
 
 // Changes gathers statements, and sends them as few sets that have the result of sending them one by one.
 type Changes struct {
-	sets    []*changeSet
-	ofForm  map[*Form][]int // the sets that others may join
-	reached map[int]int     // for each member, how many sets must have gone before its next change
-	ordered int             // how many sets must have gone before the next ordered change
+	sets              []*changeSet
+	openSets          map[*Statement][]int // the sets that others may join
+	setsBeforeMember  map[int]int          // for each member, how many sets must have gone before its next change
+	setsBeforeOrdered int                  // how many sets must have gone before the next ordered change
 }
 
 type changeSet struct {
-	form                 *Form
+	statement            *Statement
 	keys, cells, numbers []Row
 }
 
 // Add puts a change in the first set that it can join.
 func (c *Changes) Add(change Change) {
-	if c.ofForm == nil {
-		c.ofForm, c.reached = map[*Form][]int{}, map[int]int{}
+	if c.openSets == nil {
+		c.openSets, c.setsBeforeMember = map[*Statement][]int{}, map[int]int{}
 	}
-	form, earliest := change.Form, c.reached[change.Member]
+	form, earliest := change.Statement, c.setsBeforeMember[change.Member]
 	switch {
 	case form.Verb == Inserts: // a set of inserts keeps its order
-		earliest = max(earliest, c.ordered-1)
+		earliest = max(earliest, c.setsBeforeOrdered-1)
 	case change.Ordered:
 		earliest = len(c.sets)
 	}
-	open, at := c.ofForm[form], len(c.sets)
+	open, at := c.openSets[form], len(c.sets)
 	if i := sort.SearchInts(open, earliest); i < len(open) {
 		at = open[i]
 	} else {
-		c.sets = append(c.sets, &changeSet{form: form})
-		c.ofForm[form] = append(open, at)
+		c.sets = append(c.sets, &changeSet{statement: form})
+		c.openSets[form] = append(open, at)
 	}
 	set := c.sets[at]
 	set.keys = append(set.keys, change.Key)
@@ -71,9 +71,9 @@ func (c *Changes) Add(change Change) {
 		set.numbers = append(set.numbers, change.Number)
 	}
 	if change.Member >= 0 {
-		c.reached[change.Member] = at + 1
+		c.setsBeforeMember[change.Member] = at + 1
 	}
 	if change.Ordered || form.Verb == Inserts {
-		c.ordered = at + 1
+		c.setsBeforeOrdered = at + 1
 	}
 }

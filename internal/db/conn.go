@@ -30,7 +30,7 @@ func (c *Conn) Close() error {
 	}
 	session := c.Dialect
 	c.Dialect = nil
-	if c.cache.keep(c.Config, session) {
+	if c.cache.put(c.Config, session) {
 		return nil
 	}
 	return session.Close()

@@ -107,11 +107,11 @@ type Traits struct {
 	Series     string // ends a SELECT that has no table, to give it %d rows. It may be empty.
 	Call       string // calls the procedure %s with the arguments %s, where that is not CALL
 	Savepoints Savepoints
-	// Tuple opens a row of VALUES, where that is a query of its own. Elsewhere it is empty.
-	Tuple   string
-	Lateral bool // a subquery can be planned once, and run for each row before it
-	// Filter makes the list of keys {} a test, by hash or by bisection, of rows that are found in some other way.
-	Filter string
+	// ValuesRow opens a row of VALUES, where that is a query of its own. Elsewhere it is empty.
+	ValuesRow string
+	Lateral   bool // a subquery can be planned once, and run for each row before it
+	// KeyFilter makes the list of keys {} a test, by hash or by bisection, of rows that are found in some other way.
+	KeyFilter string
 	// HasCell gives the test that a column holds exactly a cell. It may be nil where tables have a RowID.
 	HasCell func(c *Column, cell []byte) string
 	// MaxKeys and MaxTuples are how many single and composite keys one statement should carry to an index.

@@ -8,21 +8,21 @@ import (
 	"strings"
 )
 
-// pattern is the keys that have their nulls in the same places, as an ordinary match.
-type pattern struct {
+// nullPattern is the keys that have their nulls in the same places, as an ordinary match.
+type nullPattern struct {
 	Match
 	places []int // of its keys among those given
 }
 
-// patterns splits keys by their nulls. Within each part they are in order, so that pages are visited once.
-func (m Match) patterns(keys []Row) []*pattern {
-	var all []*pattern
+// byNullPattern splits keys by their nulls. Within each part they are in order, so that pages are visited once.
+func (m Match) byNullPattern(keys []Row) []*nullPattern {
+	var all []*nullPattern
 	var cells []string
 	var text strings.Builder // of all cells, which saves an allocation for each
 	if len(keys) > 0 {
 		cells = make([]string, 0, len(keys)*len(keys[0]))
 	}
-	byNulls := map[string]*pattern{}
+	byNulls := map[string]*nullPattern{}
 	var nulls []byte
 	for _, ranked := range inOrder(keys) {
 		key, first := keys[ranked.place], len(cells)
@@ -37,12 +37,13 @@ func (m Match) patterns(keys []Row) []*pattern {
 		}
 		p := byNulls[string(nulls)]
 		if p == nil {
-			p = (&pattern{Match: m.withNullsOf(key)})
+			p = (&nullPattern{Match: m.withNullsOf(key)})
 			if len(nulls) == 0 { // which most keys are
 				p.Keys = make([]Key, 0, len(keys))
 				p.places = make([]int, 0, len(keys))
 			}
-			byNulls[string(nulls)], all = p, append(all, p)
+			byNulls[string(nulls)] = p
+			all = append(all, p)
 		}
 		p.Keys = append(p.Keys, cells[first:])
 		p.places = append(p.places, ranked.place)
@@ -72,7 +73,8 @@ func inOrder(keys []Row) []rankedKey {
 }
 
 func (m Match) withNullsOf(key Row) Match {
-	m.Terms, m.Keys = slices.Clone(m.Terms), nil
+	m.Terms = slices.Clone(m.Terms)
+	m.Keys = nil
 	for i, term := range m.Terms {
 		if term.Condition == EqualOrNull {
 			m.Terms[i].Condition = Equal
@@ -97,15 +99,15 @@ type Search struct {
 func (c *Conn) Find(ctx context.Context, s Search, keys []Row, each func(key int, row Row) error) error {
 	// A union would turn MySQL's bits into digits, and without a limit it cannot keep an order.
 	alone := c.Traits().Portable || slices.ContainsFunc(s.Columns, func(c Column) bool { return strings.HasPrefix(c.Type, "bit") })
-	for _, p := range s.patterns(keys) {
-		find, size := c.findUnited, maxAlternatives
+	for _, p := range s.byNullPattern(keys) {
+		find, size := c.findByUnion, maxAlternatives
 		switch {
 		case len(p.Keys) == 1:
 		case p.CanGroup():
-			find = c.findListed
+			find = c.findByList
 			size = c.KeysPerStatement(p.Match)
 		case c.Traits().Lateral && p.suitsOnePlan():
-			find = c.findLaterally
+			find = c.findByLateralJoin
 			size = c.Traits().MaxTuples
 		case alone:
 			size = 1
@@ -122,7 +124,7 @@ func (c *Conn) Find(ctx context.Context, s Search, keys []Row, each func(key int
 
 // suitsOnePlan reports whether one plan will do for any key. It will not for a pattern, since only a known prefix leads to an index.
 func (m Match) suitsOnePlan() bool {
-	return len(m.valued()) > 0 && !m.hasUnlisted() && !slices.ContainsFunc(m.Terms, func(t Term) bool { return t.Condition == Like || t.Condition == NotLike })
+	return len(m.keyColumns()) > 0 && !m.hasUnlisted() && !slices.ContainsFunc(m.Terms, func(t Term) bool { return t.Condition == Like || t.Condition == NotLike })
 }
 
 func (s Search) order() string {
@@ -132,9 +134,9 @@ func (s Search) order() string {
 	return " ORDER BY " + s.OrderBy + "\n" // the line break ends a comment
 }
 
-// findListed asks for all keys at once, which needs each row to have one key.
-func (c *Conn) findListed(ctx context.Context, s Search, each func(int, Row) error) error {
-	list, reader, err := c.fetching(ctx, s.Match, Fetch{Columns: s.Columns, Attribute: true, distinct: true, Each: func(key int, row Row) error {
+// findByList asks for all keys at once, which needs each row to have one key.
+func (c *Conn) findByList(ctx context.Context, s Search, each func(int, Row) error) error {
+	list, reader, err := c.selectList(ctx, s.Match, Fetch{Columns: s.Columns, Attribute: true, distinct: true, Each: func(key int, row Row) error {
 		if key < 0 { // another session has added it between two queries
 			return nil
 		}
@@ -148,8 +150,8 @@ func (c *Conn) findListed(ctx context.Context, s Search, each func(int, Row) err
 	return err
 }
 
-// findUnited sends a query for each key, as one union.
-func (c *Conn) findUnited(ctx context.Context, s Search, each func(int, Row) error) error {
+// findByUnion sends a query for each key, as one union.
+func (c *Conn) findByUnion(ctx context.Context, s Search, each func(int, Row) error) error {
 	queries := make([]string, len(s.Keys))
 	for i, key := range s.Keys {
 		queries[i] = c.keyQuery(s, strconv.Itoa(i), c.whereKey(s.Match, key))
@@ -160,8 +162,8 @@ func (c *Conn) findUnited(ctx context.Context, s Search, each func(int, Row) err
 	return c.findNumbered(ctx, strings.Join(queries, " UNION ALL "), each)
 }
 
-// findLaterally has the server run one query for each key.
-func (c *Conn) findLaterally(ctx context.Context, s Search, each func(int, Row) error) error {
+// findByLateralJoin has the server run one query for each key.
+func (c *Conn) findByLateralJoin(ctx context.Context, s Search, each func(int, Row) error) error {
 	var columns []*Column
 	for i, term := range s.Terms {
 		columns = append(columns, slices.Repeat([]*Column{&s.Terms[i].Column}, term.Condition.Values())...)
@@ -170,7 +172,7 @@ func (c *Conn) findLaterally(ctx context.Context, s Search, each func(int, Row) 
 	for i, key := range s.Keys {
 		keys[i] = key.Row()
 	}
-	given, names := Given(c.Dialect, s.Table, columns, []Column{{Kind: KindInteger}}, numbered(keys))
+	given, names := ValuesTable(c.Dialect, s.Table, columns, []Column{{Kind: KindInteger}}, numbered(keys))
 	var where strings.Builder
 	writeTerms(&where, s.Match, func(_ *Column, place int) []string { return names[place : place+1] })
 	writeRest(&where, s.Match)

@@ -41,21 +41,21 @@ func (c *Conn) NewValueCheck(f value.Field, column *Column) ValueCheck {
 	case f.Type.IsTime():
 		check := c.timeCheck(f, column)
 		isBounded := c.HoldsInstants(column)
-		return checking(column, func(v value.Instant) (string, error) {
+		return checkEach(column, func(v value.Instant) (string, error) {
 			if isBounded && v.IsFinite() && v.Sec < 1 {
 				return "a time before 1970", errors.New("is too early for it; make the column a DATETIME")
 			}
 			return check(v)
 		})
 	case f.Type == value.Number && isMySQL:
-		return checking(column, func(v float64) (string, error) {
+		return checkEach(column, func(v float64) (string, error) {
 			if math.IsNaN(v) || math.IsInf(v, 0) {
 				return fmt.Sprint(v), errNoEqual
 			}
 			return "", nil
 		})
 	case f.Type == value.String && !f.Bits && roundsDecimals && !c.Config.LocalTimes:
-		return checking(column, func(text string) (string, error) {
+		return checkEach(column, func(text string) (string, error) {
 			if len(text) <= doubleDigits {
 				return "", nil
 			}
@@ -65,7 +65,7 @@ func (c *Conn) NewValueCheck(f value.Field, column *Column) ValueCheck {
 			return "", nil
 		})
 	case f.Type == value.BigNumber && (isMySQL || roundsDecimals):
-		return checking(column, func(v apd.Decimal) (string, error) {
+		return checkEach(column, func(v apd.Decimal) (string, error) {
 			switch {
 			case v.Form != apd.Finite && isMySQL:
 				return v.String(), errNoEqual
@@ -87,7 +87,7 @@ var (
 // doubleDigits is how many decimal digits a double always keeps.
 const doubleDigits = 15
 
-func checking[T any](column *Column, check func(T) (shown string, err error)) ValueCheck {
+func checkEach[T any](column *Column, check func(T) (shown string, err error)) ValueCheck {
 	return func(values batch.Column) (faults []batch.Fault) {
 		for row, v := range values.(*batch.Vector[T]).Values {
 			if shown, err := check(v); err != nil && !values.IsNull(row) {

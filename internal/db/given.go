@@ -12,12 +12,12 @@ type Typer interface {
 	Typed(c *Column, literal string) string
 }
 
-// MaxUnited is how many rows Given should take where there is no Traits.Tuple, and each is a query of its own.
-const MaxUnited = 400
+// MaxUnionRows is how many rows Given should take where there is no Traits.Tuple, and each is a query of its own.
+const MaxUnionRows = 400
 
-// Given writes rows as a table for FROM, and names its columns. Each row has a cell for each of keys, and then for each
+// ValuesTable writes rows as a table for FROM, and names its columns. Each row has a cell for each of keys, and then for each
 // of others. In a union with their own columns, the first take on those columns' collations.
-func Given(d Dialect, t *Table, keys []*Column, others []Column, rows []Row) (table string, names []string) {
+func ValuesTable(d Dialect, t *Table, keys []*Column, others []Column, rows []Row) (table string, names []string) {
 	columns := slices.Clone(keys)
 	heads := sqlNames(keys)
 	for i := range others {
@@ -29,9 +29,13 @@ func Given(d Dialect, t *Table, keys []*Column, others []Column, rows []Row) (ta
 		heads[i] += " AS " + names[i]
 	}
 	traits := d.Traits()
-	opener, between, closer := " UNION ALL VALUES "+traits.Tuple, "),"+traits.Tuple, ")"
-	if traits.Tuple == "" {
-		opener, between, closer = " UNION ALL SELECT ", traits.NoTable+" UNION ALL SELECT ", traits.NoTable
+	opener := " UNION ALL VALUES " + traits.ValuesRow
+	between := ")," + traits.ValuesRow
+	closer := ")"
+	if traits.ValuesRow == "" {
+		opener = " UNION ALL SELECT "
+		between = traits.NoTable + " UNION ALL SELECT "
+		closer = traits.NoTable
 	}
 	var sql strings.Builder
 	sql.WriteString("(SELECT " + strings.Join(heads, ", ") + " FROM " + t.SQL + " WHERE 1 = 0")
@@ -51,14 +55,14 @@ func Given(d Dialect, t *Table, keys []*Column, others []Column, rows []Row) (ta
 	return sql.String() + closer + ") gooseneck_given", names
 }
 
-// Joined gives the parts of an UPDATE that joins a table to a list of keys, each with its cells.
-func Joined(d Dialect, m Match, columns []Column, cells []Row) (given, sets, where string) {
-	keys := m.valued()
+// JoinedUpdate gives the parts of an UPDATE that joins a table to a list of keys, each with its cells.
+func JoinedUpdate(d Dialect, m Match, columns []Column, cells []Row) (given, sets, where string) {
+	keys := m.keyColumns()
 	rows := make([]Row, len(cells))
 	for i, key := range m.Keys {
 		rows[i] = append(key.Row(), cells[i]...)
 	}
-	given, names := Given(d, m.Table, keys, columns, rows)
+	given, names := ValuesTable(d, m.Table, keys, columns, rows)
 	pairs := sqlNames(keys)
 	for _, column := range columns {
 		pairs = append(pairs, column.SQL)

@@ -43,8 +43,9 @@ func (c *Conn) InsertNumbered(ctx context.Context, t *Table, columns []Column, r
 		return nil
 	})
 	for len(rows) > 0 {
-		n, wanted := FitRows(rows, size), len(numbers)
-		sql := Insertion(c.Dialect, t, columns, "", rows[:n]) + strings.ReplaceAll(traits.ReturnKey, "{}", serial.SQL)
+		n := FitRows(rows, size)
+		wanted := len(numbers)
+		sql := InsertSQL(c.Dialect, t, columns, "", rows[:n]) + strings.ReplaceAll(traits.ReturnKey, "{}", serial.SQL)
 		_, err := c.Run(ctx, sql, nil, collect)
 		switch {
 		case err != nil || traits.ReturnKey != "":
@@ -85,15 +86,16 @@ func FitRows(rows []Row, most int) int {
 // statementBytes is about how many bytes of cells a statement holds. MySQL is slower with many more.
 const statementBytes = 192 << 10
 
-// Insertion gives the statement that inserts rows of literals. The clause comes before VALUES.
-func Insertion(s Spelling, t *Table, columns []Column, clause string, rows []Row) string {
+// InsertSQL gives the statement that inserts rows of literals. The clause comes before VALUES.
+func InsertSQL(s Spelling, t *Table, columns []Column, clause string, rows []Row) string {
 	sql := make([]byte, 0, min(2*statementBytes, 32*len(rows)*len(columns)))
 	sql = append(sql, "INSERT INTO "+t.SQL+" ("+NameList(columns)+")"+clause+" VALUES "...)
 	appender, _ := s.(Appender)
 	for _, row := range rows {
 		separator := byte('(')
 		for i, cell := range row {
-			sql, separator = append(sql, separator), ','
+			sql = append(sql, separator)
+			separator = ','
 			if appender != nil && cell != nil {
 				sql = appender.AppendLiteral(sql, &columns[i], cell)
 			} else {
@@ -114,7 +116,7 @@ type Appender interface {
 func InsertLiterals(ctx context.Context, d Dialect, t *Table, columns []Column, clause string, rows []Row, most int) error {
 	for len(rows) > 0 {
 		n := FitRows(rows, most)
-		if _, err := d.Run(ctx, Insertion(d, t, columns, clause, rows[:n]), nil, nil); err != nil {
+		if _, err := d.Run(ctx, InsertSQL(d, t, columns, clause, rows[:n]), nil, nil); err != nil {
 			return err
 		}
 		rows = rows[n:]

@@ -112,9 +112,9 @@ func (c *Conn) exactKeyConverter(f value.Field, term Term) KeyConverter {
 	spell := func(values batch.Column) *batch.Strings { return values.(*batch.Strings) }
 	switch f.Type {
 	case value.Integer:
-		spell = spelled(appendInteger)
+		spell = formatEach(appendInteger)
 	case value.Number:
-		spell = spelled(func(dst []byte, v float64) []byte { return strconv.AppendFloat(dst, v, 'g', -1, 64) })
+		spell = formatEach(func(dst []byte, v float64) []byte { return strconv.AppendFloat(dst, v, 'g', -1, 64) })
 	}
 	return func(values batch.Column) (*batch.Strings, []batch.Fault) { return respelled(spell(values), cell), nil }
 }

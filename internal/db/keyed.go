@@ -23,7 +23,7 @@ type Fetch struct {
 
 // Select reads the rows that m matches.
 func (c *Conn) Select(ctx context.Context, m Match, f Fetch) error {
-	list, reader, err := c.fetching(ctx, m, f)
+	list, reader, err := c.selectList(ctx, m, f)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,8 @@ func (c *Conn) Select(ctx context.Context, m Match, f Fetch) error {
 		hint, lock = traits.LockHint, traits.Lock
 	}
 	if traits.Portable && f.Limit > 0 { // there is no LIMIT that all have, and that goes with a lock
-		reader, f.Limit = reader.first(f.Limit), 0
+		reader = reader.first(f.Limit)
+		f.Limit = 0
 	}
 	_, err = c.Run(ctx, "SELECT "+list+" FROM "+m.Table.SQL+hint+" WHERE "+where+c.limitFor(m, f)+lock, args, reader)
 	return err
@@ -56,12 +57,12 @@ func (f EachRow) first(n int64) EachRow {
 // Delete removes the rows that m matches, and returns how many the database says it removed.
 // It can fetch them only where Traits.Returning says so.
 func (c *Conn) Delete(ctx context.Context, m Match, f Fetch) (int64, error) {
-	sql, args := c.deletion(m)
+	sql, args := c.deleteSQL(m)
 	sql += c.limitFor(m, f)
 	if f.Each == nil {
 		return c.Run(ctx, sql, args, nil)
 	}
-	list, reader, err := c.fetching(ctx, m, f)
+	list, reader, err := c.selectList(ctx, m, f)
 	if err != nil {
 		return 0, err
 	}
@@ -73,14 +74,14 @@ func (c *Conn) Delete(ctx context.Context, m Match, f Fetch) (int64, error) {
 	return rows, err
 }
 
-// deletion joins a table to composite keys where it can. For IN, the server would first hash them, and lose their order.
-func (c *Conn) deletion(m Match) (string, []any) {
+// deleteSQL joins a table to composite keys where it can. For IN, the server would first hash them, and lose their order.
+func (c *Conn) deleteSQL(m Match) (string, []any) {
 	arrays, joins := c.Dialect.(ArrayMatcher)
-	if !joins || len(m.valued()) < 2 || !m.IsUnique() || m.Within != nil {
+	if !joins || len(m.keyColumns()) < 2 || !m.IsUnique() || m.Within != nil {
 		where, args := c.where(m)
 		return "DELETE FROM " + m.Table.SQL + " WHERE " + where, args
 	}
-	keys, condition, args := arrays.JoinArrays(m.valued(), m.Keys)
+	keys, condition, args := arrays.JoinArrays(m.keyColumns(), m.Keys)
 	var rest strings.Builder
 	writeRest(&rest, m)
 	return "DELETE FROM " + m.Table.SQL + " USING " + keys + " WHERE " + condition + rest.String(), args
@@ -104,7 +105,7 @@ func (c *Conn) Count(ctx context.Context, m Match, most int64) (int64, error) {
 func (c *Conn) Update(ctx context.Context, m Match, columns []Column, cells []Row, most int64) (int64, error) {
 	var sets []string
 	for i := range columns {
-		values := c.byKey(m, func(key int) string { return literal(c, &columns[i], cells[key][i]) })
+		values := c.caseByKey(m, func(key int) string { return literal(c, &columns[i], cells[key][i]) })
 		// The column itself, never reached, gives the literals their type.
 		sets = append(sets, columns[i].SQL+" = "+strings.TrimSuffix(values, "END")+"ELSE "+columns[i].SQL+" END")
 	}
@@ -140,8 +141,8 @@ func readList(columns ...*Column) []string {
 	return list
 }
 
-// fetching gives the select list for f, and the reader of its rows.
-func (c *Conn) fetching(ctx context.Context, m Match, f Fetch) (string, EachRow, error) {
+// selectList gives the select list for f, and the reader of its rows.
+func (c *Conn) selectList(ctx context.Context, m Match, f Fetch) (string, EachRow, error) {
 	var list []string
 	for i := range f.Columns {
 		list = append(list, readList(&f.Columns[i])...)
@@ -152,12 +153,12 @@ func (c *Conn) fetching(ctx context.Context, m Match, f Fetch) (string, EachRow,
 	case f.Attribute && len(m.Keys) == 1:
 		keyOf = func(Row) int { return 0 }
 	case f.Attribute && m.IsList():
-		ownerOf, err := c.ownership(ctx, m, f.distinct)
+		ownerOf, err := c.keyFinder(ctx, m, f.distinct)
 		if err != nil {
 			return "", nil, err
 		}
 		var places []int
-		for _, expression := range readList(m.valued()...) {
+		for _, expression := range readList(m.keyColumns()...) {
 			if !slices.Contains(list, expression) {
 				list = append(list, expression)
 			}
@@ -170,7 +171,7 @@ func (c *Conn) fetching(ctx context.Context, m Match, f Fetch) (string, EachRow,
 			return ownerOf([]byte(row.Key(places).ID()))
 		}
 	case f.Attribute:
-		list = append(list, c.firstKey(m))
+		list = append(list, c.keyNumberSQL(m))
 		keyOf = func(row Row) int { return keyNumber(row[width]) }
 	}
 	return cmp.Or(strings.Join(list, ", "), "1"), func(row Row) error { return f.Each(keyOf(row), row[:width]) }, nil

@@ -106,8 +106,8 @@ func (m Match) For(keys []Key) Match {
 	return m
 }
 
-// valued returns the columns of the terms that take values.
-func (m Match) valued() []*Column {
+// keyColumns returns the columns of the terms that take values.
+func (m Match) keyColumns() []*Column {
 	var columns []*Column
 	for i, term := range m.Terms {
 		if term.Condition.Values() > 0 {
@@ -128,7 +128,7 @@ func sqlNames(columns []*Column) []string {
 // ColumnNames returns the names of the columns that keys are compared with.
 func (m Match) ColumnNames() []string {
 	var names []string
-	for _, column := range m.valued() {
+	for _, column := range m.keyColumns() {
 		names = append(names, column.Name)
 	}
 	return names
@@ -136,12 +136,12 @@ func (m Match) ColumnNames() []string {
 
 // IsEquality reports whether each key stands for one value of each column.
 func (m Match) IsEquality() bool {
-	return len(m.valued()) > 0 && !slices.ContainsFunc(m.Terms, func(t Term) bool { return t.Condition != Equal && t.Condition.Values() > 0 })
+	return len(m.keyColumns()) > 0 && !slices.ContainsFunc(m.Terms, func(t Term) bool { return t.Condition != Equal && t.Condition.Values() > 0 })
 }
 
 // IsExact reports whether keys that differ always match different rows.
 func (m Match) IsExact() bool {
-	return m.IsEquality() && !slices.ContainsFunc(m.valued(), func(c *Column) bool { return !c.Exact })
+	return m.IsEquality() && !slices.ContainsFunc(m.keyColumns(), func(c *Column) bool { return !c.Exact })
 }
 
 // IsUnique reports whether a key matches at most one row.
@@ -150,11 +150,11 @@ func (m Match) IsUnique() bool {
 }
 
 func (m Match) hasUnlisted() bool {
-	return slices.ContainsFunc(m.valued(), func(c *Column) bool { return c.Unlisted })
+	return slices.ContainsFunc(m.keyColumns(), func(c *Column) bool { return c.Unlisted })
 }
 
 // IsList reports whether the keys can go as one list, rather than as a condition each.
-func (m Match) IsList() bool { return m.IsEquality() && (len(m.valued()) == 1 || !m.hasUnlisted()) }
+func (m Match) IsList() bool { return m.IsEquality() && (len(m.keyColumns()) == 1 || !m.hasUnlisted()) }
 
 // Limits on one statement.
 const (
@@ -173,7 +173,7 @@ func (c *Conn) KeysPerStatement(m Match) int {
 		return maxAlternatives
 	case !m.IsIndexed() && !c.Traits().Portable:
 		return maxScanKeys
-	case len(m.valued()) > 1:
+	case len(m.keyColumns()) > 1:
 		return c.Traits().MaxTuples
 	}
 	return c.Traits().MaxKeys
@@ -183,7 +183,8 @@ func (c *Conn) KeysPerStatement(m Match) int {
 func (c *Conn) Fit(m Match) int { return c.fit(m, c.KeysPerStatement(m)) }
 
 func (c *Conn) fit(m Match, most int) int {
-	n, size := min(len(m.Keys), most), 0
+	n := min(len(m.Keys), most)
+	size := 0
 	for _, places := range m.leadingParts() {
 		_, n = c.leading(m.For(m.Keys[:n]), places)
 	}

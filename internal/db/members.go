@@ -12,7 +12,7 @@ const EqualOrNull Condition = "= or null"
 
 // CanGroup reports whether Members can tell which keys pick the same rows. Keys that differ then pick different rows.
 func (m Match) CanGroup() bool {
-	return len(m.valued()) > 0 && !slices.ContainsFunc(m.Terms, func(t Term) bool {
+	return len(m.keyColumns()) > 0 && !slices.ContainsFunc(m.Terms, func(t Term) bool {
 		opaque := t.Column.Unlisted || !t.Column.Exact && (t.Column.Kind == KindOther || t.Column.Kind == KindTime)
 		return t.Condition.Values() > 0 && (opaque || t.Condition != Equal && t.Condition != EqualOrNull)
 	})
@@ -20,7 +20,7 @@ func (m Match) CanGroup() bool {
 
 // isCollated reports whether only the database knows which keys are equal.
 func (m Match) isCollated() bool {
-	return m.CanGroup() && slices.ContainsFunc(m.valued(), func(c *Column) bool { return c.Kind == KindText && !c.Exact })
+	return m.CanGroup() && slices.ContainsFunc(m.keyColumns(), func(c *Column) bool { return c.Kind == KindText && !c.Exact })
 }
 
 // Limits on keys that the database is asked to compare with each other.
@@ -29,9 +29,9 @@ const (
 	maxCollatedSize = 250 // MySQL groups by the first 1,024 bytes of a text's weights
 )
 
-// Members sorts keys into those that the database holds to be equal. It gives each key's member, or -1 for one that a
+// GroupKeys sorts keys into those that the database holds to be equal. It gives each key's member, or -1 for one that a
 // null keeps from matching, and the first key of each member. It may deal with only the first of the keys.
-func (c *Conn) Members(ctx context.Context, m Match, keys []Row) (members []int, distinct []Row, err error) {
+func (c *Conn) GroupKeys(ctx context.Context, m Match, keys []Row) (members []int, distinct []Row, err error) {
 	var nullable []bool
 	for _, term := range m.Terms {
 		nullable = append(nullable, slices.Repeat([]bool{term.Condition == EqualOrNull}, term.Condition.Values())...)
@@ -41,8 +41,8 @@ func (c *Conn) Members(ctx context.Context, m Match, keys []Row) (members []int,
 	expected := len(keys)
 	if collated { // a long key may end the group at once
 		room, expected = maxCollated, 0
-		if c.Traits().Tuple == "" {
-			room = MaxUnited
+		if c.Traits().ValuesRow == "" {
+			room = MaxUnionRows
 		}
 	}
 	seen := make(map[string]int, expected)
@@ -50,7 +50,7 @@ func (c *Conn) Members(ctx context.Context, m Match, keys []Row) (members []int,
 	distinct = make([]Row, 0, expected)
 	var id []byte
 	for _, key := range keys {
-		if hasStrayNull(key, nullable) {
+		if hasUnmatchableNull(key, nullable) {
 			members = append(members, -1)
 			continue
 		}
@@ -71,7 +71,7 @@ func (c *Conn) Members(ctx context.Context, m Match, keys []Row) (members []int,
 	if !collated || len(distinct) < 2 {
 		return members, distinct, nil
 	}
-	merged, distinct, err := c.collate(ctx, m, distinct)
+	merged, distinct, err := c.groupByCollation(ctx, m, distinct)
 	for i, member := range members {
 		if member >= 0 {
 			members[i] = merged[member]
@@ -80,7 +80,7 @@ func (c *Conn) Members(ctx context.Context, m Match, keys []Row) (members []int,
 	return members, distinct, err
 }
 
-func hasStrayNull(key Row, nullable []bool) bool {
+func hasUnmatchableNull(key Row, nullable []bool) bool {
 	for i, cell := range key {
 		if cell == nil && !nullable[i] {
 			return true
@@ -89,10 +89,10 @@ func hasStrayNull(key Row, nullable []bool) bool {
 	return false
 }
 
-// collate asks which keys are equal.
-func (c *Conn) collate(ctx context.Context, m Match, keys []Row) (members []int, distinct []Row, err error) {
-	columns := m.valued()
-	given, names := Given(c.Dialect, m.Table, columns, []Column{{Kind: KindInteger}}, numbered(keys))
+// groupByCollation asks which keys are equal.
+func (c *Conn) groupByCollation(ctx context.Context, m Match, keys []Row) (members []int, distinct []Row, err error) {
+	columns := m.keyColumns()
+	given, names := ValuesTable(c.Dialect, m.Table, columns, []Column{{Kind: KindInteger}}, numbered(keys))
 	sql := fmt.Sprintf("SELECT %s, min(%[1]s) OVER (PARTITION BY %s) FROM %s", names[len(columns)], strings.Join(names[:len(columns)], ", "), given)
 	if lacksWindows(c.Traits()) {
 		sql = firstEqualByJoin(given, names[:len(columns)], names[len(columns)])

@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// ownership gives the function that finds a row's key, or -1, by the ID of the row's own cells.
-func (c *Conn) ownership(ctx context.Context, m Match, distinct bool) (func(id []byte) int, error) {
+// keyFinder gives the function that finds a row's key, or -1, by the ID of the row's own cells.
+func (c *Conn) keyFinder(ctx context.Context, m Match, distinct bool) (func(id []byte) int, error) {
 	if !distinct || !m.IsExact() || len(m.Keys[0]) > 1 {
-		owners, err := c.owners(ctx, m)
+		owners, err := c.keysByRowID(ctx, m)
 		return func(id []byte) int { return owners[string(id)] - 1 }, err
 	}
 	// Rows tend to come in the order of the keys, and while they do no map is needed.
@@ -37,14 +37,14 @@ func (m Match) keyIndexes() map[string]int {
 	return indexes
 }
 
-// owners maps the key cells of each row that m matches to its key's index plus one. Collations and formats can make
+// keysByRowID maps the key cells of each row that m matches to its key's index plus one. Collations and formats can make
 // those cells differ from the key, and then only the database can say whose they are.
-func (c *Conn) owners(ctx context.Context, m Match) (map[string]int, error) {
+func (c *Conn) keysByRowID(ctx context.Context, m Match) (map[string]int, error) {
 	owners := m.keyIndexes()
 	if m.IsExact() {
 		return owners, nil
 	}
-	columns := strings.Join(readList(m.valued()...), ", ")
+	columns := strings.Join(readList(m.keyColumns()...), ", ")
 	scan := func(part Match, list string, each EachRow) error {
 		where, args := c.where(part)
 		_, err := c.Run(ctx, "SELECT "+list+" FROM "+m.Table.SQL+" WHERE "+where, args, each)
@@ -67,7 +67,7 @@ func (c *Conn) owners(ctx context.Context, m Match) (map[string]int, error) {
 	}
 	for first := 0; first < len(m.Keys) && err == nil; first += step {
 		part := m.For(m.Keys[first:min(first+step, len(m.Keys))])
-		err = scan(part, c.firstKey(part)+", "+columns, func(row Row) error {
+		err = scan(part, c.keyNumberSQL(part)+", "+columns, func(row Row) error {
 			if id, key := Key(row[1:].Strings()).ID(), keyNumber(row[0]); owners[id] == 0 && key >= 0 {
 				owners[id] = first + key + 1
 			}

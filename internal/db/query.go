@@ -43,11 +43,14 @@ func (c *Collector) Columns(describe func() []ResultColumn) error {
 	if c.declared {
 		return nil
 	}
-	c.columns, c.declared = describe(), true
+	c.columns = describe()
+	c.declared = true
 	c.builders = make([]batch.TextBuilder, len(c.columns))
 	for _, column := range c.columns {
 		plain := value.NewField(column.Name, column.Type)
-		plain.TimeZone, plain.Holds, plain.Lenient = column.TimeZone, column.Holds, column.Lenient
+		plain.TimeZone = column.TimeZone
+		plain.Holds = column.Holds
+		plain.Lenient = column.Lenient
 		parser, err := batch.NewParser(plain, value.Conventions{})
 		if err != nil {
 			return err
@@ -130,7 +133,8 @@ func setSpecial(column batch.Column, row int, text string) (ok bool) {
 		_, _, err := c.Values[row].SetString(text)
 		ok = err == nil && c.Values[row].Form != apd.Finite
 	case *batch.Instants:
-		c.Values[row], ok = value.ZeroDate, IsZeroDate(text)
+		c.Values[row] = value.ZeroDate
+		ok = IsZeroDate(text)
 	}
 	column.NullMarks()[row] = !ok
 	return ok

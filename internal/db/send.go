@@ -23,7 +23,7 @@ type Streamer interface {
 
 // CanStream reports whether the statement for a key is the same whatever the key.
 func (m Match) CanStream() bool {
-	return m.IsEquality() && len(m.valued()) == len(m.Terms) && m.Where == ""
+	return m.IsEquality() && len(m.keyColumns()) == len(m.Terms) && m.Where == ""
 }
 
 // Send sends the changes, and forgets them.
@@ -37,11 +37,12 @@ func (c *Conn) Send(ctx context.Context, changes *Changes) error {
 		n := 0
 		for ; streams && n < len(sets) && sets[n].isSmall(); n++ {
 			for i, key := range sets[n].keys {
-				stream = append(stream, Change{Form: sets[n].form, Key: key, Cells: sets[n].cells[i]})
+				stream = append(stream, Change{Statement: sets[n].statement, Key: key, Cells: sets[n].cells[i]})
 			}
 		}
 		if n < manySets {
-			n, err = 1, c.send(ctx, sets[0])
+			n = 1
+			err = c.send(ctx, sets[0])
 		} else {
 			err = streamer.Stream(ctx, stream, nil, nil)
 		}
@@ -57,11 +58,11 @@ func (c *Conn) Send(ctx context.Context, changes *Changes) error {
 const manySets, fewRows = 5, 50
 
 func (s *changeSet) isSmall() bool {
-	return len(s.keys) <= fewRows && s.numbers == nil && (s.form.Verb == Inserts || s.form.CanStream())
+	return len(s.keys) <= fewRows && s.numbers == nil && (s.statement.Verb == Inserts || s.statement.CanStream())
 }
 
 func (c *Conn) send(ctx context.Context, set *changeSet) error {
-	form := set.form
+	form := set.statement
 	if form.Verb == Inserts && set.numbers == nil {
 		return c.Insert(ctx, form.Table, form.Columns, set.cells)
 	} else if form.Verb == Inserts {
@@ -71,7 +72,7 @@ func (c *Conn) send(ctx context.Context, set *changeSet) error {
 		}
 		return err
 	}
-	for _, p := range form.patterns(set.keys) {
+	for _, p := range form.byNullPattern(set.keys) {
 		err := c.InParts(p.Match, func(part Match, first int) error {
 			if form.Verb == Deletes {
 				_, err := c.Delete(ctx, part, Fetch{})
@@ -81,7 +82,7 @@ func (c *Conn) send(ctx context.Context, set *changeSet) error {
 			for i := range cells {
 				cells[i] = set.cells[p.places[first+i]]
 			}
-			return c.assign(ctx, part, form.Columns, cells)
+			return c.updateByKey(ctx, part, form.Columns, cells)
 		})
 		if err != nil {
 			return err
@@ -90,8 +91,8 @@ func (c *Conn) send(ctx context.Context, set *changeSet) error {
 	return nil
 }
 
-// assign gives the rows of each key its cells. No two keys may pick the same row.
-func (c *Conn) assign(ctx context.Context, m Match, columns []Column, cells []Row) error {
+// updateByKey gives the rows of each key its cells. No two keys may pick the same row.
+func (c *Conn) updateByKey(ctx context.Context, m Match, columns []Column, cells []Row) error {
 	if assigner, ok := c.Dialect.(Assigner); ok && len(m.Keys) > 1 {
 		var rest strings.Builder
 		if _, hasArrays := c.Dialect.(ArrayMatcher); !hasArrays { // whose planner sees enough without

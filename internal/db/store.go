@@ -33,8 +33,9 @@ func (c *Conn) NewValueConverter(f value.Field, column *Column) (ValueConverter,
 	if f.Type.IsTime() && column.Kind == KindOther && isUntyped {
 		column.Kind = KindTimestamp
 	}
-	s := storing{config: c.Config, field: f, column: *column, untyped: isUntyped, stored: f.Type, mysql: c.Traits().Syntax.MySQL}
-	s.kind, s.takesOffsets = c.kindFor(f, column), c.HoldsInstants(column)
+	s := valueConversion{config: c.Config, field: f, column: *column, untyped: isUntyped, stored: f.Type, mysql: c.Traits().Syntax.MySQL}
+	s.kind = c.kindFor(f, column)
+	s.takesOffsets = c.HoldsInstants(column)
 	spell, err := s.speller()
 	spelling := c.Dialect
 	var respell func(string) string
@@ -74,8 +75,8 @@ type Packing interface {
 	Load(ctx context.Context, rows [][]byte) error
 }
 
-// storing is how one field meets one column.
-type storing struct {
+// valueConversion is how one field meets one column.
+type valueConversion struct {
 	config         Config
 	field          value.Field
 	column         Column
@@ -86,7 +87,7 @@ type storing struct {
 }
 
 // hexBytes reads the text that our exports make of bytes, if it is to go into a BLOB of an untyped database.
-func (s *storing) hexBytes(text string) (data string, ok bool) {
+func (s *valueConversion) hexBytes(text string) (data string, ok bool) {
 	if !s.untyped || s.column.Kind != KindBinary || s.field.Type != value.String || s.config.LocalTimes || !strings.HasPrefix(text, `\x`) {
 		return "", false
 	}
@@ -95,18 +96,18 @@ func (s *storing) hexBytes(text string) (data string, ok bool) {
 }
 
 // speller gives the function that writes values in their column's canonical text, into a new column.
-func (s *storing) speller() (ValueConverter, error) {
+func (s *valueConversion) speller() (ValueConverter, error) {
 	var exact ValueConverter
 	switch s.field.Type {
 	case value.Integer:
-		exact = spelled(appendInteger)
+		exact = formatEach(appendInteger)
 	case value.Number:
-		exact = spelled(s.appendNumber)
+		exact = formatEach(s.appendNumber)
 	case value.BigNumber:
-		exact = spelled(func(dst []byte, v apd.Decimal) []byte { return v.Append(dst, 'f') })
+		exact = formatEach(func(dst []byte, v apd.Decimal) []byte { return v.Append(dst, 'f') })
 	case value.Boolean:
 		words := s.booleanWords()
-		return spelled(func(dst []byte, v bool) []byte { return append(dst, words[v]...) }), nil
+		return formatEach(func(dst []byte, v bool) []byte { return append(dst, words[v]...) }), nil
 	case value.Date, value.Timestamp:
 		return s.timeSpeller()
 	default:
@@ -124,7 +125,7 @@ func (s *storing) speller() (ValueConverter, error) {
 	}, nil
 }
 
-func spelled[T any](appendValue func([]byte, T) []byte) ValueConverter {
+func formatEach[T any](appendValue func([]byte, T) []byte) ValueConverter {
 	return func(values batch.Column) *batch.Strings {
 		var builder batch.TextBuilder
 		var scratch []byte
@@ -143,7 +144,7 @@ func spelled[T any](appendValue func([]byte, T) []byte) ValueConverter {
 
 func appendInteger(dst []byte, v int64) []byte { return strconv.AppendInt(dst, v, 10) }
 
-func (s *storing) appendNumber(dst []byte, v float64) []byte {
+func (s *valueConversion) appendNumber(dst []byte, v float64) []byte {
 	if s.config.ApproximateDecimals && s.field.Precision >= 0 && !s.mysql {
 		v, _ = strconv.ParseFloat(roundDecimals(strconv.FormatFloat(v, 'f', -1, 64), s.field.Precision, apd.RoundHalfEven), 64)
 	}
@@ -169,7 +170,7 @@ func (s *storing) appendNumber(dst []byte, v float64) []byte {
 }
 
 // fit rounds a number to its column's decimals.
-func (s *storing) fit(number string) string {
+func (s *valueConversion) fit(number string) string {
 	return roundDecimals(number, s.column.Scale, apd.RoundHalfUp)
 }
 
@@ -190,7 +191,7 @@ func roundDecimals(number string, decimals int, rounding apd.Rounder) string {
 	return d.Text('f')
 }
 
-func (s *storing) booleanWords() map[bool]string {
+func (s *valueConversion) booleanWords() map[bool]string {
 	switch isText := s.column.Kind == KindText || s.column.Kind == KindOther; {
 	case s.config.BooleansAsText && (isText || s.untyped):
 		return map[bool]string{true: "Y", false: "N"}
@@ -201,20 +202,20 @@ func (s *storing) booleanWords() map[bool]string {
 	return map[bool]string{true: "1", false: "0"}
 }
 
-func (s *storing) timeSpeller() (ValueConverter, error) {
+func (s *valueConversion) timeSpeller() (ValueConverter, error) {
 	zone, err := s.field.Zone()
 	kind := s.kind
 	switch {
 	case s.untyped && s.config.LocalTimes: // as JDBC stores them
 		s.stored = value.Integer
-		return spelled(func(dst []byte, v value.Instant) []byte { return strconv.AppendInt(dst, v.Millis(), 10) }), nil
+		return formatEach(func(dst []byte, v value.Instant) []byte { return strconv.AppendInt(dst, v.Millis(), 10) }), nil
 	case kind == KindInstant:
 		zone = time.UTC
 	}
 	withOffset := value.Format{TimeZone: s.field.TimeZone, Holds: value.Instants}
 	plain, _ := value.Conventions{}.Instants(value.Timestamp, withOffset) // only the zone can be faulty, and err says so
 	mayBeDay := s.untyped && strings.EqualFold(s.column.Type, "date")
-	return spelled(func(dst []byte, v value.Instant) []byte {
+	return formatEach(func(dst []byte, v value.Instant) []byte {
 		if !v.IsFinite() {
 			return append(dst, v.Word()...)
 		}
@@ -243,7 +244,7 @@ func (s *storing) timeSpeller() (ValueConverter, error) {
 	}), err
 }
 
-func (s *storing) textSpeller() (ValueConverter, error) {
+func (s *valueConversion) textSpeller() (ValueConverter, error) {
 	canonical, err := canonicaliser(s.field, Term{s.column, Equal}, s.takesOffsets)
 	kind := s.column.Kind
 	if kind == KindDecimal && s.column.Exact {
@@ -283,7 +284,7 @@ func (s *storing) textSpeller() (ValueConverter, error) {
 
 // instantRespeller gives what stores text with an offset as the instant itself would be stored in a column with no zone,
 // or nil. The databases would drop the offset, refuse it or use the session's zone. Other text stays as it is.
-func (s *storing) instantRespeller() (func(string) string, error) {
+func (s *valueConversion) instantRespeller() (func(string) string, error) {
 	isZoneless := s.kind == KindDate || s.kind == KindTimestamp && !s.takesOffsets
 	if !isZoneless || s.untyped || s.config.LocalTimes || s.field.Type != value.String {
 		return nil, nil
@@ -322,11 +323,11 @@ func (c *Conn) Same(column *Column, a, b []byte) bool {
 	if a == nil || b == nil {
 		return a == nil && b == nil
 	}
-	return bytes.Equal(a, b) || c.Normal(column, a) == c.Normal(column, b)
+	return bytes.Equal(a, b) || c.Normalise(column, a) == c.Normalise(column, b)
 }
 
-// Normal gives the one spelling of a cell's value. Those of times sort as the times do.
-func (c *Conn) Normal(column *Column, cell []byte) string {
+// Normalise gives the one spelling of a cell's value. Those of times sort as the times do.
+func (c *Conn) Normalise(column *Column, cell []byte) string {
 	text := c.Display(column, cell)
 	switch column.Kind {
 	case KindInteger, KindDecimal:

@@ -9,9 +9,9 @@ import (
 
 // Try runs work inside the open transaction. If it fails with a BadRow error, the transaction is as it was before.
 func (c *Conn) Try(ctx context.Context, work func() error) error {
-	trial := c.NewTrial()
+	trial := c.NewSavepoint()
 	failure := trial.Try(ctx, work)
-	return cmp.Or(trial.End(ctx), failure)
+	return cmp.Or(trial.Release(ctx), failure)
 }
 
 // Attempt is Try for work that may be given up for any reason. Whatever its error, the transaction is as it was
@@ -33,23 +33,23 @@ func (c *Conn) Attempt(ctx context.Context, work func() error) error {
 	return err
 }
 
-// Trial is a series of tries with nothing between them, in which one that fails leaves its savepoint to the next.
-type Trial struct {
-	conn     *Conn
-	name     string
-	standing bool
+// Savepoint is a series of tries with nothing between them, in which one that fails leaves its savepoint to the next.
+type Savepoint struct {
+	conn  *Conn
+	name  string
+	isSet bool
 }
 
-// NewTrial starts a trial, which the caller ends.
-func (c *Conn) NewTrial() *Trial {
-	return &Trial{conn: c, name: fmt.Sprint(" gooseneck", c.depth+1)} // MySQL forgets an outer one of the same name
+// NewSavepoint starts a trial, which the caller ends.
+func (c *Conn) NewSavepoint() *Savepoint {
+	return &Savepoint{conn: c, name: fmt.Sprint(" gooseneck", c.depth+1)} // MySQL forgets an outer one of the same name
 }
 
 // Try is Conn.Try.
-func (t *Trial) Try(ctx context.Context, work func() error) error {
+func (t *Savepoint) Try(ctx context.Context, work func() error) error {
 	c := t.conn
 	savepoints := t.conn.Traits().Savepoints
-	if !t.standing {
+	if !t.isSet {
 		if _, err := c.Exec(ctx, savepoints.Set+t.name); err != nil {
 			return err
 		}
@@ -57,24 +57,24 @@ func (t *Trial) Try(ctx context.Context, work func() error) error {
 	c.depth++
 	failure := work()
 	c.depth--
-	if t.standing = failure == nil; t.standing {
-		return t.End(ctx)
+	if t.isSet = failure == nil; t.isSet {
+		return t.Release(ctx)
 	}
 	if ClassOf(failure) == BadRow {
 		if _, err := c.Exec(ctx, savepoints.Undo+t.name); err != nil {
 			return fmt.Errorf("%s, which ended the transaction: %w", failure.Error(), err)
 		}
-		t.standing = true
+		t.isSet = true
 	}
 	return failure
 }
 
-// End lets the savepoint go.
-func (t *Trial) End(ctx context.Context) (err error) {
-	if release := t.conn.Traits().Savepoints.Release; t.standing && release != "" {
+// Release lets the savepoint go.
+func (t *Savepoint) Release(ctx context.Context) (err error) {
+	if release := t.conn.Traits().Savepoints.Release; t.isSet && release != "" {
 		_, err = t.conn.Exec(ctx, release+t.name)
 	}
-	t.standing = false
+	t.isSet = false
 	return err
 }
 
@@ -82,7 +82,9 @@ func (t *Trial) End(ctx context.Context) (err error) {
 // are alone. It hands each to reject, straight after the try that it failed. A failed try must leave no trace.
 func Halve[T any](items []T, try func([]T) error, reject func(T, error) error) error {
 	// One of the first suspects is bad. With none in sight, the next is likely as far off as the last one was.
-	suspects, size, sinceBad := 0, len(items), 0
+	suspects := 0
+	size := len(items)
+	sinceBad := 0
 	for len(items) > 0 {
 		n := min(size, len(items))
 		if suspects > 0 {

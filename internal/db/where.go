@@ -14,7 +14,7 @@ func (c *Conn) where(m Match) (string, []any) {
 		within, args = c.where(*m.Within)
 		sql.WriteString(within + " AND ")
 	}
-	if m.leadingParts() != nil && len(m.Keys) > 1 && c.Traits().Filter != "" {
+	if m.leadingParts() != nil && len(m.Keys) > 1 && c.Traits().KeyFilter != "" {
 		args = c.writeNarrowed(&sql, m, args)
 	} else {
 		args = c.writeKeys(&sql, m, m.IsIndexed(), args)
@@ -29,9 +29,9 @@ func (c *Conn) writeKeys(sql *strings.Builder, m Match, indexed bool, args []any
 	switch {
 	case m.IsList() && hasArrays && !m.hasUnlisted():
 		var condition string
-		condition, args = arrays.MatchArrays(m.valued(), m.Keys, indexed, args)
+		condition, args = arrays.MatchArrays(m.keyColumns(), m.Keys, indexed, args)
 		sql.WriteString(condition)
-	case m.IsList() && len(m.Keys) > 1 && !hasArrays && (len(m.valued()) == 1 || !c.Traits().Portable):
+	case m.IsList() && len(m.Keys) > 1 && !hasArrays && (len(m.keyColumns()) == 1 || !c.Traits().Portable):
 		c.writeList(sql, m)
 	default:
 		sql.WriteString("(")
@@ -48,7 +48,7 @@ func (c *Conn) writeKeys(sql *strings.Builder, m Match, indexed bool, args []any
 
 // writeNarrowed finds rows by the indexed parts of the keys, unless they are known already, and tests the whole keys.
 func (c *Conn) writeNarrowed(sql *strings.Builder, m Match, args []any) []any {
-	before, after, _ := strings.Cut(c.Traits().Filter, "{}")
+	before, after, _ := strings.Cut(c.Traits().KeyFilter, "{}")
 	sql.WriteString(before)
 	args = c.writeKeys(sql, m, true, args)
 	sql.WriteString(after)
@@ -84,14 +84,20 @@ func writeRest(sql *strings.Builder, m Match) {
 
 // writeList writes a IN (…), or (a, b) IN (…).
 func (c *Conn) writeList(sql *strings.Builder, m Match) {
-	columns := m.valued()
+	columns := m.keyColumns()
 	var literals []string
-	opener, between, closer := " IN (", ",", ")"
+	opener := " IN ("
+	between := ","
+	closer := ")"
 	switch {
 	case len(columns) > 1 && c.Traits().Syntax.MySQL:
-		opener, between, closer = " IN ((", "),(", "))"
+		opener = " IN (("
+		between = "),("
+		closer = "))"
 	case len(columns) > 1: // SQLite uses an index only for a subquery
-		opener, between, closer = " IN (SELECT * FROM (VALUES (", "),(", ")))"
+		opener = " IN (SELECT * FROM (VALUES ("
+		between = "),("
+		closer = ")))"
 	}
 	sql.WriteString("(" + strings.Join(sqlNames(columns), ", ") + ")" + opener)
 	for i, key := range m.Keys {
@@ -139,8 +145,8 @@ func writeTerms(sql *strings.Builder, m Match, spell func(column *Column, place 
 	}
 }
 
-// byKey gives an expression whose value on a row is result(i), for the first key i that matches the row.
-func (c *Conn) byKey(m Match, result func(key int) string) string {
+// caseByKey gives an expression whose value on a row is result(i), for the first key i that matches the row.
+func (c *Conn) caseByKey(m Match, result func(key int) string) string {
 	var sql strings.Builder
 	sql.WriteString("CASE")
 	for i, key := range m.Keys {
@@ -151,4 +157,4 @@ func (c *Conn) byKey(m Match, result func(key int) string) string {
 	return sql.String() + " END"
 }
 
-func (c *Conn) firstKey(m Match) string { return c.byKey(m, strconv.Itoa) }
+func (c *Conn) keyNumberSQL(m Match) string { return c.caseByKey(m, strconv.Itoa) }

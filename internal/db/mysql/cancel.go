@@ -28,7 +28,7 @@ func (c canceller) cancel() {
 	if err != nil {
 		return
 	}
-	other := &session{conn: conn.(wire)}
+	other := &session{conn: conn.(driverConn)}
 	defer other.Close()
 	if rows, err := db.Texts(ctx, other, "SELECT "+serverName); err == nil && rows[0][0] == c.server {
 		_ = other.execute(ctx, "KILL QUERY "+c.session)

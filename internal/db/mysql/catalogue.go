@@ -108,7 +108,8 @@ func describeColumn(c *db.Column, dataType string) {
 	case "bit":
 		c.Kind, c.Read = db.KindDecimal, c.SQL+" + 0"
 	case "decimal":
-		c.Kind, c.Exact = db.KindDecimal, !strings.Contains(c.Type, "zerofill")
+		c.Kind = db.KindDecimal
+		c.Exact = !strings.Contains(c.Type, "zerofill")
 	case "float": // its own text has only six digits
 		c.Kind, c.Read = db.KindFloat32, c.SQL+" * 1e0"
 	case "double":
@@ -118,7 +119,8 @@ func describeColumn(c *db.Column, dataType string) {
 	case "datetime":
 		c.Kind, c.Exact = db.KindTimestamp, true
 	case "timestamp":
-		c.Kind, c.Read = db.KindTimestamp, readSeconds(c.SQL)
+		c.Kind = db.KindTimestamp
+		c.Read = readSeconds(c.SQL)
 	case "time":
 		c.Kind = db.KindTime
 	case "uuid":
@@ -242,7 +244,7 @@ func (s *session) isDenied(ctx context.Context, sql string) (bool, error) {
 	if server, answered := errors.AsType[*mysql.MySQLError](err); answered {
 		return server.Number == onDatabase || server.Number == onTable || server.Number == onColumn, nil
 	} else if err != nil {
-		return false, wrap(ctx, err)
+		return false, wrapError(ctx, err)
 	}
-	return false, wrap(ctx, statement.Close())
+	return false, wrapError(ctx, statement.Close())
 }

@@ -43,12 +43,18 @@ func parse(a db.Address) (db.Connector, error) {
 		return nil, err
 	}
 	config := mysql.NewConfig()
-	config.User, config.Passwd, config.DBName = a.User.Username(), cmp.Or(a.Password(), os.Getenv("MYSQL_PWD")), a.Database()
-	config.Net, config.Addr = "tcp", net.JoinHostPort(cmp.Or(a.Hostname(), defaultHost), cmp.Or(a.Port(), defaultPort))
+	config.User = a.User.Username()
+	config.Passwd = cmp.Or(a.Password(), os.Getenv("MYSQL_PWD"))
+	config.DBName = a.Database()
+	config.Net = "tcp"
+	config.Addr = net.JoinHostPort(cmp.Or(a.Hostname(), defaultHost), cmp.Or(a.Port(), defaultPort))
 	if socket := a.Take("socket", "localSocket"); socket != "" {
 		config.Net, config.Addr = "unix", socket
 	}
-	config.Timeout, config.Logger, config.ClientFoundRows, config.MaxAllowedPacket = 30*time.Second, &mysql.NopLogger{}, true, 0
+	config.Timeout = 30 * time.Second
+	config.Logger = &mysql.NopLogger{}
+	config.ClientFoundRows = true
+	config.MaxAllowedPacket = 0
 	// With no packet size of its own, the driver takes the server's, and so splits a long argument to fit.
 	if ms, err := strconv.Atoi(a.Take("connectTimeout")); err == nil && ms > 0 {
 		config.Timeout = time.Duration(ms) * time.Millisecond
@@ -167,14 +173,14 @@ func connect(ctx context.Context, config *mysql.Config, settings db.Config, vari
 	}
 	conn, err := connector.Connect(ctx)
 	if err != nil {
-		return nil, wrap(ctx, err)
+		return nil, wrapError(ctx, err)
 	}
-	s := &session{conn: conn.(wire), config: settings, zeroIsNull: zeroIsNull, canceller: canceller{connector: connector}}
+	s := &session{conn: conn.(driverConn), config: settings, zeroIsNull: zeroIsNull, canceller: canceller{connector: connector}}
 	_, err = s.conn.ExecContext(ctx, ownDefaults, nil)
 	if variables = strings.TrimSuffix(variables, ", "); err == nil && variables != "" {
 		_, err = s.conn.ExecContext(ctx, "SET "+variables, nil)
 	}
-	if err = cmp.Or(wrap(ctx, err), s.readSession(ctx)); err != nil {
+	if err = cmp.Or(wrapError(ctx, err), s.readSession(ctx)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	// Asked by itself, a proxy gives the number that it takes in a KILL.
@@ -201,20 +207,25 @@ func (s *session) readSession(ctx context.Context) error {
 	s.logsStatements = facts[2] == "1"
 	t := db.Traits{
 		Server: "MySQL " + number, Database: facts[3], Syntax: defaultSyntax, Quote: "`", Marker: func(int) string { return "?" },
-		Lock: " FOR UPDATE", WeakLock: " LOCK IN SHARE MODE", DeleteLimit: true, Savepoints: savepoints, Tuple: tupleOf(facts[0]),
-		Filter: "IF({}, 1, 0)", HasCell: hasCell, ReadsForeignKeys: true,
+		Lock: " FOR UPDATE", WeakLock: " LOCK IN SHARE MODE", DeleteLimit: true, Savepoints: savepoints, ValuesRow: valuesRowOf(facts[0]),
+		KeyFilter: "IF({}, 1, 0)", HasCell: hasCell, ReadsForeignKeys: true,
 		// Past some thousands of ranges, MariaDB gives up on the index.
 		MaxKeys: 10_000, MaxTuples: 1_000,
 		LimitPicksIndex: !s.logsStatements, // a log of statements warns of each LIMIT
 	}
-	t.Syntax.Backslash, t.Syntax.DoubleQuoted = !strings.Contains(facts[1], "NO_BACKSLASH_ESCAPES"), !strings.Contains(facts[1], "ANSI_QUOTES")
+	t.Syntax.Backslash = !strings.Contains(facts[1], "NO_BACKSLASH_ESCAPES")
+	t.Syntax.DoubleQuoted = !strings.Contains(facts[1], "ANSI_QUOTES")
 	if s.isMariaDB {
-		t.Server, t.Returning, t.ReturnKey = "MariaDB "+number, true, " RETURNING {}"
+		t.Server = "MariaDB " + number
+		t.Returning = true
+		t.ReturnKey = " RETURNING {}"
 		t.NextValue, t.Series = nextValue, " FROM seq_1_to_%d"
 	}
 	t.MaxStatement, _ = strconv.Atoi(facts[5]) // the server gives a number
 	t.Counting, err = s.counting(ctx, versionOf(facts[0]))
-	s.traits, s.canceller.server, s.version = t, facts[4], versionOf(facts[0])
+	s.traits = t
+	s.canceller.server = facts[4]
+	s.version = versionOf(facts[0])
 	return err
 }
 
@@ -241,8 +252,8 @@ func (v version) atLeast(number ...int) bool { return slices.Compare(v[:], numbe
 
 var savepoints = db.Savepoints{Set: db.StandardSavepoints.Set, Undo: db.StandardSavepoints.Undo}
 
-// tupleOf gives Traits.Tuple for a server's version.
-func tupleOf(text string) string {
+// valuesRowOf gives Traits.Tuple for a server's version.
+func valuesRowOf(text string) string {
 	switch isMariaDB := strings.Contains(text, "MariaDB"); {
 	case isMariaDB && versionOf(text).atLeast(10, 6):
 		return "("

@@ -109,7 +109,7 @@ func (s *session) findEscapes(ctx context.Context, t *db.Table) error {
 	bodies, err := db.Texts(ctx, s, `SELECT routine_name, routine_definition FROM information_schema.routines WHERE routine_schema = ?
 		UNION ALL SELECT event_object_table, action_statement FROM information_schema.triggers WHERE event_object_schema = ?`, t.Schema, t.Schema)
 	for _, trigger := range triggers {
-		words := s.wordsReached(trigger[2], bodies)
+		words := s.reachableWords(trigger[2], bodies)
 		destroys := words["delete"] || words["update"] || words["replace"]
 		for _, table := range tables {
 			switch {
@@ -124,9 +124,9 @@ func (s *session) findEscapes(ctx context.Context, t *db.Table) error {
 	return err
 }
 
-// wordsReached returns the words of some SQL, and of the bodies that it leads to. Each body comes after the name of its
+// reachableWords returns the words of some SQL, and of the bodies that it leads to. Each body comes after the name of its
 // routine, or of its trigger's table.
-func (s *session) wordsReached(sql string, bodies [][]string) map[string]bool {
+func (s *session) reachableWords(sql string, bodies [][]string) map[string]bool {
 	words := s.words(sql)
 	pending := slices.Clone(bodies)
 	for {

@@ -21,10 +21,10 @@ import (
 //   - An enum shows its error value as "", which may also be one of its members. The cell is the mark alone.
 //   - MySQL's JSON can hold decimals, times and bytes, which its text shows as numbers and strings. The cell is the
 //     mark, a JSON list of "number:TYPE" for those values, the mark again, and the text. See jsonValues for the numbers.
-const mark = 0xff
+const losslessMark = 0xff
 
 func isMarked(c *db.Column, cell []byte) bool {
-	return len(cell) > 0 && cell[0] == mark && c.Read != "" && (c.Kind == db.KindText || c.Type == "json")
+	return len(cell) > 0 && cell[0] == losslessMark && c.Read != "" && (c.Kind == db.KindText || c.Type == "json")
 }
 
 // charsetOf gives the character set of a text column that is not in utf8mb4, which Column.Cast names.
@@ -73,7 +73,7 @@ func displayMarked(c *db.Column, cell []byte) string {
 	if c.Type != "json" {
 		return "0x" + string(cell[1:])
 	}
-	return string(cell[bytes.LastIndexByte(cell, mark)+1:])
+	return string(cell[bytes.LastIndexByte(cell, losslessMark)+1:])
 }
 
 // markedLiteral gives the plain text of JSON that it cannot rebuild. CheckRestorable keeps such cells out of an archive.
@@ -110,7 +110,7 @@ func (s *session) CheckRestorable(c *db.Column, cell []byte) error {
 // jsonLiteral gives the expression that builds a document from its text, and then replaces each value that has a type
 // of its own. It replaces doubles too, since the server may round one that it reads from text.
 func (s *session) jsonLiteral(cell []byte) (string, error) {
-	list, text, _ := bytes.Cut(cell[1:], []byte{mark})
+	list, text, _ := bytes.Cut(cell[1:], []byte{losslessMark})
 	var typed []string
 	if json.Unmarshal(list, &typed) != nil {
 		return "", errors.New("its JSON holds a decimal, a time or bytes, and this version of MySQL cannot show which")

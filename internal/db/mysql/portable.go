@@ -45,7 +45,7 @@ func connectPortably(ctx context.Context, config *mysql.Config, settings db.Conf
 			db.KindBinary: "binary,varbinary,tinyblob,blob,mediumblob,longblob",
 		}),
 		Literal:  func(c *db.Column, cell string) string { return native.Literals(nil, c, cell)[0] },
-		Classify: func(err error) error { return wrap(context.Background(), err) },
+		Classify: func(err error) error { return wrapError(context.Background(), err) },
 	}
 	return flavour.Open(ctx, connector, settings)
 }

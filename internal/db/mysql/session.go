@@ -19,8 +19,8 @@ import (
 	"gooseneck/internal/db"
 )
 
-// wire is the driver's connection, without database/sql's pool and copies.
-type wire interface {
+// driverConn is the driver's connection, without database/sql's pool and copies.
+type driverConn interface {
 	driver.Conn
 	driver.ExecerContext
 	driver.QueryerContext
@@ -32,7 +32,7 @@ type resultRows interface {
 }
 
 type session struct {
-	conn                      wire
+	conn                      driverConn
 	config                    db.Config
 	traits                    db.Traits
 	isMariaDB, logsStatements bool
@@ -93,7 +93,7 @@ func (s *session) send(ctx context.Context, sql string, reader db.Reader) (int64
 		if err != nil && s.traits.Syntax.Verb(sql) == "DELIMITER" {
 			return 0, &db.Error{Message: "DELIMITER is only for the mysql client; leave it out, and end each routine with a semicolon"}
 		} else if err != nil {
-			return 0, wrap(ctx, err)
+			return 0, wrapError(ctx, err)
 		}
 		if s.changesMode(sql) {
 			return 0, s.readSession(ctx)
@@ -107,7 +107,7 @@ func (s *session) send(ctx context.Context, sql string, reader db.Reader) (int64
 func (s *session) query(ctx context.Context, sql string, reader db.Reader) error {
 	rows, err := s.conn.QueryContext(ctx, sql, nil)
 	if err != nil {
-		return wrap(ctx, err)
+		return wrapError(ctx, err)
 	}
 	return s.readAll(ctx, rows.(resultRows), reader)
 }
@@ -117,7 +117,7 @@ func (s *session) readAll(ctx context.Context, rows resultRows, reader db.Reader
 	if errors.Is(err, db.ErrAbandon) {
 		_ = s.Close() // or the driver would read the rest
 	}
-	return cmp.Or(err, wrap(ctx, rows.Close()))
+	return cmp.Or(err, wrapError(ctx, rows.Close()))
 }
 
 func (s *session) read(ctx context.Context, rows resultRows, reader db.Reader) error {
@@ -135,7 +135,7 @@ func (s *session) read(ctx context.Context, rows resultRows, reader db.Reader) e
 		if err := rows.Next(values); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return wrap(ctx, err)
+			return wrapError(ctx, err)
 		}
 		for i, v := range values {
 			switch v := v.(type) {
@@ -251,7 +251,7 @@ func quotedValue(message string) string {
 	return quoted
 }
 
-func wrap(ctx context.Context, err error) error {
+func wrapError(ctx context.Context, err error) error {
 	server, answered := errors.AsType[*mysql.MySQLError](err)
 	switch {
 	case err == nil:

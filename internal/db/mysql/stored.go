@@ -34,7 +34,7 @@ func (s *session) AsStored(ctx context.Context, c *db.Column, cells [][]byte) (s
 	if c.Kind == db.KindTimestamp && c.Read != "" {
 		form = readSeconds(form)
 	}
-	for some := range slices.Chunk(cells, db.MaxUnited) {
+	for some := range slices.Chunk(cells, db.MaxUnionRows) {
 		items := make([]string, len(some))
 		for i, cell := range some {
 			items[i] = strings.ReplaceAll(form, "{}", string(s.AppendLiteral(nil, c, cell)))

@@ -31,7 +31,7 @@ func (s *session) queryValues(ctx context.Context, template, sql string, reader 
 	}
 	rows, release, err := s.queryPrepared(ctx, sql)
 	if err != nil {
-		return wrap(ctx, err)
+		return wrapError(ctx, err)
 	}
 	defer release()
 	types := typesOf(rows)
@@ -53,8 +53,8 @@ func typesOf(rows resultRows) (types []string) {
 	return types
 }
 
-// doubtMark starts the cell of a TIMESTAMP that may be either of two instants.
-const doubtMark = "?"
+// ambiguousMark starts the cell of a TIMESTAMP that may be either of two instants.
+const ambiguousMark = "?"
 
 // selectSeconds gives the query that reads the TIMESTAMP columns of another as seconds. MySQL, unlike MariaDB, takes the
 // column of an inner query by its clock time, so the inner query is made to give the seconds itself where it can.
@@ -73,7 +73,7 @@ func (s *session) selectSeconds(ctx context.Context, sql, inner string, names, t
 		}
 		name := items[i]
 		seconds := fmt.Sprint("gooseneck_seconds", i)
-		items[i] = fmt.Sprintf("IF(%s IN (%s), CONCAT('%s', %[1]s), %[4]s)", name, nearbyTimes(name), doubtMark, readSeconds(name))
+		items[i] = fmt.Sprintf("IF(%s IN (%s), CONCAT('%s', %[1]s), %[4]s)", name, nearbyTimes(name), ambiguousMark, readSeconds(name))
 		if !canAddItems {
 			continue
 		}
@@ -97,7 +97,7 @@ var indirection = sync.OnceValue(func() *regexp.Regexp {
 // their seconds already. It is also false with DISTINCT, where another item could give more rows.
 func (s *session) readsTablesDirectly(ctx context.Context, sql string) bool {
 	const views = "SELECT table_name FROM information_schema.tables WHERE table_type = 'VIEW' AND " + inUserSchemas
-	return !indirection().MatchString(sql) && !s.mayName(ctx, sql, views)
+	return !indirection().MatchString(sql) && !s.mentionsAny(ctx, sql, views)
 }
 
 // writersSQL lists the functions that may change something when they are called.
@@ -105,8 +105,8 @@ const writersSQL = `SELECT 'nextval' UNION ALL SELECT 'setval' UNION ALL SELECT 
 	UNION ALL SELECT routine_name FROM information_schema.routines WHERE routine_type = 'FUNCTION' AND routine_schema <> 'sys'
 		AND (sql_data_access = 'MODIFIES SQL DATA' OR sql_data_access = 'CONTAINS SQL' AND is_deterministic = 'NO')`
 
-// mayName reports whether some SQL has any of the names that a query on the catalogue lists.
-func (s *session) mayName(ctx context.Context, sql, listing string) bool {
+// mentionsAny reports whether some SQL has any of the names that a query on the catalogue lists.
+func (s *session) mentionsAny(ctx context.Context, sql, listing string) bool {
 	words := s.words(sql)
 	names, err := db.Texts(ctx, s, listing)
 	return err != nil || slices.ContainsFunc(names, func(name []string) bool { return words[strings.ToLower(name[0])] })
@@ -150,7 +150,7 @@ func (r *exactReader) Columns(describe func() []db.ResultColumn) error {
 func (r *exactReader) Row(row db.Row) error {
 	r.rows++
 	for i, typeName := range r.types {
-		if typeName == "TIMESTAMP" && bytes.HasPrefix(row[i], []byte(doubtMark)) {
+		if typeName == "TIMESTAMP" && bytes.HasPrefix(row[i], []byte(ambiguousMark)) {
 			return fmt.Errorf("column %s, row %d: the clocks of the session's time zone %s showed %s twice, and this query does not tell "+
 				"which is meant; %s", r.columns[i].Name, r.rows, r.session.zone.name, row[i][1:], fixedZoneCure)
 		}
@@ -163,7 +163,7 @@ func (r *exactReader) Row(row db.Row) error {
 func (s *session) probe(ctx context.Context, sql string) (inner string, names, types []string) {
 	statements := s.traits.Syntax.Statements(sql)
 	// While it plans, the server runs an inner query of one row even in a union.
-	if len(statements) != 1 || indirection().MatchString(sql) && s.mayName(ctx, sql, writersSQL) {
+	if len(statements) != 1 || indirection().MatchString(sql) && s.mentionsAny(ctx, sql, writersSQL) {
 		return "", nil, nil
 	}
 	endings := []string{""}

@@ -65,11 +65,11 @@ func (s *session) insertLong(ctx context.Context, t *db.Table, columns []db.Colu
 func (s *session) executePrepared(ctx context.Context, sql string, args []driver.NamedValue) error {
 	statement, err := s.conn.Prepare(sql)
 	if err != nil {
-		return wrap(ctx, err)
+		return wrapError(ctx, err)
 	}
 	defer statement.Close()
 	_, err = statement.(driver.StmtExecContext).ExecContext(ctx, args)
-	return wrap(ctx, err)
+	return wrapError(ctx, err)
 }
 
 // Assign joins the table to the rows. Bits would turn into digits on the way.
@@ -89,12 +89,12 @@ func (s *session) Assign(ctx context.Context, m db.Match, rest string, columns [
 	if m.IsIndexed() {
 		most, order = 1000, "%s STRAIGHT_JOIN %s"
 	}
-	if s.traits.Tuple == "" {
-		most = db.MaxUnited
+	if s.traits.ValuesRow == "" {
+		most = db.MaxUnionRows
 	}
 	for keys := m.Keys; len(keys) > 0; {
 		n := db.FitRows(cells, most)
-		given, sets, where := db.Joined(s, m.For(keys[:n]), values, cells[:n])
+		given, sets, where := db.JoinedUpdate(s, m.For(keys[:n]), values, cells[:n])
 		if _, err := s.Run(ctx, "UPDATE "+fmt.Sprintf(order, given, m.Table.SQL)+" SET "+sets+" WHERE "+where+rest, nil, nil); err != nil {
 			return true, err
 		}

@@ -136,12 +136,12 @@ func (s *session) withExactInstants(ctx context.Context, sql string, work func()
 	offset, _ := strconv.Atoi(rows[0][1]) // the server gives a number
 	present := time.Time{}.In(time.FixedZone("", offset)).Format("-07:00")
 	if _, err := s.conn.ExecContext(ctx, "SET time_zone = '"+present+"'", nil); err != nil {
-		return wrap(ctx, err)
+		return wrapError(ctx, err)
 	}
 	failure := work()
 	_, err = s.conn.ExecContext(ctx, "SET time_zone = "+s.traits.Syntax.Quote(s.zone.name), nil)
 	if failure != nil {
 		return failure
 	}
-	return wrap(ctx, err)
+	return wrapError(ctx, err)
 }

@@ -63,7 +63,7 @@ var oracle = &Flavour{
 		if number > 20000 && number <= 20999 { // an application's own
 			number = 20000
 		}
-		return classified(strings.TrimSpace(server.Error()), number, map[db.Class][]int{
+		return errorOfClass(strings.TrimSpace(server.Error()), number, map[db.Class][]int{
 			db.Retry: {54, 60, 8177, 30006}, db.Lost: {28, 1012, 1089, 3113, 3114, 3135},
 			db.BadRow: {1, 1400, 1407, 1426, 1438, 1476, 1704, 1722, 1830, 1839, 1841, 1843, 1847, 1858, 1861, 2290, 2291, 2292, 12899, 14400, 20000},
 		})
@@ -157,7 +157,7 @@ func parseOracle(a db.Address) (db.Connector, error) {
 // oracleTarget gives the driver's own URL.
 func oracleTarget(a db.Address) (string, error) {
 	a.Take("defaultRowPrefetch", "loginTimeout", "defaultFetchSize", "useCursorFetch", "oracle.jdbc.ReadTimeout", "oracle.net.CONNECT_TIMEOUT", "oracle.jdbc.timezoneAsRegion")
-	options := carry(a, oracleOptions)
+	options := takeOptions(a, oracleOptions)
 	// The driver reads any word that it does not know as false, and lets a descriptor turn TLS off.
 	for _, name := range []string{"SSL", "SSL VERIFY"} {
 		if given := strings.ToLower(options.Get(name)); given != "" && given != "true" && given != "false" {

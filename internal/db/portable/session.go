@@ -60,7 +60,7 @@ func (f *Flavour) Open(ctx context.Context, connector driver.Connector, config d
 	s.traits.MaxKeys, s.traits.MaxTuples = 1000, 200 // Oracle takes no longer a list
 	var err error
 	if s.conn, err = s.pool.Conn(ctx); err != nil {
-		return nil, errors.Join(s.wrap(ctx, err), s.pool.Close())
+		return nil, errors.Join(s.wrapError(ctx, err), s.pool.Close())
 	}
 	var rows [][]string
 	if err = s.execute(ctx, f.Setup...); err == nil {
@@ -98,17 +98,17 @@ func (s *session) Run(ctx context.Context, statement string, args []any, reader 
 	case tx == nil:
 	case statement == "COMMIT":
 		s.tx = nil
-		return 0, s.wrap(ctx, tx.Commit())
+		return 0, s.wrapError(ctx, tx.Commit())
 	case statement == "ROLLBACK":
 		s.tx = nil
-		return 0, s.wrap(ctx, tx.Rollback())
+		return 0, s.wrapError(ctx, tx.Rollback())
 	default:
 		runner = tx
 	}
 	if reader == nil {
 		result, err := runner.ExecContext(ctx, statement)
 		if err != nil {
-			return 0, s.wrap(ctx, err)
+			return 0, s.wrapError(ctx, err)
 		}
 		changed, _ := result.RowsAffected() // a statement that has no count changed no row
 		return changed, nil
@@ -117,12 +117,12 @@ func (s *session) Run(ctx context.Context, statement string, args []any, reader 
 	defer stop()
 	rows, err := runner.QueryContext(reading, statement)
 	if err != nil {
-		return 0, s.wrap(ctx, err)
+		return 0, s.wrapError(ctx, err)
 	}
 	if err = s.read(rows, reader); errors.Is(err, db.ErrAbandon) {
 		stop()
 	}
-	return 0, cmp.Or(err, s.wrap(ctx, cmp.Or(rows.Close(), rows.Err())))
+	return 0, cmp.Or(err, s.wrapError(ctx, cmp.Or(rows.Close(), rows.Err())))
 }
 
 func (s *session) read(rows *sql.Rows, reader db.Reader) error {
@@ -139,7 +139,9 @@ func (s *session) read(rows *sql.Rows, reader db.Reader) error {
 	row := make(db.Row, len(types))
 	buffers := make([][]byte, len(types))
 	for i, t := range types {
-		places[i], kinds[i], buffers[i] = &values[i], s.kindOf(t.DatabaseTypeName()), []byte{}
+		places[i] = &values[i]
+		kinds[i] = s.kindOf(t.DatabaseTypeName())
+		buffers[i] = []byte{}
 	}
 	for rows.Next() {
 		if err := rows.Scan(places...); err != nil {
@@ -191,11 +193,12 @@ func (s *session) Close() error {
 	if s.tx != nil {
 		_ = s.tx.Rollback()
 	}
-	_, _ = s.conn.Close(), s.pool.Close()
+	_ = s.conn.Close()
+	_ = s.pool.Close()
 	return nil
 }
 
-func (s *session) wrap(ctx context.Context, err error) error {
+func (s *session) wrapError(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	} else if ctx.Err() != nil {
@@ -216,7 +219,7 @@ func (s *session) wrap(ctx context.Context, err error) error {
 // Begin is never cancelled with its context, since database/sql would then roll back behind the caller's back.
 func (s *session) Begin(ctx context.Context, mode db.Mode) (err error) {
 	s.tx, err = s.conn.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: mode == db.ReadOnly && s.ReadOnly})
-	return s.wrap(ctx, err)
+	return s.wrapError(ctx, err)
 }
 
 func (s *session) Tune(ctx context.Context, tuning db.Tuning) error {

@@ -70,7 +70,7 @@ var sqlServer = &Flavour{
 				server = earlier
 			}
 		}
-		return classified(server.Message, int(server.Number), map[db.Class][]int{
+		return errorOfClass(server.Message, int(server.Number), map[db.Class][]int{
 			db.Retry:  {1205, 1222, 3960},
 			db.BadRow: {220, 241, 242, 245, 248, 515, 547, 550, 2601, 2627, 2628, 8114, 8115, 8134, 8152, 8169, 50000},
 		})
@@ -88,7 +88,7 @@ func Kinds(lists map[db.Kind]string) map[string]db.Kind {
 	return kinds
 }
 
-func classified(message string, number int, classes map[db.Class][]int) error {
+func errorOfClass(message string, number int, classes map[db.Class][]int) error {
 	e := &db.Error{Message: message}
 	for class, numbers := range classes {
 		if slices.Contains(numbers, number) {
@@ -177,8 +177,8 @@ var sqlServerOptions = [][]string{
 	{"ApplicationIntent"}, {"multiSubnetFailover"}, {"failoverPartner"},
 }
 
-// carry takes the options of a list from an address, and gives them under their first names.
-func carry(a db.Address, list [][]string) url.Values {
+// takeOptions takes the options of a list from an address, and gives them under their first names.
+func takeOptions(a db.Address, list [][]string) url.Values {
 	options := url.Values{}
 	for _, names := range list {
 		if given := a.Take(names...); given != "" {
@@ -194,9 +194,9 @@ func parseSQLServer(a db.Address) (db.Connector, error) {
 	if strings.EqualFold(a.Take("integratedSecurity"), "true") {
 		return nil, errors.New(`integratedSecurity is not supported; give a user such as DOMAIN\name and a password`)
 	}
-	options := carry(a, sqlServerOptions)
+	options := takeOptions(a, sqlServerOptions)
 	options.Set("app name", cmp.Or(options.Get("app name"), "gooseneck"))
-	if err := settleEncryption(options, strings.ToLower(a.Take("ssl"))); err != nil {
+	if err := resolveEncryption(options, strings.ToLower(a.Take("ssl"))); err != nil {
 		return nil, err
 	}
 	target := url.URL{Scheme: "sqlserver", User: a.User, Host: a.Host, Path: cmp.Or(a.Take("instance", "instanceName"), a.Database())}
@@ -216,8 +216,8 @@ func parseSQLServer(a db.Address) (db.Connector, error) {
 	}, a.RefuseRest()
 }
 
-// settleEncryption spells out how far to trust the server. The driver's own default encrypts only the login.
-func settleEncryption(options url.Values, jtdsMode string) error {
+// resolveEncryption spells out how far to trust the server. The driver's own default encrypts only the login.
+func resolveEncryption(options url.Values, jtdsMode string) error {
 	encrypt := strings.ToLower(options.Get("encrypt"))
 	on := slices.Contains([]string{"true", "yes", "mandatory", "strict"}, encrypt)
 	off := slices.Contains([]string{"false", "no", "optional", "disable"}, encrypt)

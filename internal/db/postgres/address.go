@@ -71,7 +71,8 @@ func resolve(a db.Address) {
 		a.Options.Set("host", strings.Join(hosts, ","))
 		a.Options.Set("port", strings.Join(ports, ","))
 	}
-	a.Path, a.User = "/"+cmp.Or(config.Database, config.User), url.User(config.User)
+	a.Path = "/" + cmp.Or(config.Database, config.User)
+	a.User = url.User(config.User)
 	if service := cmp.Or(a.Options.Get("service"), os.Getenv("PGSERVICE")); service != "" {
 		a.Take("sslmode")
 		a.Options.Set("service", service)

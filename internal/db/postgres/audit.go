@@ -122,8 +122,8 @@ func (s *session) MayOverride(ctx context.Context, override db.Override) (bool, 
 	if s.conn.TxStatus() == 'I' {
 		begin, end = "BEGIN; ", "ROLLBACK"
 	}
-	refused := s.simple(ctx, begin+bypassSQL)
-	if err := s.simple(ctx, end); err != nil {
+	refused := s.execSimple(ctx, begin+bypassSQL)
+	if err := s.execSimple(ctx, end); err != nil {
 		return false, err
 	}
 	s.mayBypass = new(refused == nil)
@@ -145,13 +145,13 @@ func (s *session) Override(ctx context.Context, override db.Override, work func(
 	default:
 		return work()
 	}
-	if err := s.simple(ctx, start); err != nil {
+	if err := s.execSimple(ctx, start); err != nil {
 		return err
 	}
 	if err := work(); err != nil {
 		return err
 	}
-	return s.simple(ctx, end)
+	return s.execSimple(ctx, end)
 }
 
 func (*session) CheckRestorable(*db.Column, []byte) error { return nil }

@@ -150,7 +150,8 @@ func packNumeric(dst, cell []byte) []byte {
 	for len(whole)+len(fraction) > 0 {
 		var group int64
 		if n := (len(whole)-1)%4 + 1; n > 0 {
-			group, whole = digits(whole[:n]), whole[n:]
+			group = digits(whole[:n])
+			whole = whole[n:]
 		} else {
 			n = min(4, len(fraction))
 			group = digits(fraction[:n]) * powersOfTen[4-n]

@@ -20,7 +20,7 @@ func (s *session) Capture(ctx context.Context, tables []*db.Table, work func() e
 		cursors[i] = fmt.Sprint("gooseneck_before", s.cursors)
 		sql := fmt.Sprintf("DECLARE %s NO SCROLL CURSOR FOR SELECT tableoid, ctid, %s FROM %s WHERE NOT xmax = '0'::xid",
 			cursors[i], db.NameList(t.Columns), t.SQL)
-		if err := s.simple(ctx, sql); err != nil {
+		if err := s.execSimple(ctx, sql); err != nil {
 			return err
 		}
 	}
@@ -54,7 +54,7 @@ func (s *session) readChanges(ctx context.Context, cursor string, t *db.Table, e
 			return err
 		}
 		if len(candidates) == 0 {
-			return s.simple(ctx, "CLOSE "+cursor)
+			return s.execSimple(ctx, "CLOSE "+cursor)
 		}
 		if err := s.followRows(ctx, t, candidates, each); err != nil {
 			return err

@@ -257,7 +257,7 @@ func (s *session) catalogue(ctx context.Context, name, sql string, args ...strin
 		result = s.conn.ExecParams(ctx, sql, cells, nil, nil, nil).Read()
 	case !slices.Contains(s.prepared, name):
 		if _, err := s.conn.Prepare(ctx, name, sql, nil); err != nil {
-			return nil, s.wrap(ctx, err)
+			return nil, s.wrapError(ctx, err)
 		}
 		s.prepared = append(s.prepared, name)
 		fallthrough
@@ -267,5 +267,5 @@ func (s *session) catalogue(ctx context.Context, name, sql string, args ...strin
 	for _, row := range result.Rows {
 		rows = append(rows, db.Row(row).Strings())
 	}
-	return rows, s.wrap(ctx, result.Err)
+	return rows, s.wrapError(ctx, result.Err)
 }

@@ -55,7 +55,8 @@ func translateOptions(a db.Address) error {
 			a.Options.Set(native, given)
 		}
 	}
-	mode, ssl := a.Take("sslmode"), a.Take("ssl")
+	mode := a.Take("sslmode")
+	ssl := a.Take("ssl")
 	switch factory := a.Take("sslfactory"); {
 	case strings.HasSuffix(factory, ".NonValidatingFactory"):
 		mode = cmp.Or(mode, "require")

@@ -30,7 +30,7 @@ func (s *session) NewPacking(t *db.Table, columns []db.Column, fields value.Fiel
 	}
 	p := &packing{session: s, sql: binaryCopy(t, columns)}
 	for i, pack := range packers {
-		bind := direct(fields[i], columns[i])
+		bind := directPacker(fields[i], columns[i])
 		if bind == nil {
 			bind = func(values batch.Column) valuePacker {
 				cells := converters[i](values).Values
@@ -46,8 +46,8 @@ func (s *session) NewPacking(t *db.Table, columns []db.Column, fields value.Fiel
 	return p
 }
 
-// direct spares the commonest values the way through their text. It gives nil for the others.
-func direct(f value.Field, column db.Column) func(batch.Column) valuePacker {
+// directPacker spares the commonest values the way through their text. It gives nil for the others.
+func directPacker(f value.Field, column db.Column) func(batch.Column) valuePacker {
 	switch size := map[string]int{"smallint": 2, "integer": 4, "bigint": 8}[column.Type]; {
 	case f.Type == value.Integer && size > 0:
 		return func(values batch.Column) valuePacker {
@@ -83,7 +83,8 @@ func (p *packing) Pack(b *batch.Batch) [][]byte {
 	packers := make([]valuePacker, len(p.columns))
 	nulls := make([][]bool, len(p.columns))
 	for i, bind := range p.columns {
-		packers[i], nulls[i] = bind(b.Columns[i]), b.Columns[i].NullMarks()
+		packers[i] = bind(b.Columns[i])
+		nulls[i] = b.Columns[i].NullMarks()
 	}
 	return packRows(b.Len, packers, func(column, row int) bool { return nulls[column] != nil && nulls[column][row] })
 }
@@ -102,7 +103,8 @@ func packCells(columns []db.Column, rows []db.Row) [][]byte {
 
 func packRows(n int, packers []valuePacker, isNull func(column, row int) bool) [][]byte {
 	const page = 64 << 10
-	rows, free := make([][]byte, n), []byte(nil)
+	rows := make([][]byte, n)
+	free := []byte(nil)
 	for row := range rows {
 		if row > 0 && cap(free) < 2*len(rows[row-1]) {
 			free = make([]byte, 0, page)
@@ -122,7 +124,7 @@ func (p *packing) Load(ctx context.Context, rows [][]byte) error {
 func (s *session) copyPacked(ctx context.Context, sql string, rows [][]byte) error {
 	_, err := s.conn.CopyFrom(ctx, io.MultiReader(&packedStream{[]byte(binaryHeader), rows}, strings.NewReader(binaryTrailer)), sql)
 	s.copyFailed = s.copyFailed || err != nil
-	return s.wrap(ctx, err)
+	return s.wrapError(ctx, err)
 }
 
 type packedStream struct {

@@ -35,8 +35,8 @@ type session struct {
 	uses     map[string]int // of each catalogue query
 	prepared []string
 	cursors  int // how many Capture has opened, each with a name of its own
-	// insertsAlone means that one row has gone in well by COPY, and copyFailed that a COPY has failed; see Insert.
-	insertsAlone, copyFailed bool
+	// copiedOneRow means that one row has gone in well by COPY, and copyFailed that a COPY has failed; see Insert.
+	copiedOneRow, copyFailed bool
 	mayBypass                *bool // the user may set session_replication_role; nil until it is tried
 }
 
@@ -51,7 +51,7 @@ func (s *session) Traits() db.Traits {
 		Syntax: sqltext.Syntax{Postgres: true, Backslash: s.conn.ParameterStatus("standard_conforming_strings") == "off"},
 		Lock:   " FOR UPDATE", Returning: true, MaxKeys: 20_000, MaxTuples: 20_000, ReturnKey: " RETURNING {}",
 		NextValue: nextValue, Series: " FROM generate_series(1, %d)", Savepoints: db.StandardSavepoints,
-		Tuple: "(", Lateral: true, Filter: "({} OR false)", Counting: db.CountsByTable, ReadsForeignKeys: true, ConcurrentIndexes: true,
+		ValuesRow: "(", Lateral: true, KeyFilter: "({} OR false)", Counting: db.CountsByTable, ReadsForeignKeys: true, ConcurrentIndexes: true,
 	}
 }
 
@@ -63,7 +63,7 @@ func (s *session) Run(ctx context.Context, sql string, args []any, reader db.Rea
 	}
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
-	if s.lacksSettings() && !s.standsAlone(sql) {
+	if s.lacksSettings() && !s.needsOwnTransaction(sql) {
 		var changed int64
 		err := s.pipeline(ctx, sql, types, []db.Row{texts}, reader, func(n int64) error {
 			changed = n
@@ -80,7 +80,7 @@ func (s *session) Run(ctx context.Context, sql string, args []any, reader db.Rea
 	if err == nil && sql == "COMMIT" && tag.String() == "ROLLBACK" {
 		return 0, db.ErrRolledBack
 	}
-	return tag.RowsAffected(), cmp.Or(failure, s.wrap(ctx, err))
+	return tag.RowsAffected(), cmp.Or(failure, s.wrapError(ctx, err))
 }
 
 func (s *session) read(result *pgconn.ResultReader, reader db.Reader) (failure error) {
@@ -93,9 +93,9 @@ func (s *session) read(result *pgconn.ResultReader, reader db.Reader) (failure e
 	return failure
 }
 
-// simple runs statements that take no arguments, in one round trip.
-func (s *session) simple(ctx context.Context, sql string) error {
-	return s.wrap(ctx, s.conn.Exec(ctx, sql).Close())
+// execSimple runs statements that take no arguments, in one round trip.
+func (s *session) execSimple(ctx context.Context, sql string) error {
+	return s.wrapError(ctx, s.conn.Exec(ctx, sql).Close())
 }
 
 // argument gives a value's text and type. Text and times have none, so that the server takes the column's.
@@ -124,7 +124,7 @@ func argument(arg any) ([]byte, uint32) {
 func (s *session) Shape(ctx context.Context, sql string, _ int) ([]db.ResultColumn, error) {
 	statement, err := s.conn.Prepare(ctx, "", sql, nil)
 	if err != nil {
-		return nil, s.wrap(ctx, err)
+		return nil, s.wrapError(ctx, err)
 	}
 	return s.resultColumns(statement.Fields), nil
 }
@@ -196,7 +196,7 @@ func (s *session) Load(ctx context.Context, t *db.Table, columns []db.Column, ro
 	}
 	_, err := s.conn.CopyFrom(ctx, bytes.NewReader(data), fmt.Sprintf("COPY %s (%s) FROM STDIN", t.SQL, db.NameList(columns)))
 	s.copyFailed = s.copyFailed || err != nil
-	return s.wrap(ctx, err)
+	return s.wrapError(ctx, err)
 }
 
 // discard is DISCARD ALL but for the prepared statements, which it lists. A session is kept only with none but its own.
@@ -223,7 +223,7 @@ func (s *session) Close() error {
 	return nil
 }
 
-func (s *session) wrap(ctx context.Context, err error) error {
+func (s *session) wrapError(ctx context.Context, err error) error {
 	switch server, answered := errors.AsType[*pgconn.PgError](err); {
 	case err == nil:
 		return nil

@@ -92,9 +92,9 @@ func (s *session) lacksSettings() bool {
 	return s.pooled && !s.begun
 }
 
-// standsAlone reports whether a statement may refuse to share its transaction, as VACUUM does. Such statements are
+// needsOwnTransaction reports whether a statement may refuse to share its transaction, as VACUUM does. Such statements are
 // among those that neither read nor write values.
-func (s *session) standsAlone(sql string) bool {
+func (s *session) needsOwnTransaction(sql string) bool {
 	verb := strings.ToUpper(s.Traits().Syntax.Verb(sql))
 	return !slices.Contains([]string{"SELECT", "WITH", "TABLE", "VALUES", "INSERT", "UPDATE", "DELETE", "MERGE", "FETCH", ""}, verb)
 }

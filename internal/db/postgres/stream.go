@@ -17,7 +17,7 @@ func (s *session) Stream(ctx context.Context, changes []db.Change, look *db.Sear
 	const lookName = "gooseneck_look"
 	var runs pgconn.Batch
 	var looks []int // for each run, the change that it looks ahead of, or -1
-	statements, names := map[string]string{}, map[*db.Form]string{}
+	statements, names := map[string]string{}, map[*db.Statement]string{}
 	if look != nil {
 		statements[lookName] = "SELECT " + db.NameList(look.Columns) + " FROM " + look.Table.SQL + whereEqual(look.Match, 0)
 	}
@@ -26,13 +26,13 @@ func (s *session) Stream(ctx context.Context, changes []db.Change, look *db.Sear
 			runs.ExecPrepared(lookName, change.Key, nil, nil)
 			looks = append(looks, i)
 		}
-		form, args := change.Form, change.Cells
+		form, args := change.Statement, change.Cells
 		if form == nil {
 			continue
 		}
 		if names[form] == "" {
 			names[form] = fmt.Sprint("gooseneck_change", len(names))
-			statements[names[form]] = statementOf(form)
+			statements[names[form]] = statementSQL(form)
 		}
 		if form.Verb != db.Inserts {
 			args = slices.Concat(change.Cells[:len(form.Columns)], change.Key)
@@ -42,9 +42,9 @@ func (s *session) Stream(ctx context.Context, changes []db.Change, look *db.Sear
 	}
 	for name, sql := range statements {
 		if _, err := s.conn.Prepare(ctx, name, sql, nil); err != nil {
-			return s.wrap(ctx, err)
+			return s.wrapError(ctx, err)
 		}
-		defer func() { err = cmp.Or(err, s.wrap(ctx, s.conn.Deallocate(ctx, name))) }()
+		defer func() { err = cmp.Or(err, s.wrapError(ctx, s.conn.Deallocate(ctx, name))) }()
 	}
 	results := s.conn.ExecBatch(ctx, &runs)
 	for ; err == nil && results.NextResult(); looks = looks[1:] {
@@ -56,14 +56,14 @@ func (s *session) Stream(ctx context.Context, changes []db.Change, look *db.Sear
 			err = seen(looks[0], rows)
 		}
 	}
-	return cmp.Or(err, s.wrap(ctx, results.Close()))
+	return cmp.Or(err, s.wrapError(ctx, results.Close()))
 }
 
-// statementOf gives a statement whose arguments are the form's cells, and then its key.
-func statementOf(form *db.Form) string {
+// statementSQL gives a statement whose arguments are the form's cells, and then its key.
+func statementSQL(form *db.Statement) string {
 	switch form.Verb {
 	case db.Inserts:
-		return insertion(form.Table, form.Columns)
+		return insertSQL(form.Table, form.Columns)
 	case db.Deletes:
 		return "DELETE FROM " + form.Table.SQL + whereEqual(form.Match, 0)
 	}

@@ -22,11 +22,11 @@ func (s *session) Begin(ctx context.Context, mode db.Mode) error {
 		sql += "; " + s.currentSettings()
 	}
 	s.begun = true
-	return s.simple(ctx, sql)
+	return s.execSimple(ctx, sql)
 }
 
 func (s *session) CheckDeferred(ctx context.Context) error {
-	return s.simple(ctx, "SET CONSTRAINTS ALL IMMEDIATE")
+	return s.execSimple(ctx, "SET CONSTRAINTS ALL IMMEDIATE")
 }
 
 // epoch changes when the server restarts or recovers from a crash.

@@ -16,8 +16,8 @@ import (
 // off foreign keys and AFTER triggers until its end.
 func (s *session) Insert(ctx context.Context, t *db.Table, columns []db.Column, rows []db.Row) error {
 	// One row is quicker by INSERT, but only an error of COPY names its column.
-	if takesCopy(t) && (len(rows) > 1 || len(rows) == 1 && (!s.insertsAlone || s.copyFailed)) {
-		s.insertsAlone = s.insertsAlone || len(rows) == 1
+	if takesCopy(t) && (len(rows) > 1 || len(rows) == 1 && (!s.copiedOneRow || s.copyFailed)) {
+		s.copiedOneRow = s.copiedOneRow || len(rows) == 1
 		if packed := packCells(columns, rows); packed != nil {
 			return s.copyPacked(ctx, binaryCopy(t, columns), packed)
 		}
@@ -26,10 +26,10 @@ func (s *session) Insert(ctx context.Context, t *db.Table, columns []db.Column, 
 	if len(rows) == 0 {
 		return nil
 	}
-	return s.pipeline(ctx, insertion(t, columns), nil, rows, nil, func(int64) error { return nil })
+	return s.pipeline(ctx, insertSQL(t, columns), nil, rows, nil, func(int64) error { return nil })
 }
 
-func insertion(t *db.Table, columns []db.Column) string {
+func insertSQL(t *db.Table, columns []db.Column) string {
 	markers := make([]string, len(columns))
 	for i := range markers {
 		markers[i] = marker(i)
@@ -47,7 +47,8 @@ func (s *session) Pipeline(ctx context.Context, sql string, args [][]any, reader
 		rows[i] = make(db.Row, len(list))
 		for j, arg := range list {
 			text, argumentType := argument(arg)
-			rows[i][j], types[j] = text, cmp.Or(argumentType, types[j])
+			rows[i][j] = text
+			types[j] = cmp.Or(argumentType, types[j])
 		}
 	}
 	return s.pipeline(ctx, sql, types, rows, reader, done)
@@ -81,7 +82,7 @@ func (s *session) pipeline(ctx context.Context, sql string, types []uint32, args
 			failure = done(tag.RowsAffected())
 		}
 	}
-	return cmp.Or(failure, s.wrap(ctx, results.Close()))
+	return cmp.Or(failure, s.wrapError(ctx, results.Close()))
 }
 
 // Assign joins the table to arrays. As in keyArray, their size is hidden where there is an index.

@@ -121,9 +121,9 @@ func (s *session) Override(ctx context.Context, override db.Override, work func(
 			return s.CheckDeferred(ctx)
 		})
 	case db.SkipConstraints:
-		return s.withPragma("ignore_check_constraints", func() error { return s.without(sqlite3.DBCONFIG_ENABLE_FKEY, work) })
+		return s.withPragma("ignore_check_constraints", func() error { return s.withoutFeature(sqlite3.DBCONFIG_ENABLE_FKEY, work) })
 	case db.SkipTriggers:
-		return s.without(sqlite3.DBCONFIG_ENABLE_TRIGGER, work)
+		return s.withoutFeature(sqlite3.DBCONFIG_ENABLE_TRIGGER, work)
 	}
 	return work()
 }
@@ -136,8 +136,8 @@ func (s *session) withPragma(name string, work func() error) error {
 	return cmp.Or(err, s.conn.Exec("PRAGMA "+name+" = off"))
 }
 
-// without switches a feature off by the C interface, which unlike a pragma works inside a transaction.
-func (s *session) without(feature sqlite3.DBConfig, work func() error) error {
+// withoutFeature switches a feature off by the C interface, which unlike a pragma works inside a transaction.
+func (s *session) withoutFeature(feature sqlite3.DBConfig, work func() error) error {
 	was, err := s.conn.Config(feature)
 	if err != nil {
 		return err

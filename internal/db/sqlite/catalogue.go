@@ -90,7 +90,7 @@ func (s *session) readColumns(ctx context.Context, t *db.Table, schema string) e
 		if isTable {
 			_, collation, _, _, _, err := s.conn.TableColumnMetadata(schema, t.Name, c.Name)
 			if err != nil {
-				return wrap(ctx, err)
+				return wrapError(ctx, err)
 			}
 			if !strings.EqualFold(collation, "BINARY") {
 				c.Collate = " COLLATE " + s.traits.QuoteName(collation)

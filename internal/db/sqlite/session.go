@@ -60,7 +60,7 @@ func parse(a db.Address) (db.Connector, error) {
 		}
 		conn, err := sqlite3.OpenFlags(a.Path, flags)
 		if err != nil {
-			return nil, wrap(ctx, err)
+			return nil, wrapError(ctx, err)
 		}
 		s := &session{conn: conn, config: a.Config, enforce: enforce}
 		if err := s.start(ctx, a.Path); err != nil {
@@ -91,7 +91,7 @@ func (s *session) start(ctx context.Context, path string) error {
 	s.traits = db.Traits{
 		Server: "SQLite " + rows[0][0], Database: filepath.Base(path), Syntax: syntax, Quote: `"`,
 		Marker: func(int) string { return "?" }, Returning: true, MaxKeys: 10_000, MaxTuples: 10_000, ReturnKey: " RETURNING {}",
-		Savepoints: db.StandardSavepoints, Tuple: "(", Filter: "({} OR 0)", Counting: db.CountsByTable, ReadsForeignKeys: true,
+		Savepoints: db.StandardSavepoints, ValuesRow: "(", KeyFilter: "({} OR 0)", Counting: db.CountsByTable, ReadsForeignKeys: true,
 	}
 	return nil
 }
@@ -100,14 +100,14 @@ func (s *session) Traits() db.Traits { return s.traits }
 
 func (s *session) execute(ctx context.Context, sql string) error {
 	defer s.conn.SetInterrupt(s.conn.SetInterrupt(ctx))
-	return wrap(ctx, s.conn.Exec(sql))
+	return wrapError(ctx, s.conn.Exec(sql))
 }
 
 func (s *session) prepare(ctx context.Context, sql string, use func(*sqlite3.Stmt) error) error {
 	defer s.conn.SetInterrupt(s.conn.SetInterrupt(ctx))
 	statement, tail, err := s.conn.Prepare(sql)
 	if err != nil {
-		return wrap(ctx, err)
+		return wrapError(ctx, err)
 	} else if statement == nil {
 		return errors.New("the SQL holds no statement")
 	}
@@ -144,14 +144,14 @@ func (s *session) Pipeline(ctx context.Context, sql string, args [][]any, reader
 func (s *session) run(ctx context.Context, statement *sqlite3.Stmt, args []any, reader db.Reader) (changed int64, err error) {
 	for i, arg := range args {
 		if err := s.bind(statement, i+1, arg); err != nil {
-			return 0, wrap(ctx, err)
+			return 0, wrapError(ctx, err)
 		}
 	}
 	before := s.conn.TotalChanges()
 	if reader == nil || statement.ColumnCount() == 0 {
-		err = wrap(ctx, statement.Exec())
+		err = wrapError(ctx, statement.Exec())
 	} else if err = s.read(ctx, statement, reader); err == nil {
-		err = wrap(ctx, statement.Reset())
+		err = wrapError(ctx, statement.Reset())
 	}
 	if err != nil || s.conn.TotalChanges() == before {
 		return 0, err
@@ -162,7 +162,7 @@ func (s *session) run(ctx context.Context, statement *sqlite3.Stmt, args []any, 
 func (s *session) read(ctx context.Context, statement *sqlite3.Stmt, reader db.Reader) error {
 	more := statement.Step()
 	if statement.Err() != nil {
-		return wrap(ctx, statement.Err())
+		return wrapError(ctx, statement.Err())
 	}
 	var ahead []db.Row
 	describe := func() []db.ResultColumn {
@@ -199,7 +199,7 @@ func (s *session) read(ctx context.Context, statement *sqlite3.Stmt, reader db.R
 			return err
 		}
 	}
-	return wrap(ctx, statement.Err())
+	return wrapError(ctx, statement.Err())
 }
 
 func (s *session) bind(statement *sqlite3.Stmt, position int, arg any) error {
@@ -271,7 +271,7 @@ func (*session) Reset(context.Context) bool { return false }
 
 func (s *session) Close() error { return s.conn.Close() }
 
-func wrap(ctx context.Context, err error) error {
+func wrapError(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -280,7 +280,8 @@ func wrap(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.Is(err, sqlite3.CONSTRAINT), errors.Is(err, sqlite3.MISMATCH):
-		e.Class, e.Message = db.BadRow, strings.TrimPrefix(e.Message, "constraint failed: ")
+		e.Class = db.BadRow
+		e.Message = strings.TrimPrefix(e.Message, "constraint failed: ")
 	case errors.Is(err, sqlite3.BUSY), errors.Is(err, sqlite3.LOCKED):
 		e.Class = db.Retry
 	default:

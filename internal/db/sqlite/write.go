@@ -25,7 +25,7 @@ func (s *session) Insert(ctx context.Context, t *db.Table, columns []db.Column, 
 
 func (s *session) insert(ctx context.Context, verb string, t *db.Table, columns []db.Column, rows []db.Row) error {
 	sql := fmt.Sprintf("%s INTO %s (%s) VALUES (?%s)", verb, t.SQL, db.NameList(columns), strings.Repeat(", ?", len(columns)-1))
-	return s.each(ctx, sql, rows)
+	return s.runForEachRow(ctx, sql, rows)
 }
 
 // Assign runs a prepared statement for each key, or without an index joins the table to the rows, to read it only once.
@@ -35,7 +35,7 @@ func (s *session) Assign(ctx context.Context, m db.Match, rest string, columns [
 		return false, nil
 	}
 	if !m.IsIndexed() {
-		given, sets, where := db.Joined(s, m, columns, cells)
+		given, sets, where := db.JoinedUpdate(s, m, columns, cells)
 		_, err := s.Run(ctx, "UPDATE "+m.Table.SQL+" SET "+sets+" FROM "+given+" WHERE "+where+rest, nil, nil)
 		return true, err
 	}
@@ -52,20 +52,20 @@ func (s *session) Assign(ctx context.Context, m db.Match, rest string, columns [
 	for i, key := range m.Keys {
 		rows[i] = slices.Concat(cells[i], key.Row())
 	}
-	return true, s.each(ctx, "UPDATE "+m.Table.SQL+" SET "+strings.Join(sets, ", ")+" WHERE "+strings.Join(tests, " AND ")+rest, rows)
+	return true, s.runForEachRow(ctx, "UPDATE "+m.Table.SQL+" SET "+strings.Join(sets, ", ")+" WHERE "+strings.Join(tests, " AND ")+rest, rows)
 }
 
-// each runs a statement for each row of cells.
-func (s *session) each(ctx context.Context, sql string, rows []db.Row) error {
+// runForEachRow runs a statement for each row of cells.
+func (s *session) runForEachRow(ctx context.Context, sql string, rows []db.Row) error {
 	return s.prepare(ctx, sql, func(statement *sqlite3.Stmt) error {
 		for _, row := range rows {
 			for i, cell := range row {
 				if err := bindCell(statement, i+1, cell); err != nil {
-					return wrap(ctx, err)
+					return wrapError(ctx, err)
 				}
 			}
 			if err := statement.Exec(); err != nil {
-				return wrap(ctx, err)
+				return wrapError(ctx, err)
 			}
 		}
 		return nil

@@ -208,7 +208,9 @@ func (c *chunker) flush(ctx context.Context, last bool) error {
 	}
 	err := c.eachPart(func(b *batch.Batch, items []Item) error { return c.emit(ctx, b, items) })
 	clear(c.items)
-	c.parts, c.items, c.bytes = nil, c.items[:0], 0
+	c.parts = nil
+	c.items = c.items[:0]
+	c.bytes = 0
 	return err
 }
 
@@ -235,7 +237,8 @@ func (c *chunker) rejections(items []Item) (all []engine.Rejection) {
 	for row := range items {
 		if r := items[row].Rejection; r != nil {
 			placed := *r
-			placed.Row, placed.Code = row, cmp.Or(r.Code, c.ErrorCode)
+			placed.Row = row
+			placed.Code = cmp.Or(r.Code, c.ErrorCode)
 			all = append(all, placed)
 		}
 	}

@@ -96,7 +96,7 @@ func (c *chunker) isolateBadRows(ctx context.Context) error {
 		return err
 	}
 	var latest []Item
-	trial := c.Conn.NewTrial()
+	trial := c.Conn.NewSavepoint()
 	try := func(items []Item) error {
 		latest = items
 		if c.NoSavepoints || c.PoolTx == nil && !c.transacts() {
@@ -113,7 +113,7 @@ func (c *chunker) isolateBadRows(ctx context.Context) error {
 			return err
 		}
 	}
-	return trial.End(ctx)
+	return trial.Release(ctx)
 }
 
 // attempt applies the items that have no fault. Where no rejection is tolerated, one fails the attempt.

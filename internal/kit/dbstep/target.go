@@ -201,7 +201,7 @@ func (t *Target) InGroups(ctx context.Context, items []Item, sociable func(*Item
 			run++
 		}
 		var g Group
-		if g.Members, g.Keys, err = t.Conn.Members(ctx, t.Match, keys[:max(run, 1)]); err == nil {
+		if g.Members, g.Keys, err = t.Conn.GroupKeys(ctx, t.Match, keys[:max(run, 1)]); err == nil {
 			n := len(g.Members)
 			g.Items = items[:n]
 			items = items[n:]

@@ -53,7 +53,8 @@ func (s *combinationLookup) Bind(_ *engine.Env, in value.Fields) (out value.Fiel
 	s.layout = dbstep.Layout{In: in, Keys: dbstep.Criteria(s.Keys, db.EqualOrNull), Values: dbstep.Assignments(s.Keys)}
 	for i, f := range in {
 		if !s.DropKeys || !slices.ContainsFunc(s.Keys, func(key dbstep.Pair) bool { return in.Index(key.FieldName()) == i }) {
-			out, s.kept = append(out, f), append(s.kept, i)
+			out = append(out, f)
+			s.kept = append(s.kept, i)
 		}
 	}
 	return s.withKey(out), s.layout.Check()
@@ -89,7 +90,8 @@ func (s *combinationLookup) Run(ctx context.Context, port *engine.Port) error {
 		if _, err := s.Inspect(ctx); err != nil {
 			return err
 		}
-		t.Convert, t.NoRetry = s.target.Convert, s.numberer.isIrreversible()
+		t.Convert = s.target.Convert
+		t.NoRetry = s.numberer.isIrreversible()
 		t.NoRollback = s.target.Match.Table.NoRollback
 		return nil
 	}

@@ -169,7 +169,7 @@ func (d *Dimension) sortableTime(c *db.Column, cell []byte, null string) string 
 	if cell == nil || string(cell) == "infinity" {
 		return null
 	}
-	return d.Conn.Normal(c, cell)
+	return d.Conn.Normalise(c, cell)
 }
 
 // versions reads all the versions of each member of a group, with the cells of some more columns.
@@ -246,7 +246,9 @@ func (s *dimensionLookup) lookUp(ctx context.Context, items []dbstep.Item) error
 		versions, err := s.versions(ctx, g, s.fetcher.Columns)
 		for i := 0; i < len(g.Items) && err == nil; i++ {
 			r := &g.Items[i]
-			r.Number, r.Found, r.LookedUp = s.UnknownKey, true, 1
+			r.Number = s.UnknownKey
+			r.Found = true
+			r.LookedUp = 1
 			if g.Members[i] < 0 {
 				continue
 			}

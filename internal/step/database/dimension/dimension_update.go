@@ -140,7 +140,8 @@ func (s *dimensionUpdate) Run(ctx context.Context, port *engine.Port) error {
 		if _, err := s.Inspect(ctx); err != nil {
 			return err
 		}
-		t.Apply, t.NoRetry = s.history.apply, s.history.numberer.isIrreversible()
+		t.Apply = s.history.apply
+		t.NoRetry = s.history.numberer.isIrreversible()
 		t.NoRollback = s.target.Match.Table.NoRollback
 		return nil
 	}

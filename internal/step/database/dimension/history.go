@@ -21,7 +21,7 @@ type history struct {
 	inAllVersions []int    // the places of those that are overwritten in all versions
 
 	first, last                     []byte
-	overwrite, overwriteAll, end    db.Form
+	overwrite, overwriteAll, end    db.Statement
 	onInsert, onOverwriteAll, onEnd db.Row // the cells of the columns that the step keeps
 	onLateInsert                    db.Row
 	firstAttribute, firstStamp      int // places among an item's values
@@ -47,8 +47,8 @@ func newHistory(s *dimensionUpdate, table *db.Table) (h *history, err error) {
 		return nil, err
 	}
 	byKey := db.Match{Table: table, Terms: db.EqualTerms(s.key)}
-	h.overwrite = db.Form{Verb: db.Updates, Match: byKey, Columns: slices.Clone(h.attributes)}
-	h.end = db.Form{Verb: db.Updates, Match: byKey, Columns: []db.Column{*s.to}}
+	h.overwrite = db.Statement{Verb: db.Updates, Match: byKey, Columns: slices.Clone(h.attributes)}
+	h.end = db.Statement{Verb: db.Updates, Match: byKey, Columns: []db.Column{*s.to}}
 	h.overwriteAll.Verb, h.overwriteAll.Match = db.Updates, s.target.Match
 	inserted := append(slices.Clone(s.target.Columns[:h.firstStamp]), h.number)
 	for _, a := range s.Columns {
@@ -164,24 +164,26 @@ func (h *history) decide(r *dbstep.Item, stored db.Row, member int, versions []*
 	var changed, versioned, punched bool
 	for i, how := range h.changes {
 		if !h.target.SameValue(&h.attributes[i], v.cells[1+i], stored[i]) {
-			changed, versioned, punched = true, versioned || how == "new version", punched || how == "overwrite all"
+			changed = true
+			versioned = versioned || how == "new version"
+			punched = punched || how == "overwrite all"
 		}
 	}
 	r.Result = v.key
 	switch {
 	case versioned:
 		_, end := h.start(r)
-		changes.Add(db.Change{Form: &h.end, Member: member, Key: v.key, Cells: slices.Concat(db.Row{end}, h.onEnd)})
+		changes.Add(db.Change{Statement: &h.end, Member: member, Key: v.key, Cells: slices.Concat(db.Row{end}, h.onEnd)})
 		v.to = h.sortableTime(h.to, end, never)
 		versions = append(versions, h.insertVersion(r, stored, member, versions, changes))
 	case changed:
 		cells := r.Values[h.firstAttribute:][:len(h.overwrite.Columns)]
-		changes.Add(db.Change{Form: &h.overwrite, Member: member, Key: v.key, Cells: cells})
+		changes.Add(db.Change{Statement: &h.overwrite, Member: member, Key: v.key, Cells: cells})
 		copy(v.cells[1:], stored)
 		r.Updated++
 	}
 	if punched {
-		changes.Add(db.Change{Form: &h.overwriteAll, Member: member, Key: r.Key, Cells: slices.Concat(dbstep.Pick(given, h.inAllVersions), h.onOverwriteAll)})
+		changes.Add(db.Change{Statement: &h.overwriteAll, Member: member, Key: r.Key, Cells: slices.Concat(dbstep.Pick(given, h.inAllVersions), h.onOverwriteAll)})
 		for _, other := range versions {
 			for _, place := range h.inAllVersions {
 				other.cells[1+place] = stored[place]
@@ -218,7 +220,9 @@ func (h *history) insertVersion(r *dbstep.Item, stored db.Row, member int, versi
 		n, _ := wholeNumber(h.Conn, &h.number, other.cells[0]) // one that has none counts as 0
 		number = max(number, n+1)
 		if max(v.from, date) < other.from && other.from < min(other.to, v.to) {
-			to, v.to, own = other.starts, other.from, h.onLateInsert
+			to = other.starts
+			v.to = other.from
+			own = h.onLateInsert
 		}
 	}
 	given := r.Values[h.firstAttribute:h.firstStamp]

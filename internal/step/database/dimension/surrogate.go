@@ -66,7 +66,7 @@ type numberer struct {
 	Numbering
 	schema  string
 	key     db.Column
-	insert  db.Form
+	insert  db.Statement
 	pending []newRow
 }
 
@@ -84,7 +84,7 @@ func newNumberer(l *dbstep.Link, table *db.Table, schema, keyColumn string, n Nu
 	keyed := *table
 	keyed.Columns = []db.Column{key}
 	return &numberer{Link: l, Numbering: n, schema: cmp.Or(schema, l.Conn.Config.Schema), key: key,
-		insert: db.Form{Verb: db.Inserts, Match: db.Match{Table: &keyed}, Columns: columns}}, err
+		insert: db.Statement{Verb: db.Inserts, Match: db.Match{Table: &keyed}, Columns: columns}}, err
 }
 
 // isIrreversible reports whether no row may be tried twice. A retry would use up numbers, and so change the keys.
@@ -93,7 +93,7 @@ func (n *numberer) isIrreversible() bool { return n.Env.OnError != nil || n.inse
 // add inserts a row, and returns its key.
 func (n *numberer) add(changes *db.Changes, member int, cells db.Row) db.Row {
 	key := make(db.Row, 1)
-	change := db.Change{Form: &n.insert, Member: member, Cells: cells, Number: key}
+	change := db.Change{Statement: &n.insert, Member: member, Cells: cells, Number: key}
 	if !n.Serial {
 		change.Cells = slices.Concat(cells, db.Row{nil})
 		change.Number = nil
@@ -125,7 +125,7 @@ func (n *numberer) send(ctx context.Context, changes *db.Changes, items []dbstep
 func wholeNumber(conn *db.Conn, c *db.Column, cell []byte) (int64, error) {
 	number, err := strconv.ParseInt(string(cell), 10, 64)
 	if err != nil {
-		if number, err = strconv.ParseInt(conn.Normal(c, cell), 10, 64); err != nil {
+		if number, err = strconv.ParseInt(conn.Normalise(c, cell), 10, 64); err != nil {
 			return 0, fmt.Errorf("column %s holds %s, which is not a whole number", c.Name, value.Quote(string(cell)))
 		}
 	}

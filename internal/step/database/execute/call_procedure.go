@@ -92,7 +92,8 @@ func (s *callProcedure) Bind(env *engine.Env, in value.Fields) (_ value.Fields, 
 			f.Lenient = config.LocalTimes // as JDBC reads a time that the clocks skip
 		}
 		if place < 0 {
-			place, out = len(out), out.With(f)
+			place = len(out)
+			out = out.With(f)
 		} else if out[place].Type != f.Type || out[place].Lazy {
 			out[place] = f
 		}
@@ -184,7 +185,9 @@ func (s *callProcedure) Run(ctx context.Context, port *engine.Port) error {
 	}
 	var steps []callStep
 	t := statementTask(&s.Link, "DBP001", !s.OneTransaction)
-	t.Commit, t.SeedRow, t.Convert = purge.CommitAll, true, s.arguments.Convert
+	t.Commit = purge.CommitAll
+	t.SeedRow = true
+	t.Convert = s.arguments.Convert
 	t.Start = func(ctx context.Context) (err error) {
 		steps, err = s.plan(ctx)
 		return err

@@ -94,7 +94,8 @@ func (s *queryJoin) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err 
 }
 
 func (s *queryJoin) prepare(ctx context.Context) (err error) {
-	traits, markers := s.Conn.Traits(), 0
+	traits := s.Conn.Traits()
+	markers := 0
 	if s.query, err = s.Env.ExpandSQL(s.SQL, traits.Syntax); err != nil {
 		return err
 	}
@@ -178,7 +179,11 @@ func (s *queryJoin) join(ctx context.Context, b *batch.Batch) error {
 		if db.ClassOf(err) == db.BadRow && s.Env.OnError != nil {
 			kept := len(s.lefts) - s.taken
 			rejections = append(rejections, engine.Rejection{Row: s.row, Message: err.Error(), Code: code})
-			s.lefts, s.rights, s.row, s.taken, s.lastQuery = s.lefts[:kept], s.rights[:kept], s.row+1, 0, ""
+			s.lefts = s.lefts[:kept]
+			s.rights = s.rights[:kept]
+			s.row++
+			s.taken = 0
+			s.lastQuery = ""
 		} else if err != nil {
 			return b.Locate(min(s.row, b.Len-1), err)
 		}

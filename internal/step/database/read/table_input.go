@@ -156,7 +156,8 @@ func (q *queryRun) runForEach(ctx context.Context) error {
 		for err == nil && len(lists) > 0 {
 			n := min(size, len(lists))
 			q.rowsKept = 0
-			err, lists = q.run(ctx, lists[:n]), lists[n:]
+			err = q.run(ctx, lists[:n])
+			lists = lists[n:]
 			if onlyReads {
 				size = max(1, min(4*size, q.Env.BatchRows, n*smallResults/max(1, q.rowsKept)))
 			}

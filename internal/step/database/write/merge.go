@@ -17,7 +17,7 @@ import (
 type merger struct {
 	*dbstep.Target
 	policy
-	insert, update, remove db.Form
+	insert, update, remove db.Statement
 	updated                []int // the places of the values that an update writes
 	// inserted and reset give, for each cell of a key, the place of the value that an insert or an update puts in its
 	// column, or -1.
@@ -53,8 +53,8 @@ func newMerger(l *dbstep.Link, table *db.Table, given dbstep.Layout, p policy) (
 	}
 	m := &merger{
 		Target: t, policy: p, predictable: t.Match.CanGroup() && len(t.Match.Terms) == len(t.Match.ColumnNames()),
-		insert: db.Form{Verb: db.Inserts, Match: t.Match, Columns: t.Columns},
-		update: db.Form{Verb: db.Updates, Match: t.Match}, remove: db.Form{Verb: db.Deletes, Match: t.Match},
+		insert: db.Statement{Verb: db.Inserts, Match: t.Match, Columns: t.Columns},
+		update: db.Statement{Verb: db.Updates, Match: t.Match}, remove: db.Statement{Verb: db.Deletes, Match: t.Match},
 	}
 	if t.Match.CanStream() && !l.Env.Preview {
 		m.streamer, _ = l.Conn.Dialect.(db.Streamer)
@@ -114,7 +114,7 @@ func (m *merger) applySets(ctx context.Context, g dbstep.Group) error {
 		if member >= 0 {
 			state = &members[member]
 		}
-		if change := m.decide(&g.Items[i], member, state); change.Form != nil {
+		if change := m.decide(&g.Items[i], member, state); change.Statement != nil {
 			changes.Add(change)
 		}
 	}
@@ -171,18 +171,25 @@ func (m *merger) decide(r *dbstep.Item, member int, s *storedRows) db.Change {
 	case !acts:
 	case verb == db.Inserts:
 		*s = storedRows{exists: true, cells: change.Cells, mixed: s.exists && (s.mixed || m.differs(s, change.Cells, nil))}
-		change.Form, change.Cells, r.Inserted = &m.insert, r.Values, 1
+		change.Statement = &m.insert
+		change.Cells = r.Values
+		r.Inserted = 1
 	case !r.Found && m.missingCode != "":
 		r.Rejection = m.notFound(r)
 	case !r.Found:
 	case verb == db.Deletes:
-		change.Form, change.Ordered, r.Updated, *s = &m.remove, m.writesUnique, 1, storedRows{}
+		change.Statement = &m.remove
+		change.Ordered = m.writesUnique
+		r.Updated = 1
+		*s = storedRows{}
 	case len(m.updated) > 0 && (m.skipsLookup || s.mixed || m.differs(s, change.Cells, nil)):
 		change.Ordered = m.uniquePlaces != nil && (m.skipsLookup || s.mixed || m.differs(s, change.Cells, m.uniquePlaces))
-		change.Form, r.Updated, *s = &m.update, 1, storedRows{exists: true, cells: change.Cells}
+		change.Statement = &m.update
+		r.Updated = 1
+		*s = storedRows{exists: true, cells: change.Cells}
 	}
 	if member < 0 && verb != db.Inserts {
-		change.Form = nil
+		change.Statement = nil
 	}
 	return change
 }
@@ -213,7 +220,9 @@ func runMerge(ctx context.Context, l *dbstep.Link, port *engine.Port, t *dbstep.
 	t.Start = func(ctx context.Context) error {
 		m, err := describe(ctx)
 		if err == nil {
-			t.Convert, t.Apply, t.NoRetry = m.Convert, m.apply, m.Match.Table.NoRollback
+			t.Convert = m.Convert
+			t.Apply = m.apply
+			t.NoRetry = m.Match.Table.NoRollback
 			t.NoRollback = m.Match.Table.NoRollback
 		}
 		return err

@@ -30,7 +30,9 @@ type route[T any] struct {
 // routeByTable makes a task apply each item to the table that it names.
 func routeByTable[T any](t *dbstep.Task, rs *routes[T], apply func(context.Context, T, []dbstep.Item) error) {
 	rs.known, rs.task = map[string]*route[T]{}, t
-	t.ConvertsSerially, t.NeedsDetails, t.Convert = true, true, rs.convert
+	t.ConvertsSerially = true
+	t.NeedsDetails = true
+	t.Convert = rs.convert
 	t.Apply = func(ctx context.Context, items []dbstep.Item) error {
 		return rs.eachTable(items, func(work T, some []dbstep.Item) error { return apply(ctx, work, some) })
 	}
@@ -92,7 +94,8 @@ func (rs *routes[T]) find(ctx context.Context, finder db.Finder, name string) (*
 	for _, other := range rs.known { // two spellings of one name
 		rs.keepsOrder = rs.keepsOrder || other.target.Match.Table.TableName == table.TableName
 	}
-	rs.known[name], rs.keepsOrder = r, rs.keepsOrder || table.Triggered || len(table.ReferencedBy) > 0 || rs.Conn.Traits().Portable
+	rs.known[name] = r
+	rs.keepsOrder = rs.keepsOrder || table.Triggered || len(table.ReferencedBy) > 0 || rs.Conn.Traits().Portable
 	rs.task.NoRetry = rs.task.NoRetry || table.NoRollback
 	return r, nil
 }
@@ -104,7 +107,8 @@ func (rs *routes[T]) eachTable(items []dbstep.Item, do func(T, []dbstep.Item) er
 	for i := range items {
 		at, seen := latest[items[i].Table]
 		if !seen || rs.keepsOrder && at != len(groups)-1 {
-			at, groups = len(groups), append(groups, nil)
+			at = len(groups)
+			groups = append(groups, nil)
 		}
 		latest[items[i].Table] = at
 		groups[at] = append(groups[at], i)

@@ -181,7 +181,8 @@ func (s *tableOutput) Run(ctx context.Context, port *engine.Port) error {
 	t.Apply = func(ctx context.Context, items []dbstep.Item) error { return s.insert(ctx, to, items) }
 	if s.Truncate && !s.Env.Preview {
 		// TRUNCATE waits for any query on the table, which may be waiting for this step.
-		t.StartsWithoutRows, t.SpoolsInput = true, s.IsQueried() && !s.TakesTurns()
+		t.StartsWithoutRows = true
+		t.SpoolsInput = s.IsQueried() && !s.TakesTurns()
 		t.First = func(ctx context.Context) error { return s.truncate(ctx, to.Match.Table) }
 	}
 	return s.RunTask(ctx, port, t)
