@@ -27,14 +27,7 @@ const maxIdle = 8
 
 // Open is like the function Open, but Close may give the connection back to the cache.
 func (c *Cache) Open(ctx context.Context, config Config) (*Conn, error) {
-	kept := c.take(config)
-	session := kept.Dialect
-	if session != nil && time.Since(kept.since) > freshFor {
-		if _, err := session.Run(ctx, "SELECT 1"+session.Traits().NoTable, nil, nil); err != nil { // the server may have dropped it since
-			_ = session.Close()
-			session = nil
-		}
-	}
+	session := c.takeAlive(ctx, config)
 	if session == nil {
 		connect, err := config.connector()
 		if err != nil {
@@ -43,14 +36,36 @@ func (c *Cache) Open(ctx context.Context, config Config) (*Conn, error) {
 		if session, err = connect(ctx); err != nil {
 			return nil, fmt.Errorf("cannot connect to %s: %w", config.Place(), err)
 		}
-	}
-	for _, statement := range session.Traits().Syntax.Statements(config.Setup) {
-		if _, err := session.Run(ctx, statement, nil, nil); err != nil {
-			_ = session.Close()
-			return nil, fmt.Errorf("the setup SQL of %s: %w", config.Place(), err)
+		if config.ReadOnly {
+			session = readOnlyDialect{session}
 		}
 	}
+	if err := setUp(ctx, session, config); err != nil {
+		_ = session.Close() // it has done no work
+		return nil, fmt.Errorf("the setup SQL of %s: %w", config.Place(), err)
+	}
 	return &Conn{Dialect: session, Config: config, cache: c}, nil
+}
+
+func setUp(ctx context.Context, session Dialect, config Config) error {
+	statements := session.Traits().Syntax.Statements(config.Setup)
+	if config.ReadOnly {
+		return setUpReadOnly(ctx, session, statements)
+	}
+	return RunAll(ctx, session, statements...)
+}
+
+// takeAlive returns an idle session that the server has not dropped, or nil.
+func (c *Cache) takeAlive(ctx context.Context, config Config) Dialect {
+	idle := c.take(config)
+	if idle.Dialect == nil || time.Since(idle.since) <= freshFor {
+		return idle.Dialect
+	}
+	if _, err := idle.Run(ctx, "SELECT 1"+idle.Traits().NoTable, nil, nil); err != nil {
+		_ = idle.Close() // it is broken already
+		return nil
+	}
+	return idle.Dialect
 }
 
 func (c *Cache) take(config Config) idleSession {

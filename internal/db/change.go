@@ -2,7 +2,7 @@ package db
 
 import "sort"
 
-// Verb is what a Form does.
+// Verb is what a Statement does.
 type Verb int
 
 // The verbs.
@@ -12,7 +12,7 @@ const (
 	Deletes
 )
 
-// Statement is a statement without its values. An insert needs no terms, and a delete no columns.
+// Statement is an insert, an update or a delete, without its values. An insert needs no terms, and a delete no columns.
 type Statement struct {
 	Verb Verb
 	Match
@@ -23,21 +23,22 @@ type Statement struct {
 type Change struct {
 	Statement  *Statement
 	Key, Cells Row
-	// Member names the rows that it may touch, as Members numbers them. Changes to one member keep their order.
+	// Member names the rows that it may touch, as Conn.GroupKeys numbers them. Changes to one member keep their order.
 	Member int
-	// Ordered changes, and all inserts, also keep their order among themselves, as when they vie for a unique value.
+	// Ordered changes, and all inserts, also keep their order among themselves, as when they compete for a unique value.
 	Ordered bool
 	// Number, for an insert, is a row of one cell that takes the number which the database gives. It may be the Key of a
-	// later change. All inserts of a Form have one, or none.
+	// later change. All inserts of a Statement have one, or none.
 	Number Row
 }
 
-// Changes gathers statements, and sends them as few sets that have the result of sending them one by one.
+// Changes gathers changes to one table. Conn.Send sends them as a few sets, with the result of sending them one by one.
 type Changes struct {
 	sets              []*changeSet
-	openSets          map[*Statement][]int // the sets that others may join
-	setsBeforeMember  map[int]int          // for each member, how many sets must have gone before its next change
-	setsBeforeOrdered int                  // how many sets must have gone before the next ordered change
+	count             int
+	openSets          map[*Statement][]int // the places of each statement's sets
+	setsBeforeMember  map[int]int          // for each member, how many sets must be sent before its next change
+	setsBeforeOrdered int                  // how many sets must be sent before the next ordered change
 }
 
 type changeSet struct {
@@ -45,24 +46,23 @@ type changeSet struct {
 	keys, cells, numbers []Row
 }
 
+// Len returns how many changes have been added.
+func (c *Changes) Len() int { return c.count }
+
 // Add puts a change in the first set that it can join.
 func (c *Changes) Add(change Change) {
 	if c.openSets == nil {
-		c.openSets, c.setsBeforeMember = map[*Statement][]int{}, map[int]int{}
+		c.openSets = map[*Statement][]int{}
+		c.setsBeforeMember = map[int]int{}
 	}
-	form, earliest := change.Statement, c.setsBeforeMember[change.Member]
-	switch {
-	case form.Verb == Inserts: // a set of inserts keeps its order
-		earliest = max(earliest, c.setsBeforeOrdered-1)
-	case change.Ordered:
-		earliest = len(c.sets)
-	}
-	open, at := c.openSets[form], len(c.sets)
-	if i := sort.SearchInts(open, earliest); i < len(open) {
+	statement := change.Statement
+	open := c.openSets[statement]
+	at := len(c.sets)
+	if i := sort.SearchInts(open, c.earliestSet(change)); i < len(open) {
 		at = open[i]
 	} else {
-		c.sets = append(c.sets, &changeSet{statement: form})
-		c.openSets[form] = append(open, at)
+		c.sets = append(c.sets, &changeSet{statement: statement})
+		c.openSets[statement] = append(open, at)
 	}
 	set := c.sets[at]
 	set.keys = append(set.keys, change.Key)
@@ -73,7 +73,25 @@ func (c *Changes) Add(change Change) {
 	if change.Member >= 0 {
 		c.setsBeforeMember[change.Member] = at + 1
 	}
-	if change.Ordered || form.Verb == Inserts {
+	if change.Ordered || statement.Verb == Inserts {
 		c.setsBeforeOrdered = at + 1
 	}
+	c.count++
+}
+
+// earliestSet returns the place of the first set that a change may join.
+func (c *Changes) earliestSet(change Change) int {
+	isInsert := change.Statement.Verb == Inserts
+	// A failure must leave a table that cannot roll back with exactly the changes before it. So those keep their order,
+	// and only inserts form sets, since only they can tell how far they came.
+	keepsOrder := change.Statement.Table.NoRollback
+	switch {
+	case isInsert && keepsOrder:
+		return len(c.sets) - 1
+	case isInsert: // a set of inserts keeps its own order
+		return max(c.setsBeforeMember[change.Member], c.setsBeforeOrdered-1)
+	case change.Ordered || keepsOrder:
+		return len(c.sets)
+	}
+	return c.setsBeforeMember[change.Member]
 }

@@ -1,5 +1,8 @@
-// Package db is the seam between Gooseneck and the databases. A Dialect, in a package of its own, knows one
-// database's wire, catalogue and spelling; a Conn builds the set-based statements on top, once for all of them.
+// Package db connects Gooseneck to databases. A [Dialect], in a package of its own, knows one database's protocol, its
+// catalogue and how it writes values. A [Conn] builds the statements on sets of rows, once for all dialects.
+//
+// Values travel as cells. A cell is a value in its dialect's own text, which loses nothing, so that a row that was read
+// can be matched or put back exactly.
 package db
 
 // Config says how to reach a database.
@@ -17,6 +20,6 @@ type Config struct {
 	FoldNames           bool `setting:"advanced" doc:"Gives a field to the column of its name in lower case, where there is also one in the field's own case."`
 	BooleansAsText      bool `setting:"advanced" doc:"Sends Booleans as Y and N."`
 
-	// ReadOnly is set for the connections of a preview, which must change nothing.
+	// ReadOnly makes the connection refuse to write. It is set for a preview, which must change nothing.
 	ReadOnly bool `setting:"-" json:"-"`
 }

@@ -70,6 +70,14 @@ func (c *Conn) Commit(ctx context.Context) error {
 	return &Error{Class: InDoubt, Message: "a commit is in doubt: " + err.Error()}
 }
 
+// CommitAndBegin commits the open transaction, and begins another that may write.
+func (c *Conn) CommitAndBegin(ctx context.Context) error {
+	if err := c.Commit(ctx); err != nil {
+		return err
+	}
+	return c.Begin(ctx, ReadWrite)
+}
+
 // ErrRolledBack is a server's answer to a commit after a statement has failed.
 var ErrRolledBack = errors.New("the transaction had failed, and was rolled back")
 
@@ -95,4 +103,14 @@ func Texts(ctx context.Context, s Session, sql string, args ...any) ([][]string,
 		return nil
 	}))
 	return rows, err
+}
+
+// RunAll runs statements that take no arguments, and stops at the first error.
+func RunAll(ctx context.Context, s Session, statements ...string) error {
+	for _, sql := range statements {
+		if _, err := s.Run(ctx, sql, nil, nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }

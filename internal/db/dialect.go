@@ -2,148 +2,84 @@ package db
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"gooseneck/internal/base/sqltext"
+	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 )
 
-// Dialect is one session with one kind of database.
+// Dialect is one session with one kind of database. An implementation embeds Defaults, and writes only the methods that
+// Defaults lacks or that its database can do better.
 type Dialect interface {
 	Session
 	Catalogue
 	Spelling
+	Writer
 	Transactor
 	Auditor
 	Restorer
 }
 
 // Session sends statements. Its errors are *Error. An argument is nil, an int64, float64, bool, string, []byte,
-// time.Time or Decimal, and its place in the SQL is marked as Traits.Marker says.
+// time.Time, Instant or Decimal, and its place in the SQL is marked as Traits.Marker says.
 type Session interface {
 	Traits() Traits
 	// Identify gives all of Server but its address.
 	Identify(ctx context.Context) (Server, error)
 	// Run executes one statement, and returns how many rows it changed. The reader may be nil.
 	Run(ctx context.Context, sql string, args []any, reader Reader) (int64, error)
+	// RunEach runs a statement once for each list of arguments, in order, and calls done after each. Outside a
+	// transaction, a failure may undo the runs before it.
+	RunEach(ctx context.Context, sql string, args [][]any, reader Reader, done func(changed int64) error) error
 	// Shape returns the columns that a query would give, without running it.
 	Shape(ctx context.Context, sql string, markers int) ([]ResultColumn, error)
-	// Load inserts rows of cells as they are, in the database's fastest way. It never replaces a row.
-	Load(ctx context.Context, t *Table, columns []Column, rows []Row) error
+	// PlanCall returns the statements that call a procedure or a function.
+	PlanCall(ctx context.Context, call Call) ([]CallStatement, error)
+	// SetReadOnly makes the session refuse statements that write, or take them again. It is called only if
+	// Config.ReadOnly is set, and outside any transaction. The error of a refused statement has WriteRefused set.
+	SetReadOnly(ctx context.Context, readOnly bool) error
 	// Reset makes the session as good as new, and reports whether it could.
 	Reset(ctx context.Context) bool
 	Close() error
 }
 
-// Decimal is an exact number as an argument.
-type Decimal string
-
-// Row holds cells: values in a dialect's own lossless text, where nil is NULL. A row handed to a callback is valid
-// only during the call.
-type Row [][]byte
-
-// Reader takes the result of a statement.
-type Reader interface {
-	// Columns is called before the first row. Describing them may cost, so a reader that needs them calls describe.
-	Columns(describe func() []ResultColumn) error
-	Row(Row) error
+// Writer writes many rows at once.
+type Writer interface {
+	// Load inserts rows of cells as they are, in the database's fastest way. It never replaces a row.
+	Load(ctx context.Context, t *Table, columns []Column, rows []Row) error
+	// Insert has the result of one plain INSERT for each row, with the table's triggers and its rules for conflicts.
+	// If it fails on a table that cannot roll back, its error is a *PartialError.
+	Insert(ctx context.Context, t *Table, columns []Column, rows []Row) error
+	// NewPacking prepares to insert in the database's wire format. It takes a field and its converter for each column,
+	// and gives nil where only Insert will do.
+	NewPacking(t *Table, columns []Column, fields value.Fields, converters []ValueConverter) Packing
+	// UpdateByKey gives the rows of each of the match's keys their own cells. The rows must also satisfy rest, which is
+	// empty or starts with AND. It reports false, and does nothing, if each key needs a statement of its own.
+	UpdateByKey(ctx context.Context, m Match, rest string, columns []Column, cells []Row) (bool, error)
+	// Stream sends a statement for each change, without waiting for the one before. It needs Traits.Streams, an open
+	// transaction, and changes whose Statement is nil or CanStream. If look is not nil, it reads the rows of each
+	// change's key just before the change, and hands them to seen. A failure may come after any of the changes.
+	Stream(ctx context.Context, changes []Change, look *Search, seen func(change int, rows []Row) error) error
 }
 
-// ErrAbandon is how a Reader gives up the rest of a result, and the session with it if need be.
-var ErrAbandon = errors.New("the result was abandoned")
-
-// EachRow is a Reader that knows its columns already.
-type EachRow func(Row) error
-
-// Columns implements Reader.
-func (EachRow) Columns(func() []ResultColumn) error { return nil }
-
-// Row implements Reader.
-func (f EachRow) Row(row Row) error { return f(row) }
-
-// ShapeReader is a Reader that keeps only the columns.
-type ShapeReader []ResultColumn
-
-// Columns implements Reader.
-func (r *ShapeReader) Columns(describe func() []ResultColumn) error {
-	*r = describe()
-	return nil
+// Packing inserts rows in a wire format, which other cores can prepare while the connection is busy.
+type Packing interface {
+	// Pack gives the bytes of each row, or nil if some value needs Insert. It is safe for concurrent use.
+	Pack(values *batch.Batch) [][]byte
+	Load(ctx context.Context, rows [][]byte) error
 }
-
-// Row implements Reader.
-func (*ShapeReader) Row(Row) error { return nil }
-
-// ResultColumn is a column of a query's result.
-type ResultColumn struct {
-	value.Field
-	// Plain turns a cell into its type's plain text, or nil for NULL. It is nil when the cell is that already.
-	Plain func(cell []byte) []byte
-	// Check refuses a cell that the field cannot hold unchanged. It is nil where every cell has the column's type.
-	Check func(cell []byte) error
-}
-
-// Traits are the facts about a session that statements are built from.
-type Traits struct {
-	Server   string // the product and its version
-	Database string
-	Syntax   sqltext.Syntax
-	Quote    string                 // around names
-	Marker   func(index int) string // for an argument
-	// Lock ends a SELECT whose rows must not change. It is empty where a writer has the database to itself.
-	Lock        string
-	WeakLock    string // in place of Lock for a table with NoLocking, in a Snapshot transaction
-	LockHint    string // follows the table in such a SELECT
-	Returning   bool   // DELETE can return its rows
-	DeleteLimit bool   // DELETE and UPDATE take a LIMIT
-	// LimitPicksIndex means that without a LIMIT, keys that are a large share of a table make the server read it all.
-	// It then waits for the locks of rows that the keys do not match.
-	LimitPicksIndex bool
-	// ReturnKey ends an INSERT so that it gives the column {} of its rows. It is empty where nothing does.
-	ReturnKey string
-	NoTable   string // ends a SELECT that has no table
-	// NextValue is the query that takes a number from the sequence {}. It is empty where there are no sequences.
-	NextValue  string
-	Series     string // ends a SELECT that has no table, to give it %d rows. It may be empty.
-	Call       string // calls the procedure %s with the arguments %s, where that is not CALL
-	Savepoints Savepoints
-	// ValuesRow opens a row of VALUES, where that is a query of its own. Elsewhere it is empty.
-	ValuesRow string
-	Lateral   bool // a subquery can be planned once, and run for each row before it
-	// KeyFilter makes the list of keys {} a test, by hash or by bisection, of rows that are found in some other way.
-	KeyFilter string
-	// HasCell gives the test that a column holds exactly a cell. It may be nil where tables have a RowID.
-	HasCell func(c *Column, cell []byte) string
-	// MaxKeys and MaxTuples are how many single and composite keys one statement should carry to an index.
-	MaxKeys, MaxTuples int
-	// MaxStatement is the most bytes that the server takes in one statement, or 0 if that is far more than is ever sent.
-	MaxStatement int
-	Counting     Counting
-	// ReadsForeignKeys means that Relate lists a table's foreign keys. Without them a delete can neither undo nor cascade.
-	ReadsForeignKeys bool
-	// ConcurrentIndexes means that CREATE INDEX takes CONCURRENTLY, except on a partitioned table.
-	ConcurrentIndexes bool
-	// Portable marks a dialect that does not read foreign keys, so it can neither undo nor cascade.
-	Portable bool
-}
-
-// Savepoints come before a savepoint's name to set it, go back to it, and let it go. The last is empty where
-// setting the name again does as well.
-type Savepoints struct{ Set, Undo, Release string }
-
-// StandardSavepoints are those of the SQL standard.
-var StandardSavepoints = Savepoints{"SAVEPOINT", "ROLLBACK TO SAVEPOINT", "RELEASE SAVEPOINT"}
 
 // Catalogue tells what the database holds.
 type Catalogue interface {
 	// Tables lists the tables and views in a schema, whose case does not matter, or with "" those that need no schema.
 	// Given a name, it may leave out those that are spelled otherwise.
 	Tables(ctx context.Context, schema, name string) ([]TableName, error)
-	// Outline takes a name as Tables or a ForeignKey gives it. It may leave the Relations out, which cost far more.
+	// Outline describes a table's columns and indexes. It takes a name as Tables or a ForeignKey gives it, and may
+	// leave out the Relations, which cost far more.
 	Outline(ctx context.Context, name TableName) (*Table, error)
-	// Relate completes an outline.
+	// Relate adds the Relations to an outline.
 	Relate(ctx context.Context, t *Table) error
-	// FindHazards completes a table that Relate has, as Conn.Examine says.
+	// FindHazards adds the Hazards to a table that has its Relations, and makes its columns read without loss.
 	FindHazards(ctx context.Context, t *Table) error
 	// May reports whether the user has a privilege on a table.
 	May(ctx context.Context, t *Table, privilege Privilege) (bool, error)
@@ -160,25 +96,42 @@ const (
 	MayDelete Privilege = "DELETE"
 )
 
-// Spelling writes values.
+// Spelling writes values, as cells and as SQL.
 type Spelling interface {
 	// Cell gives the cell of a key, which is in the canonical text of its column's Kind.
 	Cell(c *Column, key string) string
-	// Literals gives the SQL for a cell. There are several only where a column's values have no one type.
-	Literals(dst []string, c *Column, cell string) []string
 	// Display gives a cell as a person would write it.
 	Display(c *Column, cell []byte) string
-}
+	// Literals appends the SQL for a cell. There are several only where a column's values have no one type.
+	Literals(dst []string, c *Column, cell string) []string
+	// AppendLiteral appends the SQL for a cell that is to be stored.
+	AppendLiteral(dst []byte, c *Column, cell []byte) []byte
+	// CastLiteral gives a literal in a list of VALUES the type of the column that it will be compared with.
+	CastLiteral(c *Column, literal string) string
 
-// ArrayMatcher is a Dialect that sends keys as arrays rather than as literals.
-type ArrayMatcher interface {
+	// IsCanonical reports whether Conn.Same can compare a cell with those of its column, without asking AsStored.
+	IsCanonical(c *Column, cell []byte) bool
+	// AsStored gives cells that are not canonical as the column would give them after an insert: 09:05:00 for 09:05.
+	// It may give nil for a cell that the column would refuse.
+	AsStored(ctx context.Context, c *Column, cells [][]byte) ([][]byte, error)
+
+	// TypedCell gives the cell of a value that is in its type's plain text. It is for Traits.DynamicTypes.
+	TypedCell(t value.Type, text string) string
+	// TypedKeys gives the function that makes keys which match only values of one type. It gives nil if the column
+	// converts its values, as all do without Traits.DynamicTypes.
+	TypedKeys(c *Column, t value.Type) func(text string) string
+
 	// MatchArrays gives the condition that the columns equal one of the keys, and adds to the arguments.
+	// It is for Traits.KeyArrays.
 	MatchArrays(columns []*Column, keys []Key, indexed bool, args []any) (condition string, moreArgs []any)
-	// JoinArrays gives the keys as a table, and the condition that joins it to the columns.
+	// JoinArrays gives the keys as a table, and the condition that joins it to the columns. It is for Traits.KeyArrays.
 	JoinArrays(columns []*Column, keys []Key) (table, condition string, args []any)
+	// BesideUserSQL rewrites a match that shares its statement with a condition of the user's. The match keeps its
+	// rows, and needs no setting of the session that would change the meaning of that condition.
+	BesideUserSQL(ctx context.Context, m Match) (Match, error)
 }
 
-// Transactor runs transactions, and answers for them.
+// Transactor begins transactions, and tells what became of them.
 type Transactor interface {
 	Begin(ctx context.Context, mode Mode) error
 	// Tune prepares the session for a purpose. With a LockWait, it is called outside any transaction.

@@ -22,9 +22,11 @@ const (
 type Error struct {
 	Class   Class
 	Message string
-	Detail  string // apart, because it tends to quote rows
+	Detail  string // kept apart from the message, because it often quotes rows
 	// General marks a Fatal error that any row would meet, such as a missing privilege or a full disk.
 	General bool
+	// WriteRefused marks the refusal of a statement that would write, by a session or a database that is read-only.
+	WriteRefused bool
 }
 
 func (e *Error) Error() string {
@@ -32,6 +34,23 @@ func (e *Error) Error() string {
 		return e.Message + ": " + e.Detail
 	}
 	return e.Message
+}
+
+// PartialError is a failure to write to a table that cannot roll back. The first Applied rows or changes stay.
+type PartialError struct {
+	Applied int
+	Err     error
+}
+
+func (e *PartialError) Error() string { return e.Err.Error() }
+func (e *PartialError) Unwrap() error { return e.Err }
+
+// AppliedBefore returns how many rows or changes stay applied in spite of err.
+func AppliedBefore(err error) int {
+	if partial, ok := errors.AsType[*PartialError](err); ok {
+		return partial.Applied
+	}
+	return 0
 }
 
 // ClassOf returns the class of err. What did not come from a database is Fatal.

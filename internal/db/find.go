@@ -98,7 +98,8 @@ type Search struct {
 // Find reads the rows of each of the keys that Members found distinct.
 func (c *Conn) Find(ctx context.Context, s Search, keys []Row, each func(key int, row Row) error) error {
 	// A union would turn MySQL's bits into digits, and without a limit it cannot keep an order.
-	alone := c.Traits().Portable || slices.ContainsFunc(s.Columns, func(c Column) bool { return strings.HasPrefix(c.Type, "bit") })
+	hasBits := slices.ContainsFunc(s.Columns, func(c Column) bool { return strings.HasPrefix(c.Type, "bit") })
+	alone := hasBits || !c.Traits().SelectLimit
 	for _, p := range s.byNullPattern(keys) {
 		find, size := c.findByUnion, maxAlternatives
 		switch {
@@ -186,7 +187,7 @@ func (c *Conn) keyQuery(s Search, number, where string) string {
 		sql += ", " + cmp.Or(column.Read, column.SQL) + " AS gooseneck_found" + strconv.Itoa(i)
 	}
 	sql += " FROM " + s.Table.SQL + " WHERE " + where + s.order()
-	if !c.Traits().Portable {
+	if c.Traits().SelectLimit {
 		sql += limit(int64(s.Most))
 	}
 	return sql

@@ -13,12 +13,11 @@ import (
 	"gooseneck/internal/base/value"
 )
 
-// HoldsInstants reports whether a column is MySQL's TIMESTAMP, and is to be treated as the instant that it stores.
+// HoldsInstants reports whether a column is to be treated as the instant that it stores, as MySQL's TIMESTAMP is.
 // Its Kind is that of its text, which is on the clock of the session.
 func (c *Conn) HoldsInstants(column *Column) bool {
-	traits := c.Traits()
-	return column.Kind == KindTimestamp && strings.HasPrefix(column.Type, "timestamp") &&
-		traits.Syntax.MySQL && !traits.Portable && !c.Config.LocalTimes
+	isTimestamp := column.Kind == KindTimestamp && strings.HasPrefix(column.Type, "timestamp")
+	return isTimestamp && c.Traits().SessionTimestamps && !c.Config.LocalTimes
 }
 
 // kindFor gives the Kind in whose canonical text a field's values meet a column.
@@ -34,9 +33,9 @@ type ValueCheck func(batch.Column) []batch.Fault
 
 // NewValueCheck compiles the check of a field for a column. It gives nil where there is nothing to check.
 func (c *Conn) NewValueCheck(f value.Field, column *Column) ValueCheck {
-	_, isUntyped := c.Dialect.(Untyped)
-	isMySQL := c.Traits().Syntax.MySQL && column.Kind > KindText
-	roundsDecimals := isUntyped && (column.Kind == KindDecimal || column.Kind == KindInteger)
+	traits := c.Traits()
+	onlyFinite := traits.FiniteNumbers && column.Kind > KindText
+	roundsDecimals := traits.DynamicTypes && (column.Kind == KindDecimal || column.Kind == KindInteger)
 	switch {
 	case f.Type.IsTime():
 		check := c.timeCheck(f, column)
@@ -47,7 +46,15 @@ func (c *Conn) NewValueCheck(f value.Field, column *Column) ValueCheck {
 			}
 			return check(v)
 		})
-	case f.Type == value.Number && isMySQL:
+	case f.Type == value.String && !f.Bits && storesBitsAsNumber(column):
+		width := bitWidth(column)
+		return checkEach(column, func(text string) (string, error) {
+			if isAmbiguousBits(text, width) {
+				return value.Quote(text), errAmbiguousBits
+			}
+			return "", nil
+		})
+	case f.Type == value.Number && onlyFinite:
 		return checkEach(column, func(v float64) (string, error) {
 			if math.IsNaN(v) || math.IsInf(v, 0) {
 				return fmt.Sprint(v), errNoEqual
@@ -64,13 +71,13 @@ func (c *Conn) NewValueCheck(f value.Field, column *Column) ValueCheck {
 			}
 			return "", nil
 		})
-	case f.Type == value.BigNumber && (isMySQL || roundsDecimals):
+	case f.Type == value.BigNumber && (onlyFinite || roundsDecimals):
 		return checkEach(column, func(v apd.Decimal) (string, error) {
 			switch {
-			case v.Form != apd.Finite && isMySQL:
+			case v.Form != apd.Finite && onlyFinite:
 				return v.String(), errNoEqual
-			case isUntyped && (f.Precision >= 0 || v.Exponent >= 0) && !fitsSQLite(v),
-				isUntyped && !c.Config.LocalTimes && !nearlyFitsSQLite(v):
+			case traits.DynamicTypes && (f.Precision >= 0 || v.Exponent >= 0) && !fitsSQLite(v),
+				traits.DynamicTypes && !c.Config.LocalTimes && !nearlyFitsSQLite(v):
 				return v.Text('f'), errSQLiteRounds
 			}
 			return "", nil
@@ -132,19 +139,18 @@ func nearlyFitsSQLite(v apd.Decimal) bool {
 func (c *Conn) timeCheck(f value.Field, column *Column) func(value.Instant) (shown string, err error) {
 	const year0, year10000 = -62_167_219_200, 253_402_300_800
 	clock, _ := f.Clock() // making the converter has checked it
-	syntax := c.Traits().Syntax
+	traits := c.Traits().ValueTraits
 	isInstant := c.kindFor(f, column) == KindInstant
-	_, isUntyped := c.Dialect.(Untyped)
-	isText := column.Kind <= KindText || isUntyped && !c.Config.LocalTimes
+	isText := column.Kind <= KindText || traits.DynamicTypes && !c.Config.LocalTimes
 	return func(v value.Instant) (string, error) {
 		switch {
 		case v.Skipped() != 0 && isInstant:
 			return clock.Wall(v).Format(WallClock), errors.New("is a time that the clocks skipped in this time zone, so it is no instant; " +
 				"set the field's time_zone to the zone of the data")
 		case isText, v.Sec > year0+secondsADay && v.Sec < year10000-secondsADay:
-		case v == value.ZeroDate && !syntax.MySQL, v != value.ZeroDate && !v.IsFinite() && !syntax.Postgres:
+		case v == value.ZeroDate && !traits.ZeroDates, v != value.ZeroDate && !v.IsFinite() && !traits.Infinities:
 			return v.Word(), errNoEqual
-		case v.IsFinite() && !syntax.Postgres && (clock.Wall(v).Year() < 0 || clock.Wall(v).Year() > 9999):
+		case v.IsFinite() && !traits.Infinities && (clock.Wall(v).Year() < 0 || clock.Wall(v).Year() > 9999):
 			return "the year " + strconv.Itoa(clock.Wall(v).Year()), errNoEqual
 		}
 		return "", nil

@@ -1,14 +1,9 @@
 package db
 
 import (
-	"encoding/hex"
-	"errors"
 	"fmt"
-	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"gooseneck/internal/base/batch"
@@ -32,80 +27,126 @@ type KeyConverter func(batch.Column) (*batch.Strings, []batch.Fault)
 
 // NewKeyConverter compiles the conversion of a field for a term.
 func (c *Conn) NewKeyConverter(f value.Field, term Term, conventions value.Conventions) (KeyConverter, error) {
-	if exact := c.exactKeyConverter(f, term); exact != nil {
-		return exact, nil
+	if typed := c.typedKeyConverter(f, term); typed != nil {
+		return typed, nil
 	}
-	meeting := term
-	meeting.Column.Kind = c.kindFor(f, &term.Column)
-	spell, err := keyTexts(f, meeting.Column.Kind, conventions)
+	compared := term
+	compared.Column.Kind = c.kindFor(f, &term.Column)
+	spell, err := keyTexts(f, compared.Column.Kind, conventions)
 	if err != nil {
 		return nil, err
 	}
-	canonical, err := canonicaliser(f, meeting, c.HoldsInstants(&term.Column) && f.Holds != value.Unrecorded)
+	canonical, err := canonicaliser(f, compared, c.HoldsInstants(&term.Column) && f.Holds != value.Unrecorded)
 	if err != nil {
 		return nil, err
 	}
-	column, spelling := &term.Column, c.Dialect
+	column := &term.Column
 	if f.Type.IsTime() && column.Kind == KindOther {
 		column.Kind = KindTimestamp
 	}
-	// An Integer's digits are canonical already, and this is the commonest case by far.
-	trusted := f.Type == value.Integer && column.Kind == KindInteger
-	storesOffsets := c.Config.IsFile() && !c.Config.LocalTimes && column.Kind == KindTimestamp
-	checkTime := c.timeCheck(f, column)
-	var respell func(string) string
-	if f.Holds != value.Unrecorded && (!c.Config.IsFile() || f.Bits) {
-		respell = respeller(f, column)
+	traits := c.Traits().ValueTraits
+	k := &keyConversion{
+		spelling: c.Dialect, field: f, term: term, spell: spell, canonical: canonical, checkTime: c.timeCheck(f, column),
+		hasInfinities: traits.Infinities,
+		isCanonical:   f.Type == value.Integer && column.Kind == KindInteger,
+		storesOffsets: traits.DynamicTypes && !c.Config.LocalTimes && column.Kind == KindTimestamp,
 	}
-	return func(values batch.Column) (*batch.Strings, []batch.Fault) {
-		texts := respelled(spell(values), respell)
-		times, _ := values.(*batch.Instants)
-		cells := batch.Of(make([]string, texts.Len())...)
-		var faults []batch.Fault
-		for row, text := range texts.Values {
-			if texts.IsNull(row) || column.Kind > KindText && column.Kind != KindBinary && strings.TrimSpace(text) == "" {
-				cells.SetNull(row)
-				continue
-			}
-			key, err := text, error(nil)
-			if times != nil {
-				var shown string
-				if shown, err = checkTime(times.Values[row]); err != nil {
-					text = shown // and not its equal in UTC
-				}
-			}
-			switch {
-			case err != nil, trusted, times != nil && !times.Values[row].IsFinite() && column.Kind >= KindDate:
-			case times != nil && storesOffsets && f.IsInstant(times.Values[row]):
-				key = times.Values[row].In(time.UTC).Format(WallClock + "-07")
-			case len(text) > MaxKeySize:
-				err = fmt.Errorf("is longer than %d bytes", MaxKeySize)
-			default:
-				key, err = canonical(text)
-				if err != nil && term.Condition == Equal {
-					key, err = c.specialKey(text, f.Type, column.Kind, err)
-				}
-			}
-			if err != nil {
-				cells.SetNull(row)
-				reason := fmt.Sprintf("%v, so it cannot be a key of column %s (%s)", err, column.Name, column.Type)
-				faults = append(faults, batch.Fault{Row: row, Err: &KeyError{text, reason}})
-				continue
-			}
-			cells.Values[row] = spelling.Cell(column, key)
+	if f.Holds != value.Unrecorded {
+		k.respell = c.respeller(f, column)
+		if f.Type == value.String && !f.Bits && storesBitsAsNumber(column) {
+			k.bitWidth = bitWidth(column)
 		}
-		return cells, faults
-	}, nil
+	}
+	return k.convert, nil
 }
 
-// exactKeyConverter gives the conversion of keys that were read from an Untyped database, or else nil. Unlike a
+// keyConversion is how the values of one field become the keys of one term.
+type keyConversion struct {
+	spelling Spelling
+	field    value.Field
+	term     Term
+
+	spell     func(batch.Column) *batch.Strings // writes the values in full
+	respell   func(string) string               // see Conn.respeller; it may be nil
+	canonical func(string) (string, error)
+	checkTime func(value.Instant) (string, error)
+
+	isCanonical   bool // the values are Integers for a column of integers, which is by far the commonest case
+	storesOffsets bool // the column holds times as text, and an instant with its offset
+	hasInfinities bool
+	bitWidth      int // 0 unless text from a file meets a column of bits
+}
+
+func (k *keyConversion) convert(values batch.Column) (*batch.Strings, []batch.Fault) {
+	column := &k.term.Column
+	given := k.spell(values)
+	texts := respelled(given, k.respell)
+	times, _ := values.(*batch.Instants)
+	cells := batch.Of(make([]string, texts.Len())...)
+	blankIsNull := column.Kind > KindText && column.Kind != KindBinary
+	var faults []batch.Fault
+	for row, text := range texts.Values {
+		if texts.IsNull(row) || blankIsNull && strings.TrimSpace(text) == "" {
+			cells.SetNull(row)
+			continue
+		}
+		key := text
+		var err error
+		switch {
+		case k.isCanonical:
+		case times != nil:
+			key, text, err = k.timeKey(times.Values[row], text)
+		case k.bitWidth > 0 && isAmbiguousBits(given.Values[row], k.bitWidth):
+			err = errAmbiguousBits
+		default:
+			key, err = k.textKey(text)
+		}
+		if err != nil {
+			cells.SetNull(row)
+			reason := fmt.Sprintf("%v, so it cannot be a key of column %s (%s)", err, column.Name, column.Type)
+			faults = append(faults, batch.Fault{Row: row, Err: &KeyError{text, reason}})
+			continue
+		}
+		cells.Values[row] = k.spelling.Cell(column, key)
+	}
+	return cells, faults
+}
+
+// timeKey gives the canonical text of a time, and the text by which an error should name it.
+func (k *keyConversion) timeKey(at value.Instant, text string) (key, shown string, err error) {
+	if shown, err := k.checkTime(at); err != nil {
+		return "", shown, err
+	}
+	switch {
+	case !at.IsFinite() && k.term.Column.Kind >= KindDate:
+		return text, text, nil
+	case k.storesOffsets && k.field.IsInstant(at):
+		return at.In(time.UTC).Format(WallClock + "-07"), text, nil
+	}
+	key, err = k.textKey(text)
+	return key, text, err
+}
+
+func (k *keyConversion) textKey(text string) (string, error) {
+	if len(text) > MaxKeySize {
+		return "", fmt.Errorf("is longer than %d bytes", MaxKeySize)
+	}
+	key, err := k.canonical(text)
+	if err != nil && k.hasInfinities && k.term.Condition == Equal {
+		if special := infiniteKey(text, k.field.Type, k.term.Column.Kind); special != "" {
+			return special, nil
+		}
+	}
+	return key, err
+}
+
+// typedKeyConverter gives the conversion of keys that were read from a database with DynamicTypes, or else nil. Unlike a
 // key that someone typed, such a key knows whether it is 7 or '7'.
-func (c *Conn) exactKeyConverter(f value.Field, term Term) KeyConverter {
-	untyped, isUntyped := c.Dialect.(Untyped)
-	if !isUntyped || term.Condition != Equal || f.StoredAs != f.Type.String() {
+func (c *Conn) typedKeyConverter(f value.Field, term Term) KeyConverter {
+	if term.Condition != Equal || f.StoredAs != f.Type.String() {
 		return nil
 	}
-	cell := untyped.ExactCell(&term.Column, f.Type)
+	cell := c.TypedKeys(&term.Column, f.Type)
 	if cell == nil {
 		return nil
 	}
@@ -119,21 +160,17 @@ func (c *Conn) exactKeyConverter(f value.Field, term Term) KeyConverter {
 	return func(values batch.Column) (*batch.Strings, []batch.Fault) { return respelled(spell(values), cell), nil }
 }
 
-// specialKey reads a value that is no ordinary number or time, if the database has it. Otherwise it returns refusal.
-func (c *Conn) specialKey(text string, t value.Type, kind Kind, refusal error) (string, error) {
-	isPostgres := c.Traits().Syntax.Postgres
+// infiniteKey reads an infinity or NaN. It gives "" for any other text, and for a kind that has no such value.
+func infiniteKey(text string, t value.Type, kind Kind) string {
 	word := strings.ToLower(strings.TrimSpace(text))
-	isTime := kind == KindDate || kind == KindTimestamp || kind == KindInstant
-	isFraction := kind == KindDecimal || kind == KindFloat || kind == KindFloat32
-	number := map[string]string{"nan": "NaN", "infinity": "Infinity", "-infinity": "-Infinity"}[word]
 	switch {
-	case number == "NaN" && !t.IsNumeric(): // in a file, it mostly marks a value that is missing
-	case isPostgres && isFraction && number != "":
-		return number, nil
-	case isPostgres && isTime && (word == "infinity" || word == "-infinity"):
-		return word, nil
+	case word == "nan" && !t.IsNumeric(): // in a file, it mostly marks a value that is missing
+	case kind == KindDecimal || kind == KindFloat || kind == KindFloat32:
+		return map[string]string{"nan": "NaN", "infinity": "Infinity", "-infinity": "-Infinity"}[word]
+	case kind == KindDate || kind == KindTimestamp || kind == KindInstant:
+		return map[string]string{"infinity": "infinity", "-infinity": "-infinity"}[word]
 	}
-	return "", refusal
+	return ""
 }
 
 // keyTexts gives the way to write a field's values in full. A mask could round them, so only a time or Boolean that
@@ -150,264 +187,4 @@ func keyTexts(f value.Field, kind Kind, conventions value.Conventions) (func(bat
 	}
 	format, err := batch.NewFormatter(f, conventions)
 	return format.Texts, err
-}
-
-var (
-	errFraction = errors.New("has a fraction")
-	errExponent = errors.New("has an exponent, as when a spreadsheet has rounded a long number")
-	errNumber   = errors.New("is not a number")
-	errTooLong  = errors.New("has too many digits")
-	errRounded  = errors.New("is too large for a Number to hold all its digits (read it as Integer or String)")
-
-	roundedID = lazyPattern(`^-?\d[.,]\d+E\+[1-9]\d+$`)
-	timeOfDay = lazyPattern(`^-?\d{1,3}:[0-5]\d(:[0-5]\d(\.\d{1,6})?)?$`)
-)
-
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-// canonicaliser gives what turns text into a term's canonical text. With takesOffsets, a time that names its offset is
-// an instant even though the column's own text has none.
-func canonicaliser(f value.Field, term Term, takesOffsets bool) (func(string) (string, error), error) {
-	column := term.Column
-	var convert func(string) (string, error)
-	switch column.Kind {
-	case KindInteger:
-		convert = func(text string) (string, error) {
-			key, err := canonicalInteger(text)
-			if err == nil && len(key) < len(text) && f.Type == value.String && mayBeGrouped(text) {
-				return "", errors.New("could hold a decimal point or a thousands mark")
-			}
-			return key, err
-		}
-	case KindDecimal:
-		convert = func(text string) (string, error) { return canonicalDecimal(text, column.Scale) }
-	case KindFloat, KindFloat32:
-		return func(text string) (string, error) { return canonicalFloat(text, term) }, nil
-	case KindBoolean:
-		return canonicalBoolean, nil
-	case KindDate, KindTimestamp, KindInstant:
-		return timeCanonicaliser(f, term, takesOffsets)
-	case KindTime:
-		return canonicalTime, nil
-	case KindUUID:
-		return canonicalUUID, nil
-	case KindBinary:
-		if f.Type == value.String {
-			return func(text string) (string, error) { return bytesOf(text, column) }, nil
-		}
-		fallthrough
-	default:
-		convert = func(text string) (string, error) { return text, nil }
-	}
-	switch {
-	case f.Type == value.Boolean && column.Kind != KindText:
-		return canonicalBoolean, nil
-	case f.Type == value.String && term.Condition == Equal && column.Kind != KindInteger:
-		return func(text string) (string, error) {
-			if strings.Contains(text, "E+") && roundedID().MatchString(text) {
-				return "", errExponent
-			}
-			return convert(text)
-		}, nil
-	case f.Type == value.Number && term.Condition == Equal:
-		return func(text string) (string, error) {
-			if v, _ := strconv.ParseFloat(text, 64); math.Abs(v) >= 1<<53 {
-				return "", errRounded
-			}
-			return convert(text)
-		}, nil
-	}
-	return convert, nil
-}
-
-func isDigits(text string) bool {
-	for i := range len(text) {
-		if text[i]-'0' > 9 {
-			return false
-		}
-	}
-	return true
-}
-
-// splitNumber takes a plain decimal apart, without its idle zeros.
-func splitNumber(text string) (sign, whole, fraction string, err error) {
-	digits := strings.TrimSpace(text)
-	if digits[0] == '-' || digits[0] == '+' {
-		sign = strings.TrimPrefix(digits[:1], "+")
-		digits = digits[1:]
-	}
-	whole, fraction, _ = strings.Cut(digits, ".")
-	if !isDigits(whole) || !isDigits(fraction) || whole == "" && fraction == "" {
-		if _, err := strconv.ParseFloat(strings.Replace(digits, ",", ".", 1), 64); err == nil && strings.ContainsAny(digits, "eE") {
-			return "", "", "", errExponent
-		}
-		return "", "", "", errNumber
-	}
-	whole = strings.TrimLeft(whole, "0")
-	fraction = strings.TrimRight(fraction, "0")
-	if whole == "" {
-		whole = "0"
-		if fraction == "" {
-			sign = ""
-		}
-	}
-	return sign, whole, fraction, nil
-}
-
-// mayBeGrouped reports whether text reads as 1000 in much of the world, and as 1 in the rest.
-func mayBeGrouped(text string) bool {
-	whole, fraction, _ := strings.Cut(strings.TrimLeft(strings.TrimSpace(text), "+-"), ".")
-	return len(fraction) == 3 && len(whole) >= 1 && len(whole) <= 3 && whole[0] != '0'
-}
-
-func canonicalInteger(text string) (string, error) {
-	if len(text) < 19 && text[0] != '0' && isDigits(text) {
-		return text, nil
-	}
-	sign, whole, fraction, err := splitNumber(text)
-	switch {
-	case err != nil:
-		return "", err
-	case fraction != "":
-		return "", errFraction
-	}
-	if _, err := strconv.ParseInt(sign+whole, 10, 64); err != nil {
-		return "", errTooLong
-	}
-	return sign + whole, nil
-}
-
-func canonicalDecimal(text string, scale int) (string, error) {
-	const mostDigits = 65 // past which MySQL would round
-	sign, whole, fraction, err := splitNumber(text)
-	if err == nil && len(whole)+len(fraction) > mostDigits {
-		err = errTooLong
-	}
-	if fraction += strings.Repeat("0", max(0, scale-len(fraction))); fraction == "" {
-		return sign + whole, err
-	}
-	return sign + whole + "." + fraction, err
-}
-
-func canonicalFloat(text string, term Term) (string, error) {
-	v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil || math.IsNaN(v) || math.IsInf(v, 0) || strings.ContainsAny(text, "xX_") {
-		return "", errNumber
-	}
-	if term.Condition == Equal && isDigits(text) && strconv.FormatFloat(v, 'f', -1, 64) != strings.TrimLeft(text[:len(text)-1], "0")+text[len(text)-1:] {
-		return "", errTooLong
-	}
-	if term.Condition == Equal && term.Column.Kind == KindFloat32 {
-		narrow := float64(float32(v))
-		if shown, _ := strconv.ParseFloat(strconv.FormatFloat(narrow, 'g', -1, 32), 64); shown != v && narrow != v {
-			return "", errTooLong
-		}
-		v = narrow
-	}
-	return strconv.FormatFloat(v, 'g', -1, 64), nil
-}
-
-func canonicalBoolean(text string) (string, error) {
-	switch strings.ToLower(strings.TrimSpace(text)) {
-	case "t", "true", "y", "yes", "1":
-		return "1", nil
-	case "f", "false", "n", "no", "0":
-		return "0", nil
-	}
-	return "", errors.New("is not true or false")
-}
-
-func canonicalTime(text string) (string, error) {
-	if text = strings.TrimPrefix(strings.TrimSpace(text), "1970-01-01 "); !timeOfDay().MatchString(text) {
-		return "", errors.New("is not a time of day such as 13:05:09")
-	}
-	return text, nil
-}
-
-func isCanonicalUUID(text string) bool {
-	const form = "00000000-0000-0000-0000-000000000000"
-	for i := range min(len(text), len(form)) {
-		if c := text[i]; (c == '-') != (form[i] == '-') || c != '-' && !isHexDigit[c] {
-			return false
-		}
-	}
-	return len(text) == len(form)
-}
-
-var isHexDigit = [256]bool{'0': true, true, true, true, true, true, true, true, true, true, 'a': true, true, true, true, true, true}
-
-func canonicalUUID(text string) (string, error) {
-	if isCanonicalUUID(text) {
-		return text, nil
-	}
-	text = strings.ToLower(strings.TrimSpace(text))
-	digits := strings.ReplaceAll(strings.Trim(text, "{}"), "-", "")
-	if len(digits) != 32 || strings.Trim(digits, "0123456789abcdef") != "" {
-		return "", errors.New("is not a UUID")
-	}
-	return digits[:8] + "-" + digits[8:12] + "-" + digits[12:16] + "-" + digits[16:20] + "-" + digits[20:], nil
-}
-
-// bytesOf reads text for a binary column: hex after 0x or \x, a UUID for 16 bytes, or else the text's own bytes.
-func bytesOf(text string, column Column) (string, error) {
-	digits := ""
-	if uuid, err := canonicalUUID(text); err == nil && strings.EqualFold(column.Type, "binary(16)") {
-		digits = strings.ReplaceAll(uuid, "-", "")
-	} else if strings.HasPrefix(text, "0x") || strings.HasPrefix(text, `\x`) {
-		digits = text[2:]
-	} else {
-		return text, nil
-	}
-	bytes, err := hex.DecodeString(digits)
-	if err != nil {
-		return "", errors.New("is not hexadecimal")
-	}
-	return string(bytes), nil
-}
-
-// timeCanonicaliser reads ISO 8601. A time with no offset stays on the wall clock for a column that has no zone,
-// so that no change to summer time can move it.
-func timeCanonicaliser(f value.Field, term Term, takesOffsets bool) (func(string) (string, error), error) {
-	kind := term.Column.Kind
-	format := value.Format{TimeZone: "UTC"}
-	if kind == KindInstant && !f.Type.IsTime() {
-		format.TimeZone, format.Holds = f.TimeZone, value.Instants
-	}
-	codec, err := value.Conventions{}.Instants(value.Timestamp, format)
-	return func(text string) (string, error) {
-		text = strings.TrimSpace(text)
-		instant, err := codec.Parse(text)
-		at := instant.In(time.UTC)
-		if err != nil || !f.Type.IsTime() && (at.Year() < 0 || at.Year() > 9999 || strings.HasSuffix(text, "BC")) {
-			return "", errors.New("is not a date in the form 2024-02-29 or 2024-02-29 13:05:09")
-		}
-		if kind != KindInstant && instant.HasOffset() && !takesOffsets {
-			return "", errors.New("has a zone, and the column has none")
-		}
-		if at.Nanosecond()%1000 != 0 && term.Condition == Equal {
-			return "", errors.New("is finer than a microsecond")
-		}
-		day, clock, _ := strings.Cut(at.Format(time.DateTime+".999999999"), " ")
-		switch {
-		case kind == KindInstant, instant.HasOffset():
-			return day + " " + clock + "+00", nil
-		case kind == KindTimestamp:
-			return day + " " + clock + padding(clock, term.Column.Scale), nil
-		case clock != "00:00:00":
-			return "", errors.New("has a time of day")
-		}
-		return day, nil
-	}, err
-}
-
-// padding gives what a clock lacks to have scale digits after its point.
-func padding(clock string, scale int) string {
-	_, fraction, hasPoint := strings.Cut(clock, ".")
-	zeros := strings.Repeat("0", max(0, scale-len(fraction)))
-	if zeros != "" && !hasPoint {
-		return "." + zeros
-	}
-	return zeros
 }

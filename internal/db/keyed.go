@@ -23,6 +23,10 @@ type Fetch struct {
 
 // Select reads the rows that m matches.
 func (c *Conn) Select(ctx context.Context, m Match, f Fetch) error {
+	m, err := c.prepareMatch(ctx, m)
+	if err != nil {
+		return err
+	}
 	list, reader, err := c.selectList(ctx, m, f)
 	if err != nil {
 		return err
@@ -35,7 +39,7 @@ func (c *Conn) Select(ctx context.Context, m Match, f Fetch) error {
 	} else if f.Lock {
 		hint, lock = traits.LockHint, traits.Lock
 	}
-	if traits.Portable && f.Limit > 0 { // there is no LIMIT that all have, and that goes with a lock
+	if !traits.SelectLimit && f.Limit > 0 {
 		reader = reader.first(f.Limit)
 		f.Limit = 0
 	}
@@ -57,6 +61,10 @@ func (f EachRow) first(n int64) EachRow {
 // Delete removes the rows that m matches, and returns how many the database says it removed.
 // It can fetch them only where Traits.Returning says so.
 func (c *Conn) Delete(ctx context.Context, m Match, f Fetch) (int64, error) {
+	m, err := c.prepareMatch(ctx, m)
+	if err != nil {
+		return 0, err
+	}
 	sql, args := c.deleteSQL(m)
 	sql += c.limitFor(m, f)
 	if f.Each == nil {
@@ -76,12 +84,11 @@ func (c *Conn) Delete(ctx context.Context, m Match, f Fetch) (int64, error) {
 
 // deleteSQL joins a table to composite keys where it can. For IN, the server would first hash them, and lose their order.
 func (c *Conn) deleteSQL(m Match) (string, []any) {
-	arrays, joins := c.Dialect.(ArrayMatcher)
-	if !joins || len(m.keyColumns()) < 2 || !m.IsUnique() || m.Within != nil {
+	if len(m.keyColumns()) < 2 || !c.Traits().KeyArrays || !m.IsUnique() || m.Within != nil {
 		where, args := c.where(m)
 		return "DELETE FROM " + m.Table.SQL + " WHERE " + where, args
 	}
-	keys, condition, args := arrays.JoinArrays(m.keyColumns(), m.Keys)
+	keys, condition, args := c.JoinArrays(m.keyColumns(), m.Keys)
 	var rest strings.Builder
 	writeRest(&rest, m)
 	return "DELETE FROM " + m.Table.SQL + " USING " + keys + " WHERE " + condition + rest.String(), args
@@ -89,9 +96,13 @@ func (c *Conn) deleteSQL(m Match) (string, []any) {
 
 // Count returns how many rows m matches. It stops at most, unless that is 0.
 func (c *Conn) Count(ctx context.Context, m Match, most int64) (int64, error) {
+	m, err := c.prepareMatch(ctx, m)
+	if err != nil {
+		return 0, err
+	}
 	where, args := c.where(m)
 	from := m.Table.SQL + " WHERE " + where
-	if most > 0 && !c.Traits().Portable {
+	if most > 0 && c.Traits().SelectLimit {
 		from = "(SELECT 1 FROM " + from + limit(most) + ") matched"
 	}
 	rows, err := Texts(ctx, c, "SELECT count(*) FROM "+from, args...)
@@ -103,6 +114,10 @@ func (c *Conn) Count(ctx context.Context, m Match, most int64) (int64, error) {
 
 // Update gives the columns of each key's rows that key's cells, and returns how many rows matched.
 func (c *Conn) Update(ctx context.Context, m Match, columns []Column, cells []Row, most int64) (int64, error) {
+	m, err := c.prepareMatch(ctx, m)
+	if err != nil {
+		return 0, err
+	}
 	var sets []string
 	for i := range columns {
 		values := c.caseByKey(m, func(key int) string { return literal(c, &columns[i], cells[key][i]) })

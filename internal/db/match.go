@@ -171,7 +171,7 @@ func (c *Conn) KeysPerStatement(m Match) int {
 	switch {
 	case !m.IsList():
 		return maxAlternatives
-	case !m.IsIndexed() && !c.Traits().Portable:
+	case !m.IsIndexed() && c.Traits().LongLists:
 		return maxScanKeys
 	case len(m.keyColumns()) > 1:
 		return c.Traits().MaxTuples

@@ -94,7 +94,7 @@ func (c *Conn) groupByCollation(ctx context.Context, m Match, keys []Row) (membe
 	columns := m.keyColumns()
 	given, names := ValuesTable(c.Dialect, m.Table, columns, []Column{{Kind: KindInteger}}, numbered(keys))
 	sql := fmt.Sprintf("SELECT %s, min(%[1]s) OVER (PARTITION BY %s) FROM %s", names[len(columns)], strings.Join(names[:len(columns)], ", "), given)
-	if lacksWindows(c.Traits()) {
+	if c.Traits().NoWindows {
 		sql = firstEqualByJoin(given, names[:len(columns)], names[len(columns)])
 	}
 	members = make([]int, len(keys))
@@ -111,9 +111,6 @@ func (c *Conn) groupByCollation(ctx context.Context, m Match, keys []Row) (membe
 	}
 	return members, distinct, err
 }
-
-// lacksWindows reports whether the server is a MySQL from before window functions.
-func lacksWindows(traits Traits) bool { return strings.HasPrefix(traits.Server, "MySQL 5.") }
 
 // firstEqualByJoin is MySQL's query for each key's number and that of the first key which equals it. The join is cheap,
 // as a server that needs it takes no more than MaxUnited keys at once.

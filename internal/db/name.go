@@ -75,7 +75,7 @@ func (c *Conn) NewFinder() Finder { return Finder{c, map[string][]TableName{}} }
 func (f Finder) Find(ctx context.Context, given TableName) (TableName, error) {
 	traits := f.conn.Traits()
 	schema := cmp.Or(given.Schema, f.conn.Config.Schema)
-	if traits.Syntax.MySQL {
+	if traits.CatalogIsSchema {
 		schema = cmp.Or(given.Schema, given.Catalog, f.conn.Config.Schema)
 	} else if given.Catalog != "" && !strings.EqualFold(given.Catalog, traits.Database) {
 		return given, fmt.Errorf("catalog %q is not the connection's database, %q; connect to that one", given.Catalog, traits.Database)

@@ -8,6 +8,10 @@ import (
 	"gooseneck/internal/base/batch"
 )
 
+// Row holds cells: values in a dialect's own lossless text, where nil is NULL. A row handed to a callback is valid
+// only during the call.
+type Row [][]byte
+
 // Key holds one cell for each value of a Match's terms.
 type Key []string
 
@@ -51,6 +55,18 @@ func (k Key) ID() string {
 		id = append(appendEscaped(id, cell), '\t')
 	}
 	return string(id)
+}
+
+// Pick returns the cells at the given places, which must be in order. It may share them with the row.
+func (r Row) Pick(places []int) Row {
+	if n := len(places); n > 0 && places[n-1]-places[0] == n-1 {
+		return r[places[0] : places[n-1]+1]
+	}
+	picked := make(Row, len(places))
+	for i, place := range places {
+		picked[i] = r[place]
+	}
+	return picked
 }
 
 // Equal reports whether two rows have the same cells, NULL and empty being different.

@@ -7,49 +7,37 @@ import (
 	"strings"
 )
 
-// Assigner is a Dialect with its own way to give the rows of each key of a list their own cells.
-type Assigner interface {
-	// Assign takes the condition that the rows must also satisfy, which is empty or starts with AND.
-	// It reports false, and does nothing, where it has no way for these columns.
-	Assign(ctx context.Context, m Match, rest string, columns []Column, cells []Row) (bool, error)
-}
-
-// Streamer is a Dialect that can send a statement for each change, and not wait for one to end before the next.
-type Streamer interface {
-	// Stream needs an open transaction, and changes whose Form is nil or CanStream. If look is not nil, it reads the rows
-	// of each change's key just before the change, and hands them to seen. A failure may come after any of the changes.
-	Stream(ctx context.Context, changes []Change, look *Search, seen func(change int, rows []Row) error) error
-}
-
 // CanStream reports whether the statement for a key is the same whatever the key.
 func (m Match) CanStream() bool {
 	return m.IsEquality() && len(m.keyColumns()) == len(m.Terms) && m.Where == ""
 }
 
-// Send sends the changes, and forgets them.
+// Send sends the changes, and forgets them. If it fails on a table that cannot roll back, its error is a *PartialError.
 func (c *Conn) Send(ctx context.Context, changes *Changes) error {
 	sets := changes.sets
 	*changes = Changes{}
-	streamer, streams := c.Dialect.(Streamer)
+	streams := c.Traits().Streams
+	applied := 0
 	for len(sets) > 0 {
-		var stream []Change
-		var err error
-		n := 0
-		for ; streams && n < len(sets) && sets[n].isSmall(); n++ {
-			for i, key := range sets[n].keys {
-				stream = append(stream, Change{Statement: sets[n].statement, Key: key, Cells: sets[n].cells[i]})
+		small := 0
+		for streams && small < len(sets) && sets[small].isSmall() {
+			small++
+		}
+		if small >= manySets {
+			if err := c.Stream(ctx, changesOf(sets[:small]), nil, nil); err != nil {
+				return err
 			}
+			sets = sets[small:]
+			continue
 		}
-		if n < manySets {
-			n = 1
-			err = c.send(ctx, sets[0])
-		} else {
-			err = streamer.Stream(ctx, stream, nil, nil)
-		}
-		sets = sets[n:]
-		if err != nil {
+		err := c.sendSet(ctx, sets[0])
+		if err != nil && sets[0].statement.Table.NoRollback {
+			return &PartialError{Applied: applied + AppliedBefore(err), Err: err}
+		} else if err != nil {
 			return err
 		}
+		applied += len(sets[0].keys)
+		sets = sets[1:]
 	}
 	return nil
 }
@@ -61,20 +49,23 @@ func (s *changeSet) isSmall() bool {
 	return len(s.keys) <= fewRows && s.numbers == nil && (s.statement.Verb == Inserts || s.statement.CanStream())
 }
 
-func (c *Conn) send(ctx context.Context, set *changeSet) error {
-	form := set.statement
-	if form.Verb == Inserts && set.numbers == nil {
-		return c.Insert(ctx, form.Table, form.Columns, set.cells)
-	} else if form.Verb == Inserts {
-		numbers, err := c.InsertNumbered(ctx, form.Table, form.Columns, set.cells, form.Table.SerialColumn())
-		for i, n := range numbers {
-			set.numbers[i][0] = strconv.AppendInt(nil, n, 10)
+func changesOf(sets []*changeSet) (changes []Change) {
+	for _, set := range sets {
+		for i, key := range set.keys {
+			changes = append(changes, Change{Statement: set.statement, Key: key, Cells: set.cells[i]})
 		}
-		return err
 	}
-	for _, p := range form.byNullPattern(set.keys) {
+	return changes
+}
+
+func (c *Conn) sendSet(ctx context.Context, set *changeSet) error {
+	statement := set.statement
+	if statement.Verb == Inserts {
+		return c.insertSet(ctx, set)
+	}
+	for _, p := range statement.byNullPattern(set.keys) {
 		err := c.InParts(p.Match, func(part Match, first int) error {
-			if form.Verb == Deletes {
+			if statement.Verb == Deletes {
 				_, err := c.Delete(ctx, part, Fetch{})
 				return err
 			}
@@ -82,7 +73,7 @@ func (c *Conn) send(ctx context.Context, set *changeSet) error {
 			for i := range cells {
 				cells[i] = set.cells[p.places[first+i]]
 			}
-			return c.updateByKey(ctx, part, form.Columns, cells)
+			return c.updateEach(ctx, part, statement.Columns, cells)
 		})
 		if err != nil {
 			return err
@@ -91,16 +82,28 @@ func (c *Conn) send(ctx context.Context, set *changeSet) error {
 	return nil
 }
 
-// updateByKey gives the rows of each key its cells. No two keys may pick the same row.
-func (c *Conn) updateByKey(ctx context.Context, m Match, columns []Column, cells []Row) error {
-	if assigner, ok := c.Dialect.(Assigner); ok && len(m.Keys) > 1 {
+func (c *Conn) insertSet(ctx context.Context, set *changeSet) error {
+	table, columns := set.statement.Table, set.statement.Columns
+	if set.numbers == nil {
+		return c.Insert(ctx, table, columns, set.cells)
+	}
+	numbers, err := c.InsertNumbered(ctx, table, columns, set.cells, table.SerialColumn())
+	for i, n := range numbers {
+		set.numbers[i][0] = strconv.AppendInt(nil, n, 10)
+	}
+	return err
+}
+
+// updateEach gives the rows of each key its cells. No two keys may pick the same row.
+func (c *Conn) updateEach(ctx context.Context, m Match, columns []Column, cells []Row) error {
+	if len(m.Keys) > 1 {
 		var rest strings.Builder
-		if _, hasArrays := c.Dialect.(ArrayMatcher); !hasArrays { // whose planner sees enough without
+		if !c.Traits().KeyArrays { // a join to arrays finds the index without this help
 			c.writeLeading(&rest, m, nil)
 		}
 		writeRest(&rest, m)
 		columns, cells = withoutOwnKey(m, columns, cells)
-		if done, err := assigner.Assign(ctx, m, rest.String(), columns, cells); done || err != nil {
+		if done, err := c.UpdateByKey(ctx, m, rest.String(), columns, cells); done || err != nil {
 			return err
 		}
 	}

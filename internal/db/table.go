@@ -1,7 +1,6 @@
 package db
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -70,53 +69,6 @@ type Hazards struct {
 	Unreadable                   bool // by this user
 	SchemaDenied                 bool // the user may not use its schema
 }
-
-// Column is a column of a table.
-type Column struct {
-	Name      string
-	Type      string // as declared
-	Kind      Kind
-	Scale     int    // the digits that a cell has after the point, where that is fixed
-	SQL       string // its name in a statement
-	Read      string // the expression that gives its cell, where that is not SQL
-	Cast      string // what gives a value the column's type, where the dialect needs that
-	Collate   string // the clause that makes another column compare as this one does
-	Operator  string // what tests it for equality, where that is not =
-	Default   string // SQL
-	Nullable  bool
-	Generated bool
-	Serial    bool // the database numbers new rows in it
-	Touched   bool // any update sets it to the current time
-	// Exact means that two values are equal only if their cells are. Otherwise the database has to be asked.
-	Exact bool
-	// Unlisted columns cannot be matched against a list of tuples or an array.
-	Unlisted bool
-}
-
-// Equals returns the operator that tests the column for equality, between blanks.
-func (c *Column) Equals() string { return " " + cmp.Or(c.Operator, "=") + " " }
-
-// Kind is what keys must be converted to before they meet a column.
-type Kind int
-
-// The kinds of column, with the canonical text of each.
-const (
-	KindOther     Kind = iota // the text as given, for the database to judge
-	KindText                  // the text
-	KindInteger               // -12
-	KindDecimal               // -12.50
-	KindFloat                 // shortest form
-	KindFloat32               // as KindFloat
-	KindBoolean               // 1 or 0
-	KindDate                  // 2024-02-29
-	KindTime                  // 13:05:09.5
-	KindTimestamp             // 2024-02-29 13:05:09.5
-	KindInstant               // 2024-02-29 13:05:09.5+00
-	KindUUID                  // in lower case, with hyphens
-	KindBinary                // the bytes
-)
-
-func (k Kind) isNumeric() bool { return k >= KindInteger && k <= KindFloat32 }
 
 // Index is an index that covers all rows. Columns stops at its first expression.
 type Index struct {

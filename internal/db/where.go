@@ -1,9 +1,25 @@
 package db
 
 import (
+	"context"
 	"strconv"
 	"strings"
 )
+
+// prepareMatch readies a match for its statement, if that will hold a condition of the user's.
+func (c *Conn) prepareMatch(ctx context.Context, m Match) (Match, error) {
+	if m.Where == "" && (m.Within == nil || m.Within.Where == "") {
+		return m, nil
+	}
+	if m.Within != nil {
+		within, err := c.BesideUserSQL(ctx, *m.Within)
+		if err != nil {
+			return m, err
+		}
+		m.Within = &within
+	}
+	return c.BesideUserSQL(ctx, m)
+}
 
 // where gives the condition that picks the match's rows.
 func (c *Conn) where(m Match) (string, []any) {
@@ -25,13 +41,13 @@ func (c *Conn) where(m Match) (string, []any) {
 
 // writeKeys writes the condition that a row has one of the keys, and adds to the arguments.
 func (c *Conn) writeKeys(sql *strings.Builder, m Match, indexed bool, args []any) []any {
-	arrays, hasArrays := c.Dialect.(ArrayMatcher)
+	traits := c.Traits()
 	switch {
-	case m.IsList() && hasArrays && !m.hasUnlisted():
+	case m.IsList() && traits.KeyArrays && !m.hasUnlisted():
 		var condition string
-		condition, args = arrays.MatchArrays(m.keyColumns(), m.Keys, indexed, args)
+		condition, args = c.MatchArrays(m.keyColumns(), m.Keys, indexed, args)
 		sql.WriteString(condition)
-	case m.IsList() && len(m.Keys) > 1 && !hasArrays && (len(m.keyColumns()) == 1 || !c.Traits().Portable):
+	case m.IsList() && len(m.Keys) > 1 && !traits.KeyArrays && (len(m.keyColumns()) == 1 || traits.TupleList != ""):
 		c.writeList(sql, m)
 	default:
 		sql.WriteString("(")
@@ -89,15 +105,11 @@ func (c *Conn) writeList(sql *strings.Builder, m Match) {
 	opener := " IN ("
 	between := ","
 	closer := ")"
-	switch {
-	case len(columns) > 1 && c.Traits().Syntax.MySQL:
-		opener = " IN (("
+	if len(columns) > 1 {
+		before, after, _ := strings.Cut(c.Traits().TupleList, "{}")
+		opener = " IN " + before + "("
 		between = "),("
-		closer = "))"
-	case len(columns) > 1: // SQLite uses an index only for a subquery
-		opener = " IN (SELECT * FROM (VALUES ("
-		between = "),("
-		closer = ")))"
+		closer = ")" + after
 	}
 	sql.WriteString("(" + strings.Join(sqlNames(columns), ", ") + ")" + opener)
 	for i, key := range m.Keys {

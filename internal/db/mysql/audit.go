@@ -18,9 +18,13 @@ func (s *session) Identify(ctx context.Context) (db.Server, error) {
 	if s.isMariaDB { // it has no id of its own
 		system = "concat(" + serverName + ", ':', @@datadir)"
 	}
-	sessionIsReadOnly := "@@tx_read_only"
+	scope := "@@session."
+	if s.config.ReadOnly { // the question is what a real run would meet
+		scope = "@@global."
+	}
+	sessionIsReadOnly := scope + "tx_read_only"
 	if !s.isMariaDB && s.version.atLeast(8) {
-		sessionIsReadOnly = "@@transaction_read_only"
+		sessionIsReadOnly = scope + "transaction_read_only"
 	}
 	rows, err := db.Texts(ctx, s, "SELECT "+system+", "+serverName+", current_user(), "+
 		"CASE WHEN @@read_only IN ('1', 'ON') THEN 'read_only is on' WHEN "+sessionIsReadOnly+" THEN 'transaction_read_only is on' END")
@@ -146,10 +150,6 @@ func (s *session) CountChanges(ctx context.Context, work func() error) (db.Chang
 	}, work)
 }
 
-func (*session) Capture(context.Context, []*db.Table, func() error, func(db.RowChange) error) error {
-	return db.ErrCannotCapture
-}
-
 func (s *session) RollbackWasPartial(ctx context.Context) bool {
 	const notCompleteRollback = "1196"
 	warnings, _ := db.Texts(ctx, s, "SHOW WARNINGS") // a lost connection shows at the next statement
@@ -199,8 +199,4 @@ func (s *session) withVariables(ctx context.Context, names, values []string, wor
 	}
 	err = work()
 	return cmp.Or(err, set(old[0]))
-}
-
-func (*session) Respell(_ context.Context, _ *db.Column, cells [][]byte) ([][]byte, error) {
-	return cells, nil
 }

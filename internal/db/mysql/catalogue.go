@@ -92,6 +92,9 @@ func (s *session) readColumns(t *db.Table, rows [][]string) {
 		if c.Kind == db.KindText && row[6] != "utf8mb4" {
 			c.Cast = fmt.Sprintf("CONVERT('' USING %s) COLLATE %s", row[6], row[7])
 		}
+		if c.Kind == db.KindDate || c.Kind == db.KindTimestamp {
+			c.Resolution = db.ResolutionOf(c.Scale)
+		}
 		t.Columns = append(t.Columns, c)
 	}
 }

@@ -8,14 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/go-sql-driver/mysql"
-
-	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
 )
 
@@ -32,6 +28,7 @@ type resultRows interface {
 }
 
 type session struct {
+	db.Defaults
 	conn                      driverConn
 	config                    db.Config
 	traits                    db.Traits
@@ -40,11 +37,10 @@ type session struct {
 	version                   version
 	dictionaryDenied          bool // see childrenInDictionary
 	zone                      sessionZone
+	rowsNumbered              int64  // see insertCounting
 	zeroIsNull                bool   // zero dates are read as null
 	losslessQuery             string // the last one whose text was found to lose nothing
 }
-
-const nextValue = "SELECT NEXTVAL({})"
 
 func (s *session) Traits() db.Traits { return s.traits }
 
@@ -77,13 +73,18 @@ func (s *session) run(ctx context.Context, template string, args []any, reader d
 	if len(args) > 0 {
 		sql, _ = s.traits.Syntax.ReplaceMarkers(sql, func(i int) string { return s.argument(args[i]) })
 	}
-	err = s.withExactInstants(ctx, sql, func() (err error) {
+	work := func() (err error) {
 		if _, wantsValues := reader.(db.ValueReader); wantsValues {
 			return s.queryValues(ctx, template, sql, reader)
 		}
 		changed, err = s.send(ctx, sql, reader)
 		return err
-	})
+	}
+	if len(args) > 0 {
+		err = s.withExactArguments(ctx, template, args, work)
+	} else {
+		err = s.withExactInstants(ctx, sql, work)
+	}
 	return changed, err
 }
 
@@ -187,109 +188,7 @@ func (s *session) Shape(ctx context.Context, sql string, markers int) (columns [
 	return columns, cmp.Or(err, restored)
 }
 
-func (s *session) resultColumns(rows resultRows) []db.ResultColumn {
-	columns := make([]db.ResultColumn, len(rows.Columns()))
-	for i, name := range rows.Columns() {
-		c := &columns[i]
-		c.Field = value.NewField(name, value.String)
-		switch typeName := rows.ColumnTypeDatabaseTypeName(i); {
-		case typeName == "UNSIGNED BIGINT":
-			c.Type = value.BigNumber
-		case strings.HasSuffix(typeName, "INT"), typeName == "YEAR":
-			c.Type = value.Integer
-		case typeName == "BOOLEAN":
-			c.Type = value.Boolean
-		case typeName == "FLOAT":
-			c.Type, c.Plain = value.Number, plainFloat
-		case typeName == "DOUBLE":
-			c.Type = value.Number
-		case typeName == "DECIMAL":
-			precision, scale, _ := rows.ColumnTypePrecisionScale(i)
-			c.Field = s.config.DecimalField(name, int(precision), int(scale))
-			c.Length = 0 // a length would pad the number with zeros
-		case typeName == "DATE":
-			c.Field = s.config.TimeField(name, db.KindDate)
-			c.Plain = s.plainDate
-		case typeName == "TIMESTAMP" && !s.config.LocalTimes:
-			*c = s.timestampColumn(name)
-		case typeName == "DATETIME", typeName == "TIMESTAMP":
-			c.Field = s.config.TimeField(name, db.KindTimestamp)
-			c.Plain = s.plainDate
-		case typeName == "TIME":
-			*c = s.config.TimeOfDay(name)
-		case typeName == "BIT" && s.config.LocalTimes:
-			c.Type, c.Plain = value.Boolean, plainBits
-		case typeName == "BIT":
-			c.Type, c.Plain = value.BigNumber, plainBits
-		case strings.HasSuffix(typeName, "BLOB"), strings.HasSuffix(typeName, "BINARY"), typeName == "GEOMETRY", typeName == "VECTOR":
-			c.Type = value.Binary
-		}
-	}
-	return columns
-}
-
-func plainBits(cell []byte) []byte {
-	var n uint64
-	for _, b := range cell {
-		n = n<<8 | uint64(b)
-	}
-	return strconv.AppendUint(nil, n, 10)
-}
-
-// Reset declines: the driver cannot clear a session, and a new connection is cheap.
-func (*session) Reset(context.Context) bool { return false }
-
 func (s *session) Close() error {
 	_ = s.conn.Close() // saying goodbye can fail only if the connection is gone
 	return nil
-}
-
-// quotedValue gives the value in a message such as "Incorrect date value: '0000-00-00' for column".
-func quotedValue(message string) string {
-	_, rest, _ := strings.Cut(message, " value: '")
-	quoted, _, _ := strings.Cut(rest, "'")
-	return quoted
-}
-
-func wrapError(ctx context.Context, err error) error {
-	server, answered := errors.AsType[*mysql.MySQLError](err)
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case errors.Is(err, mysql.ErrPktTooLarge):
-		return &db.Error{Message: "a statement is larger than the server's max_allowed_packet; raise that"}
-	case errors.Is(err, mysql.ErrNoTLS), strings.HasPrefix(err.Error(), "tls:"):
-		return err
-	case errors.Is(err, mysql.ErrInvalidConn), errors.Is(err, driver.ErrBadConn):
-		return &db.Error{Class: db.Lost, Message: "the connection was lost"}
-	case !answered:
-		return &db.Error{Class: db.Lost, Message: err.Error()}
-	}
-	e := &db.Error{Message: cmp.Or(server.Message, fmt.Sprint("the server gave the error ", server.Number))}
-	if db.IsZeroDate(quotedValue(e.Message)) {
-		e.Message += "; the session's sql_mode forbids the zero date, so replace it, or take NO_ZERO_DATE out in the connection's setup"
-	} else if strings.Contains(e.Message, " for column ") && slices.Contains([]uint16{1264, 1265, 1292, 1366, 1406, 3140}, server.Number) {
-		e.Message += "; " + db.UnfitCure
-	}
-	class := string(server.SQLState[:2])
-	switch server.Number {
-	case 1205, 1213, 1020: // lock wait, deadlock, a row changed under a snapshot
-		e.Class = db.Retry
-	case 1053, 1927, 4031: // shutdown, killed, idle too long
-		e.Class = db.Lost
-	case 1045:
-		e.Message += "; give the password in the URL, in MYSQL_PWD or in ~/.my.cnf"
-		e.General = true
-	case 1021, 1030, 1036, 1044, 1054, 1114, 1142, 1143, 1146, 1290, 1317, 1792, 1836: // no room, right, table or leave to write
-		e.General = true
-	case 1265, 1267, 1270, 1271, 1300, 1364, 1366, 1525, 1526, 3008, 3819, 3854, 3988: // values, collations, checks, cascades too deep
-		e.Class = db.BadRow
-	default:
-		if class == "22" || class == "23" || class == "45" {
-			e.Class = db.BadRow
-		}
-	}
-	return e
 }

@@ -15,8 +15,6 @@ import (
 // text do not depend on the session's zone.
 const epochMark = "@"
 
-func (*session) Cell(_ *db.Column, key string) string { return key }
-
 func (s *session) Literals(dst []string, c *db.Column, cell string) []string {
 	var room [64]byte
 	literal := string(s.AppendLiteral(room[:0], c, []byte(cell)))
@@ -55,9 +53,9 @@ func (s *session) AppendLiteral(dst []byte, c *db.Column, cell []byte) []byte {
 	return append(append(append(dst, '\''), cell...), '\'')
 }
 
-// Typed brings text into its column's character set, by joining it to empty text of that set. Unlike CONVERT, that
+// CastLiteral brings text into its column's character set, by joining it to empty text of that set. Unlike CONVERT, that
 // refuses a character which the set lacks.
-func (*session) Typed(c *db.Column, literal string) string {
+func (*session) CastLiteral(c *db.Column, literal string) string {
 	if c.Cast == "" {
 		return literal
 	}

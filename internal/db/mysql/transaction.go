@@ -19,13 +19,15 @@ func (s *session) Begin(ctx context.Context, mode db.Mode) error {
 	}
 }
 
-func (s *session) execute(ctx context.Context, statements ...string) error {
-	for _, sql := range statements {
-		if _, err := s.Run(ctx, sql, nil, nil); err != nil {
-			return err
-		}
+func (s *session) SetReadOnly(ctx context.Context, readOnly bool) error {
+	if readOnly {
+		return s.execute(ctx, "SET SESSION TRANSACTION READ ONLY")
 	}
-	return nil
+	return s.execute(ctx, "SET SESSION TRANSACTION READ WRITE")
+}
+
+func (s *session) execute(ctx context.Context, statements ...string) error {
+	return db.RunAll(ctx, s, statements...)
 }
 
 func (s *session) Tune(ctx context.Context, tuning db.Tuning) error {
@@ -49,10 +51,3 @@ func (s *session) Tune(ctx context.Context, tuning db.Tuning) error {
 	// This takes no locks on the gaps between keys, so inserts go on.
 	return s.execute(ctx, settings, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
 }
-
-// CheckDeferred has nothing to do: every constraint is immediate.
-func (*session) CheckDeferred(context.Context) error { return nil }
-
-func (*session) Token(context.Context) (string, error) { return "", nil }
-
-func (*session) Fate(context.Context, string) (db.Fate, error) { return db.Unknown, nil }

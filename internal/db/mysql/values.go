@@ -73,7 +73,8 @@ func (s *session) selectSeconds(ctx context.Context, sql, inner string, names, t
 		}
 		name := items[i]
 		seconds := fmt.Sprint("gooseneck_seconds", i)
-		items[i] = fmt.Sprintf("IF(%s IN (%s), CONCAT('%s', %[1]s), %[4]s)", name, nearbyTimes(name), ambiguousMark, readSeconds(name))
+		nearby := nearbyTimes("UNIX_TIMESTAMP(" + name + ")")
+		items[i] = fmt.Sprintf("IF(%s IN (%s), CONCAT('%s', %[1]s), %[4]s)", name, nearby, ambiguousMark, readSeconds(name))
 		if !canAddItems {
 			continue
 		}
@@ -112,11 +113,12 @@ func (s *session) mentionsAny(ctx context.Context, sql, listing string) bool {
 	return err != nil || slices.ContainsFunc(names, func(name []string) bool { return words[strings.ToLower(name[0])] })
 }
 
-// nearbyTimes lists the clock times of the instants that a TIMESTAMP would share its own with, if the clock was put back then.
-func nearbyTimes(name string) string {
+// nearbyTimes lists the clock times of the instants that could share theirs with an instant, which is given as the SQL
+// for its seconds.
+func nearbyTimes(seconds string) string {
 	var times []string
 	for _, shift := range []int{-7200, -3600, -1800, 1800, 3600, 7200} {
-		times = append(times, fmt.Sprintf("FROM_UNIXTIME(UNIX_TIMESTAMP(%s) %+d)", name, shift))
+		times = append(times, fmt.Sprintf("FROM_UNIXTIME(%s %+d)", seconds, shift))
 	}
 	return strings.Join(times, ", ")
 }

@@ -2,13 +2,8 @@ package mysql
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"math"
-	"regexp"
-	"strconv"
-	"strings"
-	"sync"
 	"time"
 
 	"gooseneck/internal/base/value"
@@ -106,42 +101,4 @@ func (s *session) timestampLiteral(cell []byte) string {
 	}
 	// It keeps its meaning while withExactInstants has changed the zone.
 	return fmt.Sprintf("CONVERT_TZ('%s', %s, @@time_zone)", cell, s.traits.Syntax.Quote(s.zone.name))
-}
-
-var markedInstant = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(regexp.QuoteMeta(instantMark) + `(\d+)`) })
-
-// withExactInstants does work that sends a statement. If that has an instant near a time when the session's clock is put
-// back, the clock is held at its present offset meanwhile. Each instant then has a text of its own, and NOW() is as before.
-func (s *session) withExactInstants(ctx context.Context, sql string, work func() error) error {
-	if s.zone.fixed != nil || !strings.Contains(sql, instantMark) {
-		return work()
-	}
-	const span, margin = 6 * 60 * 60, 2 * 60 * 60
-	tests, seen := []string{"0"}, map[int64]bool{}
-	for _, match := range markedInstant().FindAllStringSubmatch(sql, -1) {
-		seconds, _ := strconv.ParseInt(match[1], 10, 64) // too many digits give the largest, which the server makes null
-		if from := max(0, seconds/span*span-margin); !seen[from] {
-			seen[from] = true
-			to := from + span + 2*margin
-			tests = append(tests, fmt.Sprintf("TIMESTAMPDIFF(SECOND, FROM_UNIXTIME(%d), FROM_UNIXTIME(%d)) < %d", from, to, to-from))
-		}
-	}
-	rows, err := db.Texts(ctx, s, "SELECT "+strings.Join(tests, " OR ")+", TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())")
-	if err != nil {
-		return err
-	}
-	if rows[0][0] != "1" {
-		return work()
-	}
-	offset, _ := strconv.Atoi(rows[0][1]) // the server gives a number
-	present := time.Time{}.In(time.FixedZone("", offset)).Format("-07:00")
-	if _, err := s.conn.ExecContext(ctx, "SET time_zone = '"+present+"'", nil); err != nil {
-		return wrapError(ctx, err)
-	}
-	failure := work()
-	_, err = s.conn.ExecContext(ctx, "SET time_zone = "+s.traits.Syntax.Quote(s.zone.name), nil)
-	if failure != nil {
-		return failure
-	}
-	return wrapError(ctx, err)
 }

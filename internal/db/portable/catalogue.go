@@ -10,20 +10,20 @@ import (
 
 func (s *session) Tables(ctx context.Context, schema, _ string) ([]db.TableName, error) {
 	if schema == "" { // which Oracle would take for NULL in any case
-		return db.TableNames(db.Texts(ctx, s, s.Flavour.Tables, nil))
+		return db.TableNames(db.Texts(ctx, s, s.flavour.Tables, nil))
 	}
-	return db.TableNames(db.Texts(ctx, s, s.Flavour.Tables, schema))
+	return db.TableNames(db.Texts(ctx, s, s.flavour.Tables, schema))
 }
 
 func (s *session) Outline(ctx context.Context, name db.TableName) (*db.Table, error) {
 	var results [3][][]string
-	for i, query := range []string{s.Columns, s.Indexes, s.Triggers} {
+	for i, query := range []string{s.flavour.Columns, s.flavour.Indexes, s.flavour.Triggers} {
 		var err error
 		if results[i], err = db.Texts(ctx, s, query, name.Schema, name.Name); err != nil {
 			return nil, err
 		}
 	}
-	t := &db.Table{TableName: name, SQL: s.QuoteName(name.Schema, name.Name), Relations: db.Relations{Rows: -1}}
+	t := &db.Table{TableName: name, SQL: s.traits.QuoteName(name.Schema, name.Name), Relations: db.Relations{Rows: -1}}
 	for _, row := range results[0] {
 		t.Columns = append(t.Columns, s.column(row))
 	}
@@ -44,19 +44,13 @@ func (s *session) Outline(ctx context.Context, name db.TableName) (*db.Table, er
 
 // column trusts only whole numbers and days to be equal just when their cells are. For the rest the database is asked.
 func (s *session) column(row []string) db.Column {
-	c := db.Column{Name: row[0], Type: row[1], Kind: s.kindOf(row[1]), SQL: s.QuoteName(row[0]), Nullable: row[4] == "1", Serial: row[5] == "1"}
+	c := db.Column{
+		Name: row[0], Type: row[1], Kind: s.flavour.kindOf(row[1]), SQL: s.traits.QuoteName(row[0]),
+		Nullable: row[4] == "1", Serial: row[5] == "1",
+	}
 	if precision, _ := strconv.Atoi(row[2]); c.Kind == db.KindDecimal && row[3] == "0" && precision > 0 && precision <= 18 {
 		c.Kind = db.KindInteger
 	}
 	c.Exact = c.Kind == db.KindInteger || c.Kind == db.KindDate || c.Kind == db.KindBoolean
 	return c
 }
-
-// Relate has nothing to add: foreign keys have no portable catalogue.
-func (*session) Relate(context.Context, *db.Table) error { return nil }
-
-// FindHazards has nothing to add, since the dialect cannot undo.
-func (*session) FindHazards(context.Context, *db.Table) error { return nil }
-
-// May leaves the answer to the statement itself, since privileges have no portable catalogue.
-func (*session) May(context.Context, *db.Table, db.Privilege) (bool, error) { return true, nil }

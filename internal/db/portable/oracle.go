@@ -25,8 +25,11 @@ func init() {
 
 var oracle = &Flavour{
 	Traits: db.Traits{
-		Server: "Oracle", Quote: `"`, Lock: " FOR UPDATE", NoTable: " FROM dual", NextValue: "SELECT {}.NEXTVAL FROM dual",
-		Savepoints: db.Savepoints{Set: "SAVEPOINT", Undo: "ROLLBACK TO SAVEPOINT"},
+		Server: "Oracle", Quote: `"`, NoTable: " FROM dual",
+		WriteTraits: db.WriteTraits{Truncation: db.TruncateCommits, NextValue: "SELECT {}.NEXTVAL FROM dual"},
+		TransactionTraits: db.TransactionTraits{
+			Lock: " FOR UPDATE", Savepoints: db.Savepoints{Set: "SAVEPOINT", Undo: "ROLLBACK TO SAVEPOINT"},
+		},
 	},
 	// Statements that differ only in their literals are then parsed once.
 	Writing:  []string{"ALTER SESSION SET CURSOR_SHARING = FORCE"},

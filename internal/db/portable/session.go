@@ -11,59 +11,33 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"time"
 
 	"gooseneck/internal/db"
 )
 
-// Flavour is what the dialect must know of one product.
-type Flavour struct {
-	db.Traits          // Server is the product's name
-	Setup     []string // for every session
-	Writing   []string // for a session that is to write
-	LockWait  func(time.Duration) string
-	Deferred  string // checks the deferred constraints now, where there are any
-	ReadOnly  bool   // the driver can begin such a transaction. Otherwise it is only never committed.
-	// Describing holds the statements between which a query gives columns but no rows. Without them it is wrapped.
-	Describing [2]string
-
-	// Queries on the catalogue. Tables takes a schema, or NULL for the default; the rest a schema and a table.
-	Database string // its name
-	Tables   string // schema, name
-	Columns  string // name, type, precision, scale, and as 1 or 0: nullable, serial
-	Indexes  string // name, column, unique, primary; in order
-	Triggers string // name, event
-
-	// Kinds goes by the catalogue's and the driver's names for types, in lower case.
-	Kinds map[string]db.Kind
-	// Literal writes a cell that is not a plain number.
-	Literal func(c *db.Column, cell string) string
-	// Value corrects what the driver has read from a column of the given kind. It may be nil.
-	Value func(kind db.Kind, v any) any
-	// Classify gives nil for an error that did not come from the server.
-	Classify func(error) error
-}
-
 type session struct {
-	*Flavour
-	config db.Config
-	traits db.Traits
-	pool   *sql.DB
-	conn   *sql.Conn
-	tx     *sql.Tx
+	db.Defaults
+	flavour  *Flavour
+	readOnly bool
+	config   db.Config
+	traits   db.Traits
+	pool     *sql.DB
+	conn     *sql.Conn
+	tx       *sql.Tx
 }
 
 // Open starts a session.
 func (f *Flavour) Open(ctx context.Context, connector driver.Connector, config db.Config) (db.Dialect, error) {
-	s := &session{Flavour: f, config: config, traits: f.Traits, pool: sql.OpenDB(connector)}
-	s.traits.Portable, s.traits.Marker = true, func(int) string { return "?" }
+	s := &session{flavour: f, config: config, traits: f.Traits, pool: sql.OpenDB(connector)}
+	s.Self = s
+	s.traits.Marker = func(int) string { return "?" }
 	s.traits.MaxKeys, s.traits.MaxTuples = 1000, 200 // Oracle takes no longer a list
 	var err error
 	if s.conn, err = s.pool.Conn(ctx); err != nil {
 		return nil, errors.Join(s.wrapError(ctx, err), s.pool.Close())
 	}
 	var rows [][]string
-	if err = s.execute(ctx, f.Setup...); err == nil {
+	if err = db.RunAll(ctx, s, f.Setup...); err == nil {
 		rows, err = db.Texts(ctx, s, f.Database)
 	}
 	if err != nil {
@@ -75,20 +49,18 @@ func (f *Flavour) Open(ctx context.Context, connector driver.Connector, config d
 
 func (s *session) Traits() db.Traits { return s.traits }
 
-func (s *session) execute(ctx context.Context, statements ...string) error {
-	for _, statement := range statements {
-		if _, err := s.Run(ctx, statement, nil, nil); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Run writes the arguments into the statement, so that no driver's ideas of types come into it.
 func (s *session) Run(ctx context.Context, statement string, args []any, reader db.Reader) (int64, error) {
 	if len(args) > 0 {
-		statement, _ = s.Syntax.ReplaceMarkers(statement, func(i int) string { return s.argument(args[i]) })
+		statement, _ = s.traits.Syntax.ReplaceMarkers(statement, func(i int) string { return s.argument(args[i]) })
 	}
+	if s.readOnly {
+		return s.runReadOnly(ctx, statement, reader)
+	}
+	return s.run(ctx, statement, reader)
+}
+
+func (s *session) run(ctx context.Context, statement string, reader db.Reader) (int64, error) {
 	var runner interface {
 		ExecContext(context.Context, string, ...any) (sql.Result, error)
 		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
@@ -140,7 +112,7 @@ func (s *session) read(rows *sql.Rows, reader db.Reader) error {
 	buffers := make([][]byte, len(types))
 	for i, t := range types {
 		places[i] = &values[i]
-		kinds[i] = s.kindOf(t.DatabaseTypeName())
+		kinds[i] = s.flavour.kindOf(t.DatabaseTypeName())
 		buffers[i] = []byte{}
 	}
 	for rows.Next() {
@@ -151,8 +123,8 @@ func (s *session) read(rows *sql.Rows, reader db.Reader) error {
 			row[i] = nil
 			if v == nil {
 				continue
-			} else if s.Value != nil {
-				v = s.Value(kinds[i], v)
+			} else if s.flavour.Value != nil {
+				v = s.flavour.Value(kinds[i], v)
 			}
 			buffers[i] = appendCell(buffers[i][:0], kinds[i], v)
 			row[i] = buffers[i]
@@ -166,27 +138,19 @@ func (s *session) read(rows *sql.Rows, reader db.Reader) error {
 
 func (s *session) Shape(ctx context.Context, query string, markers int) ([]db.ResultColumn, error) {
 	var shape db.ShapeReader
-	if s.Describing[0] == "" {
-		for _, statement := range s.Syntax.Statements(query) { // which takes off a semicolon
+	if s.flavour.Describing[0] == "" {
+		for _, statement := range s.traits.Syntax.Statements(query) { // which takes off a semicolon
 			query = statement
 		}
 		_, err := s.Run(ctx, "SELECT * FROM ("+query+"\n) shape WHERE 1 = 0", make([]any, markers), &shape)
 		return shape, err
 	}
-	if err := s.execute(ctx, s.Describing[0]); err != nil {
+	if err := db.RunAll(ctx, s, s.flavour.Describing[0]); err != nil {
 		return nil, err
 	}
 	_, err := s.Run(ctx, query, make([]any, markers), &shape)
-	return shape, cmp.Or(err, s.execute(ctx, s.Describing[1]))
+	return shape, cmp.Or(err, db.RunAll(ctx, s, s.flavour.Describing[1]))
 }
-
-// Load sends a statement a row. Oracle has no list of rows, and the others would put off their checks until its end.
-func (s *session) Load(ctx context.Context, t *db.Table, columns []db.Column, rows []db.Row) error {
-	return db.InsertLiterals(ctx, s, t, columns, "", rows, 1)
-}
-
-// Reset declines: there is no portable way to clear a session.
-func (*session) Reset(context.Context) bool { return false }
 
 // Close rolls back first, since Oracle commits when a session ends in good order. What fails here is gone already.
 func (s *session) Close() error {
@@ -203,7 +167,7 @@ func (s *session) wrapError(ctx context.Context, err error) error {
 		return nil
 	} else if ctx.Err() != nil {
 		return context.Cause(ctx)
-	} else if known := s.Classify(err); known != nil {
+	} else if known := s.flavour.Classify(err); known != nil {
 		return known
 	}
 	_, isNetwork := errors.AsType[net.Error](err)
@@ -218,26 +182,23 @@ func (s *session) wrapError(ctx context.Context, err error) error {
 
 // Begin is never cancelled with its context, since database/sql would then roll back behind the caller's back.
 func (s *session) Begin(ctx context.Context, mode db.Mode) (err error) {
-	s.tx, err = s.conn.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: mode == db.ReadOnly && s.ReadOnly})
+	readOnly := mode == db.ReadOnly || s.readOnly
+	s.tx, err = s.conn.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: readOnly && s.flavour.ReadOnly})
 	return s.wrapError(ctx, err)
 }
 
 func (s *session) Tune(ctx context.Context, tuning db.Tuning) error {
-	if tuning.LockWait > 0 && s.LockWait != nil {
-		if err := s.execute(ctx, s.LockWait(tuning.LockWait)); err != nil {
+	if tuning.LockWait > 0 && s.flavour.LockWait != nil {
+		if err := db.RunAll(ctx, s, s.flavour.LockWait(tuning.LockWait)); err != nil {
 			return err
 		}
 	}
-	return s.execute(ctx, s.Writing...)
+	return db.RunAll(ctx, s, s.flavour.Writing...)
 }
 
 func (s *session) CheckDeferred(ctx context.Context) error {
-	if s.Deferred == "" {
+	if s.flavour.Deferred == "" {
 		return nil
 	}
-	return s.execute(ctx, s.Deferred)
+	return db.RunAll(ctx, s, s.flavour.Deferred)
 }
-
-func (*session) Token(context.Context) (string, error) { return "", nil }
-
-func (*session) Fate(context.Context, string) (db.Fate, error) { return db.Unknown, nil }

@@ -25,7 +25,7 @@ func (s *session) resultColumns(types []*sql.ColumnType) []db.ResultColumn {
 	for i, t := range types {
 		c := &columns[i]
 		c.Field = value.NewField(t.Name(), value.String)
-		switch kind := s.kindOf(t.DatabaseTypeName()); kind {
+		switch kind := s.flavour.kindOf(t.DatabaseTypeName()); kind {
 		case db.KindInteger:
 			c.Type = value.Integer
 		case db.KindDecimal:
@@ -107,8 +107,6 @@ func (s *session) argument(arg any) string {
 	return " " + s.Literals(nil, &db.Column{Kind: kind}, string(appendCell(nil, kind, arg)))[0] // apart from a minus before it
 }
 
-func (*session) Cell(_ *db.Column, key string) string { return key }
-
 func (s *session) Literals(dst []string, c *db.Column, cell string) []string {
 	if isFloat := c.Kind == db.KindFloat || c.Kind == db.KindFloat32; isFloat && db.IsNumber(cell) {
 		v, _ := strconv.ParseFloat(cell, 64)
@@ -119,7 +117,7 @@ func (s *session) Literals(dst []string, c *db.Column, cell string) []string {
 	} else if (c.Kind == db.KindInteger || c.Kind == db.KindDecimal) && db.IsNumber(cell) {
 		return append(dst, cell)
 	}
-	return append(dst, s.Literal(c, cell))
+	return append(dst, s.flavour.Literal(c, cell))
 }
 
 func (*session) Display(c *db.Column, cell []byte) string {

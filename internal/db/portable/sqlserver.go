@@ -25,9 +25,15 @@ const sqlServerTable = `OBJECT_ID(QUOTENAME(?) + '.' + QUOTENAME(?))`
 
 var sqlServer = &Flavour{
 	Traits: db.Traits{
-		Server: "SQL Server", Syntax: sqltext.Syntax{Brackets: true}, Quote: `"`, LockHint: " WITH (UPDLOCK)",
-		ReturnKey: "; SELECT CAST(SCOPE_IDENTITY() AS bigint)", NextValue: "SELECT NEXT VALUE FOR {}", Call: "EXEC %s %s",
-		Savepoints: db.Savepoints{Set: "SAVE TRANSACTION", Undo: "ROLLBACK TRANSACTION"},
+		Server: "SQL Server", Syntax: sqltext.Syntax{Brackets: true}, Quote: `"`, Call: "EXEC %s %s",
+		WriteTraits: db.WriteTraits{
+			// Its TRUNCATE can be rolled back, but that has never been tried here, so nothing relies on it.
+			Truncation: db.TruncateCommits,
+			ReturnKey:  "; SELECT CAST(SCOPE_IDENTITY() AS bigint)", NextValue: "SELECT NEXT VALUE FOR {}",
+		},
+		TransactionTraits: db.TransactionTraits{
+			LockHint: " WITH (UPDLOCK)", Savepoints: db.Savepoints{Set: "SAVE TRANSACTION", Undo: "ROLLBACK TRANSACTION"},
+		},
 	},
 	Setup:      []string{"SET QUOTED_IDENTIFIER ON; SET NOCOUNT OFF; SET XACT_ABORT OFF"},
 	LockWait:   func(wait time.Duration) string { return fmt.Sprint("SET LOCK_TIMEOUT ", max(1, wait.Milliseconds())) },
@@ -75,27 +81,6 @@ var sqlServer = &Flavour{
 			db.BadRow: {220, 241, 242, 245, 248, 515, 547, 550, 2601, 2627, 2628, 8114, 8115, 8134, 8152, 8169, 50000},
 		})
 	},
-}
-
-// Kinds turns lists of type names, with commas between them, into a Flavour's Kinds.
-func Kinds(lists map[db.Kind]string) map[string]db.Kind {
-	kinds := map[string]db.Kind{}
-	for kind, list := range lists {
-		for name := range strings.SplitSeq(list, ",") {
-			kinds[name] = kind
-		}
-	}
-	return kinds
-}
-
-func errorOfClass(message string, number int, classes map[db.Class][]int) error {
-	e := &db.Error{Message: message}
-	for class, numbers := range classes {
-		if slices.Contains(numbers, number) {
-			e.Class = class
-		}
-	}
-	return e
 }
 
 func sqlServerLiteral(c *db.Column, cell string) string {
@@ -175,17 +160,6 @@ var sqlServerOptions = [][]string{
 	{"database", "databaseName"}, {"app name", "applicationName", "appName"}, {"dial timeout", "loginTimeout"},
 	{"encrypt"}, {"TrustServerCertificate"}, {"certificate"}, {"serverCertificate"}, {"hostNameInCertificate"}, {"tlsmin"},
 	{"ApplicationIntent"}, {"multiSubnetFailover"}, {"failoverPartner"},
-}
-
-// takeOptions takes the options of a list from an address, and gives them under their first names.
-func takeOptions(a db.Address, list [][]string) url.Values {
-	options := url.Values{}
-	for _, names := range list {
-		if given := a.Take(names...); given != "" {
-			options.Set(names[0], given)
-		}
-	}
-	return options
 }
 
 func parseSQLServer(a db.Address) (db.Connector, error) {

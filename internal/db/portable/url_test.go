@@ -63,7 +63,7 @@ func TestSQLServerEncryption(t *testing.T) {
 		{"", "off", msdsn.EncryptionOff, false},
 	} {
 		options, _ := url.ParseQuery(c.options)
-		if err := settleEncryption(options, c.jtds); err != nil {
+		if err := resolveEncryption(options, c.jtds); err != nil {
 			t.Fatal(err)
 		}
 		driver, err := msdsn.Parse("sqlserver://h?" + options.Encode())
@@ -103,7 +103,7 @@ func TestLiterals(t *testing.T) {
 		{oracle, db.Column{Kind: db.KindTimestamp, Type: "date"}, "2024-02-03 04:05:06", "TO_DATE('2024-02-03 04:05:06', 'YYYY-MM-DD HH24:MI:SS')"},
 		{oracle, text, strings.Repeat("a", 4001), strings.Repeat("TO_CLOB('"+strings.Repeat("a", 1000)+"') || ", 4) + "TO_CLOB('a')"},
 	} {
-		if got := (&session{Flavour: c.flavour}).Literals(nil, &c.column, c.cell)[0]; got != c.want {
+		if got := (&session{flavour: c.flavour}).Literals(nil, &c.column, c.cell)[0]; got != c.want {
 			t.Errorf("%s: got %.80s, want %.80s", c.flavour.Server, got, c.want)
 		}
 	}

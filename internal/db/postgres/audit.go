@@ -9,9 +9,13 @@ import (
 )
 
 func (s *session) Identify(ctx context.Context) (db.Server, error) {
+	isReadOnly := "current_setting('default_transaction_read_only')::boolean"
+	if s.readOnly { // the question is what a real run would meet
+		isReadOnly = "(SELECT reset_val::boolean FROM pg_settings WHERE name = 'default_transaction_read_only')"
+	}
 	rows, err := db.Texts(ctx, s, `SELECT oid, extract(epoch FROM pg_postmaster_start_time()), quote_ident(current_user),
 		CASE WHEN pg_is_in_recovery() THEN 'it is a standby'
-			WHEN current_setting('default_transaction_read_only')::boolean THEN 'default_transaction_read_only is on' END,
+			WHEN `+isReadOnly+` THEN 'default_transaction_read_only is on' END,
 		has_function_privilege('pg_control_system()', 'EXECUTE')
 		FROM pg_database WHERE datname = current_database()`)
 	if err != nil {
@@ -99,8 +103,6 @@ func (s *session) CountChanges(ctx context.Context, work func() error) (db.Chang
 	return counts, err
 }
 
-func (*session) RollbackWasPartial(context.Context) bool { return false }
-
 // number reads a whole number that the server has written.
 func number(text string) int64 {
 	n, _ := strconv.ParseInt(text, 10, 64)
@@ -153,8 +155,6 @@ func (s *session) Override(ctx context.Context, override db.Override, work func(
 	}
 	return s.execSimple(ctx, end)
 }
-
-func (*session) CheckRestorable(*db.Column, []byte) error { return nil }
 
 // Respell is needed since the text of a time with a zone follows the session's zone.
 func (s *session) Respell(ctx context.Context, column *db.Column, cells [][]byte) ([][]byte, error) {

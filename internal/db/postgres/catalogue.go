@@ -183,6 +183,8 @@ func (s *session) Outline(ctx context.Context, name db.TableName) (*db.Table, er
 			c.Cast = "bigint" // so that a key too large for the column is merely not found
 		case c.Base == "varchar", c.Base == "name", c.Base == "char": // a cast to these could cut a key short
 			c.Cast = "text"
+		case (c.Kind == db.KindTimestamp || c.Kind == db.KindInstant) && c.Modifier >= 0:
+			c.Resolution = db.ResolutionOf(c.Modifier)
 		case c.Kind == db.KindDecimal && c.Modifier >= 4:
 			c.Scale = numericScale(c.Modifier - 4)
 			c.Exact = true

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -18,7 +17,9 @@ import (
 )
 
 func init() {
-	db.Register(db.Product{Schemes: []string{"postgres", "postgresql"}, Syntax: sqltext.Syntax{Postgres: true}, Resolve: resolve, Parse: parse})
+	db.Register(db.Product{
+		Schemes: []string{"postgres", "postgresql"}, Syntax: sqltext.Syntax{Postgres: true}, Resolve: resolve, Parse: parse,
+	})
 }
 
 // jdbcNames are the JDBC options that libpq has under another name.
@@ -38,13 +39,9 @@ func parse(a db.Address) (db.Connector, error) {
 	if err := translateOptions(a); err != nil {
 		return nil, err
 	}
-	open := connect
-	if a.Take("portable") == "true" {
-		open = connectPortably
-	}
 	// What is left goes to the server, which refuses what it does not know.
 	a.RawQuery = encodeOptions(a.Options)
-	return func(ctx context.Context) (db.Dialect, error) { return open(ctx, a) }, nil
+	return func(ctx context.Context) (db.Dialect, error) { return connect(ctx, a) }, nil
 }
 
 // translateOptions turns JDBC's options into libpq's.
@@ -94,23 +91,9 @@ func connect(ctx context.Context, a db.Address) (db.Dialect, error) {
 		return nil, connectError(ctx, err)
 	}
 	s := &session{conn: conn, uses: map[string]int{}, config: a.Config, database: cmp.Or(config.Database, config.User)}
+	s.Self = s
 	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
-}
-
-func connectError(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	server, answered := errors.AsType[*pgconn.PgError](err)
-	switch {
-	case !answered:
-		lines := strings.Split(errors.Unwrap(err).Error(), "\n") // one for each way that was tried
-		return &db.Error{Class: db.Lost, Message: lines[len(lines)-1]}
-	case server.Code == "28P01":
-		return fmt.Errorf("%s; give the password in the URL, in PGPASSWORD or in ~/.pgpass", server.Message)
-	}
-	return classify(server)
 }

@@ -50,15 +50,13 @@ func (*session) Literals(dst []string, c *db.Column, cell string) []string {
 	return append(dst, literal)
 }
 
-// Typed leaves alone a literal that has been given a wider type.
-func (*session) Typed(c *db.Column, literal string) string {
+// CastLiteral leaves alone a literal that has been given a wider type.
+func (*session) CastLiteral(c *db.Column, literal string) string {
 	if strings.HasSuffix(literal, "'") || literal == "NULL" {
 		return literal + "::" + c.Cast
 	}
 	return literal
 }
-
-func (*session) Display(_ *db.Column, cell []byte) string { return string(cell) }
 
 // keyArray gives the argument at index as an array for a column. Where there is an index, it hides the size from the
 // planner. Seeing thousands of keys, that would spend time on each and then often choose to read the whole table, once

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -40,7 +41,10 @@ func insertSQL(t *db.Table, columns []db.Column) string {
 // takesCopy reports whether COPY does to a table what one INSERT a row would.
 func takesCopy(t *db.Table) bool { return !t.IsReactive() && !t.Filtered && len(t.RowID) > 0 }
 
-func (s *session) Pipeline(ctx context.Context, sql string, args [][]any, reader db.Reader, done func(int64) error) error {
+func (s *session) RunEach(ctx context.Context, sql string, args [][]any, reader db.Reader, done func(int64) error) error {
+	if len(args) < 2 {
+		return s.Defaults.RunEach(ctx, sql, args, reader, done)
+	}
 	rows := make([]db.Row, len(args))
 	types := make([]uint32, len(args[0]))
 	for i, list := range args {
@@ -85,8 +89,8 @@ func (s *session) pipeline(ctx context.Context, sql string, types []uint32, args
 	return cmp.Or(failure, s.wrapError(ctx, results.Close()))
 }
 
-// Assign joins the table to arrays. As in keyArray, their size is hidden where there is an index.
-func (s *session) Assign(ctx context.Context, m db.Match, rest string, columns []db.Column, cells []db.Row) (bool, error) {
+// UpdateByKey joins the table to arrays. As in keyArray, their size is hidden where there is an index.
+func (s *session) UpdateByKey(ctx context.Context, m db.Match, rest string, columns []db.Column, cells []db.Row) (bool, error) {
 	var arrays, names, joins, sets []string
 	var args []any
 	given := func(column db.Column, operator, array string) string {
@@ -117,17 +121,6 @@ func (s *session) Assign(ctx context.Context, m db.Match, rest string, columns [
 	return true, err
 }
 
-// AsStored asks about the types that have no canonical text here, and those whose modifier rounds a value.
-func (s *session) AsStored(ctx context.Context, column *db.Column, cells [][]byte) ([][]byte, error) {
-	switch column.Kind {
-	case db.KindOther, db.KindTime, db.KindTimestamp, db.KindInstant, db.KindDate:
-		declared := *column
-		declared.Cast = column.Type
-		return s.Respell(ctx, &declared, cells)
-	}
-	return cells, nil
-}
-
 func cellArray(rows []db.Row, column int) string {
 	var text []byte
 	for _, row := range rows {
@@ -145,4 +138,17 @@ func cellArray(rows []db.Row, column int) string {
 		text = append(text, '"')
 	}
 	return "{" + string(text[1:]) + "}"
+}
+
+func (s *session) Load(ctx context.Context, t *db.Table, columns []db.Column, rows []db.Row) error {
+	if t.Filtered { // COPY does not work under row security
+		return db.InsertLiterals(ctx, s, t, columns, " OVERRIDING SYSTEM VALUE", rows, len(rows))
+	}
+	var data []byte
+	for _, row := range rows {
+		data = db.AppendLine(data, row)
+	}
+	_, err := s.conn.CopyFrom(ctx, bytes.NewReader(data), fmt.Sprintf("COPY %s (%s) FROM STDIN", t.SQL, db.NameList(columns)))
+	s.copyFailed = s.copyFailed || err != nil
+	return s.wrapError(ctx, err)
 }

@@ -12,7 +12,7 @@ import (
 
 // Identify has little to tell, since a file is known by its path alone.
 func (s *session) Identify(context.Context) (server db.Server, _ error) {
-	if readOnly, _ := s.conn.ReadOnly("main"); readOnly {
+	if s.isReadOnly("main") {
 		server.ReadOnly = "the file is open only for reading"
 	}
 	return server, nil
@@ -106,8 +106,6 @@ func (s *session) foldShadowTables(ctx context.Context, counts db.ChangeCounts) 
 	return nil
 }
 
-func (*session) RollbackWasPartial(context.Context) bool { return false }
-
 // MayOverride allows all: the engine is in this process.
 func (*session) MayOverride(context.Context, db.Override) (bool, error) { return true, nil }
 
@@ -148,10 +146,4 @@ func (s *session) withoutFeature(feature sqlite3.DBConfig, work func() error) er
 	failure := work()
 	_, err = s.conn.Config(feature, was)
 	return cmp.Or(failure, err)
-}
-
-func (*session) CheckRestorable(*db.Column, []byte) error { return nil }
-
-func (*session) Respell(_ context.Context, _ *db.Column, cells [][]byte) ([][]byte, error) {
-	return cells, nil
 }

@@ -213,6 +213,5 @@ func (s *session) FindHazards(ctx context.Context, t *db.Table) error {
 }
 
 func (s *session) May(_ context.Context, t *db.Table, privilege db.Privilege) (bool, error) {
-	readOnly, _ := s.conn.ReadOnly(cmp.Or(t.Schema, "main"))
-	return privilege == db.MaySelect || !readOnly, nil
+	return privilege == db.MaySelect || !s.isReadOnly(cmp.Or(t.Schema, "main")), nil
 }

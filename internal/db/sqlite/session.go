@@ -2,18 +2,12 @@
 package sqlite
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
-	"github.com/ncruces/go-sqlite3/ext/fts5"
-	"github.com/ncruces/go-sqlite3/ext/rtree"
 
 	"gooseneck/internal/base/sqltext"
 	"gooseneck/internal/base/value"
@@ -30,70 +24,14 @@ func init() {
 const defaultWait = 30 * time.Second
 
 type session struct {
-	conn    *sqlite3.Conn
-	config  db.Config
-	traits  db.Traits
-	enforce bool // foreign keys
+	db.Defaults
+	conn   *sqlite3.Conn
+	config db.Config
+	traits db.Traits
+	// writable means that a real run could write to the file, though this session has opened it only for reading.
+	writable bool
 
 	listeners []func(*sqlite3.PreUpdateData) // see audit.go
-}
-
-func parse(a db.Address) (db.Connector, error) {
-	enforce := !a.Config.IgnoreForeignKeys
-	if given := strings.ToLower(a.Take("foreign_keys")); given != "" {
-		enforce = given == "on" || given == "true" || given == "1"
-	}
-	flags := sqlite3.OPEN_READWRITE
-	switch mode := a.Take("mode"); mode {
-	case "", "rw":
-	case "ro":
-		flags = sqlite3.OPEN_READONLY
-	case "rwc":
-		flags |= sqlite3.OPEN_CREATE
-	default:
-		return nil, fmt.Errorf("mode %q is none of ro, rw and rwc", mode)
-	}
-	a.Take("busy_timeout", "cache_size", "shared_cache")
-	return func(ctx context.Context) (db.Dialect, error) {
-		if _, err := os.Stat(a.Path); err != nil && flags&sqlite3.OPEN_CREATE == 0 && a.Path != ":memory:" {
-			return nil, errors.New("there is no such file; check the path, or end the URL in ?mode=rwc to create it")
-		}
-		conn, err := sqlite3.OpenFlags(a.Path, flags)
-		if err != nil {
-			return nil, wrapError(ctx, err)
-		}
-		s := &session{conn: conn, config: a.Config, enforce: enforce}
-		if err := s.start(ctx, a.Path); err != nil {
-			return nil, errors.Join(err, conn.Close())
-		}
-		return s, nil
-	}, a.RefuseRest()
-}
-
-func (s *session) start(ctx context.Context, path string) error {
-	if err := s.conn.BusyTimeout(defaultWait); err != nil {
-		return err
-	}
-	// Schemas written for other builds of SQLite may have "text" in their triggers and checks.
-	if _, err := s.conn.Config(sqlite3.DBCONFIG_DQS_DDL, true); err != nil {
-		return err
-	}
-	if err := errors.Join(fts5.Register(s.conn), rtree.Register(s.conn)); err != nil {
-		return err
-	}
-	if err := s.execute(ctx, fmt.Sprintf("PRAGMA foreign_keys = %t", s.enforce)); err != nil {
-		return err
-	}
-	rows, err := s.texts(ctx, "SELECT sqlite_version(), (SELECT 1 FROM sqlite_schema LIMIT 1)")
-	if err != nil {
-		return err
-	}
-	s.traits = db.Traits{
-		Server: "SQLite " + rows[0][0], Database: filepath.Base(path), Syntax: syntax, Quote: `"`,
-		Marker: func(int) string { return "?" }, Returning: true, MaxKeys: 10_000, MaxTuples: 10_000, ReturnKey: " RETURNING {}",
-		Savepoints: db.StandardSavepoints, ValuesRow: "(", KeyFilter: "({} OR 0)", Counting: db.CountsByTable, ReadsForeignKeys: true,
-	}
-	return nil
 }
 
 func (s *session) Traits() db.Traits { return s.traits }
@@ -115,18 +53,21 @@ func (s *session) prepare(ctx context.Context, sql string, use func(*sqlite3.Stm
 	if len(syntax.Statements(tail)) > 0 {
 		return errors.New("the SQL holds more than one statement")
 	}
+	if s.config.ReadOnly && syntax.Verb(sql) == "VACUUM" { // with INTO it would write another file
+		return db.ErrReadOnly
+	}
 	return use(statement)
 }
 
 func (s *session) Run(ctx context.Context, sql string, args []any, reader db.Reader) (changed int64, err error) {
-	err = s.Pipeline(ctx, sql, [][]any{args}, reader, func(n int64) error {
+	err = s.RunEach(ctx, sql, [][]any{args}, reader, func(n int64) error {
 		changed = n
 		return nil
 	})
 	return changed, err
 }
 
-func (s *session) Pipeline(ctx context.Context, sql string, args [][]any, reader db.Reader, done func(changed int64) error) error {
+func (s *session) RunEach(ctx context.Context, sql string, args [][]any, reader db.Reader, done func(changed int64) error) error {
 	return s.prepare(ctx, sql, func(statement *sqlite3.Stmt) error {
 		for _, list := range args {
 			changed, err := s.run(ctx, statement, list, reader)
@@ -266,9 +207,6 @@ func (s *session) resultColumns(statement *sqlite3.Stmt, hasRow bool) []db.Resul
 	return columns
 }
 
-// Reset declines: opening a file again is as quick as clearing a session.
-func (*session) Reset(context.Context) bool { return false }
-
 func (s *session) Close() error { return s.conn.Close() }
 
 func wrapError(ctx context.Context, err error) error {
@@ -285,35 +223,8 @@ func wrapError(ctx context.Context, err error) error {
 	case errors.Is(err, sqlite3.BUSY), errors.Is(err, sqlite3.LOCKED):
 		e.Class = db.Retry
 	default:
+		e.WriteRefused = errors.Is(err, sqlite3.READONLY)
 		e.General = !errors.Is(err, sqlite3.ERROR) && !errors.Is(err, sqlite3.TOOBIG)
 	}
 	return e
 }
-
-func (s *session) Begin(ctx context.Context, mode db.Mode) error {
-	if mode == db.ReadOnly {
-		return s.execute(ctx, "PRAGMA query_only = true; BEGIN")
-	}
-	return s.execute(ctx, "PRAGMA query_only = false; BEGIN IMMEDIATE")
-}
-
-func (s *session) Tune(ctx context.Context, tuning db.Tuning) error {
-	// A transaction that fits the cache writes each page once. A pipeline's step must leave room for its rows.
-	cache := "PRAGMA cache_size = -32768"
-	if tuning.LockWait == 0 {
-		cache = "PRAGMA cache_size = -16384"
-	}
-	return cmp.Or(s.conn.BusyTimeout(cmp.Or(tuning.LockWait, defaultWait)), s.execute(ctx, cache))
-}
-
-func (s *session) CheckDeferred(context.Context) error {
-	violated, _, err := s.conn.Status(sqlite3.DBSTATUS_DEFERRED_FKS, false)
-	if violated != 0 {
-		return &db.Error{Class: db.BadRow, Message: "FOREIGN KEY constraint failed"}
-	}
-	return err
-}
-
-func (*session) Token(context.Context) (string, error) { return "", nil }
-
-func (*session) Fate(context.Context, string) (db.Fate, error) { return db.Unknown, nil }

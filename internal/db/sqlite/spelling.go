@@ -140,7 +140,7 @@ func (*session) Cell(c *db.Column, key string) string {
 	return key
 }
 
-func (s *session) CellOf(t value.Type, text string) string {
+func (s *session) TypedCell(t value.Type, text string) string {
 	switch t {
 	case value.Integer:
 		return text
@@ -155,13 +155,12 @@ func (s *session) CellOf(t value.Type, text string) string {
 	return s.Cell(&db.Column{Kind: db.KindText}, text)
 }
 
-// ExactCell implements db.Untyped.
-func (s *session) ExactCell(c *db.Column, t value.Type) func(text string) string {
+func (s *session) TypedKeys(c *db.Column, t value.Type) func(text string) string {
 	takesBlob := t == value.Binary && c.Kind <= db.KindText
 	if hasAffinity(c.Type) && !takesBlob || c.Kind == db.KindInteger {
 		return nil
 	}
-	return func(text string) string { return s.CellOf(t, text) }
+	return func(text string) string { return s.TypedCell(t, text) }
 }
 
 func anyOf(literals ...string) string { return string(rune(anyMark)) + strings.Join(literals, "\x00") }

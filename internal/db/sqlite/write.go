@@ -28,8 +28,8 @@ func (s *session) insert(ctx context.Context, verb string, t *db.Table, columns 
 	return s.runForEachRow(ctx, sql, rows)
 }
 
-// Assign runs a prepared statement for each key, or without an index joins the table to the rows, to read it only once.
-func (s *session) Assign(ctx context.Context, m db.Match, rest string, columns []db.Column, cells []db.Row) (bool, error) {
+// UpdateByKey runs a prepared statement for each key, or without an index joins the table to the rows, to read it only once.
+func (s *session) UpdateByKey(ctx context.Context, m db.Match, rest string, columns []db.Column, cells []db.Row) (bool, error) {
 	hasSpellings := func(cell string) bool { return cell != "" && cell[0] == anyMark }
 	if slices.ContainsFunc(m.Keys, func(key db.Key) bool { return slices.ContainsFunc(key, hasSpellings) }) {
 		return false, nil

@@ -79,7 +79,7 @@ func (s *script) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcome
 			}
 		}
 		statements := syntax.Statements(text)
-		if s.OneStatement && len(statements) > 0 {
+		if s.OneStatement && len(statements) > 0 && !conn.Traits().SingleStatements {
 			statements = []string{text}
 		}
 		for i, statement := range statements {

@@ -103,16 +103,12 @@ func (t *truncate) Execute(ctx context.Context, env *engine.Env, previous *engin
 		}
 	}
 	return t.use(ctx, env, func(conn *db.Conn) (bool, error) {
-		verb := "TRUNCATE TABLE "
-		if conn.Config.IsFile() {
-			verb = "DELETE FROM "
-		}
 		for _, table := range tables {
 			name, err := table.find(ctx, conn)
-			if err == nil {
-				_, err = conn.Exec(ctx, verb+name)
-			}
 			if err != nil {
+				return false, err
+			}
+			if err := conn.Empty(ctx, name, db.EmptyOutsideTransaction); err != nil {
 				return false, err
 			}
 		}

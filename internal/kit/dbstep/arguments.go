@@ -17,6 +17,7 @@ type Arguments struct {
 	binders []db.Binder
 }
 
+// NewArguments binds some fields to a statement's markers, in order.
 func NewArguments(config db.Config, refs []batch.Ref) (a Arguments, err error) {
 	a = Arguments{refs, make([]db.Binder, len(refs))}
 	for i := 0; i < len(refs) && err == nil; i++ {
@@ -56,11 +57,12 @@ func (a Arguments) Lists(b *batch.Batch) ([][]any, error) {
 	return lists, nil
 }
 
+// MarkerCountError says that a statement has another number of markers than there are fields to fill them.
 func MarkerCountError(markers, fields int) error {
 	return fmt.Errorf("the SQL has %d ? markers, but %d fields are listed to fill them", markers, fields)
 }
 
-// AsBadRow makes any complaint of the database the fault of the row whose statement it was.
+// AsBadRow blames a row for any error that the database gave for that row's own statement.
 func AsBadRow(err error) error {
 	if e, ok := errors.AsType[*db.Error](err); ok && e.Class == db.Fatal {
 		return &db.Error{Class: db.BadRow, Message: err.Error()}
@@ -68,11 +70,27 @@ func AsBadRow(err error) error {
 	return err
 }
 
-// Convert is a task's.
+// Convert is a Task's Convert that gives each item its Args.
 func (a Arguments) Convert(_ context.Context, b *batch.Batch, items []Item) error {
 	lists, err := a.Lists(b)
 	for row, list := range lists {
 		items[row].Args = list
 	}
 	return err
+}
+
+// BindText binds a field, to be read as text.
+func BindText(env *engine.Env, in value.Fields, name string) (func(*batch.Batch) (*batch.Strings, error), error) {
+	ref, err := env.Field(in, name)
+	if err != nil {
+		return nil, err
+	}
+	format, err := batch.NewFormatter(ref.Field, env.Conventions)
+	return func(b *batch.Batch) (*batch.Strings, error) {
+		values, err := ref.Read(b)
+		if err != nil {
+			return nil, err
+		}
+		return format.Texts(values), nil
+	}, err
 }

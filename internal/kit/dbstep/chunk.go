@@ -1,9 +1,7 @@
 package dbstep
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
@@ -18,9 +16,9 @@ import (
 const (
 	usualChunk   = 10_000
 	largestChunk = 50_000
-	readingChunk = 64_000 // the more keys are sorted together, the more of them share a page
-	// A chunk ends early at these, the second being for one whose size the user has set.
-	usualBytes, largestBytes = 10 << 20, 20 << 20
+	readingChunk = 64_000   // the more keys are sorted together, the more of them share a page
+	usualBytes   = 10 << 20 // a chunk ends early when its rows reach this size
+	largestBytes = 20 << 20 // the same, for a chunk whose number of rows the user has set
 )
 
 // part is the rows of one batch that are in one chunk.
@@ -29,38 +27,48 @@ type part struct {
 	items []Item
 }
 
-func newPart(b *batch.Batch, withSidelines bool) part {
+func newPart(b *batch.Batch, withDetails bool) part {
 	p := part{b, make([]Item, b.Len)}
 	for row := range p.items {
 		p.items[row].Batch, p.items[row].Row = b, row
-		if withSidelines {
+		if withDetails {
 			p.items[row].Details = new(Details)
 		}
 	}
 	return p
 }
 
-// chunker runs a task. It never waits for a hop with a transaction of its own open, so steps that lock each other's
-// rows cannot hang. That is why a transaction of several chunks has its input and its output spooled.
+// chunker runs a task. It gathers rows into chunks, applies them, and passes them on once they are committed.
+//
+// It never waits for a hop while a transaction of its own is open, so steps that lock each other's rows cannot hang.
+// That is why a transaction of several chunks has its input and its output spooled.
 type chunker struct {
 	*Link
 	*Task
 	port *engine.Port
 
-	chunkRows, transactionRows int // the second is 0 for no limit
-	parts                      []*batch.Batch
-	items                      []Item
-	bytes                      int
+	chunkRows       int
+	transactionRows int // 0 is no limit
 
-	release           func() // not nil while a transaction is open
-	rowsInTransaction int    // rows in it
-	committed         bool   // it was one statement, which has committed by itself
+	// The chunk that is being gathered.
+	parts []*batch.Batch
+	items []Item
+	bytes int
+
+	// The open transaction.
+	unlock            func() // releases the connection; nil if no transaction is open
+	rowsInTransaction int
+	committed         bool // it was one statement, which has committed by itself
 	held              HeldRows
-	read, rejected    int64
+
+	read, rejected int64 // rows so far, for the limits of the error hop
 }
 
 // RunTask runs a task on the step's input.
 func (l *Link) RunTask(ctx context.Context, port *engine.Port, t *Task) error {
+	if !l.MayWrite() {
+		t.First = nil
+	}
 	c := &chunker{Link: l, Task: t, port: port, held: NewHeldRows(l.Env.Budget)}
 	defer c.held.Close()
 	defer c.rollBack(ctx)
@@ -105,12 +113,12 @@ func (c *chunker) lookahead() int { return min(6, 100/max(1, len(c.port.In.Field
 
 // transacts reports whether the step begins and commits for itself.
 func (c *chunker) transacts() bool {
-	return !c.ReadOnly && !c.Autocommit && !c.Env.Preview && c.PoolTx == nil
+	return !c.ReadOnly && !c.Autocommit && c.MayWrite() && c.PoolTx == nil
 }
 
 func (c *chunker) sizes() (chunk, transaction int) {
 	switch n := int(c.Commit); {
-	case c.ReadOnly && !c.Env.Preview:
+	case c.ReadOnly && c.MayWrite(): // a preview wants its first rows soon
 		return readingChunk, readingChunk
 	case !c.transacts(), c.Commit == purge.CommitAuto, c.Commit == purge.CommitRow:
 		return usualChunk, usualChunk
@@ -146,7 +154,8 @@ func (c *chunker) add(ctx context.Context, p part) error {
 		to := min(p.Len, from+room-len(c.items))
 		c.parts = append(c.parts, p.Slice(from, to))
 		c.items = append(c.items, p.items[from:to]...)
-		c.bytes, from = c.bytes+rowBytes*(to-from), to
+		c.bytes += rowBytes * (to - from)
+		from = to
 		if len(c.items) == room || c.bytes >= c.chunkBytes() {
 			if err := c.flush(ctx, false); err != nil {
 				return err
@@ -185,24 +194,15 @@ func (c *chunker) eachPart(do func(*batch.Batch, []Item) error) error {
 func (c *chunker) flush(ctx context.Context, last bool) error {
 	if len(c.items) > 0 || c.First != nil {
 		if err := c.applyChunk(ctx); err != nil {
+			c.countPermanent(c.items)
 			return err
 		}
 	}
 	c.count(c.items)
 	c.rowsInTransaction += len(c.items)
 	ends := last || c.chunkRows == c.transactionRows || c.rowsInTransaction == c.transactionRows
-	if ends && c.release != nil {
-		if c.transacts() && !c.committed {
-			if err := c.Conn.Commit(ctx); err != nil {
-				return err
-			}
-		}
-		if c.PoolTx == nil {
-			c.noteCommit()
-		}
-		c.release()
-		c.release, c.rowsInTransaction = nil, 0
-		if err := c.held.Send(ctx, c.port); err != nil {
+	if ends && c.unlock != nil {
+		if err := c.endTransaction(ctx); err != nil {
 			return err
 		}
 	}
@@ -214,89 +214,37 @@ func (c *chunker) flush(ctx context.Context, last bool) error {
 	return err
 }
 
-// noteCommit follows a commit of the step's own.
+// endTransaction commits, releases the connection, and passes on the rows of the transaction's earlier chunks.
+func (c *chunker) endTransaction(ctx context.Context) error {
+	if c.transacts() && !c.committed {
+		if err := c.Conn.Commit(ctx); err != nil {
+			return err
+		}
+	}
+	if c.PoolTx == nil {
+		c.noteCommit()
+	}
+	c.unlock()
+	c.unlock = nil
+	c.rowsInTransaction = 0
+	return c.held.Send(ctx, c.port)
+}
+
+// noteCommit makes the counts final, after a commit of the step's own.
 func (c *chunker) noteCommit() {
 	c.uncommitted.keep()
 	supervisor := c.Env.Services.Deletes
-	if supervisor != nil && supervisor.Wrote != nil && !c.ReadOnly && !c.Env.Preview {
+	if supervisor != nil && supervisor.Wrote != nil && !c.ReadOnly && c.MayWrite() {
 		supervisor.Wrote()
 	}
 }
 
 func (c *chunker) rollBack(ctx context.Context) {
-	if c.release != nil {
+	if c.unlock != nil {
 		if c.transacts() {
 			c.Conn.Rollback(ctx)
 			c.uncommitted.takeBack()
 		}
-		c.release()
+		c.unlock()
 	}
-}
-
-func (c *chunker) rejections(items []Item) (all []engine.Rejection) {
-	for row := range items {
-		if r := items[row].Rejection; r != nil {
-			placed := *r
-			placed.Row = row
-			placed.Code = cmp.Or(r.Code, c.ErrorCode)
-			all = append(all, placed)
-		}
-	}
-	return all
-}
-
-// count adds the outcomes of applied items to the step's counters.
-func (c *chunker) count(items []Item) {
-	var looked, inserted, updated, insertedForGood, updatedForGood int64
-	for i := range items {
-		r := &items[i]
-		looked += int64(r.LookedUp)
-		if c.NoRollback || r.Details != nil && r.NoRollback {
-			insertedForGood += int64(r.Inserted)
-			updatedForGood += int64(r.Updated)
-		} else {
-			inserted += int64(r.Inserted)
-			updated += int64(r.Updated)
-		}
-	}
-	c.Env.Input.Add(looked)
-	if c.Env.Preview {
-		return
-	}
-	c.countOutput(inserted)
-	c.CountUpdated(updated)
-	c.Env.Output.Add(insertedForGood)
-	c.Env.Updated.Add(updatedForGood)
-}
-
-// emit sends a batch's rows on, or holds them while their transaction is open.
-func (c *chunker) emit(ctx context.Context, b *batch.Batch, items []Item) (err error) {
-	rejections := c.rejections(items)
-	kept := make([]bool, len(items))
-	if c.Env.OnError == nil && rejections != nil {
-		c.Env.Log.Warn("rows were ignored", "rows", len(rejections), "first", b.Locate(rejections[0].Row, errors.New(rejections[0].Message)).Error())
-		rejections = nil
-	}
-	for row := range items {
-		r := &items[row]
-		kept[row] = !r.Dropped && (r.Rejection == nil || c.Env.OnError == nil)
-	}
-	out := b
-	if c.Output != nil {
-		if out, err = c.Output(b, items); err != nil {
-			return err
-		}
-	}
-	out = out.Filter(kept, true)
-	if c.release != nil && c.Env.HasOutput {
-		return c.held.Add(out, b, rejections)
-	}
-	if err := c.port.Reject(ctx, b, rejections); err != nil {
-		return err
-	}
-	isOpen := c.release != nil || c.PoolTx != nil
-	if isOpen && !c.ReadOnly && !c.NoRollback {
-		c.NoteWritten(c.port, out.Len)
-	}
-	return c.port.Emit(ctx, out)
 }

@@ -20,9 +20,9 @@ func (c *chunker) isOneStatement() bool {
 }
 
 func (c *chunker) applyChunk(ctx context.Context) error {
-	fresh := c.release == nil
+	fresh := c.unlock == nil
 	if fresh {
-		c.release = c.lockConn()
+		c.unlock = c.lockConn()
 	}
 	if c.ConvertsSerially {
 		if err := c.eachPart(func(b *batch.Batch, items []Item) error { return c.Convert(ctx, b, items) }); err != nil {
@@ -56,6 +56,7 @@ func (c *chunker) applyChunk(ctx context.Context) error {
 	return c.checkLimits(ctx)
 }
 
+// tolerates reports whether the step goes on after a bad row.
 func (c *chunker) tolerates() bool { return c.IgnoresBadRows || c.Env.OnError != nil }
 
 // tryWholeChunk begins a transaction and tries the whole chunk with no savepoint. If a row is bad it begins again.
@@ -96,24 +97,26 @@ func (c *chunker) isolateBadRows(ctx context.Context) error {
 		return err
 	}
 	var latest []Item
-	trial := c.Conn.NewSavepoint()
+	savepoint := c.Conn.NewSavepoint()
 	try := func(items []Item) error {
 		latest = items
 		if c.NoSavepoints || c.PoolTx == nil && !c.transacts() {
 			return c.attempt(ctx, items)
 		}
-		return trial.Try(ctx, func() error { return c.attempt(ctx, items) })
+		return savepoint.Try(ctx, func() error { return c.attempt(ctx, items) })
 	}
+	// Halve hands over a copy of the bad item. The item itself is the only one of the latest try.
+	reject := func(_ Item, err error) error { return c.rejectOrFail(ctx, &latest[0], err) }
 	size := max(1, len(c.items))
 	if c.NoRetry {
 		size = 1
 	}
 	for items := range slices.Chunk(c.items, size) {
-		if err := db.Halve(items, try, func(_ Item, err error) error { return c.rejectOrFail(ctx, &latest[0], err) }); err != nil {
+		if err := db.Halve(items, try, reject); err != nil {
 			return err
 		}
 	}
-	return trial.Release(ctx)
+	return savepoint.Release(ctx)
 }
 
 // attempt applies the items that have no fault. Where no rejection is tolerated, one fails the attempt.
@@ -126,8 +129,10 @@ func (c *chunker) attempt(ctx context.Context, items []Item) error {
 		if n == 0 {
 			items[0].Outcome = Outcome{Rejection: &engine.Rejection{Message: items[0].Fault.Error()}}
 			n = 1
-		} else if err := c.Apply(ctx, items[:n]); err != nil {
-			return err
+		} else if c.MayWrite() || !c.WriteOnly {
+			if err := c.Apply(ctx, items[:n]); err != nil {
+				return err
+			}
 		}
 		for i := 0; i < n && !c.tolerates(); i++ {
 			if r := &items[i]; r.Rejection != nil {
@@ -180,8 +185,8 @@ func (c *chunker) checkLimits(ctx context.Context) error {
 		return nil
 	}
 	c.rollBack(ctx)
-	c.release = nil
-	_ = c.eachPart(func(b *batch.Batch, items []Item) error { // it ends in the same complaint
+	c.unlock = nil
+	_ = c.eachPart(func(b *batch.Batch, items []Item) error { // its error would only repeat that the limits are broken
 		return c.port.Reject(ctx, b, c.rejections(items))
 	})
 	return broken

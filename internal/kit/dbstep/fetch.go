@@ -25,6 +25,7 @@ type Fetcher struct {
 	defaults []batch.Column // nil where there is none
 }
 
+// NewFetcher finds the wanted columns in a table, and learns the fields that they give.
 func (l *Link) NewFetcher(ctx context.Context, table *db.Table, wanted []Fetched) (*Fetcher, error) {
 	f := &Fetcher{defaults: make([]batch.Column, len(wanted))}
 	for _, w := range wanted {
@@ -42,7 +43,7 @@ func (l *Link) NewFetcher(ctx context.Context, table *db.Table, wanted []Fetched
 		}
 	}
 	for i, w := range wanted {
-		if c, _ := table.Column(w.Column); c.Kind == db.KindFloat32 || l.Conn.HoldsInstants(c) { // whose own text loses something
+		if c, _ := table.Column(w.Column); c.Kind == db.KindFloat32 || l.Conn.HoldsInstants(c) { // the plain text of these loses something
 			f.Columns[i].Read = c.Read
 		}
 		field := shape[i].Field
@@ -60,6 +61,7 @@ func (l *Link) NewFetcher(ctx context.Context, table *db.Table, wanted []Fetched
 	return f, err
 }
 
+// AddFields is a Task's Output that adds the items' results to their rows, with the defaults where there is none.
 func (f *Fetcher) AddFields(b *batch.Batch, items []Item) (*batch.Batch, error) {
 	rows := Results(items)
 	sources := make([]int, len(items))

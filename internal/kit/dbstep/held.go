@@ -12,19 +12,21 @@ import (
 // HeldRows holds outgoing and rejected rows until their step is free to wait for a hop.
 type HeldRows struct{ passed, rejected *spill.Spool }
 
+// NewHeldRows returns an empty set of rows, which the caller closes.
 func NewHeldRows(budget *spill.Budget) HeldRows {
 	return HeldRows{spill.NewSpool(budget), spill.NewSpool(budget)}
 }
 
-func (o HeldRows) Close() {
-	o.passed.Close()
-	o.rejected.Close()
+// Close discards the rows that are left.
+func (h HeldRows) Close() {
+	h.passed.Close()
+	h.rejected.Close()
 }
 
 // Add takes outgoing rows, and the rejections among the incoming ones.
-func (o HeldRows) Add(out, in *batch.Batch, rejections []engine.Rejection) (err error) {
+func (h HeldRows) Add(out, in *batch.Batch, rejections []engine.Rejection) (err error) {
 	if out.Len > 0 {
-		err = o.passed.Add(out)
+		err = h.passed.Add(out)
 	}
 	if len(rejections) == 0 {
 		return err
@@ -37,12 +39,13 @@ func (o HeldRows) Add(out, in *batch.Batch, rejections []engine.Rejection) (err 
 		fields.Append(r.Fields)
 		codes.Append(r.Code)
 	}
-	return errors.Join(err, o.rejected.Add(in.Take(rows).Append(&messages, &fields, &codes)))
+	return errors.Join(err, h.rejected.Add(in.Take(rows).Append(&messages, &fields, &codes)))
 }
 
-func (o HeldRows) Send(ctx context.Context, port *engine.Port) error {
-	for o.rejected.Len() > 0 {
-		b, err := o.rejected.Pop()
+// Send passes on all the rows that are held, the rejected ones first.
+func (h HeldRows) Send(ctx context.Context, port *engine.Port) error {
+	for h.rejected.Len() > 0 {
+		b, err := h.rejected.Pop()
 		if err != nil {
 			return err
 		}
@@ -56,8 +59,8 @@ func (o HeldRows) Send(ctx context.Context, port *engine.Port) error {
 			return err
 		}
 	}
-	for o.passed.Len() > 0 {
-		b, err := o.passed.Pop()
+	for h.passed.Len() > 0 {
+		b, err := h.passed.Pop()
 		if err == nil {
 			err = port.Emit(ctx, b)
 		}

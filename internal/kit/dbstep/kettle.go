@@ -64,6 +64,7 @@ func ReadColumns(m *kettle.Map, key, path, columnTag, fieldTag string, more func
 	}
 }
 
+// ReadFetched maps the column of a Fetched, and its name if that differs.
 func ReadFetched(m *kettle.Map, columnTag, nameTag string) {
 	m.Column("column", columnTag)
 	name := m.LiteralNode(cmp.Or(m.Get(nameTag), m.Get(columnTag)))

@@ -16,6 +16,7 @@ type Pair struct {
 	Field  string `role:"field" doc:"The field that goes with it. The default is the one named like the column."`
 }
 
+// FieldName returns the name of the field.
 func (p Pair) FieldName() string { return cmp.Or(p.Field, p.Column) }
 
 // Criterion compares a column with a field.
@@ -25,6 +26,7 @@ type Criterion struct {
 	To        string     `role:"field" doc:"For between, the field that holds the upper end."`
 }
 
+// Comparison is a db.Condition that may also be db.EqualOrNull.
 type Comparison db.Condition
 
 // Choices lists the comparisons.
@@ -49,7 +51,7 @@ type Assignment struct {
 	InsertOnly bool `doc:"Writes the column in new rows, and leaves it alone in others."`
 
 	DateOnly bool `setting:"-"` // the time of day is dropped
-	implied  bool // by a field of that name
+	implied  bool // the user listed no columns, so this one is named after its field
 }
 
 // Committing is the part of a step's settings that sizes its transactions.
@@ -57,7 +59,7 @@ type Committing struct {
 	Commit purge.Commit `default:"auto" doc:"How many rows a transaction takes: a number, row, all, or auto, which is 10,000."`
 }
 
-// Layout says which fields meet which columns.
+// Layout says which fields go with which columns.
 type Layout struct {
 	In            value.Fields
 	Keys          []Criterion
@@ -93,6 +95,7 @@ func EveryField(in value.Fields, except ...string) (all []Assignment) {
 	return all
 }
 
+// Assignments writes each pair's field to its column.
 func Assignments(pairs []Pair) (all []Assignment) {
 	for _, pair := range pairs {
 		all = append(all, Assignment{Pair: pair})
@@ -100,9 +103,22 @@ func Assignments(pairs []Pair) (all []Assignment) {
 	return all
 }
 
+// Criteria compares each pair's column with its field, by one condition.
 func Criteria(pairs []Pair, condition db.Condition) (all []Criterion) {
 	for _, pair := range pairs {
 		all = append(all, Criterion{Pair: pair, Condition: Comparison(condition)})
 	}
 	return all
+}
+
+// TableRef is the part of a step's settings that names a table.
+type TableRef struct {
+	Catalog string `setting:"advanced" doc:"The database that holds the table. Except in MySQL, it must be the connection's."`
+	Schema  string `doc:"The schema that holds the table. The default is the connection's."`
+	Table   string `setting:"required" doc:"The table. Its case matters only between tables that differ in nothing else."`
+}
+
+// TableName returns the name as the user gave it.
+func (t TableRef) TableName() db.TableName {
+	return db.TableName{Catalog: t.Catalog, Schema: t.Schema, Name: t.Table}
 }

@@ -28,8 +28,9 @@ type Link struct {
 func (l *Link) Open(ctx context.Context, env *engine.Env) (err error) {
 	l.Env, l.uncommitted.env = env, env
 	config := env.Database(l.Connection)
+	config.ReadOnly = !l.MayWrite()
 	cache := env.Services.Connections
-	if l.Pool == "" || env.Preview {
+	if l.Pool == "" || !l.MayWrite() {
 		if config.IsFile() && env.RunWrites() {
 			l.connLock = &l.database().fileLock
 		}
@@ -81,8 +82,8 @@ func (l *Link) CountUpdated(rows int64) {
 	l.uncommitted.updated += rows
 }
 
-// NoteWritten follows the emitting of rows whose transaction is still open. If no step takes them, their count says
-// nothing but that they were stored, so it is taken off again with the other counts.
+// NoteWritten is called after rows are emitted whose transaction is still open. If no step takes them, their count means
+// only that they were stored. So it is taken off again if the transaction is rolled back.
 func (l *Link) NoteWritten(port *engine.Port, rows int) {
 	if !l.Env.HasOutput {
 		l.uncommitted.port = port
@@ -90,8 +91,8 @@ func (l *Link) NoteWritten(port *engine.Port, rows int) {
 	}
 }
 
-// WithConn runs work with the connection to itself. The work must not wait for a hop, which another step of the pool
-// might have to serve.
+// WithConn runs work while no other step uses the connection. The work must not wait for a hop, since the step at its
+// other end may need the connection.
 func (l *Link) WithConn(work func() error) error {
 	defer l.lockConn()()
 	return work()
@@ -105,6 +106,10 @@ func (l *Link) lockConn() (release func()) {
 	return l.connLock.Unlock
 }
 
+// MayWrite is false in a preview. The connection is then read-only, so a step that did not ask would fail, and still
+// change nothing. A Task need not ask, nor need a step that writes by Send.
+func (l *Link) MayWrite() bool { return !l.Env.Preview }
+
 // TakesTurns reports whether other steps need the same connection, or the same SQLite file.
 func (l *Link) TakesTurns() bool { return l.connLock != nil }
 
@@ -116,28 +121,18 @@ func (l *Link) IsQueried() bool { return l.database().queried.Load() }
 
 // databaseUse is what the steps of a run that use one database know of each other.
 type databaseUse struct {
-	fileLock sync.Mutex  // they queue here, since SQLite's own lock makes them poll and give up
+	fileLock sync.Mutex  // steps queue for an SQLite file here, since its own lock makes them poll and then give up
 	queried  atomic.Bool // a query may be left open while its step waits for a hop
 }
 
 func (l *Link) database() *databaseUse {
 	type key string
-	p, _ := engine.Shared(l.Env, key(l.Env.Database(l.Connection).Place()), func() (*databaseUse, error) { return new(databaseUse), nil })
-	return p
+	place := l.Env.Database(l.Connection).Place()
+	use, _ := engine.Shared(l.Env, key(place), func() (*databaseUse, error) { return new(databaseUse), nil })
+	return use
 }
 
-// TableRef is the part of a step's settings that names a table.
-type TableRef struct {
-	Catalog string `setting:"advanced" doc:"The database that holds the table. Except in MySQL, it must be the connection's."`
-	Schema  string `doc:"The schema that holds the table. The default is the connection's."`
-	Table   string `setting:"required" doc:"The table. Its case matters only between tables that differ in nothing else."`
-}
-
-func (t TableRef) TableName() db.TableName {
-	return db.TableName{Catalog: t.Catalog, Schema: t.Schema, Name: t.Table}
-}
-
-// AddColumn adds to each batch the column that ask gets with the connection to itself.
+// AddColumn passes each incoming batch on with one more column. It calls ask for that column, as WithConn would.
 func (l *Link) AddColumn(ctx context.Context, port *engine.Port, ask func(*batch.Batch) (batch.Column, error)) error {
 	for b, err := range port.In.Batches(ctx) {
 		var added batch.Column

@@ -9,10 +9,9 @@ import (
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
-	"gooseneck/internal/engine"
 )
 
-// Target is a layout that has met its table.
+// Target is a Layout that is bound to its table. It converts incoming rows to the table's keys and values.
 type Target struct {
 	*Link
 	Match        db.Match
@@ -38,6 +37,7 @@ func FindColumn(table *db.Table, name string) (db.Column, error) {
 	return found, nil
 }
 
+// NewTarget finds a layout's columns in a table, and compiles the conversion of each field.
 func (l *Link) NewTarget(table *db.Table, given Layout) (*Target, error) {
 	t := &Target{Link: l, Match: db.Match{Table: table}}
 	for _, key := range given.Keys {
@@ -46,38 +46,46 @@ func (l *Link) NewTarget(table *db.Table, given Layout) (*Target, error) {
 		}
 	}
 	for _, v := range given.Values {
-		if lower := strings.ToLower(v.Column); v.implied && l.Conn.Config.FoldNames && slices.Contains(table.ColumnNames(), lower) {
-			v.Column, v.Field = lower, v.Column
-		}
-		c, err := FindColumn(table, v.Column)
-		if err != nil {
+		if err := t.addValue(given, v); err != nil {
 			return nil, err
 		}
-		if !given.AllowsRepeats && slices.ContainsFunc(t.Columns, func(other db.Column) bool { return other.Name == c.Name }) {
-			return nil, fmt.Errorf("column %s is given two values; keep one", c.Name)
-		}
-		ref, err := l.Env.Field(given.In, v.FieldName())
-		if err != nil {
-			return nil, err
-		}
-		t.readAsWritten(&c, ref.Field)
-		stored := &c
-		// To Kettle, a Date of precision 1 is a day.
-		if isDay := ref.Field.Type == value.Date && ref.Field.Precision == 1 && l.Conn.Config.LocalTimes; isDay || v.DateOnly && ref.Field.Type.IsTime() {
-			stored = &db.Column{Kind: db.KindDate}
-		} else if given.FullPrecision {
-			ref.Field.Precision = -1
-		}
-		convert, err := l.Conn.NewValueConverter(ref.Field, stored)
-		if err != nil {
-			return nil, err
-		}
-		t.Columns = append(t.Columns, c)
-		t.ValueRefs = append(t.ValueRefs, ref)
-		t.ValueConverters = append(t.ValueConverters, convert)
-		t.valueChecks = append(t.valueChecks, l.Conn.NewValueCheck(ref.Field, stored))
 	}
 	return t, nil
+}
+
+func (t *Target) addValue(given Layout, v Assignment) error {
+	table, config := t.Match.Table, t.Conn.Config
+	if lower := strings.ToLower(v.Column); v.implied && config.FoldNames && slices.Contains(table.ColumnNames(), lower) {
+		v.Column, v.Field = lower, v.Column
+	}
+	c, err := FindColumn(table, v.Column)
+	if err != nil {
+		return err
+	}
+	if !given.AllowsRepeats && slices.ContainsFunc(t.Columns, func(other db.Column) bool { return other.Name == c.Name }) {
+		return fmt.Errorf("column %s is given two values; keep one", c.Name)
+	}
+	ref, err := t.Env.Field(given.In, v.FieldName())
+	if err != nil {
+		return err
+	}
+	t.readAsWritten(&c, ref.Field)
+	stored := &c
+	isKettlesDay := ref.Field.Type == value.Date && ref.Field.Precision == 1 && config.LocalTimes
+	if isKettlesDay || v.DateOnly && ref.Field.Type.IsTime() {
+		stored = &db.Column{Kind: db.KindDate}
+	} else if given.FullPrecision {
+		ref.Field.Precision = -1
+	}
+	convert, err := t.Conn.NewValueConverter(ref.Field, stored)
+	if err != nil {
+		return err
+	}
+	t.Columns = append(t.Columns, c)
+	t.ValueRefs = append(t.ValueRefs, ref)
+	t.ValueConverters = append(t.ValueConverters, convert)
+	t.valueChecks = append(t.valueChecks, t.Conn.NewValueCheck(ref.Field, stored))
+	return nil
 }
 
 // readAsWritten makes MySQL's TIMESTAMP be read as an instant if a field writes it as one.
@@ -171,74 +179,6 @@ func (t *Target) HoldsKey(r *Item, places []int) bool {
 		}
 	}
 	return true
-}
-
-// StoresOwnKey tells the items whose effect can be foreseen, where the first values are the key's own.
-func (t *Target) StoresOwnKey() func(*Item) bool {
-	foreseeable := t.Match.CanGroup() && !t.Match.Table.IsReactive()
-	places := make([]int, len(t.KeyRefs))
-	for i := range places {
-		places[i] = i
-	}
-	return func(r *Item) bool { return foreseeable && t.HoldsKey(r, places) }
-}
-
-// Group is items that are dealt with together, with those of one key marked as one member.
-type Group struct {
-	Items   []Item
-	Members []int // -1 for a key that matches nothing
-	Keys    []db.Row
-}
-
-// InGroups sorts items into members, as many at a time as it can. One that is not sociable is a group by itself.
-func (t *Target) InGroups(ctx context.Context, items []Item, sociable func(*Item) bool, do func(Group) error) (err error) {
-	keys := make([]db.Row, len(items))
-	for i := range items {
-		keys[i] = items[i].Key
-	}
-	for run := 0; len(items) > 0 && err == nil; {
-		for run < len(items) && sociable(&items[run]) {
-			run++
-		}
-		var g Group
-		if g.Members, g.Keys, err = t.Conn.GroupKeys(ctx, t.Match, keys[:max(run, 1)]); err == nil {
-			n := len(g.Members)
-			g.Items = items[:n]
-			items = items[n:]
-			keys = keys[n:]
-			run = max(0, run-n)
-			err = do(g)
-		}
-	}
-	return err
-}
-
-func AlwaysGroup(*Item) bool { return true }
-func NeverGroup(*Item) bool  { return false }
-
-// Send sends changes, except in a preview.
-func (l *Link) Send(ctx context.Context, changes *db.Changes) error {
-	if l.Env.Preview {
-		*changes = db.Changes{}
-		return nil
-	}
-	return l.Conn.Send(ctx, changes)
-}
-
-// BindText binds a field, to be read as text.
-func BindText(env *engine.Env, in value.Fields, name string) (func(*batch.Batch) (*batch.Strings, error), error) {
-	ref, err := env.Field(in, name)
-	if err != nil {
-		return nil, err
-	}
-	format, err := batch.NewFormatter(ref.Field, env.Conventions)
-	return func(b *batch.Batch) (*batch.Strings, error) {
-		values, err := ref.Read(b)
-		if err != nil {
-			return nil, err
-		}
-		return format.Texts(values), nil
-	}, err
 }
 
 // DescribeKey shows an item's key in a message.

@@ -77,8 +77,13 @@ func TestCallProcedure(t *testing.T) {
 				create function f(a bigint) returns bigint deterministic return a * 2`,
 		}))
 		in := grid(ints("a", "b"), "[1, 2], [3, null]")
-		run(t, d, in, step("call_procedure", "procedure: p, arguments: [a, {name: b, direction: inout, type: Integer}, {name: c, direction: out}]")).
-			WantRows(t, "it", "1|3|c1", "3|NULL|c3")
+		const arguments = "[a, {name: b, direction: inout, type: Integer}, {name: c, direction: out}]"
+		o := run(t, d, in, step("call_procedure", "procedure: p, arguments: "+arguments))
+		if d.IsPortable() {
+			o.WantError(t, "cannot have out or inout arguments")
+		} else {
+			o.WantRows(t, "it", "1|3|c1", "3|NULL|c3")
+		}
 		run(t, d, in, step("call_procedure", "procedure: f, arguments: [a], result: {name: r, type: Integer}, one_transaction: true")).
 			WantRows(t, "it", "1|2|2", "3|NULL|6")
 	})

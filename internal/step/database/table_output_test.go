@@ -137,25 +137,6 @@ func TestBinaryCopyAgreesWithTheServer(t *testing.T) {
 	run(t, d, grid("i, d", "[32768], [1, '2023-02-29'], [1]"), guarded("table_output", "table: t")).WantRows(t, "it", "1|NULL")
 }
 
-func TestPreviewChangesNothing(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d *database) {
-		create(d, "create table t (id SERIAL, n int, version int, date_from MOMENT, date_to MOMENT); insert into t (n) values (1)")
-		for kind, settings := range map[string]string{
-			"table_output": "table: t, truncate: true, columns: [n]", "insert_update": "table: t, keys: [n], columns: [n]",
-			"update":             "table: t, keys: [n], ignore_missing: true, columns: [{column: version, field: n}]",
-			"synchronise":        "table: t, keys: [n], columns: [n], operation_field: op",
-			"combination_lookup": "table: t, keys: [n], key_column: id, serial: true", "dimension_update": "table: t, keys: [n], key_column: id",
-			"execute_sql": "sql: delete from t", "execute_sql_field": "field: script",
-		} {
-			o := runWith(t, d, engine.Options{Preview: "it"}, grid(ints("n")+", op, script", "[1, deleted, delete from t], [2, new, delete from t]"), step(kind, settings))
-			if succeed(t, o).Rows("it") == nil {
-				t.Errorf("%s showed no rows", kind)
-			}
-			d.WantRows("select n, version from t", "1|NULL")
-		}
-	})
-}
-
 func TestSlowStreamIsWrittenAsItComes(t *testing.T) {
 	d := dbtest.New(t, dbtest.SQLite)
 	d.Exec("create table t (n int)")

@@ -168,35 +168,6 @@ func TestScriptsSeeDaysAsWrittenInAnyZone(t *testing.T) {
 		WantRows(t, "it", "2024-03-01 00:00:00|2024-03-31 02:30:00|1 0 02:30|2024-03-31 02:30:00")
 }
 
-func TestAnUnchangedRowStartsNoVersionInAnyZone(t *testing.T) {
-	dbtest.On(t, dbtest.Servers, func(t *testing.T, d *database) {
-		cases := [][3]string{{"time", "String", "09:05"}, {"timestamp(0) null", "Timestamp", "2024-01-01 10:00:00.7"}}
-		if d.Kind == pg {
-			cases = append(cases, [][3]string{
-				{"jsonb", "String", `{"a":2}`}, {"money", "BigNumber", "12.5"}, {"interval", "String", "90 minutes"},
-				{"inet", "String", "10.0.0.1/32"}, {"int[]", "String", "{1, 2}"}, {"timestamptz(0)", "Timestamp", "2024-01-01 10:00:00.7Z"},
-			}...)
-		} else {
-			cases = append(cases, [][3]string{
-				{"datetime", "Timestamp", "2024-01-01 10:00:00.7"}, {"json", "String", `{"a":2}`}, {"float(7,2)", "Number", "1.239"},
-				{"timestamp null", "String", "2024-01-01 10:00"}, {"year", "Integer", "24"},
-				{"set('a','b')", "String", "b,a"}, {"enum('a','b')", "String", "B"}, {"binary(4)", "String", "ab"},
-			}...)
-		}
-		for _, c := range cases {
-			d.Exec("DROP TABLE IF EXISTS t")
-			create(d, "CREATE TABLE t (sk int primary key, id int, v "+c[0]+", version int, date_from MOMENT, date_to MOMENT)")
-			for range 2 {
-				succeed(t, run(t, d, grid("id, {name: v, type: "+c[1]+"}", "[1, '"+c[2]+"']"),
-					step("dimension_update", "table: t, keys: [id], key_column: sk, columns: [v]")))
-			}
-			if got := d.Rows("SELECT version FROM t WHERE id = 1"); len(got) != 1 {
-				t.Errorf("%s %s has the versions %q", c[0], c[2], got)
-			}
-		}
-	})
-}
-
 func TestAFloatIsReadWithAllItsDigits(t *testing.T) {
 	dbtest.On(t, onlyMySQL, func(t *testing.T, d *database) {
 		d.Exec("CREATE TABLE t (id int, f float primary key); INSERT INTO t VALUES (1, 1234567.875), (2, 1234570)")

@@ -82,3 +82,67 @@ func TestRowsCommittedBeforeABadOneAreCounted(t *testing.T) {
 		wantCounts(t, run(t, d, grid(ints("n"), "[1], [2], [3], [1], [5]"), step("table_output", "table: t, commit: row")), 3, 0, 0)
 	})
 }
+
+func TestAFailedLoadCountsWhatATableThatCannotRollBackHasKept(t *testing.T) {
+	dbtest.On(t, onlyMySQL, func(t *testing.T, d *database) {
+		// The rows fill more than one statement, and each way to fail comes at another stage of storing a row.
+		const good = 2500
+		padding := strings.Repeat("x", 100)
+		for _, bad := range []string{"[0, a]", "[-1, null]", "[-1, " + padding + padding + "]", "[soon, a]"} {
+			for _, settings := range []string{"table: t", "table: t, key_field: k", "table_field: name"} {
+				d.Exec("drop table if exists t",
+					"create table t (n int unique, s varchar(100) not null, k int auto_increment primary key) engine MyISAM")
+				count := good
+				if strings.Contains(settings, "key_field") { // it goes a row at a time
+					count = 5
+				}
+				var rows strings.Builder
+				for n := range count {
+					fmt.Fprintf(&rows, "[%d, %s], ", n, padding)
+				}
+				o := run(t, d, grid("name, n, s", strings.ReplaceAll(rows.String()+bad+", [-2, after]", "[", "[t, ")),
+					step("table_output", settings+", columns: [n, s]"))
+				if o.Err == nil {
+					t.Fatalf("%s was stored", bad)
+				}
+				wantCounts(t, o, int64(count), 0, 0)
+				d.WantRows("select count(*) from t", strconv.Itoa(count))
+			}
+		}
+	})
+}
+
+func TestAFailedMergeLeavesAndCountsTheRowsBeforeTheBadOne(t *testing.T) {
+	dbtest.On(t, onlyMySQL, func(t *testing.T, d *database) {
+		for _, c := range []struct {
+			kind, rows      string
+			output, updated int64
+			want            string
+		}{
+			{"insert_update", "[3, 30], [1, 11], [4, 40], [5, 30], [2, 22], [6, 60]", 2, 1, "1|11 2|20 3|30 4|40"},
+			{"insert_update", "[2, 22], [3, 30], [1, 30], [4, 40]", 1, 1, "1|10 2|22 3|30"},
+			{"insert_update", "[3, 30], [4.5, 40], [1, 11]", 1, 0, "1|10 2|20 3|30"},
+			{"update", "[2, 22], [9, 90], [1, 11]", 0, 1, "1|10 2|22"},
+		} {
+			d.Exec("drop table if exists t; create table t (n int primary key, u int unique) engine MyISAM",
+				"insert into t values (1, 10), (2, 20)")
+			o := run(t, d, grid("n, u", c.rows), step(c.kind, "table: t, columns: [n, u]"))
+			if o.Err == nil {
+				t.Errorf("%s of %s did not fail", c.kind, c.rows)
+			}
+			wantCounts(t, o, c.output, c.updated, 0)
+			d.WantRows("select * from t order by n", strings.Fields(c.want)...)
+		}
+	})
+}
+
+func TestBrokenErrorLimitsCountWhatCannotBeRolledBack(t *testing.T) {
+	dbtest.On(t, onlyMySQL, func(t *testing.T, d *database) {
+		d.Exec("create table t (n int primary key) engine MyISAM")
+		const it = "{name: it, on_error: {step: bad, max_errors: 1}, table_output: {connection: db, table: t}}"
+		o := run(t, d, grid(ints("n"), "[1], [1], [2], [2], [3]"), it, "{name: bad, dummy: {}}")
+		if stored := len(d.Rows("select n from t")); o.Err == nil || o.Stats("it").Output != int64(stored) {
+			t.Errorf("%d rows are counted and %d stored (%v)", o.Stats("it").Output, stored, o.Err)
+		}
+	})
+}

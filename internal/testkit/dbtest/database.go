@@ -112,10 +112,9 @@ func New(t testing.TB, kind Kind) *Database {
 	}
 	server, portably := strings.CutPrefix(string(kind), "portable-")
 	d := NewOn(t, Kind(server), serverURL(t, Kind(server)))
-	if portably && strings.Contains(d.URL, "?") {
-		d.URL += "&portable=true"
-	} else if portably {
-		d.URL += "?portable=true"
+	if portably {
+		_, rest, _ := strings.Cut(d.URL, ":")
+		d.URL = string(kind) + ":" + rest
 	}
 	return d
 }
@@ -161,6 +160,11 @@ func NewOn(t testing.TB, kind Kind, serverURL string) *Database {
 		})
 	})
 	return d
+}
+
+// IsPortable reports whether the database is reached through the dialect of SQL Server and Oracle.
+func (d *Database) IsPortable() bool {
+	return strings.HasPrefix(d.URL, "portable-") || d.Kind == SQLServer || d.Kind == Oracle
 }
 
 // Pick returns the text for the database's kind, or else that under "". MariaDB's also serves MySQL.

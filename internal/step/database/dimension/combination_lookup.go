@@ -91,8 +91,7 @@ func (s *combinationLookup) Run(ctx context.Context, port *engine.Port) error {
 			return err
 		}
 		t.Convert = s.target.Convert
-		t.NoRetry = s.numberer.isIrreversible()
-		t.NoRollback = s.target.Match.Table.NoRollback
+		s.numberer.adjust(t)
 		return nil
 	}
 	t.Output = func(b *batch.Batch, items []dbstep.Item) (*batch.Batch, error) {
@@ -127,6 +126,7 @@ func (s *combinationLookup) apply(ctx context.Context, items []dbstep.Item) erro
 				r.Inserted = 1
 			}
 			r.Result = keys[member]
+			r.NoteChanges(&changes)
 		}
 		return s.numberer.send(ctx, &changes, g.Items)
 	})

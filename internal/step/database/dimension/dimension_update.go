@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
 	"gooseneck/internal/engine"
@@ -135,21 +134,17 @@ func (s *dimensionUpdate) Inspect(ctx context.Context) (value.Fields, error) {
 }
 
 func (s *dimensionUpdate) Run(ctx context.Context, port *engine.Port) error {
-	t := &dbstep.Task{ErrorCode: "DIM001", Commit: s.Commit, Convert: s.convert}
+	t := &dbstep.Task{ErrorCode: "DIM001", Commit: s.Commit, Convert: s.convert, Output: dbstep.AddNumbers}
 	t.Start = func(ctx context.Context) error {
 		if _, err := s.Inspect(ctx); err != nil {
 			return err
 		}
 		t.Apply = s.history.apply
-		t.NoRetry = s.history.numberer.isIrreversible()
-		t.NoRollback = s.target.Match.Table.NoRollback
+		s.history.numberer.adjust(t)
 		return nil
 	}
-	if !s.NoUnknownRow && !s.Env.Preview && s.Env.Copy == 0 {
+	if !s.NoUnknownRow && s.Env.Copy == 0 {
 		t.First = s.addUnknown
-	}
-	t.Output = func(b *batch.Batch, items []dbstep.Item) (*batch.Batch, error) {
-		return b.Append(dbstep.Numbers(items)), nil
 	}
 	return s.RunTask(ctx, port, t)
 }
@@ -157,7 +152,7 @@ func (s *dimensionUpdate) Run(ctx context.Context, port *engine.Port) error {
 func (s *dimensionUpdate) addUnknown(ctx context.Context) error {
 	table := s.target.Match.Table
 	key := strconv.FormatInt(s.UnknownKey, 10)
-	if traits := s.Conn.Traits(); s.key.Serial && (traits.Syntax.MySQL && s.UnknownKey == 0 || traits.Portable) {
+	if traits := s.Conn.Traits(); s.key.Serial && (traits.ZeroIsNextSerial && s.UnknownKey == 0 || !traits.OverridesSerial) {
 		return nil // the database would give the row another key, or refuse this one
 	}
 	n, err := s.Conn.Count(ctx, db.Match{Table: table, Terms: db.EqualTerms(s.key), Keys: []db.Key{{key}}}, 1)
@@ -177,7 +172,9 @@ func (s *dimensionUpdate) span() (first, last []byte, err error) {
 		return nil, nil, err
 	}
 	end := value.InstantOf(time.Date(s.LastYear, time.December, 31, 23, 59, 59, 999e6, zone))
-	end.Nano -= end.Nano % s.resolution
+	if !s.Conn.Traits().Infinities { // time ends with the year 9999 there, so the column must not round this up
+		end.Nano -= end.Nano % int32(s.resolution)
+	}
 	if s.FirstStart != "open" {
 		first, err = constant(&s.Link, s.from, value.Date, value.InstantOf(time.Date(s.FirstYear, time.January, 1, 0, 0, 0, 0, zone)))
 	}

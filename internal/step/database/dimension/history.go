@@ -12,19 +12,27 @@ import (
 )
 
 // history works out what rows do to the versions of a dimension. A version's cells are its number and its attributes.
+//
+// An item's values are its natural key, its date for each end of a span, its attributes, its date for each column that
+// records the time of an update, and with StartField, its start for each end of a span.
 type history struct {
 	*dimensionUpdate
-	numberer      *numberer
+	numberer                   *numberer
+	firstAttribute, firstStamp int // places among an item's values
+
 	number        db.Column
 	attributes    []db.Column
 	changes       []change // one for each attribute
-	inAllVersions []int    // the places of those that are overwritten in all versions
+	inAllVersions []int    // the places of the attributes that are overwritten in all versions
+	first, last   []byte   // the cells with which time starts and ends
 
-	first, last                     []byte
-	overwrite, overwriteAll, end    db.Statement
-	onInsert, onOverwriteAll, onEnd db.Row // the cells of the columns that the step keeps
-	onLateInsert                    db.Row
-	firstAttribute, firstStamp      int // places among an item's values
+	overwrite    db.Statement // changes the attributes of one version
+	overwriteAll db.Statement // changes some attributes in all versions of a member
+	end          db.Statement // ends a version
+
+	// These hold the cells of the columns that the step maintains, for each kind of statement. A late insert is of a
+	// version that a newer one follows already.
+	onInsert, onLateInsert, onOverwriteAll, onEnd db.Row
 }
 
 func newHistory(s *dimensionUpdate, table *db.Table) (h *history, err error) {
@@ -109,48 +117,26 @@ func (h *history) apply(ctx context.Context, items []dbstep.Item) error {
 			} else {
 				members[member] = h.decide(&g.Items[i], stored[i], member, members[member], &changes)
 			}
+			g.Items[i].NoteChanges(&changes)
 		}
 		return h.numberer.send(ctx, &changes, g.Items)
 	})
 }
 
-// asStored gives each item's attributes as their columns store them, so that 09:05 is no change from 09:05:00.
-// It asks the database about those that no stored version has already.
+// asStored gives each item's attributes as their columns would store them.
 func (h *history) asStored(ctx context.Context, g dbstep.Group, members [][]*version) ([]db.Row, error) {
-	all := make([]db.Row, len(g.Items))
-	for n := range all {
-		all[n] = slices.Clone(g.Items[n].Values[h.firstAttribute:h.firstStamp])
+	rows := make([]db.Row, len(g.Items))
+	for i := range rows {
+		rows[i] = g.Items[i].Values[h.firstAttribute:h.firstStamp]
 	}
-	storer, ok := h.Conn.Dialect.(db.Storer)
-	if !ok {
-		return all, nil
-	}
-	for i := range h.attributes {
-		c := &h.attributes[i]
-		var doubtful []db.Row
-		var cells [][]byte
-		for n, member := range g.Members {
-			cell := all[n][i]
-			isStored := func(v *version) bool { return h.target.SameValue(c, v.cells[1+i], cell) }
-			if cell != nil && member >= 0 && !slices.ContainsFunc(members[member], isStored) {
-				doubtful = append(doubtful, all[n])
-				cells = append(cells, cell)
-			}
+	err := h.target.AsStored(ctx, h.attributes, rows, func(item, column int) bool {
+		isStored := func(v *version) bool {
+			return h.target.SameValue(&h.attributes[column], v.cells[1+column], rows[item][column])
 		}
-		if cells == nil {
-			continue
-		}
-		stored, err := storer.AsStored(ctx, c, cells)
-		if err != nil {
-			return nil, err
-		}
-		for n, row := range doubtful {
-			if stored[n] != nil { // MySQL makes null of what it cannot read, and refuses it when it is written
-				row[i] = stored[n]
-			}
-		}
-	}
-	return all, nil
+		member := g.Members[item]
+		return member >= 0 && !slices.ContainsFunc(members[member], isStored)
+	})
+	return rows, err
 }
 
 // decide adds the changes for one item, and returns its member's versions as they then are.
@@ -161,12 +147,12 @@ func (h *history) decide(r *dbstep.Item, stored db.Row, member int, versions []*
 	if v == nil {
 		return append(versions, h.insertVersion(r, stored, member, versions, changes))
 	}
-	var changed, versioned, punched bool
+	var changed, versioned, overwritesAll bool
 	for i, how := range h.changes {
 		if !h.target.SameValue(&h.attributes[i], v.cells[1+i], stored[i]) {
 			changed = true
 			versioned = versioned || how == "new version"
-			punched = punched || how == "overwrite all"
+			overwritesAll = overwritesAll || how == "overwrite all"
 		}
 	}
 	r.Result = v.key
@@ -182,8 +168,9 @@ func (h *history) decide(r *dbstep.Item, stored db.Row, member int, versions []*
 		copy(v.cells[1:], stored)
 		r.Updated++
 	}
-	if punched {
-		changes.Add(db.Change{Statement: &h.overwriteAll, Member: member, Key: r.Key, Cells: slices.Concat(dbstep.Pick(given, h.inAllVersions), h.onOverwriteAll)})
+	if overwritesAll {
+		cells := slices.Concat(given.Pick(h.inAllVersions), h.onOverwriteAll)
+		changes.Add(db.Change{Statement: &h.overwriteAll, Member: member, Key: r.Key, Cells: cells})
 		for _, other := range versions {
 			for _, place := range h.inAllVersions {
 				other.cells[1+place] = stored[place]

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
 	"gooseneck/internal/engine"
@@ -73,22 +72,33 @@ type numberer struct {
 type newRow struct{ key, cells db.Row }
 
 func newNumberer(l *dbstep.Link, table *db.Table, schema, keyColumn string, n Numbering, columns []db.Column) (*numberer, error) {
-	key, err := dbstep.FindColumn(table, keyColumn)
 	if n.Serial && n.Sequence != "" {
-		err = fmt.Errorf("give either serial or a sequence for %s", keyColumn)
+		return nil, fmt.Errorf("give either serial or a sequence for %s", keyColumn)
 	}
-	if n.Serial = n.Serial && !l.Env.Preview; !n.Serial {
-		columns = append(columns[:len(columns):len(columns)], key)
+	key, err := dbstep.FindColumn(table, keyColumn)
+	if err != nil {
+		return nil, err
+	}
+	if !l.MayWrite() { // a preview takes no number from the database, and counts on from the greatest key
+		n = Numbering{}
+	}
+	if !n.Serial {
+		columns = append(slices.Clip(columns), key)
 	}
 	// The key is the one to be given back, whatever other column the database numbers.
 	keyed := *table
 	keyed.Columns = []db.Column{key}
-	return &numberer{Link: l, Numbering: n, schema: cmp.Or(schema, l.Conn.Config.Schema), key: key,
-		insert: db.Statement{Verb: db.Inserts, Match: db.Match{Table: &keyed}, Columns: columns}}, err
+	return &numberer{
+		Link: l, Numbering: n, schema: cmp.Or(schema, l.Conn.Config.Schema), key: key,
+		insert: db.Statement{Verb: db.Inserts, Match: db.Match{Table: &keyed}, Columns: columns},
+	}, nil
 }
 
-// isIrreversible reports whether no row may be tried twice. A retry would use up numbers, and so change the keys.
-func (n *numberer) isIrreversible() bool { return n.Env.OnError != nil || n.insert.Table.NoRollback }
+// adjust sets up the task that the numberer serves.
+func (n *numberer) adjust(t *dbstep.Task) {
+	t.NoRetry = n.Env.OnError != nil // a retry would use up numbers, and so change the keys
+	t.WritesTo(n.insert.Table)
+}
 
 // add inserts a row, and returns its key.
 func (n *numberer) add(changes *db.Changes, member int, cells db.Row) db.Row {
@@ -108,18 +118,27 @@ func (n *numberer) send(ctx context.Context, changes *db.Changes, items []dbstep
 	pending := n.pending
 	n.pending = nil
 	numbers, err := n.next(ctx, len(pending))
+	if err != nil {
+		for i := range items {
+			items[i].Outcome = dbstep.Outcome{}
+		}
+		return err
+	}
 	for i, number := range numbers {
-		cell := strconv.AppendInt(nil, number, 10)
-		pending[i].key[0], pending[i].cells[len(pending[i].cells)-1] = cell, cell
+		row := pending[i]
+		row.key[0] = strconv.AppendInt(nil, number, 10)
+		row.cells[len(row.cells)-1] = row.key[0]
 	}
-	if err == nil {
-		err = n.Link.Send(ctx, changes)
+	if err := n.Send(ctx, changes, items); err != nil {
+		return err
 	}
-	for i := 0; i < len(items) && err == nil; i++ {
-		items[i].Number, err = wholeNumber(n.Conn, &n.key, items[i].Result[0])
+	for i := range items {
+		if items[i].Number, err = wholeNumber(n.Conn, &n.key, items[i].Result[0]); err != nil {
+			return err
+		}
 		items[i].Found = true
 	}
-	return err
+	return nil
 }
 
 func wholeNumber(conn *db.Conn, c *db.Column, cell []byte) (int64, error) {
@@ -135,7 +154,7 @@ func wholeNumber(conn *db.Conn, c *db.Column, cell []byte) (int64, error) {
 func (n *numberer) next(ctx context.Context, count int) ([]int64, error) {
 	if count == 0 {
 		return nil, nil
-	} else if n.Sequence != "" && !n.Env.Preview {
+	} else if n.Sequence != "" {
 		return n.Conn.NextValues(ctx, n.schema, n.Sequence, count)
 	}
 	type greatest struct {
@@ -155,28 +174,4 @@ func (n *numberer) next(ctx context.Context, count int) ([]int64, error) {
 		return nil, err
 	}
 	return counter.Take(count)
-}
-
-// constant gives the cell of one value for a column.
-func constant[T any](l *dbstep.Link, c *db.Column, t value.Type, v T) ([]byte, error) {
-	convert, err := l.Conn.NewValueConverter(constantField(l.Conn.Config, t), c)
-	if err != nil {
-		return nil, err
-	}
-	return []byte(convert(batch.Of(v)).Values[0]), nil
-}
-
-// constantField gives a field that no step made.
-func constantField(config db.Config, t value.Type) value.Field {
-	f := value.NewField("", t)
-	f.TimeZone = constantZone(config)
-	return f
-}
-
-// constantZone names the zone in which a step writes the times that it makes itself. UTC never repeats an hour.
-func constantZone(config db.Config) string {
-	if config.LocalTimes {
-		return ""
-	}
-	return "UTC"
 }

@@ -1,7 +1,6 @@
 package execute
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -61,13 +60,8 @@ type Returned struct {
 // Argument is an argument of a call.
 type Argument struct {
 	Returned
-	Direction direction `default:"in" doc:"Whether the value goes to the procedure, comes back, or both."`
+	Direction db.Direction `default:"in" doc:"Whether the value goes to the procedure, comes back, or both."`
 }
-
-type direction string
-
-// Choices lists the directions.
-func (direction) Choices() []string { return []string{"in", "out", "inout"} }
 
 type callProcedure struct {
 	dbstep.Link
@@ -104,9 +98,9 @@ func (s *callProcedure) Bind(env *engine.Env, in value.Fields) (_ value.Fields, 
 		returns(*s.Result, -1)
 	}
 	for _, a := range s.Arguments {
-		if a.Direction == "out" {
+		if a.Direction == db.Out {
 			returns(a.Returned, -1)
-		} else if given = append(given, a.Name); a.Direction == "inout" {
+		} else if given = append(given, a.Name); a.Direction == db.InOut {
 			returns(a.Returned, in.Index(a.Name))
 		}
 	}
@@ -117,65 +111,16 @@ func (s *callProcedure) Bind(env *engine.Env, in value.Fields) (_ value.Fields, 
 	return out, err
 }
 
-// callStep is one statement of a call, with the places of its arguments.
-type callStep struct {
-	sql     string
-	places  []int
-	answers bool
-}
-
-func (s *callProcedure) plan(ctx context.Context) (steps []callStep, err error) {
-	traits := s.Conn.Traits()
-	name, err := s.Env.ExpandSQL(s.Procedure, traits.Syntax)
+func (s *callProcedure) plan(ctx context.Context) ([]db.CallStatement, error) {
+	name, err := s.Env.ExpandSQL(s.Procedure, s.Conn.Traits().Syntax)
 	if err != nil {
 		return nil, err
 	}
-	isFunction := s.Result != nil
-	if traits.Syntax.Postgres {
-		kinds, err := db.Texts(ctx, s.Conn, "SELECT 1 FROM pg_proc WHERE prokind = 'p' AND oid = to_regproc("+traits.Marker(0)+")", name)
-		isFunction = kinds == nil
-		if err != nil {
-			return nil, err
-		}
-	}
-	var list, variables []string
-	var call callStep
-	next := 0
+	call := db.Call{Name: name, IsFunction: s.Result != nil}
 	for _, a := range s.Arguments {
-		variable := fmt.Sprint("@gooseneck", len(variables))
-		switch {
-		case a.Direction == "in", a.Direction == "inout" && traits.Syntax.Postgres:
-			list = append(list, traits.Marker(len(call.places)))
-			call.places = append(call.places, next)
-		case traits.Syntax.Postgres && isFunction:
-		case traits.Syntax.Postgres:
-			list = append(list, "NULL")
-		case !traits.Syntax.MySQL || isFunction:
-			return nil, fmt.Errorf("on %s, this call cannot have out or inout arguments", traits.Server)
-		case a.Direction == "inout":
-			steps = append(steps, callStep{sql: "SET " + variable + " = ?", places: []int{next}})
-			fallthrough
-		default:
-			list = append(list, variable)
-			variables = append(variables, variable)
-		}
-		if a.Direction != "out" {
-			next++
-		}
+		call.Arguments = append(call.Arguments, a.Direction)
 	}
-	form := cmp.Or(traits.Call, "CALL %s(%s)")
-	call.answers = variables == nil && s.returned != nil
-	if isFunction && traits.Syntax.Postgres {
-		form = "SELECT * FROM %s(%s)"
-	} else if isFunction {
-		form = "SELECT %s(%s)" + traits.NoTable
-	}
-	call.sql = fmt.Sprintf(form, name, strings.Join(list, ", "))
-	steps = append(steps, call)
-	if variables != nil {
-		steps = append(steps, callStep{sql: "SELECT " + strings.Join(variables, ", "), answers: true})
-	}
-	return steps, nil
+	return s.Conn.PlanCall(ctx, call)
 }
 
 func (s *callProcedure) Run(ctx context.Context, port *engine.Port) error {
@@ -183,7 +128,7 @@ func (s *callProcedure) Run(ctx context.Context, port *engine.Port) error {
 	if err != nil {
 		return err
 	}
-	var steps []callStep
+	var steps []db.CallStatement
 	t := statementTask(&s.Link, "DBP001", !s.OneTransaction)
 	t.Commit = purge.CommitAll
 	t.SeedRow = true
@@ -193,7 +138,7 @@ func (s *callProcedure) Run(ctx context.Context, port *engine.Port) error {
 		return err
 	}
 	t.Apply = func(ctx context.Context, items []dbstep.Item) error {
-		if s.OneTransaction && len(steps) == 1 && s.Env.OnError == nil && !s.Env.Preview {
+		if s.OneTransaction && len(steps) == 1 && s.Env.OnError == nil {
 			return s.callAll(ctx, steps[0], items)
 		}
 		return eachItem(&s.Link, items, func(r *dbstep.Item) error { return s.call(ctx, steps, r) })
@@ -209,17 +154,17 @@ func (s *callProcedure) Run(ctx context.Context, port *engine.Port) error {
 	return s.RunTask(ctx, port, t)
 }
 
-func (s *callProcedure) call(ctx context.Context, steps []callStep, r *dbstep.Item) error {
+func (s *callProcedure) call(ctx context.Context, steps []db.CallStatement, r *dbstep.Item) error {
 	for _, step := range steps {
 		var args []any
-		for _, place := range step.places {
+		for _, place := range step.Inputs {
 			args = append(args, r.Args[place])
 		}
 		var reader db.Reader
-		if step.answers {
+		if step.Returns {
 			reader = &firstRow{into: &r.Result, width: len(s.returned)}
 		}
-		if _, err := s.Conn.Run(ctx, step.sql, args, reader); err != nil {
+		if _, err := s.Conn.Run(ctx, step.SQL, args, reader); err != nil {
 			return err
 		}
 	}
@@ -227,9 +172,9 @@ func (s *callProcedure) call(ctx context.Context, steps []callStep, r *dbstep.It
 }
 
 // callAll does not wait for each call, since a failure undoes them all in any case.
-func (s *callProcedure) callAll(ctx context.Context, step callStep, items []dbstep.Item) error {
+func (s *callProcedure) callAll(ctx context.Context, step db.CallStatement, items []dbstep.Item) error {
 	reader := &firstRow{into: &items[0].Result, width: len(s.returned)}
-	err := s.Conn.RunEach(ctx, step.sql, argumentLists(items), reader, func(int64) error {
+	err := s.Conn.RunEach(ctx, step.SQL, argumentLists(items), reader, func(int64) error {
 		if len(items) > 1 {
 			items = items[1:]
 			reader.into = &items[0].Result

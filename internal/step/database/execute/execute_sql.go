@@ -90,10 +90,13 @@ func (s *executeSQL) Open(ctx context.Context, env *engine.Env) error {
 		return err
 	}
 	return s.WithConn(func() (err error) {
-		if s.script, err = env.ExpandSQL(s.SQL, s.Conn.Traits().Syntax); err == nil && !s.EachRow && !env.Preview {
-			err = s.runScript(ctx, &s.Link, s.script, &s.counts)
+		if s.script, err = env.ExpandSQL(s.SQL, s.Conn.Traits().Syntax); err != nil {
+			return err
 		}
-		return err
+		if s.EachRow || !s.MayWrite() {
+			return nil
+		}
+		return s.runScript(ctx, &s.Link, s.script, &s.counts)
 	})
 }
 
@@ -128,7 +131,7 @@ func (s *executeSQL) bound(t *dbstep.Task) error {
 	total := 0
 	eachTakesAll := true
 	var statements []boundStatement
-	for _, sql := range s.statements(s.script, traits.Syntax) {
+	for _, sql := range s.statements(s.script, traits) {
 		statement := boundStatement{sql: sql, verb: traits.Syntax.Verb(sql), first: total}
 		n := 0
 		if s.Parameters != nil {
@@ -158,9 +161,10 @@ func (s *executeSQL) bound(t *dbstep.Task) error {
 		})
 	}
 	// One plain statement can be sent for many rows in one transaction. Should it fail, the rows before are done again.
-	if len(statements) == 1 && slices.Contains([]string{"INSERT", "UPDATE", "DELETE"}, statements[0].verb) && s.Env.OnError == nil && !s.Env.Preview {
+	isPlain := len(statements) == 1 && slices.Contains([]string{"INSERT", "UPDATE", "DELETE"}, statements[0].verb)
+	if isPlain && s.Env.OnError == nil {
 		t.Commit, t.Autocommit = purge.CommitRow, false
-		if traits.Syntax.MySQL { // where the table might not roll back
+		if traits.NoRollbackTables { // its table may be one, and then no row may be done again
 			t.CommitsBeforeBadRow = true
 			return nil
 		}

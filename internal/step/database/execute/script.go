@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"gooseneck/internal/base/batch"
-	"gooseneck/internal/base/sqltext"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
 	"gooseneck/internal/kit/dbstep"
@@ -42,19 +41,19 @@ func runCounted(ctx context.Context, conn *db.Conn, sql, verb string, args []any
 	return err
 }
 
-// statements splits a script. PostgreSQL takes only one at a time here, and its bodies are in quotes in any case.
-func (s Scripting) statements(script string, syntax sqltext.Syntax) []string {
-	statements := syntax.Statements(script)
-	if s.OneStatement && len(statements) > 1 && !syntax.Postgres {
+// statements splits a script, unless it is to be sent whole and the server can take that.
+func (s Scripting) statements(script string, traits db.Traits) []string {
+	statements := traits.Syntax.Statements(script)
+	if s.OneStatement && len(statements) > 1 && !traits.SingleStatements {
 		return []string{script}
 	}
 	return statements
 }
 
 func (s Scripting) runScript(ctx context.Context, l *dbstep.Link, script string, c *dbstep.VerbCounts) error {
-	syntax := l.Conn.Traits().Syntax
-	for _, sql := range s.statements(script, syntax) {
-		if err := runCounted(ctx, l.Conn, sql, syntax.Verb(sql), nil, c); err != nil {
+	traits := l.Conn.Traits()
+	for _, sql := range s.statements(script, traits) {
+		if err := runCounted(ctx, l.Conn, sql, traits.Syntax.Verb(sql), nil, c); err != nil {
 			return fmt.Errorf("%s: %w", value.Quote(l.Env.Vars.Secrets.Mask(sql)), err)
 		}
 	}
@@ -74,7 +73,7 @@ func (s Scripting) withCounts(in value.Fields) value.Fields {
 	return in
 }
 
-// addCounts is a task's finish.
+// addCounts is a task's Output that adds the fields for the counts.
 func (s Scripting) addCounts(b *batch.Batch, items []dbstep.Item) (*batch.Batch, error) {
 	for i, name := range s.countFields() {
 		if name == "" {

@@ -12,8 +12,9 @@ func argumentLists(items []dbstep.Item) [][]any {
 
 // eachItem runs statements that may not be repeated, an item at a time. An error that is to end the step names its row.
 func eachItem(l *dbstep.Link, items []dbstep.Item, run func(*dbstep.Item) error) error {
-	for i := 0; i < len(items) && !l.Env.Preview; i++ {
-		if err := run(&items[i]); err != nil && l.Env.OnError == nil {
+	for i := range items {
+		err := run(&items[i])
+		if err != nil && l.Env.OnError == nil {
 			return items[i].Batch.Locate(items[i].Row, err)
 		} else if err != nil {
 			return dbstep.AsBadRow(err)
@@ -24,5 +25,8 @@ func eachItem(l *dbstep.Link, items []dbstep.Item, run func(*dbstep.Item) error)
 
 // statementTask is the task of a step whose statements are the user's own.
 func statementTask(l *dbstep.Link, code string, autocommit bool) *dbstep.Task {
-	return &dbstep.Task{ErrorCode: code, NoRetry: true, NeedsDetails: true, Autocommit: autocommit, NoSavepoints: !l.Conn.Config.Syntax().Postgres}
+	return &dbstep.Task{
+		ErrorCode: code, WriteOnly: true, NeedsDetails: true,
+		NoRetry: true, Autocommit: autocommit, NoSavepoints: !l.Conn.Traits().ErrorsAbort,
+	}
 }

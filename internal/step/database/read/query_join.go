@@ -104,8 +104,6 @@ func (s *queryJoin) prepare(ctx context.Context) (err error) {
 	}
 	if markers != len(s.Parameters) {
 		return dbstep.MarkerCountError(markers, len(s.Parameters))
-	} else if s.Env.Preview { // the query might call a function that writes
-		return s.Conn.Begin(ctx, db.ReadOnly)
 	}
 	return nil
 }
@@ -171,7 +169,7 @@ func (s *queryJoin) join(ctx context.Context, b *batch.Batch) error {
 	}
 	var rejections []engine.Rejection
 	for s.batch, s.row = b, 0; s.row < b.Len; {
-		if s.Env.OnError != nil && (s.PoolTx != nil || s.Env.Preview) {
+		if s.Env.OnError != nil && s.PoolTx != nil {
 			err = s.Conn.Try(ctx, func() error { return dbstep.AsBadRow(run()) })
 		} else {
 			err = dbstep.AsBadRow(run())

@@ -81,23 +81,15 @@ func (s *tableInput) prepare() (err error) {
 }
 
 func (s *tableInput) Inspect(ctx context.Context) (value.Fields, error) {
-	if err := s.begin(ctx); err != nil {
+	if err := s.WithConn(s.prepare); err != nil {
 		return nil, err
 	}
 	columns, err := s.Conn.Shape(ctx, s.query, s.markers)
 	return db.FieldsOf(columns), err
 }
 
-// begin keeps a preview from changing anything, as a query that calls a function could.
-func (s *tableInput) begin(ctx context.Context) error {
-	if err := s.WithConn(s.prepare); err != nil || !s.Env.Preview {
-		return err
-	}
-	return s.Conn.Begin(ctx, db.ReadOnly)
-}
-
 func (s *tableInput) Run(ctx context.Context, port *engine.Port) (err error) {
-	if err := s.begin(ctx); err != nil {
+	if err := s.WithConn(s.prepare); err != nil {
 		return err
 	}
 	q := &queryRun{tableInput: s, port: port, held: dbstep.NewHeldRows(s.Env.Budget)}

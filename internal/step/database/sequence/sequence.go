@@ -59,7 +59,7 @@ func (s *sequenceStep) Shares(env *engine.Env) any {
 
 func (s *sequenceStep) Run(ctx context.Context, port *engine.Port) error {
 	return s.AddColumn(ctx, port, func(b *batch.Batch) (batch.Column, error) {
-		if s.Env.Preview {
+		if !s.MayWrite() {
 			return batch.Nulls(value.Integer, b.Len), nil
 		}
 		numbers, err := s.Conn.NextValues(ctx, cmp.Or(s.Schema, s.Conn.Config.Schema), s.Sequence, b.Len)

@@ -6,27 +6,27 @@ import (
 	"slices"
 	"strings"
 
-	"gooseneck/internal/base/batch"
 	"gooseneck/internal/db"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/dbstep"
 )
 
 // merger writes rows by their keys. It reads what a chunk's keys have in the table, works out in memory what one
-// statement a row would do, and sends that as sets. Where it cannot foresee the table, it takes a row at a time.
+// statement a row would do, and sends that as sets. Where it cannot predict the table, it takes a row at a time.
 type merger struct {
 	*dbstep.Target
 	policy
 	insert, update, remove db.Statement
-	updated                []int // the places of the values that an update writes
-	// inserted and reset give, for each cell of a key, the place of the value that an insert or an update puts in its
-	// column, or -1.
-	inserted, reset []int
-	predictable     bool  // but for what the table itself does
-	uniquePlaces    []int // the places, among the updated, of columns in which rows of different keys can clash
-	writesUnique    bool  // some written column is like that
 
-	streamer db.Streamer // nil unless it is worth betting that a reactive table leaves other keys' rows alone
+	updated []int // the places of the values that an update writes
+	// These give, for each cell of a key, the place of the value that an insert or an update puts in its column, or -1.
+	keyInInsert, keyInUpdate []int
+	// uniquePlaces are the places, among the updated, of columns in which the rows of different keys can collide.
+	uniquePlaces []int
+	writesUnique bool // some column that is inserted or updated is of that kind
+
+	predictable bool // the keys tell which rows a change touches, as long as the table has no triggers
+	streams     bool // a table with triggers gets its changes as a stream; see merge_stream.go
 }
 
 // policy is what a step wants done with a row.
@@ -56,9 +56,7 @@ func newMerger(l *dbstep.Link, table *db.Table, given dbstep.Layout, p policy) (
 		insert: db.Statement{Verb: db.Inserts, Match: t.Match, Columns: t.Columns},
 		update: db.Statement{Verb: db.Updates, Match: t.Match}, remove: db.Statement{Verb: db.Deletes, Match: t.Match},
 	}
-	if t.Match.CanStream() && !l.Env.Preview {
-		m.streamer, _ = l.Conn.Dialect.(db.Streamer)
-	}
+	m.streams = t.Match.CanStream() && l.Conn.Traits().Streams && l.MayWrite()
 	keyNames := t.Match.ColumnNames()
 	for i, c := range t.Columns {
 		m.writesUnique = m.writesUnique || isInOtherUniqueIndex(table, c.Name, keyNames)
@@ -72,13 +70,13 @@ func newMerger(l *dbstep.Link, table *db.Table, given dbstep.Layout, p policy) (
 	}
 	for _, name := range keyNames {
 		place := slices.IndexFunc(t.Columns, func(c db.Column) bool { return c.Name == name })
-		m.inserted = append(m.inserted, place)
+		m.keyInInsert = append(m.keyInInsert, place)
 		if !slices.Contains(m.updated, place) {
 			place = -1
 		}
-		m.reset = append(m.reset, place)
+		m.keyInUpdate = append(m.keyInUpdate, place)
 	}
-	m.predictable = m.predictable && (!p.inserts || !slices.Contains(m.inserted, -1))
+	m.predictable = m.predictable && (!p.inserts || !slices.Contains(m.keyInInsert, -1))
 	return m, nil
 }
 
@@ -91,34 +89,41 @@ func isInOtherUniqueIndex(table *db.Table, name string, keyNames []string) bool 
 }
 
 func (m *merger) apply(ctx context.Context, items []dbstep.Item) error {
-	// A row that moves to another key, or may get a generated one, goes alone.
-	staysPut := func(r *dbstep.Item) bool { return m.HoldsKey(r, m.reset) && (!m.inserts || m.HoldsKey(r, m.inserted)) }
-	sociable := func(r *dbstep.Item) bool { return m.predictable && staysPut(r) }
-	do := m.applySets
-	if m.Match.Table.IsReactive() && m.streamer != nil {
+	canGroup, do := m.keepsItsKey, m.applySets
+	if m.Match.Table.IsReactive() && m.streams {
 		do = m.applyStreamed
 	} else if m.Match.Table.IsReactive() {
-		sociable = dbstep.NeverGroup
+		canGroup = dbstep.NeverGroup
 	}
-	return m.InGroups(ctx, items, sociable, func(g dbstep.Group) error { return do(ctx, g) })
+	return m.InGroups(ctx, items, canGroup, func(g dbstep.Group) error { return do(ctx, g) })
+}
+
+// keepsItsKey is false for a row that moves to another key, or may get a generated one. Such a row is sent alone.
+func (m *merger) keepsItsKey(r *dbstep.Item) bool {
+	return m.predictable && m.HoldsKey(r, m.keyInUpdate) && (!m.inserts || m.HoldsKey(r, m.keyInInsert))
 }
 
 func (m *merger) applySets(ctx context.Context, g dbstep.Group) error {
-	members, err := m.load(ctx, g)
+	members, wanted, err := m.load(ctx, g)
 	if err != nil {
 		return err
 	}
 	var changes db.Changes
 	for i, member := range g.Members {
+		r := &g.Items[i]
 		state := &storedRows{}
 		if member >= 0 {
 			state = &members[member]
 		}
-		if change := m.decide(&g.Items[i], member, state); change.Statement != nil {
+		if change := m.decide(r, member, state, wanted[i]); change.Statement != nil {
 			changes.Add(change)
 		}
+		r.NoteChanges(&changes)
+		if r.Rejection != nil && m.Env.OnError == nil && m.Match.Table.NoRollback {
+			break // the step ends at this row, and nothing could take back the rows after it
+		}
 	}
-	return m.Send(ctx, &changes)
+	return m.Send(ctx, &changes, g.Items)
 }
 
 // storedRows is what the rows of one key hold in the columns that an update writes.
@@ -144,19 +149,54 @@ func (m *merger) search() db.Search {
 	return search
 }
 
-func (m *merger) load(ctx context.Context, g dbstep.Group) ([]storedRows, error) {
-	members := make([]storedRows, len(g.Keys))
-	if m.skipsLookup {
-		return members, nil
+// load reads what each member of a group has in the table. It also gives what each item wants there, in the columns
+// that an update writes, and spelled as those would store it.
+func (m *merger) load(ctx context.Context, g dbstep.Group) (members []storedRows, wanted []db.Row, err error) {
+	members = make([]storedRows, len(g.Keys))
+	wanted = make([]db.Row, len(g.Items))
+	for i := range g.Items {
+		wanted[i] = g.Items[i].Values.Pick(m.updated)
 	}
-	return members, m.Conn.Find(ctx, m.search(), g.Keys, func(key int, row db.Row) error {
+	if m.skipsLookup {
+		return members, wanted, nil
+	}
+	err = m.Conn.Find(ctx, m.search(), g.Keys, func(key int, row db.Row) error {
 		members[key].note(row)
 		return nil
 	})
+	if err != nil {
+		return nil, nil, err
+	}
+	occurrences := make([]int32, len(members))
+	for _, member := range g.Members {
+		if member >= 0 {
+			occurrences[member]++
+		}
+	}
+	err = m.AsStored(ctx, m.update.Columns, wanted, func(item, column int) bool {
+		member := g.Members[item]
+		if member < 0 || !m.writesValues(&g.Items[item]) {
+			return false
+		}
+		if !members[member].exists { // a new key is compared with nothing, unless it comes again
+			return m.inserts && occurrences[member] > 1
+		}
+		return !m.SameValue(&m.update.Columns[column], members[member].cells[column], wanted[item][column])
+	})
+	return members, wanted, err
 }
 
-// decide gives an item's change, whose Form is nil if there is nothing to send, and brings s up to date.
-func (m *merger) decide(r *dbstep.Item, member int, s *storedRows) db.Change {
+// writesValues is false for an item that is to be deleted or passed over, whose values need not even be valid.
+func (m *merger) writesValues(r *dbstep.Item) bool {
+	if m.operation == nil {
+		return true
+	}
+	verb, acts := m.operation(r)
+	return acts && verb != db.Deletes
+}
+
+// decide gives an item's change, whose Statement is nil if there is nothing to send, and brings s up to date.
+func (m *merger) decide(r *dbstep.Item, member int, s *storedRows, wanted db.Row) db.Change {
 	verb, acts := db.Updates, true
 	if m.operation != nil {
 		verb, acts = m.operation(r)
@@ -166,11 +206,12 @@ func (m *merger) decide(r *dbstep.Item, member int, s *storedRows) db.Change {
 	if !m.skipsLookup && (m.operation == nil || verb != db.Inserts) {
 		r.LookedUp = 1
 	}
-	change := db.Change{Key: r.Key, Member: member, Cells: dbstep.Pick(r.Values, m.updated)}
-	switch r.Found = s.exists || m.skipsLookup; {
+	change := db.Change{Key: r.Key, Member: member, Cells: r.Values.Pick(m.updated)}
+	r.Found = s.exists || m.skipsLookup
+	switch {
 	case !acts:
 	case verb == db.Inserts:
-		*s = storedRows{exists: true, cells: change.Cells, mixed: s.exists && (s.mixed || m.differs(s, change.Cells, nil))}
+		*s = storedRows{exists: true, cells: wanted, mixed: s.exists && (s.mixed || m.differs(s, wanted, nil))}
 		change.Statement = &m.insert
 		change.Cells = r.Values
 		r.Inserted = 1
@@ -182,11 +223,11 @@ func (m *merger) decide(r *dbstep.Item, member int, s *storedRows) db.Change {
 		change.Ordered = m.writesUnique
 		r.Updated = 1
 		*s = storedRows{}
-	case len(m.updated) > 0 && (m.skipsLookup || s.mixed || m.differs(s, change.Cells, nil)):
-		change.Ordered = m.uniquePlaces != nil && (m.skipsLookup || s.mixed || m.differs(s, change.Cells, m.uniquePlaces))
+	case len(m.updated) > 0 && (m.skipsLookup || s.mixed || m.differs(s, wanted, nil)):
+		change.Ordered = m.uniquePlaces != nil && (m.skipsLookup || s.mixed || m.differs(s, wanted, m.uniquePlaces))
 		change.Statement = &m.update
 		r.Updated = 1
-		*s = storedRows{exists: true, cells: change.Cells}
+		*s = storedRows{exists: true, cells: wanted}
 	}
 	if member < 0 && verb != db.Inserts {
 		change.Statement = nil
@@ -215,26 +256,20 @@ func (m *merger) notFound(r *dbstep.Item) *engine.Rejection {
 	}
 }
 
-// merge runs a merger on one table.
-func runMerge(ctx context.Context, l *dbstep.Link, port *engine.Port, t *dbstep.Task, describe func(context.Context) (*merger, error)) error {
+// runMerge runs a task with the merger that describe gives.
+func runMerge(ctx context.Context, l *dbstep.Link, port *engine.Port, t *dbstep.Task, describe describer) error {
 	t.Start = func(ctx context.Context) error {
 		m, err := describe(ctx)
-		if err == nil {
-			t.Convert = m.Convert
-			t.Apply = m.apply
-			t.NoRetry = m.Match.Table.NoRollback
-			t.NoRollback = m.Match.Table.NoRollback
+		if err != nil {
+			return err
 		}
-		return err
+		t.Convert = m.Convert
+		t.Apply = m.apply
+		t.WritesTo(m.Match.Table)
+		return nil
 	}
 	return l.RunTask(ctx, port, t)
 }
 
-// foundFlags gives the column that tells whose keys were found.
-func foundFlags(b *batch.Batch, items []dbstep.Item) (*batch.Batch, error) {
-	found := batch.Of(make([]bool, len(items))...)
-	for row := range items {
-		found.Values[row] = items[row].Found
-	}
-	return b.Append(found), nil
-}
+// describer reads a step's table from the catalogue, and binds a merger to it.
+type describer func(context.Context) (*merger, error)

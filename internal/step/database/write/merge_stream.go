@@ -30,11 +30,11 @@ func (m *merger) applyStreamed(ctx context.Context, g dbstep.Group) error {
 }
 
 func (m *merger) applyRun(ctx context.Context, run dbstep.Group) error {
-	if len(run.Items) >= shortestRun && m.streamer != nil {
+	if len(run.Items) >= shortestRun && m.streams {
 		if err := m.Conn.Try(ctx, func() error { return m.stream(ctx, run) }); !errors.Is(err, errOtherKeyChanged) {
 			return err
 		}
-		m.streamer = nil
+		m.streams = false
 		for i := range run.Items {
 			run.Items[i].Outcome = dbstep.Outcome{}
 		}
@@ -61,7 +61,7 @@ func differentKeys(g dbstep.Group) (run dbstep.Group) {
 }
 
 func (m *merger) stream(ctx context.Context, run dbstep.Group) error {
-	members, err := m.load(ctx, run)
+	members, wanted, err := m.load(ctx, run)
 	if err != nil {
 		return err
 	}
@@ -72,19 +72,23 @@ func (m *merger) stream(ctx context.Context, run dbstep.Group) error {
 			assumed[i] = members[member]
 		}
 		state := assumed[i]
-		changes[i] = m.decide(&run.Items[i], member, &state)
+		changes[i] = m.decide(&run.Items[i], member, &state, wanted[i])
 	}
 	if m.skipsLookup {
-		return m.streamer.Stream(ctx, changes, nil, nil)
+		return m.Conn.Stream(ctx, changes, nil, nil)
 	}
-	return m.streamer.Stream(ctx, changes, new(m.search()), func(i int, rows []db.Row) error {
+	return m.Conn.Stream(ctx, changes, new(m.search()), func(i int, rows []db.Row) error {
 		var found storedRows
 		for _, row := range rows {
 			found.note(row)
 		}
-		if was := assumed[i]; found.exists != was.exists || found.mixed != was.mixed || !found.mixed && !found.cells.Equal(was.cells) {
+		if !found.equal(assumed[i]) {
 			return errOtherKeyChanged
 		}
 		return nil
 	})
+}
+
+func (s *storedRows) equal(other storedRows) bool {
+	return s.exists == other.exists && s.mixed == other.mixed && (s.mixed || s.cells.Equal(other.cells))
 }

@@ -12,15 +12,11 @@ import (
 // packAhead has a task that inserts send its rows in the dialect's wire format, where there is one. A batch with a
 // value that is not plain still goes the task's own way.
 func packAhead(t *dbstep.Target, inserting *dbstep.Task) {
-	packer, ok := t.Conn.Dialect.(db.Packer)
-	if !ok {
-		return
-	}
 	fields := make(value.Fields, len(t.ValueRefs))
 	for i, ref := range t.ValueRefs {
 		fields[i] = ref.Field
 	}
-	packing := packer.NewPacking(t.Match.Table, t.Columns, fields, t.ValueConverters)
+	packing := t.Conn.NewPacking(t.Match.Table, t.Columns, fields, t.ValueConverters)
 	convert := inserting.Convert
 	insert := inserting.Apply
 	if packing == nil {

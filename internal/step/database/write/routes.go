@@ -95,7 +95,8 @@ func (rs *routes[T]) find(ctx context.Context, finder db.Finder, name string) (*
 		rs.keepsOrder = rs.keepsOrder || other.target.Match.Table.TableName == table.TableName
 	}
 	rs.known[name] = r
-	rs.keepsOrder = rs.keepsOrder || table.Triggered || len(table.ReferencedBy) > 0 || rs.Conn.Traits().Portable
+	mayBeReferredTo := len(table.ReferencedBy) > 0 || !rs.Conn.Traits().ReadsForeignKeys
+	rs.keepsOrder = rs.keepsOrder || table.Triggered || table.NoRollback || mayBeReferredTo
 	rs.task.NoRetry = rs.task.NoRetry || table.NoRollback
 	return r, nil
 }

@@ -2,7 +2,6 @@
 package write
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -156,12 +155,10 @@ func (s *tableOutput) Inspect(ctx context.Context) (_ value.Fields, err error) {
 }
 
 func (s *tableOutput) Run(ctx context.Context, port *engine.Port) error {
-	// A retry would use up numbers, and so change the keys.
-	t := &dbstep.Task{ErrorCode: "TOP001", Commit: s.Commit.Commit, IgnoresBadRows: s.IgnoreErrors, NoRetry: s.KeyField != "" && (s.IgnoreErrors || s.Env.OnError != nil)}
+	t := &dbstep.Task{ErrorCode: "TOP001", Commit: s.Commit.Commit, WriteOnly: true, IgnoresBadRows: s.IgnoreErrors}
 	if s.KeyField != "" {
-		t.Output = func(b *batch.Batch, items []dbstep.Item) (*batch.Batch, error) {
-			return b.Append(dbstep.Numbers(items)), nil
-		}
+		t.Output = dbstep.AddNumbers
+		t.NoRetry = s.IgnoreErrors || s.Env.OnError != nil // a retry would use up numbers, and so change the keys
 	}
 	if s.tables != nil {
 		routeByTable(t, &routes[*dbstep.Target]{Link: &s.Link, schema: s.Schema, names: s.tables, open: s.open}, s.insert)
@@ -169,19 +166,20 @@ func (s *tableOutput) Run(ctx context.Context, port *engine.Port) error {
 	}
 	var to *dbstep.Target
 	t.Start = func(ctx context.Context) (err error) {
-		if to, err = s.describe(ctx); err == nil {
-			t.NoRetry, t.Convert = t.NoRetry || to.Match.Table.NoRollback, to.Convert
-			t.NoRollback = to.Match.Table.NoRollback
-			if s.KeyField == "" && !s.Env.Preview {
-				packAhead(to, t)
-			}
+		if to, err = s.describe(ctx); err != nil {
+			return err
 		}
-		return err
+		t.Convert = to.Convert
+		t.WritesTo(to.Match.Table)
+		if s.KeyField == "" {
+			packAhead(to, t)
+		}
+		return nil
 	}
 	t.Apply = func(ctx context.Context, items []dbstep.Item) error { return s.insert(ctx, to, items) }
-	if s.Truncate && !s.Env.Preview {
-		// TRUNCATE waits for any query on the table, which may be waiting for this step.
+	if s.Truncate {
 		t.StartsWithoutRows = true
+		// TRUNCATE waits for any query on the table, which may be waiting for this step.
 		t.SpoolsInput = s.IsQueried() && !s.TakesTurns()
 		t.First = func(ctx context.Context) error { return s.truncate(ctx, to.Match.Table) }
 	}
@@ -189,49 +187,47 @@ func (s *tableOutput) Run(ctx context.Context, port *engine.Port) error {
 }
 
 func (s *tableOutput) truncate(ctx context.Context, table *db.Table) error {
-	run := func() error {
-		traits := s.Conn.Traits()
-		// Elsewhere than in PostgreSQL, TRUNCATE commits the transaction.
-		atomic := s.PoolTx != nil || s.Commit.Commit == purge.CommitAll && !traits.Syntax.Postgres
-		if atomic || s.Conn.Config.IsFile() {
-			_, err := s.Conn.Exec(ctx, "DELETE FROM "+table.SQL)
-			return err
-		}
-		_, err := s.Conn.Exec(ctx, "TRUNCATE TABLE "+table.SQL)
-		if err == nil && !traits.Syntax.Postgres {
-			err = cmp.Or(s.Conn.Commit(ctx), s.Conn.Begin(ctx, db.ReadWrite))
-		}
-		return err
+	need := db.EmptyAndGoOn
+	if s.PoolTx != nil {
+		need = db.EmptyBesideReaders
+	} else if s.Commit.Commit == purge.CommitAll {
+		need = db.EmptyRevocably
 	}
 	if s.Env.Copies == 1 {
-		return run()
+		return s.Conn.Empty(ctx, table.SQL, need)
 	}
-	// The first copy to arrive empties the table for good, and the others wait for that.
+	// The first copy to arrive empties the table and commits that, while the others wait.
 	type truncation string
 	_, err := engine.Shared(s.Env, truncation(s.Env.Name), func() (bool, error) {
-		if err := run(); err != nil || s.PoolTx != nil {
+		if err := s.Conn.Empty(ctx, table.SQL, need); err != nil || s.PoolTx != nil {
 			return false, err
 		}
-		return true, cmp.Or(s.Conn.Commit(ctx), s.Conn.Begin(ctx, db.ReadWrite))
+		return true, s.Conn.CommitAndBegin(ctx)
 	})
 	return err
 }
 
-func (s *tableOutput) insert(ctx context.Context, to *dbstep.Target, items []dbstep.Item) error {
+func (s *tableOutput) insert(ctx context.Context, to *dbstep.Target, items []dbstep.Item) (err error) {
 	if len(to.Columns) == 0 {
 		return errors.New("the incoming rows have no field to insert")
 	}
 	rows := make([]db.Row, len(items))
 	for i := range items {
-		rows[i], items[i].Inserted = items[i].Values, 1
+		rows[i] = items[i].Values
 	}
 	table := to.Match.Table
-	if s.Env.Preview {
-		return nil
-	} else if s.KeyField == "" {
-		return s.Conn.Insert(ctx, table, to.Columns, rows)
+	var keys []int64
+	if s.KeyField == "" {
+		err = s.Conn.Insert(ctx, table, to.Columns, rows)
+	} else {
+		keys, err = s.Conn.InsertNumbered(ctx, table, to.Columns, rows, table.SerialColumn())
 	}
-	keys, err := s.Conn.InsertNumbered(ctx, table, to.Columns, rows, table.SerialColumn())
+	if err != nil {
+		items = items[:db.AppliedBefore(err)]
+	}
+	for i := range items {
+		items[i].Inserted = 1
+	}
 	for i, key := range keys {
 		items[i].Number, items[i].Found = key, true
 	}

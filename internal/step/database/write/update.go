@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/dbstep"
@@ -77,4 +78,13 @@ func (s *update) Run(ctx context.Context, port *engine.Port) error {
 		t.Output = foundFlags
 	}
 	return runMerge(ctx, &s.Link, port, t, s.describe)
+}
+
+// foundFlags gives the column that tells whose keys were found.
+func foundFlags(b *batch.Batch, items []dbstep.Item) (*batch.Batch, error) {
+	found := batch.Of(make([]bool, len(items))...)
+	for row := range items {
+		found.Values[row] = items[row].Found
+	}
+	return b.Append(found), nil
 }

@@ -7,16 +7,11 @@ import (
 	"strings"
 )
 
-// Typer is a Dialect in which a literal among VALUES must be told the type of the column that it is to meet.
-type Typer interface {
-	Typed(c *Column, literal string) string
-}
-
-// MaxUnionRows is how many rows Given should take where there is no Traits.Tuple, and each is a query of its own.
+// MaxUnionRows is how many rows ValuesTable should take where there is no Traits.ValuesRow, and it writes a UNION.
 const MaxUnionRows = 400
 
-// ValuesTable writes rows as a table for FROM, and names its columns. Each row has a cell for each of keys, and then for each
-// of others. In a union with their own columns, the first take on those columns' collations.
+// ValuesTable writes rows as a table for FROM, and names its columns. Each row has a cell for each of keys, and then for
+// each of others. It starts with an empty query on t, from which the keys take the collations of their columns.
 func ValuesTable(d Dialect, t *Table, keys []*Column, others []Column, rows []Row) (table string, names []string) {
 	columns := slices.Clone(keys)
 	heads := sqlNames(keys)
@@ -39,12 +34,11 @@ func ValuesTable(d Dialect, t *Table, keys []*Column, others []Column, rows []Ro
 	}
 	var sql strings.Builder
 	sql.WriteString("(SELECT " + strings.Join(heads, ", ") + " FROM " + t.SQL + " WHERE 1 = 0")
-	typer, _ := d.(Typer)
 	for _, row := range rows {
 		for i, column := range columns {
 			text := literal(d, column, row[i])
-			if typer != nil && i < len(keys) {
-				text = typer.Typed(column, text)
+			if i < len(keys) {
+				text = d.CastLiteral(column, text)
 			}
 			sql.WriteString(opener)
 			sql.WriteString(text)

@@ -1,0 +1,61 @@
+package db
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Same reports whether two cells are one value of a column. Text is compared exactly, whatever its collation.
+func (c *Conn) Same(column *Column, a, b []byte) bool {
+	if a == nil || b == nil {
+		return a == nil && b == nil
+	}
+	return bytes.Equal(a, b) || c.Normalise(column, a) == c.Normalise(column, b)
+}
+
+// Normalise gives the one spelling of a cell's value. Those of times sort as the times do.
+func (c *Conn) Normalise(column *Column, cell []byte) string {
+	text := c.Display(column, cell)
+	switch column.Kind {
+	case KindInteger, KindDecimal:
+		if IsNumber(text) {
+			if number, err := canonicalDecimal(text, 0); err == nil {
+				return number
+			}
+		}
+	case KindFloat, KindFloat32:
+		bits := map[Kind]int{KindFloat: 64, KindFloat32: 32}[column.Kind]
+		if v, err := strconv.ParseFloat(text, bits); err == nil {
+			return strconv.FormatFloat(v, 'g', -1, bits)
+		}
+	case KindDate, KindTime, KindTimestamp, KindInstant:
+		return normalTime(text, column.Kind)
+	case KindText:
+		if declared := strings.ToLower(column.Type); !column.Exact && strings.Contains(declared, "char") && !strings.Contains(declared, "var") {
+			return strings.TrimRight(text, " ") // the column pads it
+		}
+	}
+	return text
+}
+
+func normalTime(text string, kind Kind) string {
+	if ms, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return time.UnixMilli(ms).Format(WallClock)
+	}
+	if kind == KindInstant || strings.HasSuffix(text, "+00") || strings.HasSuffix(text, "+00:00") {
+		for _, offset := range []string{"-07", "-07:00", "-07:00:00"} {
+			if at, err := time.Parse(WallClock+offset, text); err == nil {
+				return at.UTC().Format(WallClock)
+			}
+		}
+	}
+	switch {
+	case strings.Contains(text, "."):
+		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+	case kind != KindTime && len(text) == len(time.DateOnly):
+		text += " 00:00:00"
+	}
+	return strings.Replace(text, "T", " ", 1)
+}

@@ -1,0 +1,58 @@
+package mysql
+
+import (
+	"strconv"
+	"strings"
+
+	"gooseneck/internal/base/value"
+	"gooseneck/internal/db"
+)
+
+func (s *session) resultColumns(rows resultRows) []db.ResultColumn {
+	columns := make([]db.ResultColumn, len(rows.Columns()))
+	for i, name := range rows.Columns() {
+		c := &columns[i]
+		c.Field = value.NewField(name, value.String)
+		switch typeName := rows.ColumnTypeDatabaseTypeName(i); {
+		case typeName == "UNSIGNED BIGINT":
+			c.Type = value.BigNumber
+		case strings.HasSuffix(typeName, "INT"), typeName == "YEAR":
+			c.Type = value.Integer
+		case typeName == "BOOLEAN":
+			c.Type = value.Boolean
+		case typeName == "FLOAT":
+			c.Type, c.Plain = value.Number, plainFloat
+		case typeName == "DOUBLE":
+			c.Type = value.Number
+		case typeName == "DECIMAL":
+			precision, scale, _ := rows.ColumnTypePrecisionScale(i)
+			c.Field = s.config.DecimalField(name, int(precision), int(scale))
+			c.Length = 0 // a length would pad the number with zeros
+		case typeName == "DATE":
+			c.Field = s.config.TimeField(name, db.KindDate)
+			c.Plain = s.plainDate
+		case typeName == "TIMESTAMP" && !s.config.LocalTimes:
+			*c = s.timestampColumn(name)
+		case typeName == "DATETIME", typeName == "TIMESTAMP":
+			c.Field = s.config.TimeField(name, db.KindTimestamp)
+			c.Plain = s.plainDate
+		case typeName == "TIME":
+			*c = s.config.TimeOfDay(name)
+		case typeName == "BIT" && s.config.LocalTimes:
+			c.Type, c.Plain = value.Boolean, plainBits
+		case typeName == "BIT":
+			c.Type, c.Plain = value.BigNumber, plainBits
+		case strings.HasSuffix(typeName, "BLOB"), strings.HasSuffix(typeName, "BINARY"), typeName == "GEOMETRY", typeName == "VECTOR":
+			c.Type = value.Binary
+		}
+	}
+	return columns
+}
+
+func plainBits(cell []byte) []byte {
+	var n uint64
+	for _, b := range cell {
+		n = n<<8 | uint64(b)
+	}
+	return strconv.AppendUint(nil, n, 10)
+}

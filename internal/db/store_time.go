@@ -1,0 +1,74 @@
+package db
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+	"time"
+
+	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/value"
+)
+
+func (s *valueConversion) timeSpeller() (ValueConverter, error) {
+	zone, err := s.field.Zone()
+	kind := s.kind
+	switch {
+	case s.traits.DynamicTypes && s.config.LocalTimes: // as JDBC stores them
+		s.stored = value.Integer
+		return formatEach(func(dst []byte, v value.Instant) []byte { return strconv.AppendInt(dst, v.Millis(), 10) }), nil
+	case kind == KindInstant:
+		zone = time.UTC
+	}
+	withOffset := value.Format{TimeZone: s.field.TimeZone, Holds: value.Instants}
+	plain, _ := value.Conventions{}.Instants(value.Timestamp, withOffset) // only the zone can be faulty, and err says so
+	mayBeDay := s.traits.DynamicTypes && strings.EqualFold(s.column.Type, "date")
+	return formatEach(func(dst []byte, v value.Instant) []byte {
+		if !v.IsFinite() {
+			return append(dst, v.Word()...)
+		}
+		kind, zone := kind, zone
+		if s.traits.DynamicTypes && kind == KindTimestamp && s.field.IsInstant(v) {
+			kind, zone = KindInstant, time.UTC
+		}
+		// This layout has a quick path of its own.
+		dst = v.In(zone).Round(time.Microsecond).AppendFormat(dst, time.RFC3339Nano)
+		t := bytes.IndexByte(dst, 'T')
+		offset := bytes.LastIndexAny(dst, "Z+-")
+		dst[t], dst = ' ', dst[:offset]
+		switch {
+		case kind == KindInstant && s.traits.DynamicTypes:
+			return append(dst, "+00:00"...)
+		case kind <= KindText && s.field.IsInstant(v) && !s.config.LocalTimes:
+			return plain.Append(dst[:0], v)
+		case kind == KindDate, mayBeDay && string(dst[t:]) == " 00:00:00":
+			return dst[:t]
+		case kind == KindTime:
+			return append(dst[:0], dst[t+1:]...)
+		case kind == KindInstant:
+			return append(dst, "+00"...)
+		}
+		return dst
+	}), err
+}
+
+// instantRespeller gives what stores text with an offset as the instant itself would be stored in a column with no zone,
+// or nil. The databases would drop the offset, refuse it or use the session's zone. Other text stays as it is.
+func (s *valueConversion) instantRespeller() (func(string) string, error) {
+	isZoneless := s.kind == KindDate || s.kind == KindTimestamp && !s.takesOffsets
+	if !isZoneless || s.traits.DynamicTypes || s.config.LocalTimes || s.field.Type != value.String {
+		return nil, nil
+	}
+	codec, err := value.Conventions{}.Instants(value.Timestamp, value.Format{TimeZone: "UTC"})
+	if err != nil {
+		return nil, err
+	}
+	spell, err := s.timeSpeller()
+	return func(text string) string {
+		instant, err := codec.Parse(strings.TrimSpace(text))
+		if err != nil || !instant.HasOffset() {
+			return text
+		}
+		return spell(batch.Of(instant)).Values[0]
+	}, err
+}
