@@ -103,9 +103,10 @@ func (e *Env) Field(in value.Fields, name string) (batch.Ref, error) {
 // SideFields returns the fields of the step that a setting of role input names. It is for Bind and later.
 func (e *Env) SideFields(step string) value.Fields { return e.node.sides[step].Fields }
 
-// Database returns what a setting of role connection stands for.
+// Database returns what a setting of role connection stands for. In a preview, its connections are read-only.
 func (e *Env) Database(connection string) db.Config {
 	config := e.databases[connection]
+	config.ReadOnly = e.Preview
 	return config
 }
 

@@ -137,7 +137,9 @@ func (j *Job) Inspect(ctx context.Context) (problems flow.Problems) {
 	tried := map[db.Config]bool{}
 	for _, model := range j.soundEntries() {
 		entry := j.PrepareEntry(model)
-		for _, config := range entry.Env.databases {
+		entry.Env.makeReadOnly()
+		for connection := range entry.Env.databases {
+			config := entry.Env.Database(connection)
 			if entry.incomplete || tried[config] {
 				continue
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/flow"
 	"gooseneck/internal/base/setting"
 	"gooseneck/internal/base/sqltext"
@@ -70,6 +71,9 @@ func (r *resolver) resolve(p *setting.Property, scalar *setting.Node) (string, b
 		r.scope.Secrets.Add(text)
 	}
 	err := expander.Err()
+	if err == nil && p.Role == setting.RoleFile {
+		err = files.CheckName(text)
+	}
 	if err == nil && p.Removes {
 		err = r.scope.CheckFilled(scalar.Text)
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"gooseneck/internal/base/files"
 )
 
 // File is a file that a run has named in its result, for a later entry to send, move or delete.
@@ -85,16 +87,16 @@ func (l *fileList) extend(o *Outcome, more []File) bool {
 	return true
 }
 
-// AddResultFile names a local file in the result of the pipeline or the entry. Any goroutine may call it.
+// AddResultFile names a file in the result of the pipeline or the entry. Any goroutine may call it.
 func (e *Env) AddResultFile(path string, kind FileKind, comment string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if filepath.IsLocal(path) { // filepath.Abs would ask the system each time
+	if files.IsLocal(path) && filepath.IsLocal(path) { // filepath.Abs would ask the system each time
 		if e.workingFolder == "" {
 			e.workingFolder, _ = os.Getwd() // without it, the path stays as it is
 		}
 		path = filepath.Join(e.workingFolder, path)
-	} else if absolute, err := filepath.Abs(path); err == nil {
+	} else if absolute, err := files.Absolute(path); err == nil {
 		path = absolute
 	}
 	e.result.Files = append(e.result.Files, File{path, kind, e.Pipeline.Name, e.Name, comment, time.Now()})

@@ -213,6 +213,11 @@ func (s *Scope) LoadProperties(path string) error {
 	if err != nil {
 		return err
 	}
+	return s.AddProperties(path, data)
+}
+
+// AddProperties is LoadProperties for the content of a file that has been read.
+func (s *Scope) AddProperties(path string, data []byte) error {
 	loaded, err := ParseProperties(PropertiesText(data))
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gooseneck/internal/command/server"
-	"gooseneck/internal/kit/child"
+	"gooseneck/internal/load"
 )
 
 const passwordVariable = "GOOSENECK_PASSWORD"
@@ -33,7 +33,7 @@ func (a *app) serveCommand() *cobra.Command {
 				return usagef("--max-running must be at least 1")
 			}
 			os.Unsetenv(passwordVariable) // so that no run, and no script of one, can read it
-			if config.Folder, err = child.NewFolder(cmp.Or(append(args, ".")...)); err != nil {
+			if config.Folder, err = load.NewFolder(cmp.Or(append(args, ".")...)); err != nil {
 				return usageError{err}
 			}
 			listener, err := a.listen(listen, certificate, key)

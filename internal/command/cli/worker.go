@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gooseneck/internal/command/cluster"
-	"gooseneck/internal/kit/child"
+	"gooseneck/internal/load"
 )
 
 func (a *app) workerCommand() *cobra.Command {
@@ -27,7 +27,7 @@ outside it. All workers, and whoever starts a job, must see the same files and s
 				return usagef("--max-running must be at least 1")
 			}
 			dir := cmp.Or(append(args, ".")...)
-			if worker.Folder, err = child.NewFolder(dir); err != nil {
+			if worker.Folder, err = load.NewFolder(dir); err != nil {
 				return usageError{err}
 			}
 			if worker.Client, err = a.dial(command.Context(), temporal); err != nil {

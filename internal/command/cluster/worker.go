@@ -16,7 +16,7 @@ import (
 
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/engine"
-	"gooseneck/internal/kit/child"
+	"gooseneck/internal/load"
 )
 
 // The names by which Temporal knows the tasks, and the chores that a workflow's own worker does.
@@ -51,7 +51,7 @@ var givenUp = Halt{Reason: "the job was given up: a task has failed or lost its 
 // Worker takes the tasks of jobs.
 type Worker struct {
 	*Client
-	Folder     child.Folder // it runs no file outside it
+	Folder     load.Folder // it runs no file outside it
 	MaxRunning int
 	Grace      time.Duration // how long tasks may go on after it is told to stop
 	// Options gives those of one task, with the worker's own variables.

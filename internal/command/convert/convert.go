@@ -192,7 +192,7 @@ func (c *Converter) rewrite(r *Result, name string) string {
 	}
 	path := filepath.Join(from, rest)
 	if !anchored {
-		path, _ = files.Path(c.Scope.ExpandMessage(name)) // what is no local path is no converted file
+		path, _ = files.LocalPath(c.Scope.ExpandMessage(name)) // what is no local path is no converted file
 	}
 	for _, ending := range []string{"", ".ktr", ".kjb"} {
 		output := c.outputs[absolute(path+ending)]

@@ -94,7 +94,7 @@ func openLog(options *engine.Options, line commandLine, stdout, stderr io.Writer
 	closeLog = func() {}
 	if name := cmp.Or(line.value("logfile"), line.value("log")); name != "" && name != "/dev/stdout" {
 		var file *os.File
-		if name, err = files.Path(name); err == nil {
+		if name, err = files.LocalPath(name); err == nil {
 			file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, files.Shared)
 		}
 		if err == nil {
@@ -195,7 +195,7 @@ func (s session) listParams(file *flow.Pipeline) {
 // locate returns the file to run. It returns none, and no error, after it has listed what was asked for.
 func (s session) locate() (string, error) {
 	if name := s.line.value("file"); name != "" {
-		return files.Path(name)
+		return files.LocalPath(name)
 	}
 	name := cmp.Or(os.Getenv("KETTLE_REPOSITORY"), s.line.value("rep"))
 	if !s.line.isOn("listrep") && (name == "" || s.line.isOn("norep")) {
@@ -218,7 +218,7 @@ func (s session) locate() (string, error) {
 	} else if root == "" {
 		return "", fmt.Errorf("repositories.xml has no file repository %q; export any other kind to a folder, and use -file", name)
 	}
-	if root, err = files.Path(s.options.Vars.ExpandMessage(root)); err != nil {
+	if root, err = files.LocalPath(s.options.Vars.ExpandMessage(root)); err != nil {
 		return "", err
 	}
 	folder := filepath.Join(root, s.line.value("dir"))

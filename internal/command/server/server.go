@@ -17,7 +17,7 @@ import (
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/command/supervise"
 	"gooseneck/internal/engine"
-	"gooseneck/internal/kit/child"
+	"gooseneck/internal/load"
 )
 
 // Bounds on what a server holds.
@@ -29,7 +29,7 @@ const (
 
 // Config is what a server needs.
 type Config struct {
-	Folder         child.Folder
+	Folder         load.Folder
 	User, Password string
 	MaxRunning     int
 	Grace          time.Duration // how long a stopping server lets its runs go on

@@ -25,8 +25,8 @@ import (
 	_ "gooseneck/internal/db/sqlite"
 	"gooseneck/internal/engine"
 	_ "gooseneck/internal/entry/all"
-	"gooseneck/internal/kit/child"
 	"gooseneck/internal/kit/host"
+	"gooseneck/internal/load"
 	_ "gooseneck/internal/step/all"
 )
 
@@ -54,7 +54,7 @@ func serve(t *testing.T, config server.Config, files map[string]string) *rig {
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	r.check(err)
-	config.Folder, err = child.NewFolder(r.dir)
+	config.Folder, err = load.NewFolder(r.dir)
 	r.check(err)
 	config.User, config.Password, config.Log, config.MaxRunning = "cluster", "right", slog.New(slog.DiscardHandler), max(config.MaxRunning, 1)
 	config.Options = func(secrets *vars.Secrets) (engine.Options, error) {

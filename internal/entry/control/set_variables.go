@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/child"
@@ -61,8 +60,8 @@ func (s *setVariables) Defines() (names []string) {
 	return names
 }
 
-func (s *setVariables) Execute(_ context.Context, env *engine.Env, _ *engine.Outcome) (bool, error) {
-	fromFile, err := s.readFile()
+func (s *setVariables) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcome) (bool, error) {
+	fromFile, err := s.readFile(ctx, env)
 	if err != nil {
 		return false, err
 	}
@@ -87,16 +86,16 @@ func (s *setVariables) Execute(_ context.Context, env *engine.Env, _ *engine.Out
 	return true, nil
 }
 
-func (s *setVariables) readFile() (all []assignment, err error) {
+func (s *setVariables) readFile(ctx context.Context, env *engine.Env) (all []assignment, err error) {
 	if s.File == "" {
 		return nil, nil
 	}
-	path, err := files.Path(s.File)
+	data, err := env.Files.ReadFile(ctx, s.File)
 	if err != nil {
 		return nil, err
 	}
 	file := vars.NewScope()
-	if err := file.LoadProperties(path); err != nil {
+	if err := file.AddProperties(s.File, data); err != nil {
 		return nil, err
 	}
 	for _, name := range file.Names() {

@@ -3,16 +3,11 @@
 package child
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/flow"
 	"gooseneck/internal/base/setting"
 	"gooseneck/internal/base/vars"
@@ -47,9 +42,9 @@ func (c *Call) Load(env *engine.Env, isJob bool) (*flow.Pipeline, error) {
 	if strings.Contains(c.File, "${") || c.File == "" {
 		return nil, nil
 	}
-	path, info, err := find(c.File, isJob)
+	path, info, err := load.Locate(c.File, isJob)
 	if callable := env.Services.Callable; callable != nil && err == nil && !callable(path) {
-		err = errOutside
+		err = load.ErrOutside
 	}
 	if err != nil {
 		return nil, flow.Problems{{Path: c.File, Missing: true, Message: err.Error()}}
@@ -77,32 +72,6 @@ func (c *Call) MustLoad(env *engine.Env, isJob bool) (*flow.Pipeline, error) {
 		err = fmt.Errorf("%q is not the name of a file", c.File)
 	}
 	return file, err
-}
-
-// find takes a name as it is. A name from a repository has no extension, and a Kettle file that is gone may have
-// been converted, so those are tried next.
-func find(name string, isJob bool) (string, fs.FileInfo, error) {
-	path, err := files.Path(name)
-	if err != nil {
-		return "", nil, err
-	}
-	path = filepath.Clean(path)
-	endings := []string{".ktr", load.PipelineEnding, ".yaml"}
-	if isJob {
-		endings = []string{".kjb", ".yaml"}
-	}
-	candidates := []string{path}
-	for _, ending := range endings {
-		candidates = append(candidates, strings.TrimSuffix(path, endings[0])+ending)
-	}
-	for _, candidate := range candidates {
-		if info, err := os.Stat(candidate); err == nil && !info.IsDir() {
-			return candidate, info, nil
-		} else if errors.Is(err, fs.ErrPermission) {
-			return "", nil, err
-		}
-	}
-	return "", nil, errors.New("there is no such file")
 }
 
 // Options returns the options for one run of file. The row gives the values of the parameters that name fields.

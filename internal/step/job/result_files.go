@@ -57,7 +57,7 @@ func (s *filesToResult) Run(ctx context.Context, port *engine.Port) error {
 		if name == "" {
 			return nil
 		}
-		path, err := files.Path(name)
+		path, err := files.Resolve(name)
 		if err == nil {
 			s.env.AddResultFile(path, s.Kind, "")
 		}

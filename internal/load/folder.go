@@ -1,22 +1,22 @@
-package child
+package load
 
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
-
-	"gooseneck/internal/base/files"
 )
 
 // Folder is the only folder whose files a run may call; see engine.Services.Callable.
 type Folder struct{ path string } // absolute, and through no link
 
-var errOutside = errors.New("it is outside the folder that is served")
+// ErrOutside is the error for a file that a Folder does not hold.
+var ErrOutside = errors.New("it is outside the folder that is served")
 
 // NewFolder returns the folder at a path.
 func NewFolder(path string) (Folder, error) {
 	path, err := resolved(path)
-	if info, _ := files.Stat(path); err == nil && (info == nil || !info.IsDir()) {
+	if info, _ := os.Stat(path); err == nil && (info == nil || !info.IsDir()) {
 		err = fmt.Errorf("%s is not a folder", path)
 	}
 	return Folder{path}, err
@@ -43,7 +43,7 @@ func (f Folder) Holds(path string) bool {
 // same for a file that is outside as for one that is missing.
 func (f Folder) Find(name string, isJob bool) (string, error) {
 	for _, candidate := range []string{filepath.Join(f.path, name), name} {
-		if path, _, err := find(candidate, isJob); err == nil && f.Holds(path) {
+		if path, _, err := Locate(candidate, isJob); err == nil && f.Holds(path) {
 			return filepath.Abs(path)
 		}
 	}
