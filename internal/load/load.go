@@ -22,7 +22,7 @@ import (
 // PipelineEnding ends the name of a converted transformation when a job has the same name.
 const PipelineEnding = ".pipeline.yaml"
 
-// YAMLEnding returns what takes the place of a Kettle file's extension in the name of its YAML.
+// YAMLEnding returns the ending that replaces a Kettle file's extension when it is converted to YAML.
 func YAMLEnding(path string) string {
 	extension := filepath.Ext(path)
 	for _, job := range []string{".kjb", ".KJB"} {
@@ -45,7 +45,8 @@ func File(path string, scope *vars.Scope) (*flow.Pipeline, error) {
 	data, err := read(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, flow.Problems{{Path: path, Message: pathErr.Err.Error(), Missing: true}}
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, flow.Problems{{Path: path, Message: err.Error()}}
 	}
 	return Parse(path, data, scope)
@@ -86,7 +87,7 @@ func Sniff(data []byte) (ours, isJob bool) {
 }
 
 // Find returns the pipelines and jobs in a folder and below it, in order; or path itself, if that is a file.
-// It passes over hidden folders, and YAML that is for some other program. With an error, it returns what it could find.
+// It skips hidden folders, and YAML that is for some other program. With an error, it returns what it could find.
 func Find(path string) (found []string, err error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return []string{path}, err

@@ -10,14 +10,14 @@ import (
 // Batch is a run of rows. Its fields are not part of it: a hop carries them once, ahead of its first batch.
 type Batch struct {
 	Columns []Column
-	Len     int // stated apart, since rows may have no fields
+	Len     int // stored here too, since rows may have no fields
 	Origin  Origin
 }
 
 // Origin says where rows were read, so that any later step can name the file and line of a bad one.
 type Origin struct {
 	File  string
-	Lines []int64 // one a row, or nil
+	Lines []int64 // one for each row, or nil
 }
 
 // New returns a batch of n rows.
@@ -33,8 +33,8 @@ func (b *Batch) Append(more ...Column) *Batch {
 	return b.WithColumns(slices.Concat(b.Columns, more)...)
 }
 
-// Concat returns the rows of batches with the same fields, of which there must be one. They keep their origin if all
-// are from one file.
+// Concat returns the rows of batches with the same fields. There must be at least one batch. The rows keep their origin
+// if all are from one file.
 func Concat(batches ...*Batch) *Batch {
 	if len(batches) == 1 {
 		return batches[0]
@@ -117,14 +117,15 @@ func (b *Batch) Place(row int) string {
 
 const sheetMark = `, sheet "`
 
-// InSheet returns what stands for the file of rows that come from a sheet of a workbook.
+// InSheet returns the Origin.File for rows that come from a sheet of a workbook.
 func InSheet(file, sheet string) string { return file + sheetMark + sheet + `"` }
 
 // Place names a line of a file, or a row of a sheet. Line 0 is one that is not known.
 func Place(file string, line int64) string {
 	if line == 0 {
 		return file
-	} else if strings.Contains(file, sheetMark) {
+	}
+	if strings.Contains(file, sheetMark) {
 		return fmt.Sprintf("%s, row %d", file, line)
 	}
 	return fmt.Sprintf("%s, line %d", file, line)
@@ -141,7 +142,7 @@ func (b *Batch) Locate(row int, err error) error {
 	return &UnplacedError{b, row, err}
 }
 
-// UnplacedError is the error of a row that came from no file. Whoever counts the rows can still say which it is.
+// UnplacedError is the error of a row that came from no file. The engine can still report the row's number.
 type UnplacedError struct {
 	Batch *Batch
 	Row   int

@@ -2,8 +2,9 @@ package batch
 
 import "slices"
 
-// Kettle counts empty text as null in tests, keys and databases, yet "a" joined to it is "a" where joined to null it
-// is null. A blank is both: a null to every step, save those that ask for it back.
+// Kettle treats empty text as null in conditions, keys and databases, but not everywhere: "a" joined to empty text is "a",
+// while "a" joined to null is null. To do the same, a null that was empty text is marked as a blank. Every step sees it as
+// null, except those that call BlankAsEmpty.
 
 // EmptyAsBlank is EmptyAsNull, but marks the new nulls so that BlankAsEmpty can undo it.
 func EmptyAsBlank(c Column) Column {

@@ -27,7 +27,7 @@ const (
 	DecimalCell          // a number with all its digits, for a numeric field
 	DoubleCell           // a spreadsheet's number
 	TimeCell             // a time with no zone, as in ISO 8601
-	ClockCell            // a time of day or a duration, such as 25:30:00; then a blank, and the TimeCell that a spreadsheet takes it for
+	ClockCell            // a time of day or a duration such as 25:30:00, then a blank, then the same as a TimeCell
 	BytesCell            // bytes as they are
 	BooleanCell          // true or false
 	BrokenCell           // no value; the text says why
@@ -57,7 +57,8 @@ func NewCellParser(f value.Field, c value.Conventions) (CellParser, error) {
 	parsers[BytesCell], _ = NewParser(f, c) // it has compiled above
 	parsers[BooleanCell] = parserVia(value.Boolean, f, c)
 	parsers[BrokenCell] = failing(f.Type, errors.New)
-	// A number that is not formatted as a date can only be one as 20240229 is. As plain text, it keeps the zeros it shows.
+	// A number that the spreadsheet does not format as a date can be one only by its digits, as in 20240229, so it is read
+	// as text. So is one for a String with no format, which keeps the zeros that it shows.
 	if f.Type.IsTime() || f.Type == value.String && f.Mask+f.Decimal+c.NumberFormat == "" {
 		parsers[DoubleCell] = parsers[TextCell]
 	}
@@ -82,7 +83,8 @@ func parseCells(cells []Cell, t value.Type, parsers *[cellKinds]Parser) (Column,
 		}
 		texts := make([]string, len(rows[kind]))
 		for i, row := range rows[kind] {
-			texts[i], picks[row] = cells[row].Text, all.Len()+i
+			texts[i] = cells[row].Text
+			picks[row] = all.Len() + i
 		}
 		column, bad := parsers[kind](Of(texts...))
 		if len(texts) == len(cells) {
@@ -104,7 +106,7 @@ func parserVia(t value.Type, f value.Field, c value.Conventions) Parser {
 	from.Type, from.Length, from.Precision = t, 0, -1
 	parse, parseErr := NewParser(plain, value.Conventions{})
 	convert, err := NewConverter(from, f.Type, c)
-	if err = errors.Join(parseErr, err); err != nil { // no fault until such a cell comes
+	if err := errors.Join(parseErr, err); err != nil { // it is reported only if a cell of this kind comes
 		return failing(f.Type, func(string) error { return err })
 	}
 	return func(texts *Strings) (Column, []Fault) {

@@ -68,7 +68,7 @@ func Decode(data []byte) (*Batch, error) {
 	d := &decoder{data: data}
 	b := New(int(d.unsigned() & math.MaxInt32))
 	b.Origin.File = string(d.bytes())
-	if d.bool() && d.holds(b.Len) {
+	if d.bool() && d.hasBytes(b.Len) {
 		b.Origin.Lines = make([]int64, b.Len)
 		var line int64
 		for row := range b.Len {
@@ -76,7 +76,7 @@ func Decode(data []byte) (*Batch, error) {
 			b.Origin.Lines[row] = line
 		}
 	}
-	for n := d.unsigned(); n > 0 && d.holds(b.Len+2); n-- {
+	for n := d.unsigned(); n > 0 && d.hasBytes(b.Len+2); n-- {
 		b.Columns = append(b.Columns, d.column(b.Len))
 	}
 	if d.damaged {
@@ -128,7 +128,7 @@ func (d *decoder) texts(n int) *Strings {
 	for range n {
 		d.bytes()
 	}
-	// The texts are cut from one copy of the stretch that holds them.
+	// The texts are substrings of one copy of their bytes, which saves an allocation for each.
 	all := string(d.data[start:d.at])
 	texts := &Strings{Values: make([]string, n), Nulls: nulls}
 	if d.damaged {
@@ -156,8 +156,8 @@ func (d *decoder) nulls(n int) []bool {
 	return nulls
 }
 
-// holds reports whether n more bytes can be read.
-func (d *decoder) holds(n int) bool {
+// hasBytes reports whether n more bytes can be read. If not, it marks the data as damaged.
+func (d *decoder) hasBytes(n int) bool {
 	d.damaged = d.damaged || n < 0 || n > len(d.data)-d.at
 	return !d.damaged
 }
@@ -186,7 +186,7 @@ func (d *decoder) bool() bool { return d.unsigned() != 0 }
 
 func (d *decoder) bytes() []byte {
 	n := int(d.unsigned())
-	if !d.holds(n) {
+	if !d.hasBytes(n) {
 		return nil
 	}
 	d.at += n

@@ -9,8 +9,8 @@ import (
 	"gooseneck/internal/base/value"
 )
 
-// Comparer binds two columns of one type, which may be the same column, and returns what orders row i of the left
-// against row j of the right. Null is lower than any value, and equal to null.
+// Comparer binds two columns of one type, which may be the same column, and returns a function that compares row i of the
+// left with row j of the right. Null is lower than any value, and equal to null.
 type Comparer func(left, right Column) func(i, j int) int
 
 // NewComparer returns the comparer for values of type t.
@@ -63,21 +63,21 @@ type Set interface {
 func NewSet(t value.Type) Set {
 	switch t {
 	case value.Integer:
-		return newSet(itself[int64])
+		return newSet(identity[int64])
 	case value.Number:
 		return newSet(numberKey)
 	case value.BigNumber:
 		return newSet(bigNumberKey)
 	case value.Boolean:
-		return newSet(itself[bool])
+		return newSet(identity[bool])
 	case value.Date, value.Timestamp:
 		return newSet(func(v value.Instant) value.Instant { return v.WithOffset(false) })
 	default:
-		return newSet(itself[string])
+		return newSet(identity[string])
 	}
 }
 
-func itself[T any](v T) T { return v }
+func identity[T any](v T) T { return v }
 
 func numberKey(v float64) uint64 {
 	switch {

@@ -34,7 +34,7 @@ func NewConverter(from value.Field, to value.Type, c value.Conventions) (Convert
 	if direct, ok := conversions[[2]value.Type{from.Type, to}]; ok {
 		return direct, nil
 	}
-	// The other pairs meet at Integer: times as milliseconds, Booleans as 0 and 1.
+	// The other pairs convert through Integer: times as milliseconds, Booleans as 0 and 1.
 	if from.Type.IsTime() && to == value.Boolean || from.Type == value.Boolean && to.IsTime() {
 		return nil, fmt.Errorf("field %q is a %s, which has no meaning as a %s", from.Name, from.Type, to)
 	}
@@ -49,17 +49,17 @@ func NewConverter(from value.Field, to value.Type, c value.Conventions) (Convert
 }
 
 var conversions = map[[2]value.Type]Converter{
-	{value.Integer, value.Number}:    always(func(v int64) float64 { return float64(v) }),
-	{value.Integer, value.BigNumber}: always(func(v int64) apd.Decimal { return *apd.New(v, 0) }),
-	{value.Integer, value.Boolean}:   always(func(v int64) bool { return v != 0 }),
+	{value.Integer, value.Number}:    infallible(func(v int64) float64 { return float64(v) }),
+	{value.Integer, value.BigNumber}: infallible(func(v int64) apd.Decimal { return *apd.New(v, 0) }),
+	{value.Integer, value.Boolean}:   infallible(func(v int64) bool { return v != 0 }),
 	{value.Number, value.Integer}:    Each(roundToInteger),
 	{value.Number, value.BigNumber}:  Each(shortestDecimal),
-	{value.Number, value.Boolean}:    always(func(v float64) bool { return math.Abs(v) >= 1 }),
+	{value.Number, value.Boolean}:    infallible(func(v float64) bool { return math.Abs(v) >= 1 }),
 	{value.BigNumber, value.Integer}: Each(truncateToInteger),
 	{value.BigNumber, value.Number}:  Each(func(v apd.Decimal) (float64, error) { return v.Float64() }),
-	{value.BigNumber, value.Boolean}: always(func(v apd.Decimal) bool { return !v.IsZero() }),
-	{value.Boolean, value.Integer}:   always(oneOrZero),
-	{value.Timestamp, value.Date}:    always(value.Instant.WholeMillis),
+	{value.BigNumber, value.Boolean}: infallible(func(v apd.Decimal) bool { return !v.IsZero() }),
+	{value.Boolean, value.Integer}:   infallible(oneOrZero),
+	{value.Timestamp, value.Date}:    infallible(value.Instant.WholeMillis),
 }
 
 // Each returns the Converter that applies convert to every value but null.
@@ -83,7 +83,7 @@ func Each[From, To any](convert func(From) (To, error)) Converter {
 	}
 }
 
-func always[From, To any](convert func(From) To) Converter {
+func infallible[From, To any](convert func(From) To) Converter {
 	return Each(func(v From) (To, error) { return convert(v), nil })
 }
 
@@ -113,7 +113,8 @@ func shortestDecimal(v float64) (d apd.Decimal, err error) {
 	if math.IsNaN(v) || math.IsInf(v, 0) {
 		return d, fmt.Errorf("%g cannot be a BigNumber", v)
 	}
-	if millionths := math.Round(v * 1e6); v != 0 && math.Abs(millionths) < 1e15 && millionths/1e6 == v { // spared the way through text
+	// A value with at most six decimals need not be converted through text, which is slow.
+	if millionths := math.Round(v * 1e6); v != 0 && math.Abs(millionths) < 1e15 && millionths/1e6 == v {
 		digits := int64(millionths)
 		exponent := int32(-6)
 		for digits%10 == 0 {

@@ -15,7 +15,7 @@ func HexFormatter() Formatter {
 
 // readingHex makes the parser of a Binary field read what HexFormatter writes. Any other text stands for its own bytes.
 func readingHex(parse Parser) Parser {
-	decode := always(func(text string) string {
+	decode := infallible(func(text string) string {
 		digits, isMarked := strings.CutPrefix(text, hexMark)
 		if !isMarked {
 			return text

@@ -27,7 +27,8 @@ func JavaFormatter(field value.Field) (Formatter, error) {
 			at := v.In(zone)
 			if field.Type == value.Date {
 				return at.AppendFormat(dst, "Mon Jan 02 15:04:05 MST 2006")
-			} else if at.Nanosecond() == 0 {
+			}
+			if at.Nanosecond() == 0 {
 				return at.AppendFormat(dst, time.DateTime+".0")
 			}
 			return at.AppendFormat(dst, time.DateTime+".999999999")

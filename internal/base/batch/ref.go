@@ -34,7 +34,7 @@ func RefAt(fields value.Fields, index int, c value.Conventions) (ref Ref, err er
 	return ref, err
 }
 
-// RefAs binds the field at index, to be read as one that value.Merged has made of it.
+// RefAs binds the field at index, to be read as the field as, which value.Merged has made from it.
 func RefAs(fields value.Fields, index int, as value.Field, c value.Conventions) (Ref, error) {
 	ref, err := RefAt(fields, index, c)
 	widen, typeErr := NewConverter(ref.Field, as.Type, c)

@@ -15,7 +15,7 @@ type Fault struct {
 // Parser reads a column of text as one field's type. Empty text is null in every type but String and Binary.
 type Parser func(texts *Strings) (Column, []Fault)
 
-// Formatter binds a column, and returns what appends the text of one of its rows. Null appends nothing.
+// Formatter binds a column, and returns a function that appends the text of one of its rows. Null appends nothing.
 type Formatter func(c Column) func(dst []byte, row int) []byte
 
 // NewParser compiles the parser for f.
@@ -142,7 +142,7 @@ func (f Formatter) Texts(c Column) *Strings {
 	return builder.Column()
 }
 
-// TextBuilder makes a column of text from bytes with a few allocations, not one a row.
+// TextBuilder makes a column of text from bytes with a few allocations, not one for each row.
 type TextBuilder struct {
 	all   strings.Builder
 	ends  []int
@@ -168,7 +168,8 @@ func (b *TextBuilder) Column() *Strings {
 	all := b.all.String()
 	start := 0
 	for row, end := range b.ends {
-		out.Values[row], start = all[start:end], end
+		out.Values[row] = all[start:end]
+		start = end
 	}
 	for _, row := range b.nulls {
 		out.SetNull(row)

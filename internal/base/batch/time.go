@@ -7,15 +7,15 @@ import (
 	"gooseneck/internal/base/value"
 )
 
-// NewRezoner compiles what moves days and wall-clock times to the clocks of another zone, so that they read as before.
-// It gives nil where the values need no change, as instants never do.
+// NewRezoner compiles the conversion of days and wall-clock times to another zone, in which they show the same date and
+// time as before. It returns nil if the values need no change, which is always so for instants.
 func NewRezoner(from value.Field, to value.Format) (Converter, error) {
 	if !from.Type.IsTime() || !from.Holds.IsZoneless() || from.TimeZone == to.TimeZone {
 		return nil, nil
 	}
 	source, sourceErr := from.Clock()
 	target, targetErr := to.Clock()
-	return always(func(v value.Instant) value.Instant {
+	return infallible(func(v value.Instant) value.Instant {
 		if !v.IsFinite() {
 			return v
 		}
@@ -23,28 +23,28 @@ func NewRezoner(from value.Field, to value.Format) (Converter, error) {
 	}), cmp.Or(sourceErr, targetErr)
 }
 
-// NewKindConverter compiles the change of a field's times to the kind that a format holds. Instants and what clocks show
-// meet in the format's zone. Days and wall-clock times come out on the machine's clocks.
+// NewKindConverter compiles the change of a field's times to the kind that a format holds. The format's zone decides
+// which wall-clock time an instant has. Days and wall-clock times are returned in the machine's zone.
 func NewKindConverter(from value.Field, to value.Format) (Converter, error) {
 	source, sourceErr := from.Clock()
-	meeting, meetingErr := to.Clock()
+	target, targetErr := to.Clock()
 	machine := value.ClockOf(time.Local)
 	return Each(func(v value.Instant) (value.Instant, error) {
 		if !v.IsFinite() {
 			return v, nil
 		}
 		if source.IsZoneless() || v.Skipped() != 0 {
-			v = meeting.Showing(source.Wall(v))
+			v = target.Showing(source.Wall(v))
 		}
-		wall := meeting.Wall(v)
+		wall := target.Wall(v)
 		switch to.Holds {
 		case value.Days:
 			return machine.Showing(wall.Truncate(24 * time.Hour)), nil
 		case value.WallClocks:
 			return machine.Showing(wall), nil
 		}
-		return v.WithOffset(true), v.CheckExists(meeting)
-	}), cmp.Or(sourceErr, meetingErr)
+		return v.WithOffset(true), v.CheckExists(target)
+	}), cmp.Or(sourceErr, targetErr)
 }
 
 // millisConverter compiles the conversion of times to their milliseconds since 1970, or of an Integer field back.
@@ -54,7 +54,7 @@ func millisConverter(from value.Field) (Converter, error) {
 	}
 	clock, err := from.Clock()
 	if from.Type == value.Integer {
-		return always(clock.AtMillis), err
+		return infallible(clock.AtMillis), err
 	}
 	return Each(func(v value.Instant) (int64, error) { return clock.Millis(v), v.CheckFinite() }), err
 }

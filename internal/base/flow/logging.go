@@ -8,7 +8,7 @@ type Logging struct {
 
 // LogTable is one of Kettle's log tables.
 type LogTable struct {
-	Of         LogKind           `default:"run" doc:"What a row is about: the run, each of its steps or entries, or its place among the files that call it."`
+	Of         LogKind           `default:"run" doc:"What a row is about: the run, each of its steps or entries, or its position in the tree of files that call each other."`
 	Connection string            `setting:"required" role:"connection" doc:"The name of a connection, or a URL."`
 	Schema     string            `doc:"The schema that holds the table."`
 	Table      string            `setting:"required" doc:"The table."`

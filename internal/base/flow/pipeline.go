@@ -28,13 +28,12 @@ type Pipeline struct {
 	Steps           []*Step
 	Hops            []Hop
 
-	// What the reader of a Kettle file has to say: what it cannot honour outside any step, where Gooseneck differs
-	// from Kettle on purpose, and the steps that it left out because they never run.
-	Faults, Differences Problems
-	// Assumes holds the texts with variables that decided how the file was read, and what each came to.
+	Faults      Problems // what the file asks for outside any step, and is not supported
+	Differences Problems // where Gooseneck differs from Kettle on purpose
+	// Assumes holds the texts with variables that decided how the file was read, each with its expansion at the time.
 	Assumes map[string]string
-	Idle    []string
-	Pads    []Pad // the parts of Notes that have a place on the canvas
+	Idle    []string // the steps that were left out because they never run
+	Pads    []Pad    // the parts of Notes that have a place on the canvas
 }
 
 // Pad is a note on the canvas.
@@ -60,17 +59,17 @@ const ContentSQL Content = "sql"
 // Choices lists the kinds of content.
 func (Content) Choices() []string { return []string{"text", string(ContentSQL)} }
 
-// Step is one box of a pipeline. Its settings are decoded when it is about to run, and variables have values.
+// Step is one step of a pipeline, or one entry of a job. Its settings are decoded only when variables have values.
 type Step struct {
 	Name, Notes, Type string
 	Settings          *setting.Node
 	Copies            *setting.Node // a number; nil is 1
-	Distribute        bool          // deal rows out over the hops, rather than copy them to each
+	Distribute        bool          // each row takes one of the hops in turn, and not all of them
 	OnError           *setting.Node // an ErrorHandling; nil means that a rejected row fails the run
-	Unfed             bool          // it has no input on purpose, so it is no fault that it lacks the fields that it names
+	Unfed             bool          // it has no input on purpose, so the fields that it names need not exist
 	Parallel          bool          // the entries that follow it run side by side
 	Place             *Point
-	Faults            Problems // what its file asks for and cannot have; they count only if it is to run
+	Faults            Problems // its unsupported or wrong settings, which are errors only if it is to run
 	setting.Position
 }
 
@@ -97,7 +96,7 @@ const (
 	Always
 )
 
-// ErrorHandling says what becomes of the rows that a step rejects.
+// ErrorHandling says what happens to the rows that a step rejects.
 type ErrorHandling struct {
 	Step         string `setting:"short" role:"verbatim" doc:"The step that takes rejected rows. With none they are only counted."`
 	MaxErrors    int64  `doc:"Fails the run when more rows than this are rejected. 0 is no limit."`

@@ -58,7 +58,7 @@ func (ps Problems) Err() error {
 	return ps
 }
 
-// Add records err, or each error that it joins, as a problem like where. A *setting.Error brings its own position.
+// Add records err, or each error that it joins, as a problem at where. A *setting.Error brings its own position.
 func (ps *Problems) Add(where Problem, err error) {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, each := range joined.Unwrap() {

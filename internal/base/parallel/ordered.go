@@ -30,7 +30,7 @@ func Ordered[T, R any](ctx context.Context, workers int, items func(context.Cont
 		all.Wait()
 	}()
 
-	// Workers last, since a new goroutine would have to grow its stack again for each item.
+	// A worker handles many items, since a new goroutine for each would have to grow its stack again.
 	worker := func() {
 		for t := range tasks {
 			result, err := work(t.item)

@@ -14,8 +14,8 @@ import (
 	"gooseneck/internal/base/value"
 )
 
-// Resolver gives the text of a scalar, with its variables substituted. If it answers that the text is not known,
-// as it is not before variables have values, a setting that is not plain text keeps its zero value.
+// Resolver gives the text of a scalar, with its variables substituted. known is false while a variable in it has no
+// value. A setting that is not plain text then keeps its zero value.
 type Resolver func(p *Property, scalar *Node) (text string, known bool)
 
 // Verbatim is the Resolver that substitutes nothing.
@@ -97,7 +97,8 @@ func (d *decoder) object(n *Node, into reflect.Value, shape *Shape, outer *Prope
 	if n.Kind != Mapping {
 		short := shape.Short()
 		if short == nil {
-			d.fail(n.Position, "%s must be a mapping, with keys such as %s", outer.Key, strings.Join(shape.Keys()[:min(3, len(shape.Properties))], ", "))
+			examples := shape.Keys()[:min(3, len(shape.Properties))]
+			d.fail(n.Position, "%s must be a mapping, with keys such as %s", outer.Key, strings.Join(examples, ", "))
 			return
 		}
 		n = &Node{Kind: Mapping, Entries: []Entry{{short.Key, n, n.Position}}, Position: n.Position}
@@ -138,7 +139,7 @@ func patternsLast(properties []*Property) []*Property {
 	return append(others, patterns...)
 }
 
-// asUsed gives a pattern's property without its role, if the object uses it as plain text.
+// asUsed returns p, but without RolePattern if the object uses the setting as plain text.
 func asUsed(p *Property, object reflect.Value) *Property {
 	if p.Role != RolePattern {
 		return p

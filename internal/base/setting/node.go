@@ -5,7 +5,8 @@
 //	key:"name"   its name in a file; the default is the field's name in snake case
 //	default:"…"  its value when absent
 //	role:"…"     what its text means; see Role
-//	setting:"…"  any of required, advanced, secret and short (the setting that a lone value stands for), or -
+//	setting:"…"  any of required, advanced, secret, short (the setting that a lone value stands for) and removes
+//	             (see Property), or - for a field that is no setting
 //
 // A setting is text, a number, a Boolean, a duration, a type with UnmarshalText or Choices, or a pointer, slice,
 // map or struct of these. An embedded struct's settings count as the outer one's. A lone item stands for a list of one.

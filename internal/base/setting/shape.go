@@ -26,7 +26,7 @@ const (
 	RoleField      Role = "field"      // a field of the incoming rows
 	RoleJSONPath   Role = "json_path"  // $[1] is an item of an array, not a byte
 	RolePattern    Role = "pattern"    // a regular expression, where \$[12] is not a byte; see PatternHolder
-	RoleFile       Role = "file"       // a path or a file:// URL
+	RoleFile       Role = "file"       // a path or a URL; see package files
 )
 
 // PatternHolder is an object whose other settings decide if those of RolePattern are regular expressions or plain text.

@@ -8,7 +8,7 @@ import (
 
 // Visit calls visit for each scalar of n, with the setting of a value like sample that it belongs to.
 func Visit(n *Node, sample any, visit func(p *Property, scalar *Node)) {
-	// Whoever decodes n in earnest reports its faults.
+	// Errors are ignored here, and reported when n is decoded for use.
 	_ = Decode(n, reflect.New(ShapeOf(sample).Type).Interface(), func(p *Property, scalar *Node) (string, bool) {
 		visit(p, scalar)
 		return scalar.Text, false
@@ -52,32 +52,33 @@ func shortenPart(n *Node, shape *Shape) *Node {
 	return shorten(n, shape)
 }
 
-type trial struct {
+type defaultKey struct {
 	shape     *Shape
 	key, text string
 	kind      Kind
 }
 
-// trials remembers the verdicts on short texts, which recur in every field of every file.
-var trials sync.Map
+// defaultCache holds isDefault's answers for short texts, which recur in every field of every file.
+var defaultCache sync.Map
 
 // isDefault decodes an object with and without one setting, so that the answer cannot disagree with Decode.
 func isDefault(shape *Shape, key string, n *Node) bool {
 	const longest = 32
 	if n == nil {
 		return true
-	} else if len(n.Items)+len(n.Entries) > 0 || len(n.Text) > longest {
+	}
+	if len(n.Items)+len(n.Entries) > 0 || len(n.Text) > longest {
 		return false
 	}
-	t := trial{shape, key, n.Text, n.Kind}
-	verdict, known := trials.Load(t)
+	t := defaultKey{shape, key, n.Text, n.Kind}
+	answer, known := defaultCache.Load(t)
 	if !known {
 		with := reflect.New(shape.Type).Interface()
 		without := reflect.New(shape.Type).Interface()
 		errWith := Decode(NewMapping().Set(key, n), with, Verbatim)
 		errWithout := Decode(nil, without, Verbatim)
-		verdict = reflect.DeepEqual(with, without) && fmt.Sprint(errWith) == fmt.Sprint(errWithout)
-		trials.Store(t, verdict)
+		answer = reflect.DeepEqual(with, without) && fmt.Sprint(errWith) == fmt.Sprint(errWithout)
+		defaultCache.Store(t, answer)
 	}
-	return verdict.(bool)
+	return answer.(bool)
 }

@@ -12,7 +12,7 @@ import (
 // DefaultMemory is the size of a budget when the user states none.
 const DefaultMemory = 512 << 20
 
-// Budget is the memory that all holders of rows in a run share.
+// Budget is the memory that all the spools, sorters and hash tables of a run share.
 type Budget struct {
 	size int64
 	used atomic.Int64
@@ -27,7 +27,7 @@ func (b *Budget) Size() int64 { return b.size }
 // Take reserves n bytes if they are free.
 func (b *Budget) Take(n int64) bool { return b.takeBelow(n, b.size) }
 
-// takeSpare is Take for what could as well be on disk. It leaves a quarter of the budget for working memory.
+// takeSpare is Take for data that could go to disk instead. It leaves a quarter of the budget for working memory.
 func (b *Budget) takeSpare(n int64) bool { return b.takeBelow(n, b.size-b.size/4) }
 
 func (b *Budget) takeBelow(n, limit int64) bool {
@@ -50,8 +50,8 @@ type Claim struct {
 // NewClaim returns an empty claim, which must be released.
 func NewClaim(budget *Budget) *Claim { return &Claim{budget: budget} }
 
-// Cover reports whether the claim could grow to size bytes. It stops at half of the budget, which leaves room for
-// the sorters that take over from there.
+// Cover grows the claim to size bytes, and reports whether that was possible. A claim gets at most half of the budget,
+// which leaves room for the sorters that its owner then spills to.
 func (c *Claim) Cover(size int64) bool {
 	if size > c.size {
 		if size > c.budget.size/2 || !c.budget.takeSpare(size-c.size) {
@@ -68,34 +68,34 @@ func (c *Claim) Release() {
 	c.size = 0
 }
 
-// scratch is a temporary file. Where the system allows, it has no name, so not even kill -9 leaves rows behind.
-type scratch struct {
+// tempFile is a temporary file. Where the system allows, it has no name, so not even kill -9 leaves rows behind.
+type tempFile struct {
 	file   *os.File
 	writer *bufio.Writer
 	size   int64
 	named  bool
 }
 
-func newScratch() (*scratch, error) {
+func newTempFile() (*tempFile, error) {
 	file, err := os.CreateTemp("", "gooseneck-spill-")
 	if err != nil {
 		return nil, spillError(err)
 	}
-	return &scratch{file: file, writer: bufio.NewWriterSize(file, 256<<10), named: os.Remove(file.Name()) != nil}, nil
+	return &tempFile{file: file, writer: bufio.NewWriterSize(file, 256<<10), named: os.Remove(file.Name()) != nil}, nil
 }
 
 // write buffers data. An error shows at the latest when the data is read.
-func (s *scratch) write(data []byte) error {
+func (s *tempFile) write(data []byte) error {
 	s.size += int64(len(data))
 	_, err := s.writer.Write(data)
 	return spillError(err)
 }
 
-func (s *scratch) section(offset, size int64) (*io.SectionReader, error) {
+func (s *tempFile) section(offset, size int64) (*io.SectionReader, error) {
 	return io.NewSectionReader(s.file, offset, size), spillError(s.writer.Flush())
 }
 
-func (s *scratch) close() {
+func (s *tempFile) close() {
 	if s == nil {
 		return
 	}

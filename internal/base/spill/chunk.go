@@ -9,22 +9,23 @@ import (
 )
 
 const (
-	// deepKey is how far into keys the radix sort goes, before it leaves the rest to comparison.
-	deepKey    = 256
-	fetchAhead = 128
+	// maxRadixDepth is how far into keys the radix sort goes, before it leaves the rest to comparison.
+	maxRadixDepth = 256
+	prefetchAhead = 128
 )
 
 // chunk is the records that will make one run.
 type chunk struct {
-	data            []byte
-	entries, spare  []entry
-	sorted          []byte // data, in order
-	shared          []byte // what all the keys start with
-	limit, reserved int64
-	done            chan struct{} // closed when another goroutine has sorted it
+	data           []byte
+	entries, spare []entry
+	sorted         []byte        // data, in order
+	shared         []byte        // the prefix that all the keys share
+	limit          int64         // the cost at which it is full
+	reserved       int64         // what it has taken from the budget
+	done           chan struct{} // closed when another goroutine has sorted it
 }
 
-// entry finds a record, and holds eight bytes of its key so that sorting rarely has to look further.
+// entry locates a record, and holds eight bytes of its key so that sorting rarely has to look further.
 type entry struct {
 	word       uint64
 	start, end uint32
@@ -38,7 +39,7 @@ func (c *chunk) reserve(size int64) {
 	more := float64(size)/float64(c.cost()) - 1
 	c.data = slices.Grow(c.data, max(0, int(more*float64(len(c.data)))))
 	c.entries = slices.Grow(c.entries, max(0, int(more*float64(len(c.entries)))))
-	c.limit, c.reserved = size-size/16, size // the slack spares a last record from growing the slices
+	c.limit, c.reserved = size-size/16, size // the margin keeps the last record from growing the slices
 }
 
 func (c *chunk) wait() {
@@ -49,7 +50,7 @@ func (c *chunk) wait() {
 
 func (c *chunk) add(key, payload []byte) {
 	if len(c.entries) == 0 {
-		c.shared = append(c.shared[:0], key[:min(len(key), deepKey)]...)
+		c.shared = append(c.shared[:0], key[:min(len(key), maxRadixDepth)]...)
 	}
 	for !bytes.HasPrefix(key, c.shared) {
 		c.shared = c.shared[:min(len(key), len(c.shared)-1)]
@@ -64,9 +65,9 @@ func appendRecord(dst, key, payload []byte) []byte {
 	return append(append(dst, key...), payload...)
 }
 
-// measure returns where the key of the record at the start of data begins, and where it and the payload end.
+// recordBounds returns where the key of the record at the start of data begins, and where it and the payload end.
 // The end is past that of data if the record is incomplete.
-func measure(data []byte) (key, payload, end int) {
+func recordBounds(data []byte) (key, payload, end int) {
 	if len(data) >= 2 && data[0]|data[1] < 0x80 {
 		return 2, 2 + int(data[0]), 2 + int(data[0]) + int(data[1])
 	}
@@ -80,7 +81,7 @@ func measure(data []byte) (key, payload, end int) {
 
 func (c *chunk) key(e entry) []byte {
 	record := c.data[e.start:]
-	key, payload, _ := measure(record)
+	key, payload, _ := recordBounds(record)
 	return record[key:payload]
 }
 
@@ -97,16 +98,16 @@ func (c *chunk) sort() {
 		c.entries[i].word = wordAt(c.key(e), len(c.shared))
 	}
 	c.order(c.entries, len(c.shared))
-	for some := range slices.Chunk(c.entries, fetchAhead) {
-		c.fetch(some)
+	for some := range slices.Chunk(c.entries, prefetchAhead) {
+		c.prefetch(some)
 		for _, e := range some {
 			c.sorted = append(c.sorted, c.data[e.start:e.end]...)
 		}
 	}
 }
 
-// fetch brings records into the cache. A loop that does nothing else has the processor wait for many at once.
-func (c *chunk) fetch(entries []entry) {
+// prefetch brings records into the CPU cache. In a loop that does nothing else, the processor overlaps the cache misses.
+func (c *chunk) prefetch(entries []entry) {
 	data, sum := c.data, byte(0)
 	for _, e := range entries {
 		sum += data[e.start] + data[e.start+(e.end-e.start)/2] + data[e.end-1]
@@ -116,7 +117,7 @@ func (c *chunk) fetch(entries []entry) {
 
 // order sorts entries whose keys agree up to depth, and whose words hold the eight bytes from there.
 func (c *chunk) order(entries []entry, depth int) {
-	if depth > deepKey {
+	if depth > maxRadixDepth {
 		slices.SortStableFunc(entries, c.compare)
 		return
 	}
@@ -131,7 +132,7 @@ func (c *chunk) order(entries []entry, depth int) {
 		if n == 1 {
 			continue
 		}
-		c.fetch(ties)
+		c.prefetch(ties)
 		longer := false
 		for i, e := range ties {
 			key := c.key(e)
@@ -168,7 +169,7 @@ func sortByWord(entries, spare []entry) {
 	if differing == 0 {
 		return
 	}
-	// A digit is two groups of four bits, which passes over the bits that all letters or numerals have in common.
+	// A digit is two groups of four bits, which skips the bits that all letters or numerals have in common.
 	first := uint(max(bits.Len64(differing)-4, 0)) & 63
 	second := uint(max(bits.Len64(differing&(1<<first-1))-4, 0)) & 63
 	digitOf := func(e entry) byte { return byte(e.word>>first)<<4 | byte(e.word>>second)&15 }

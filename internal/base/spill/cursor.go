@@ -16,12 +16,12 @@ const (
 	cacheLine = 64
 )
 
-// Cursor merges a sorter's runs. They meet in a tree of losers, so that a record costs one comparison a level.
+// Cursor merges a sorter's runs with a loser tree (a tournament tree), in which a record costs one comparison for each level.
 type Cursor struct {
 	Key, Payload []byte // valid until the next call of Next
 
 	readers []reader
-	losers  []int // of the match at each node; the winner of all is at 0
+	losers  []int // the reader that lost at each node; the overall winner is at 0
 	started bool
 	err     error
 }
@@ -32,13 +32,13 @@ type reader struct {
 	key, payload []byte
 	ended        bool
 	unread       []byte
-	cached       int // how much of unread has been fetched
+	cached       int // how much of unread has been prefetched
 	buffer       []byte
 	disk         io.Reader
 	onDisk       int64
 }
 
-func newCursor(disk *scratch, runs []run) (*Cursor, error) {
+func newCursor(disk *tempFile, runs []run) (*Cursor, error) {
 	c := &Cursor{readers: make([]reader, max(len(runs), 1))}
 	for i, run := range runs {
 		c.readers[i] = reader{unread: run.data, onDisk: run.size}
@@ -83,8 +83,8 @@ func (c *Cursor) before(i, j int) bool {
 	return cmp.Or(bytes.Compare(a.key, b.key), i-j) < 0
 }
 
-// replay finds the new winner, once the old one has advanced. Which way a match goes cannot be predicted, so it is
-// settled by arithmetic unless the keys start alike.
+// replay finds the new winner, once the old one has advanced. The processor cannot predict a comparison, so it is done
+// without a branch unless the keys' first sixteen bytes are equal.
 func (c *Cursor) replay(winner int) int {
 	readers, losers := c.readers, c.losers
 	for node := (winner + len(readers)) >> 1; node > 0; node >>= 1 {
@@ -127,7 +127,7 @@ func (c *Cursor) each(visit func(key, payload []byte) error) error {
 }
 
 func (r *reader) advance() error {
-	key, payload, end := measure(r.unread)
+	key, payload, end := recordBounds(r.unread)
 	for end > len(r.unread) {
 		if r.onDisk == 0 {
 			*r = reader{high: math.MaxUint64, low: math.MaxUint64, ended: true}
@@ -140,19 +140,20 @@ func (r *reader) advance() error {
 			return spillError(err)
 		}
 		r.unread = r.buffer
-		r.onDisk = r.onDisk - int64(more)
-		key, payload, end = measure(r.unread)
+		r.onDisk -= int64(more)
+		key, payload, end = recordBounds(r.unread)
 	}
 	r.key, r.payload, r.unread = r.unread[key:payload], r.unread[payload:end], r.unread[end:]
 	r.high, r.low = wordAt(r.key, 0), wordAt(r.key, 8)
-	if r.cached -= end; r.cached < 2*cacheLine {
-		r.fetch()
+	r.cached -= end
+	if r.cached < 2*cacheLine {
+		r.prefetch()
 	}
 	return nil
 }
 
-// fetch is chunk.fetch for the next records of a run. The processor would do it unasked, but only for a few runs.
-func (r *reader) fetch() {
+// prefetch is chunk.prefetch for the next records of a run. The processor does that by itself for only a few runs at once.
+func (r *reader) prefetch() {
 	r.cached = min(len(r.unread), 32*cacheLine)
 	var sum byte
 	for at := 0; at < r.cached; at += cacheLine {

@@ -2,7 +2,7 @@ package spill
 
 import "gooseneck/internal/base/batch"
 
-// queueBatches is how many batches a queue holds as they are, before it turns to its spool.
+// queueBatches is how many batches a queue holds unencoded, before it uses its spool.
 const queueBatches = 4
 
 // Queue keeps rows in order, and gives them back in batches of any size. It is not safe for concurrent use.
@@ -31,7 +31,8 @@ func (q *Queue) Add(b *batch.Batch) error {
 // Pop removes and returns the first n rows, from 1 to Len.
 func (q *Queue) Pop(n int) (*batch.Batch, error) {
 	var parts []*batch.Batch
-	for q.rows -= n; n > 0; n -= parts[len(parts)-1].Len {
+	q.rows -= n
+	for n > 0 {
 		if len(q.front) == 0 {
 			b, err := q.back.Pop()
 			if err != nil {
@@ -46,6 +47,7 @@ func (q *Queue) Pop(n int) (*batch.Batch, error) {
 			parts = append(parts, first)
 			q.front = q.front[1:]
 		}
+		n -= parts[len(parts)-1].Len
 	}
 	return batch.Concat(parts...), nil
 }

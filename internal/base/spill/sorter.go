@@ -11,20 +11,20 @@ const (
 	minChunk, maxChunk = 1 << 10, 16 << 20
 	// The first chunks are small, so that a short input too is mostly sorted by the time it ends.
 	firstChunks, firstChunk = 12, 3 << 20
-	// freeChunk is what a chunk may use with the budget spent.
-	freeChunk = 1 << 20
+	// unbudgetedChunk is the size that a chunk may have even when the budget is used up.
+	unbudgetedChunk = 1 << 20
 	// maxSorting is how many chunks may be sorted at once. More would only wait for the goroutine that adds.
 	maxSorting = 3
 	// minFanIn is how many runs are merged at once, however small the budget.
 	minFanIn = 128
-	// maxRecord keeps the places in a chunk within 32 bits.
+	// maxRecord keeps the offsets in a chunk within 32 bits.
 	maxRecord = 1 << 30
 )
 
 var errHugeRecord = errors.New("a row is larger than 1 GiB, which is the limit for sorting; remove its largest fields first")
 
 // Sorter orders records by the bytes of their keys, and keeps the order of those with equal keys. It gathers them in
-// chunks, which become sorted runs on other cores while the next one fills. Runs that pass the budget go to disk.
+// chunks, which become sorted runs on other cores while the next one fills. Runs that do not fit in the budget go to disk.
 // It is not safe for concurrent use.
 type Sorter struct {
 	budget  *Budget
@@ -32,7 +32,7 @@ type Sorter struct {
 	sorting []*chunk // oldest first
 	runs    []run
 	held    int64 // by the runs in memory
-	disk    *scratch
+	disk    *tempFile
 }
 
 // run is sorted records, in memory or in the sorter's file.
@@ -58,7 +58,7 @@ func (s *Sorter) Add(key, payload []byte) error {
 	if len(s.runs) < firstChunks {
 		full = min(full, firstChunk)
 	}
-	c.limit = max(c.limit, min(full, freeChunk))
+	c.limit = max(c.limit, min(full, unbudgetedChunk))
 	if c.cost() >= c.limit && c.limit < full && c.reserved < full && s.budget.Take(full-c.reserved) {
 		c.reserve(full)
 	}
@@ -75,6 +75,7 @@ func (s *Sorter) Add(key, payload []byte) error {
 	if len(s.sorting) <= min(max(runtime.GOMAXPROCS(0)-1, 1), maxSorting) {
 		return nil
 	}
+	// Too many are being sorted, so wait for the oldest and reuse its memory.
 	s.filling, s.sorting = s.sorting[0], s.sorting[1:]
 	<-s.filling.done
 	return s.store(s.filling)
@@ -90,7 +91,7 @@ func (s *Sorter) store(c *chunk) (err error) {
 		return nil
 	}
 	if s.disk == nil {
-		if s.disk, err = newScratch(); err != nil {
+		if s.disk, err = newTempFile(); err != nil {
 			return err
 		}
 	}
@@ -125,7 +126,7 @@ func (s *Sorter) fanIn() int { return max(minFanIn, int(s.budget.size/16/readAhe
 
 // mergeRuns replaces the runs with fewer and longer ones, in a new file.
 func (s *Sorter) mergeRuns() error {
-	disk, err := newScratch()
+	disk, err := newTempFile()
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ type Spool struct {
 	budget  *Budget
 	held    int64
 	blocks  []block
-	disk    *scratch
+	disk    *tempFile
 	encoded []byte
 }
 
@@ -48,7 +48,7 @@ func (s *Spool) AddBytes(data []byte) (err error) {
 		return nil
 	}
 	if s.disk == nil {
-		if s.disk, err = newScratch(); err != nil {
+		if s.disk, err = newTempFile(); err != nil {
 			return err
 		}
 	}
@@ -59,7 +59,8 @@ func (s *Spool) AddBytes(data []byte) (err error) {
 // Pop removes and returns the first batch.
 func (s *Spool) Pop() (*batch.Batch, error) {
 	first := s.blocks[0]
-	s.blocks[0], s.blocks = block{}, s.blocks[1:]
+	s.blocks[0] = block{} // so that its data can be collected
+	s.blocks = s.blocks[1:]
 	s.held -= int64(len(first.data))
 	s.budget.Give(int64(len(first.data)))
 	return s.read(first)

@@ -37,7 +37,7 @@ type Span struct {
 	backslash bool
 }
 
-// Escape returns text as it must be written inside the String or Name s to mean itself.
+// Escape returns text escaped for use inside the span, which is a String or a Name.
 func (s Span) Escape(text string) string {
 	quote := s.Text[:1]
 	if quote == "[" {

@@ -70,14 +70,15 @@ func (s Syntax) WithItems(query, items string) string {
 	return ""
 }
 
-// tokens gives the words and marks of code, each with its offset.
+// tokens gives the words and punctuation of code, each with its offset.
 func tokens(code string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for at, end := 0, 0; at < len(code); at = end {
 			for end < len(code) && (isWordByte(code[end]) || code[end] == '@' || code[end] == '.') {
 				end++
 			}
-			if end = max(end, at+1); code[at] > ' ' && !yield(at, code[at:end]) {
+			end = max(end, at+1)
+			if code[at] > ' ' && !yield(at, code[at:end]) {
 				return
 			}
 		}
@@ -88,16 +89,18 @@ func tokens(code string) iter.Seq2[int, string] {
 type statement struct {
 	tokens, parentheses, blocks int
 	previous                    string
-	defining, hasBody           bool
+	defining                    bool // it began with CREATE, and has not yet said what it creates
+	hasBody                     bool // it may hold BEGIN … END, with semicolons inside
 }
 
 var (
-	routines = []string{"TRIGGER", "PROCEDURE", "FUNCTION", "EVENT"}
-	others   = []string{"TABLE", "VIEW", "INDEX", "SEQUENCE", "SCHEMA", "TYPE"}
+	routines     = []string{"TRIGGER", "PROCEDURE", "FUNCTION", "EVENT"}
+	otherObjects = []string{"TABLE", "VIEW", "INDEX", "SEQUENCE", "SCHEMA", "TYPE"}
 	// These follow an END that closes something which no BEGIN or CASE has opened.
 	loopEnds = []string{"IF", "LOOP", "WHILE", "REPEAT", "FOR"}
 )
 
+// endsAt takes the next token, and reports whether it ends the statement.
 func (s *statement) endsAt(token string) bool {
 	if s.tokens < 2 || s.defining || s.hasBody { // words matter nowhere else
 		token = strings.ToUpper(token)
@@ -114,14 +117,15 @@ func (s *statement) endsAt(token string) bool {
 		s.parentheses = max(s.parentheses-1, 0)
 	case s.tokens == 0:
 		s.defining = token == "CREATE"
-	case s.defining && (slices.Contains(routines, token) || slices.Contains(others, token)):
+	case s.defining && (slices.Contains(routines, token) || slices.Contains(otherObjects, token)):
 		s.defining, s.hasBody = false, slices.Contains(routines, token)
 	case s.tokens == 1 && s.previous == "BEGIN" && token == "NOT": // MariaDB's BEGIN NOT ATOMIC
 		s.hasBody, s.blocks = true, 1
 	case s.hasBody && s.parentheses == 0 && (token == "BEGIN" || token == "CASE" && s.previous != "END"):
 		s.blocks++
 	}
-	s.tokens, s.previous = s.tokens+1, token
+	s.tokens++
+	s.previous = token
 	if token == "END" && s.parentheses > 0 {
 		s.previous = ""
 	}

@@ -2,17 +2,17 @@ package vars
 
 import "strings"
 
-// ownSyntax reports whether brackets such as $[12], between two texts, belong to the language of a setting, and so are not
-// bytes in hexadecimal.
-type ownSyntax func(before, brackets, after string) bool
+// nativeSyntax reports whether brackets such as $[12] mean something in the setting's own language, such as an index in a
+// JSON path. Otherwise Kettle reads them as bytes in hexadecimal. before and after are the text around them.
+type nativeSyntax func(before, brackets, after string) bool
 
 var (
-	indexes = lazily(`^\$\[(0|[1-9]\d*)(,(0|[1-9]\d*))*\]$`)
+	indexes = lazyRegexp(`^\$\[(0|[1-9]\d*)(,(0|[1-9]\d*))*\]$`)
 	// atPathRoot matches what comes before the $ of a JSON path: nothing, or a filter up to an operand.
-	atPathRoot = lazily(`^(?:(?:[^'"]|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")*[(=<>!&|,?])?\s*$`)
+	atPathRoot = lazyRegexp(`^(?:(?:[^'"]|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")*[(=<>!&|,?])?\s*$`)
 	// These match SQL up to a place in a literal that is a JSON path, or a regular expression.
-	atSQLPath    = lazily(`(?i)(json\w*` + openCall + `|->>?|@[?@]|\bpath)\s*['"](lax |strict )?$`)
-	inSQLPattern = lazily(`(?i)(regexp\w*` + openCall + `|~\*?|regexp|rlike)\s*e?'[^']*$`)
+	atSQLPath    = lazyRegexp(`(?i)(json\w*` + openCall + `|->>?|@[?@]|\bpath)\s*['"](lax |strict )?$`)
+	inSQLPattern = lazyRegexp(`(?i)(regexp\w*` + openCall + `|~\*?|regexp|rlike)\s*e?'[^']*$`)
 )
 
 // openCall matches the arguments of a call that has not ended.
@@ -20,7 +20,7 @@ const openCall = `\s*\((?:[^()]|\([^()]*\))*`
 
 // JSONPath is Text for a JSON path, where $[1] is an item of an array.
 func (e *Expander) JSONPath(text string) string {
-	// Files hold $[24][1] as the escaped form of $[1].
+	// Stored files hold $[24][1] as the escaped form of $[1].
 	text = strings.ReplaceAll(text, "$[24][", plainDollar+"[")
 	return e.text(text, anyHex, func(before, brackets, after string) bool {
 		return indexes().MatchString(brackets) && !strings.HasPrefix(after, "{") && atPathRoot().MatchString(before)
@@ -43,8 +43,8 @@ func isEscapedOpener(brackets, after string) bool {
 	return brackets == "$[24]" && strings.IndexAny(after, "{[") == 0 || brackets == "$[25]" && strings.HasPrefix(after, brackets)
 }
 
-// isOwnInSQL is the ownSyntax of a literal in SQL.
-func isOwnInSQL(before, brackets, after string) bool {
+// isNativeInSQL is the nativeSyntax of a literal in SQL.
+func isNativeInSQL(before, brackets, after string) bool {
 	if isEscapedOpener(brackets, after) {
 		return false
 	}

@@ -76,8 +76,8 @@ func (e *Expander) Text(text string) string { return e.text(text, anyHex, nil) }
 // plainDollar stands for a $ that starts no reference, until the last pass is done.
 const plainDollar = "$[\x00]"
 
-// text leaves alone the brackets that isOwn, which may be nil, claims for the text's own language.
-func (e *Expander) text(text string, hex func() *regexp.Regexp, isOwn ownSyntax) string {
+// text is Text, but does not decode the brackets for which isNative, which may be nil, is true.
+func (e *Expander) text(text string, hex func() *regexp.Regexp, isNative nativeSyntax) string {
 	if !HasReference(text) {
 		return text
 	}
@@ -86,14 +86,15 @@ func (e *Expander) text(text string, hex func() *regexp.Regexp, isOwn ownSyntax)
 	done := 0
 	for _, place := range hex().FindAllStringIndex(text, -1) {
 		start, end := place[0], place[1]
-		if isOwn == nil || !isOwn(text[:start], text[start:end], text[end:]) {
-			out.WriteString(text[done:start] + spell(text[start:end]))
+		if isNative == nil || !isNative(text[:start], text[start:end], text[end:]) {
+			out.WriteString(text[done:start] + decodeHex(text[start:end]))
 			done = end
 		}
 	}
 	return strings.ReplaceAll(out.String()+text[done:], plainDollar, "$")
 }
 
+// pass substitutes the references of one form, and those of the same form in their values.
 func (e *Expander) pass(text, opener, closer string, depth int) string {
 	var out strings.Builder
 	for e.err == nil {
@@ -110,15 +111,15 @@ func (e *Expander) pass(text, opener, closer string, depth int) string {
 			out.WriteString(opener + name + closer)
 		case v.Origin == Environment: // taken as it is: a password may hold anything
 			out.WriteString(strings.ReplaceAll(v.Value, "$", plainDollar))
-		case e.within(name, depth, out.Len()):
+		case e.withinLimits(name, depth, out.Len()):
 			out.WriteString(e.pass(v.Value, opener, closer, depth+1))
 		}
 	}
 	return out.String() + text
 }
 
-// within reports whether a substitution has stayed inside the limits.
-func (e *Expander) within(name string, depth, size int) bool {
+// withinLimits reports whether a substitution has stayed inside the limits.
+func (e *Expander) withinLimits(name string, depth, size int) bool {
 	e.references++
 	if depth >= MaxDepth {
 		e.fail(fmt.Errorf("variable %s refers to itself, or nests more than %d deep", name, MaxDepth))
@@ -138,7 +139,8 @@ func (e *Expander) lookup(name string) (Variable, bool) {
 	v, ok := e.Scope.Get(name)
 	if stem, fallback, hasFallback := strings.Cut(name, ":-"); !ok && hasFallback {
 		name, ok = stem, true
-		if v, _ = e.Scope.Get(name); v.Value == "" {
+		v, _ = e.Scope.Get(name)
+		if v.Value == "" {
 			v.Value, v.Origin = fallback, Fallback
 		}
 	}
@@ -153,21 +155,22 @@ func (e *Expander) lookup(name string) (Variable, bool) {
 	return v, ok
 }
 
-// lazily compiles a pattern when it is first used, so that starting the program does not.
-func lazily(pattern string) func() *regexp.Regexp {
+// lazyRegexp compiles a pattern when it is first used, so that starting the program does not.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 const hexPairs = `\$\[[[:xdigit:]]{2}(,[[:xdigit:]]{2})*\]`
 
 var (
-	anyHex = lazily(`\$\[[[:xdigit:]]{1,2}(,[[:xdigit:]]{1,2})*\]`)
+	anyHex = lazyRegexp(`\$\[[[:xdigit:]]{1,2}(,[[:xdigit:]]{1,2})*\]`)
 	// In SQL a byte needs both digits, since $[0] is a JSON path there.
-	pairedHex = lazily(hexPairs)
-	reference = lazily(`%%[^%'"\n]+%%|\$\{[^}]*\}|` + hexPairs)
+	pairedHex = lazyRegexp(hexPairs)
+	reference = lazyRegexp(`%%[^%'"\n]+%%|\$\{[^}]*\}|` + hexPairs)
 )
 
-func spell(hex string) string {
+// decodeHex returns the bytes of a reference such as $[0d,0a].
+func decodeHex(hex string) string {
 	var bytes []byte
 	for item := range strings.SplitSeq(hex[2:len(hex)-1], ",") {
 		b, _ := strconv.ParseUint(item, 16, 8) // the pattern has checked it
@@ -179,22 +182,24 @@ func spell(hex string) string {
 // URL is Text for a connection URL. A value in the user, the password or the options is encoded, so that a password
 // may hold @, / or &.
 func (e *Expander) URL(text string) string {
-	const hole = "\x00"
+	const placeholder = "\x00"
 	references := reference().FindAllString(text, -1)
-	shape := reference().ReplaceAllString(text, hole)
+	shape := reference().ReplaceAllString(text, placeholder)
 	scheme, userEnd, options := strings.Index(shape, "://"), strings.LastIndex(shape, "@"), strings.Index(shape, "?")
-	if scheme < 0 && options < 0 || strings.Contains(text, hole) {
+	if scheme < 0 && options < 0 || strings.Contains(text, placeholder) {
 		return e.Text(text)
 	}
 	var out strings.Builder
 	for at, c := range []byte(shape) {
-		if c != hole[0] {
+		if c != placeholder[0] {
 			out.WriteByte(c)
 			continue
 		}
 		expanded := e.Text(references[0])
 		references = references[1:]
-		if inOptions := options >= 0 && at > options; inOptions && shape[at-1] == '=' || !inOptions && scheme >= 0 && at > scheme && at < userEnd {
+		inOptions := options >= 0 && at > options
+		inLogin := !inOptions && scheme >= 0 && at > scheme && at < userEnd
+		if inLogin || inOptions && shape[at-1] == '=' {
 			expanded = strings.ReplaceAll(url.QueryEscape(expanded), "+", "%20")
 		}
 		out.WriteString(expanded)

@@ -9,17 +9,19 @@ import (
 )
 
 var (
-	// inert values mean nothing but themselves, wherever they are pasted.
-	inert     = lazily(`^([\pL\d_.]*|\d{4}-\d\d-\d\d)$`)
-	shellWord = lazily(`^[\pL\d_.,:/@=+-]*$`)
-	plainName = lazily(`^[\pL_][\pL\d_.-]*$`)
-	reserved  = lazily(`^(Internal\.|KETTLE_|GOOSENECK_)`)
+	// harmless matches the values that cannot be syntax, wherever they are pasted.
+	harmless  = lazyRegexp(`^([\pL\d_.]*|\d{4}-\d\d-\d\d)$`)
+	shellWord = lazyRegexp(`^[\pL\d_.,:/@=+-]*$`)
+	plainName = lazyRegexp(`^[\pL_][\pL\d_.-]*$`)
+	reserved  = lazyRegexp(`^(Internal\.|KETTLE_|GOOSENECK_)`)
 )
 
-// Admit takes values from a stranger, such as a server's client. It returns those that are declared parameters, and
-// defines the rest. Any variable or field of the run may come to be made of them, so unless they are all inert it
-// guards the scope and its copies: from then on only the values that it holds now, and the files' defaults, may be
-// SQL or shell syntax.
+// Admit takes values from an untrusted source, such as a server's client. It returns those that are declared parameters,
+// and defines the rest as variables.
+//
+// Such a value may end up in any variable or field of the run. So unless all of them are harmless, Admit restricts the
+// scope and its copies: from then on, only the values that it held before, and the files' defaults, may be used as SQL or
+// shell syntax.
 func (s *Scope) Admit(values map[string]string, isParameter func(name string) bool) (params map[string]string, _ error) {
 	params, own := map[string]string{}, s.all()
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -34,23 +36,25 @@ func (s *Scope) Admit(values map[string]string, isParameter func(name string) bo
 		default:
 			s.Set(name, Variable{Value: text, Origin: Request})
 		}
-		if !inert().MatchString(text) {
+		if !harmless().MatchString(text) {
 			s.trusted = own
 		}
 	}
 	return params, nil
 }
 
-// trusts reports whether a variable may be syntax.
-func (s *Scope) trusts(name string) bool {
+// mayBeSyntax reports whether a variable's value may be used as SQL or shell syntax.
+func (s *Scope) mayBeSyntax(name string) bool {
 	v, _ := s.Get(name)
-	return s.trusted == nil || !HasReference(name) && (v == s.trusted[name] || slices.Contains([]string{BuiltIn, Default, Environment}, v.Origin))
+	isTrusted := v == s.trusted[name] || slices.Contains([]string{BuiltIn, Default, Environment}, v.Origin)
+	return s.trusted == nil || isTrusted && !HasReference(name)
 }
 
-// MayRunData returns an error if the run must not take text that it has worked out as SQL or as a command.
+// MayRunData returns an error if the run must not execute text from its data as SQL or as a command; see Admit.
 func (s *Scope) MayRunData() error {
 	if s.trusted != nil {
-		return errors.New("this runs data as SQL or as a command, so the request's values may hold only letters, digits, _ and full stops, or a date")
+		return errors.New("this runs data as SQL or as a command, " +
+			"so the request's values may hold only letters, digits, _ and full stops, or a date")
 	}
 	return nil
 }
@@ -60,8 +64,9 @@ func (s *Scope) Paste(script string) (string, error) {
 	e := Expander{Scope: s}
 	e.Text(script)
 	for _, name := range slices.Sorted(maps.Keys(e.Used)) {
-		if !s.trusts(name) && !shellWord().MatchString(e.Used[name].Value) {
-			return "", fmt.Errorf("the value of %s would be pasted into a script as shell syntax; have the script read \"$%[1]s\" from its environment", name)
+		if !s.mayBeSyntax(name) && !shellWord().MatchString(e.Used[name].Value) {
+			return "", fmt.Errorf("the value of %s would be pasted into a script as shell syntax; "+
+				"have the script read \"$%[1]s\" from its environment", name)
 		}
 	}
 	return s.ExpandMessage(script), nil

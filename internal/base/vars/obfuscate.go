@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// ObfuscatedPrefix starts a password in Kettle's stored form. That form hides it from a glance, and from nothing else.
+// ObfuscatedPrefix starts a password in Kettle's stored form. That form is no encryption: anyone can reverse it.
 const ObfuscatedPrefix = "Encrypted "
 
 // seed is the number that Kettle XORs passwords with.
@@ -18,8 +18,8 @@ func (s *Scope) seed() *big.Int {
 	return seed
 }
 
-// span is 256 to the power of n.
-func span(n int) *big.Int { return new(big.Int).Lsh(big.NewInt(1), uint(8*n)) }
+// byteRange returns how many values n bytes can hold.
+func byteRange(n int) *big.Int { return new(big.Int).Lsh(big.NewInt(1), uint(8*n)) }
 
 // Obfuscate returns a password in Kettle's stored form.
 func (s *Scope) Obfuscate(password string) string {
@@ -28,7 +28,7 @@ func (s *Scope) Obfuscate(password string) string {
 	}
 	n := new(big.Int).SetBytes([]byte(password))
 	if password[0] >= 0x80 { // Java reads the bytes as signed
-		n.Sub(n, span(len(password)))
+		n.Sub(n, byteRange(len(password)))
 	}
 	return ObfuscatedPrefix + n.Xor(n, s.seed()).Text(16)
 }
@@ -45,7 +45,7 @@ func (s *Scope) Reveal(text string) string {
 	}
 	n.Xor(n, s.seed())
 	if n.Sign() < 0 {
-		n.Add(n, span(new(big.Int).Not(n).BitLen()/8+1))
+		n.Add(n, byteRange(new(big.Int).Not(n).BitLen()/8+1))
 	}
 	return string(n.Bytes())
 }

@@ -19,7 +19,7 @@ func (s *Scope) CheckFilled(path string) error {
 	}
 	for _, text := range texts {
 		for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '/' || r == filepath.Separator }) {
-			if HasReference(part) && !strings.Contains(part, ":-") && s.vanishes(part) {
+			if HasReference(part) && !strings.Contains(part, ":-") && s.expandsToNothing(part) {
 				return fmt.Errorf("%s is empty, so %s would choose other files than were meant; give it a value", part, path)
 			}
 		}
@@ -27,8 +27,8 @@ func (s *Scope) CheckFilled(path string) error {
 	return nil
 }
 
-// vanishes reports whether a part uses an empty variable and comes to no name: nothing, or only full stops.
-func (s *Scope) vanishes(part string) bool {
+// expandsToNothing reports whether a part uses an empty variable and expands to nothing, or to only full stops.
+func (s *Scope) expandsToNothing(part string) bool {
 	e := Expander{Scope: s}
 	return strings.Trim(e.Text(part), ". \t") == "" &&
 		slices.ContainsFunc(slices.Collect(maps.Values(e.Used)), func(v Variable) bool { return strings.TrimSpace(v.Value) == "" })

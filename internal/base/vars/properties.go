@@ -13,7 +13,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
-// surrogates matches a character that Java writes as two escapes or, so as not to mistake one, an escaped backslash.
+// surrogates matches a character that Java writes as two escapes and also an escaped backslash, so that a u after
+// that is not taken for an escape.
 var surrogates = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
 })
@@ -27,10 +28,11 @@ func PropertiesText(data []byte) string {
 	return string(data)
 }
 
-// ParseProperties reads the text of a Java properties file. The library alone would continue no line that ends in
-// CR LF, and would spoil each half of a pair of surrogates.
+// ParseProperties reads the text of a Java properties file. It prepares the text, since the library does not continue a
+// line that ends in CR LF, and decodes each half of a surrogate pair as an invalid character.
 func ParseProperties(text string) (*properties.Properties, error) {
-	if text = strings.ReplaceAll(text, "\r\n", "\n"); strings.Contains(text, `\u`) {
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	if strings.Contains(text, `\u`) {
 		text = surrogates().ReplaceAllStringFunc(text, func(match string) string {
 			if match == `\\` {
 				return match

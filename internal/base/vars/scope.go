@@ -32,13 +32,13 @@ type Variable struct {
 	SQL    bool // declared to hold SQL, so it may be anything outside quotes
 }
 
-// Scope is a flat set of variables. A child takes a copy, and never looks back at its parent.
+// Scope is a flat set of variables. A child gets a copy, and does not see later changes in its parent.
 // It may be read concurrently.
 type Scope struct {
 	settled map[string]Variable  // never changed, so that copies can share it
 	changes map[string]*Variable // since then; nil is a removal
 	Secrets *Secrets             // shared by all copies
-	trusted map[string]Variable  // nil unless it is guarded; see Admit
+	trusted map[string]Variable  // nil unless Admit has restricted it; then the variables that it held before
 }
 
 // NewScope returns an empty scope.
@@ -49,7 +49,8 @@ func (s *Scope) Clone() *Scope {
 	return &Scope{settled: s.settled, changes: maps.Clone(s.changes), Secrets: s.Secrets, trusted: s.trusted}
 }
 
-// Settle makes later copies cost only what has changed since. Call it before taking many.
+// Settle merges the changes into a map that later copies share, so that each copies only what changes afterwards.
+// Call it before making many copies.
 func (s *Scope) Settle() {
 	s.settled = s.all()
 	s.changes = map[string]*Variable{}
@@ -68,7 +69,7 @@ func (s *Scope) all() map[string]Variable {
 	return all
 }
 
-// Apart is Clone for an unrelated run, whose secrets are not to pile up with this one's.
+// Apart is Clone for an unrelated run, which gets its own list of secrets so that a server's list does not grow for ever.
 func (s *Scope) Apart() *Scope {
 	s.Secrets.mu.RLock()
 	defer s.Secrets.mu.RUnlock()
@@ -93,7 +94,8 @@ func (s *Scope) Get(name string) (Variable, bool) {
 	changed, hasChanged := s.changes[name]
 	if changed != nil {
 		return *changed, true
-	} else if v, ok := s.settled[name]; ok && !hasChanged {
+	}
+	if v, ok := s.settled[name]; ok && !hasChanged {
 		return v, true
 	}
 	key, ok := strings.CutPrefix(name, "env:")
@@ -117,7 +119,7 @@ type Change struct {
 	Removed bool
 }
 
-// Since returns the changes that make s out of base.
+// Since returns the changes that turn base into s.
 func (s *Scope) Since(base *Scope) (changes []Change) {
 	now, before := s.all(), base.all()
 	for name, v := range now {
@@ -165,7 +167,8 @@ func Process() (*Scope, error) {
 		"path.separator": string(filepath.ListSeparator),
 		"line.separator": "\n",
 	}
-	for _, name := range []string{"KETTLE_HOME", "KETTLE_REPOSITORY", "KETTLE_USER", "KETTLE_JNDI_ROOT"} { // Kettle's scripts hand these on
+	// Kettle's scripts pass these on from the environment.
+	for _, name := range []string{"KETTLE_HOME", "KETTLE_REPOSITORY", "KETTLE_USER", "KETTLE_JNDI_ROOT"} {
 		builtIn[name] = os.Getenv(name)
 	}
 	if runtime.GOOS == "windows" {
@@ -187,7 +190,7 @@ func Process() (*Scope, error) {
 	return s, nil
 }
 
-var javaOption = lazily(`(?:^|\s)"?-D([^\s=]+)=("[^"]*"|'[^']*'|\S*)`)
+var javaOption = lazyRegexp(`(?:^|\s)"?-D([^\s=]+)=("[^"]*"|'[^']*'|\S*)`)
 
 // KettleDir returns the folder .kettle, in KETTLE_HOME or else in the user's home.
 func KettleDir() string {

@@ -16,16 +16,16 @@ const Masked = "********"
 const minSecret = 4
 
 var (
-	secretName = lazily(`(?i)passw|passphrase|pwd|secret|token|credential|authorization|(api|access|private)[_.-]?key|(^|[_.-])pass($|[_.-])`)
-	inUserInfo = lazily(`(://[^/:@\s]*:)(\S+)(@[^@\s]*)`)
-	inOptions  = lazily(`(?i)([?&;][\w.+]*(?:password|pwd)=)(\{(?:[^}]|\}\})*\}|[^&;\s]+)()`)
-	inThin     = lazily(`(oracle:thin:[^/@\s]+/)(\S+)(@[^@\s]*)`)
+	secretName = lazyRegexp(`(?i)passw|passphrase|pwd|secret|token|credential|authorization|(api|access|private)[_.-]?key|(^|[_.-])pass($|[_.-])`)
+	inUserInfo = lazyRegexp(`(://[^/:@\s]*:)(\S+)(@[^@\s]*)`)
+	inOptions  = lazyRegexp(`(?i)([?&;][\w.+]*(?:password|pwd)=)(\{(?:[^}]|\}\})*\}|[^&;\s]+)()`)
+	inThin     = lazyRegexp(`(oracle:thin:[^/@\s]+/)(\S+)(@[^@\s]*)`)
 )
 
 // IsSecret reports whether a variable is named like a password, secret or token.
 func IsSecret(name string) bool { return secretName().MatchString(name) }
 
-// Secrets remembers the secret values that a run has met. It is safe for concurrent use.
+// Secrets remembers the secret values that a run has used. It is safe for concurrent use.
 type Secrets struct {
 	mu     sync.RWMutex
 	values []string          // longest first, so that one that holds another is masked whole

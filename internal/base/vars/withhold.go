@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// spellings are the ways in which a value can stand in SQL.
-var spellings = []*strings.Replacer{
+// escapings are the ways in which a value can be escaped in SQL.
+var escapings = []*strings.Replacer{
 	strings.NewReplacer(),
 	strings.NewReplacer(`'`, `''`),
 	strings.NewReplacer(`'`, `''`, `\`, `\\`),
@@ -18,8 +18,8 @@ var spellings = []*strings.Replacer{
 	strings.NewReplacer("`", "``"),
 }
 
-// withheldMark stands on both sides of what takes a secret's place: the number of its spelling, and its variable.
-// SQL cannot hold it.
+// withheldMark encloses a secret's placeholder, which is an index in escapings and the name of its variable.
+// It cannot occur in SQL.
 const withheldMark = "\x00"
 
 func (s *Secrets) addVariable(name, secret string) {
@@ -32,7 +32,7 @@ func (s *Secrets) addVariable(name, secret string) {
 	s.names[secret] = cmp.Or(s.names[secret], name)
 }
 
-// Withhold makes SQL fit to be stored. It takes out the values of secret variables, so that a Revealer can put them back.
+// Withhold makes SQL safe to store. It replaces the values of secret variables with placeholders, which a Revealer fills.
 func (s *Secrets) Withhold(sql string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
@@ -42,9 +42,9 @@ func (s *Secrets) Withhold(sql string) string {
 		if name == "" || HasReference(secret) { // what it refers to is a secret of its own, if it is one
 			continue
 		}
-		for i, spelling := range slices.Backward(spellings) {
-			if spelt := spelling.Replace(secret); i == 0 || spelt != secret {
-				pairs = append(pairs, spelt, withheldMark+strconv.Itoa(i)+name+withheldMark)
+		for i, escaping := range slices.Backward(escapings) {
+			if escaped := escaping.Replace(secret); i == 0 || escaped != secret {
+				pairs = append(pairs, escaped, withheldMark+strconv.Itoa(i)+name+withheldMark)
 			}
 		}
 	}
@@ -60,19 +60,19 @@ type Revealer struct {
 // NewRevealer returns one that takes the values from the scope.
 func (s *Scope) NewRevealer() *Revealer { return &Revealer{scope: s} }
 
-// Reveal gives the SQL with its secrets. The result is of no use unless Err then gives nil.
+// Reveal gives the SQL with its secrets. The result is valid only if Err then returns nil.
 func (r *Revealer) Reveal(sql string) string {
 	pieces := strings.Split(sql, withheldMark)
 	for i := 1; i < len(pieces)-1; i += 2 {
 		piece := pieces[i]
-		if len(piece) < 2 || int(piece[0]-'0') >= len(spellings) {
+		if len(piece) < 2 || int(piece[0]-'0') >= len(escapings) {
 			continue
 		}
 		v, defined := r.scope.Get(piece[1:])
 		if !defined && !slices.Contains(r.missing, piece[1:]) {
 			r.missing = append(r.missing, piece[1:])
 		}
-		pieces[i] = spellings[piece[0]-'0'].Replace(v.Value)
+		pieces[i] = escapings[piece[0]-'0'].Replace(v.Value)
 	}
 	return strings.Join(pieces, "")
 }

@@ -88,7 +88,8 @@ func (f *File) encode(text []byte) ([]byte, error) {
 		for line := range strings.Lines(string(text)) {
 			for _, r := range line {
 				if _, err := encoder.String(string(r)); err != nil {
-					return nil, fmt.Errorf("cannot write %s: its encoding has no %q, which is in %s; use UTF-8", f.Path, r, value.Quote(line))
+					return nil, fmt.Errorf("cannot write %s: its encoding has no %q, which is in %s; use UTF-8",
+						f.Path, r, value.Quote(line))
 				}
 			}
 		}

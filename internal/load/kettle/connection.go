@@ -39,7 +39,8 @@ func (m *Map) ConnectionNode(tag string) *setting.Node { return m.ConnectionName
 
 // ConnectionNamed is ConnectionNode for a name that is only a part of a tag's text.
 func (m *Map) ConnectionNamed(name, tag string) *setting.Node {
-	if name = strings.TrimSpace(name); name == "" {
+	name = strings.TrimSpace(name)
+	if name == "" {
 		return nil
 	}
 	key := strings.ToLower(name)
@@ -52,7 +53,8 @@ func (m *Map) ConnectionNamed(name, tag string) *setting.Node {
 		m.fault(fault)
 	}
 	if m.database.kind == "SQLITE" && slices.Contains(scriptTypes, m.kettleType) {
-		if address := m.file.Connections[m.database.name].Get("url"); address != nil && strings.HasPrefix(address.Text, schemes["SQLITE"]) && !strings.Contains(address.Text, "mode=") {
+		address := m.file.Connections[m.database.name].Get("url")
+		if address != nil && strings.HasPrefix(address.Text, schemes["SQLITE"]) && !strings.Contains(address.Text, "mode=") {
 			address.Text = withOption(address.Text, "mode", "rwc")
 		}
 	}
@@ -69,7 +71,7 @@ func (m *Map) DatabaseType() string { return cmp.Or(m.database, &connection{}).k
 // quoting rules would give it.
 func (m *Map) Identifier(key, tag string) {
 	if n := m.Node(tag); n != nil {
-		n.Text = m.database.fold(n.Text)
+		n.Text = m.database.foldCase(n.Text)
 		m.SetNode(key, n)
 	}
 }
@@ -77,15 +79,16 @@ func (m *Map) Identifier(key, tag string) {
 // Column is Identifier for a name in which Kettle substitutes no variables.
 func (m *Map) Column(key, tag string) {
 	if name := m.Get(tag); name != "" {
-		m.SetNode(key, m.In(tag).LiteralNode(m.database.fold(name)))
+		m.SetNode(key, m.In(tag).LiteralNode(m.database.foldCase(name)))
 	}
 }
 
-// reserved are the words that Kettle quotes, and so keeps the case of, and that people do name tables and columns.
+// reserved are reserved words that are common as names of tables and columns. Kettle quotes them, which keeps their case.
 var reserved = strings.Fields(`all check column comment constraint date day default desc end from group index key language level
 	limit location month name number order owner position role select session size start state table time timestamp to type user value year`)
 
-func (c *connection) fold(name string) string {
+// foldCase gives a name the case that the database would see when Kettle sends it.
+func (c *connection) foldCase(name string) string {
 	if c == nil || vars.HasReference(name) {
 		return name
 	}
@@ -132,7 +135,7 @@ func (r *reader) readConnection(name string) *connection {
 		c.from = shared
 	}
 	if c.from == nil {
-		c.miss("connection %q is neither in the file nor in shared.xml", name)
+		c.noteMissing("connection %q is neither in the file nor in shared.xml", name)
 		return c
 	}
 	c.name, c.kind = strings.TrimSpace(c.from.get("name")), strings.ToUpper(c.from.get("type"))
@@ -158,7 +161,7 @@ func (r *reader) readConnection(name string) *connection {
 	config := &setting.Node{Kind: setting.Mapping, Position: c.from.position()}
 	for _, pair := range [][2]string{
 		{"url", address}, {"user", user}, {"password", password},
-		{"schema", c.fold(c.attributes["PREFERRED_SCHEMA_NAME"])}, {"setup", c.attributes["SQL_CONNECT"]},
+		{"schema", c.foldCase(c.attributes["PREFERRED_SCHEMA_NAME"])}, {"setup", c.attributes["SQL_CONNECT"]},
 	} {
 		if pair[1] != "" && pair[1] != vars.ObfuscatedPrefix {
 			config.Set(pair[0], &setting.Node{Text: pair[1], Position: config.Position})
@@ -178,10 +181,11 @@ func (r *reader) readConnection(name string) *connection {
 }
 
 func (c *connection) refuse(feature string) {
-	c.faults = append(c.faults, flow.Problem{Feature: feature, Message: fmt.Sprintf("connection %q: %s is not supported", c.name, feature)})
+	message := fmt.Sprintf("connection %q: %s is not supported", c.name, feature)
+	c.faults = append(c.faults, flow.Problem{Feature: feature, Message: message})
 }
 
-func (c *connection) miss(format string, args ...any) {
+func (c *connection) noteMissing(format string, args ...any) {
 	c.faults = append(c.faults, flow.Problem{Missing: true, Message: fmt.Sprintf(format, args...)})
 }
 
@@ -216,7 +220,7 @@ func (c *connection) address() string {
 	return schemes[c.kind] + host + "/" + strings.TrimPrefix(database, "/")
 }
 
-// withOptions adds the driver's options that are filed under the connection's own type.
+// withOptions adds the driver's options that are stored for the connection's own type.
 func (c *connection) withOptions(address string) string {
 	for _, e := range c.from.all("attributes/attribute") {
 		option, ours := strings.CutPrefix(e.get("code"), "EXTRA_OPTION_"+c.kind+".")
@@ -247,8 +251,8 @@ func escapeOption(text string) string {
 	})
 }
 
-// sharedObjects reads shared.xml once. Only its absence is harmless: were a broken one skipped, as Kettle does, the
-// run could go to another database than was meant.
+// sharedObjects reads shared.xml once. It may be missing, but not broken. Kettle skips a broken one, and the run could
+// then use the wrong database.
 func (r *reader) sharedObjects(c *connection) *element {
 	if r.shared != nil {
 		return r.shared
@@ -257,7 +261,7 @@ func (r *reader) sharedObjects(c *connection) *element {
 	name = cmp.Or(r.assume(name), r.assume("${KETTLE_SHARED_OBJECTS:-}"), filepath.Join(vars.KettleDir(), "shared.xml"))
 	path, err := files.LocalPath(name)
 	if err != nil || strings.Contains(name, "${") {
-		c.miss("the shared objects are in %s, which is not a local file whose name is known before the run", name)
+		c.noteMissing("the shared objects are in %s, which is not a local file whose name is known before the run", name)
 		return nil
 	}
 	data, err := os.ReadFile(path)
@@ -269,12 +273,12 @@ func (r *reader) sharedObjects(c *connection) *element {
 		r.shared, err = parseXML(data)
 	}
 	if err != nil {
-		c.miss("%s: %v", path, err)
+		c.noteMissing("%s: %v", path, err)
 	}
 	return r.shared
 }
 
-// assume substitutes variables while the file is being read, and notes that it has.
+// assume substitutes variables while the file is being read, and records the result in Assumes.
 func (r *reader) assume(text string) string {
 	r.Assumes[text] = r.scope.ExpandMessage(text)
 	return r.Assumes[text]

@@ -27,9 +27,9 @@
 //		m.Cosmetic("buffer_size", "rownum_field", "fields/field/width")
 //	})
 //
-// Nothing is ignored in silence. When a mapping returns, any tag that it has neither read nor declared cosmetic, and
-// that is switched on (its text is not empty, N, false, none, 0, -1 or the like), becomes a fault of that step, by
-// name. Refuse does the same for a value that cannot be honoured. A fault stops the file only if the step is to run.
+// No setting is ignored unnoticed. When a mapping returns, each tag that it has neither read nor passed to Cosmetic
+// becomes a fault of that step, if the tag is switched on: its text is not empty, N, false, none, 0, -1 or the like.
+// Refuse does the same for a value that is not supported. A fault stops the file only if the step is to run.
 //
 // A mapping need not leave defaults out: convert does that.
 package kettle

@@ -29,7 +29,9 @@ func (m *Map) Stamp(maskFlag, maskTag, dateFlag, timeFlag string) {
 
 // FileKind copies the kind of a result file.
 func (m *Map) FileKind(key, tag string) {
-	m.Enum(key, tag, map[string]string{"GENERAL": "general", "LOG": "log", "ERRORLINE": "error_line", "ERROR": "error", "WARNING": "warning"})
+	m.Enum(key, tag, map[string]string{
+		"GENERAL": "general", "LOG": "log", "ERRORLINE": "error_line", "ERROR": "error", "WARNING": "warning",
+	})
 }
 
 // Duration copies a variable, or a number above zero, that counts a unit such as s or ms.
@@ -39,8 +41,8 @@ func (m *Map) Duration(key, tag, unit string) {
 	}
 }
 
-// examinePaths turns backslashes into slashes, as Kettle does on every system, and refuses URLs that no file system serves.
-func (m *Map) examinePaths(settings any) {
+// checkPaths turns backslashes into slashes, as Kettle does on every system, and refuses URLs that no file system serves.
+func (m *Map) checkPaths(settings any) {
 	setting.Visit(m.into, settings, func(p *setting.Property, scalar *setting.Node) {
 		if p.Role != setting.RoleFile || scalar.Text == "" {
 			return

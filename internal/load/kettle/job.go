@@ -20,7 +20,9 @@ func (r *reader) readJob() {
 		if byName[strings.ToLower(name)] != nil {
 			continue
 		}
-		byName[strings.ToLower(name)], names[e], special[name] = e, name, strings.EqualFold(e.get("type"), "SPECIAL")
+		byName[strings.ToLower(name)] = e
+		names[e] = name
+		special[name] = strings.EqualFold(e.get("type"), "SPECIAL")
 		if special[name] && e.flag("start", false) && (start == "" || strings.EqualFold(name, "START")) {
 			start = name
 		}
@@ -63,7 +65,8 @@ func (r *reader) readJob() {
 
 // copyName tells apart the copies of an entry, which share a name in Kettle.
 func copyName(name, number string) string {
-	if number = cmp.Or(strings.TrimSpace(number), "0"); number != "0" {
+	number = cmp.Or(strings.TrimSpace(number), "0")
+	if number != "0" {
 		return fmt.Sprintf("%s (%s)", name, number)
 	}
 	return name
@@ -72,7 +75,7 @@ func copyName(name, number string) string {
 func (r *reader) readEntry(e *element, name string) {
 	m := r.newMap(e, name)
 	m.step.Parallel = m.On("parallel")
-	m.place()
+	m.readPlace()
 	m.Cosmetic("draw", "attributes", "attributes_kjc")
 	m.apply(entryMappings, "entry")
 	r.Steps = append(r.Steps, m.step)

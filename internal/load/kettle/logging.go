@@ -8,7 +8,7 @@ import (
 	"gooseneck/internal/base/setting"
 )
 
-// logTables are Kettle's log tables: the tag, the variables that stand in for blank settings, and the kind.
+// logTables are Kettle's log tables: the tag, the middle of the names of the variables that fill blank settings, and the kind.
 var logTables = []struct {
 	tag, variables string
 	kind           flow.LogKind
@@ -39,13 +39,18 @@ func (r *reader) readLogging() {
 	for _, t := range logTables {
 		table := m.In(t.tag)
 		if t.isJob == r.IsJob {
-			setting := func(tag, variable string) string {
+			tagOrVariable := func(tag, variable string) string {
 				return cmp.Or(table.Get(tag), r.assume("${KETTLE_"+t.variables+"_LOG_"+variable+":-}"))
 			}
-			table.addLogTable(t.kind, setting("connection", "DB"), setting("schema", "SCHEMA"), setting("table", "TABLE"), table.readLogColumns)
+			connection := tagOrVariable("connection", "DB")
+			schema := tagOrVariable("schema", "SCHEMA")
+			name := tagOrVariable("table", "TABLE")
+			table.addLogTable(t.kind, connection, schema, name, table.readLogColumns)
 		}
 	}
-	m.addLogTable(flow.LogRun, cmp.Or(m.Get("log/connection"), m.Get("logconnection")), "", cmp.Or(m.Get("log/table"), m.Get("logtable")), m.oldLogColumns)
+	oldConnection := cmp.Or(m.Get("log/connection"), m.Get("logconnection"))
+	oldTable := cmp.Or(m.Get("log/table"), m.Get("logtable"))
+	m.addLogTable(flow.LogRun, oldConnection, "", oldTable, m.oldLogColumns)
 	m.Object("counters", func(c *Map) {
 		for _, field := range c.Each("log/trans-log-table/field") {
 			field.Step(factName(field.Get("id")), "subject")
@@ -70,15 +75,16 @@ func (m *Map) addLogTable(kind flow.LogKind, name, schema, table string, columns
 	if name == "" || table == "" {
 		return
 	}
-	if name = m.file.assume(name); cmp.Or(findConnection(m.file.root, name), findConnection(m.file.sharedObjects(&connection{}), name)) == nil {
+	name = m.file.assume(name)
+	if cmp.Or(findConnection(m.file.root, name), findConnection(m.file.sharedObjects(&connection{}), name)) == nil {
 		m.Differs("as in Kettle, the log table " + table + " is not written, since there is no connection " + name)
 		return
 	}
 	m.Append("tables", m.Nested(func(t *Map) {
 		t.Set("of", kind)
 		t.SetNode("connection", t.ConnectionNamed(name, "connection"))
-		t.Set("schema", t.database.fold(schema))
-		t.Set("table", t.database.fold(table))
+		t.Set("schema", t.database.foldCase(schema))
+		t.Set("table", t.database.foldCase(table))
 		t.Text("keep_days", "timeout_days")
 		named := setting.NewMapping()
 		columns(func(fact, column string) { named.Set(fact, setting.Literal(column)) })
@@ -103,7 +109,8 @@ func (m *Map) oldLogColumns(set func(fact, column string)) {
 	if m.file.IsJob {
 		id, name, flags = "ID_JOB", "JOBNAME", m
 	}
-	columns := strings.Fields(name + " STATUS LINES_READ LINES_WRITTEN LINES_UPDATED LINES_INPUT LINES_OUTPUT ERRORS STARTDATE ENDDATE LOGDATE DEPDATE REPLAYDATE")
+	columns := strings.Fields(name + " STATUS LINES_READ LINES_WRITTEN LINES_UPDATED LINES_INPUT LINES_OUTPUT" +
+		" ERRORS STARTDATE ENDDATE LOGDATE DEPDATE REPLAYDATE")
 	if flags.On("use_batchid") {
 		columns = append(columns, id)
 	}

@@ -26,7 +26,7 @@ type stepReader struct {
 	step       *flow.Step
 	kettleType string
 	database   *connection
-	literals   map[*setting.Node]string // as they were before they were escaped
+	literals   map[*setting.Node]string // the text of each literal before it was escaped
 }
 
 // Get returns a tag's text, which is "" if the tag is absent. The path "." is the element itself.
@@ -84,7 +84,7 @@ func (m *Map) Node(tag string) *setting.Node {
 	return nil
 }
 
-// LiteralNode returns a scalar that means text, whatever it holds.
+// LiteralNode returns a scalar in which no variables are substituted.
 func (m *Map) LiteralNode(text string) *setting.Node {
 	n := setting.Literal(text)
 	n.Position = m.from.position()
@@ -266,7 +266,7 @@ func (m *Map) Step(key, tag string) {
 // Inputs returns the steps from which enabled hops lead to this one.
 func (m *Map) Inputs() []string { return m.file.inputs[m.step.Name] }
 
-// Outputs returns the steps to which enabled hops lead from this one, its error hop apart.
+// Outputs returns the steps to which enabled hops lead from this one, except its error hop.
 func (m *Map) Outputs() []string { return m.file.outputs[m.step.Name] }
 
 // Info returns the text of a tag in the file's own header, such as modified_user.
@@ -275,8 +275,8 @@ func (m *Map) Info(tag string) string { return m.file.info.get(tag) }
 // Header returns the step being read, for the rare mapping that must change its Type, Distribute or OnError.
 func (m *Map) Header() *flow.Step { return m.step }
 
-// Cosmetic declares tags, with all that they hold, to have no effect on results. A path covers every element along
-// it, as in fields/field/width.
+// Cosmetic marks tags, with all that they hold, as safe to ignore, since they do not affect results. A path covers every
+// element along it, as in fields/field/width.
 func (m *Map) Cosmetic(paths ...string) {
 	for _, path := range paths {
 		m.from.ignore(path)
@@ -294,7 +294,7 @@ func (e *element) ignore(path string) {
 	}
 }
 
-// Refuse says that a tag's value cannot be honoured. The advice, which may be empty, says what to do instead.
+// Refuse records that a tag's value is not supported. The advice, which may be empty, says what to do instead.
 func (m *Map) Refuse(tag, advice string) {
 	name := tag
 	if tag == "." {
@@ -336,7 +336,8 @@ func (s *stepReader) fault(p flow.Problem) {
 	}
 }
 
-// Differs notes, for check, that Gooseneck may on purpose not do here what Kettle does.
+// Differs records a deliberate difference from Kettle, which the command check shows.
 func (m *Map) Differs(message string) {
-	m.file.Differences = append(m.file.Differences, flow.Problem{Path: m.file.Path, Line: m.from.line, Step: m.step.Name, Message: message})
+	difference := flow.Problem{Path: m.file.Path, Line: m.from.line, Step: m.step.Name, Message: message}
+	m.file.Differences = append(m.file.Differences, difference)
 }

@@ -52,15 +52,18 @@ type reader struct {
 
 // Parse reads the transformation or job in data, which came from path. The scope holds the variables that say where
 // shared.xml and jdbc.properties are; it may be nil. The error, a flow.Problems, is for a file that cannot be read at
-// all. What cannot be honoured is among the Faults of the model and its steps.
+// all. What is not supported is among the Faults of the model and its steps.
 func Parse(path string, data []byte, scope *vars.Scope) (*flow.Pipeline, error) {
 	r := &reader{
-		Pipeline: &flow.Pipeline{Path: path, VariablesAreSQL: true, Connections: map[string]*setting.Node{}, Assumes: map[string]string{}},
-		scope:    cmp.Or(scope, vars.NewScope()), names: map[string]string{}, connections: map[string]*connection{},
+		Pipeline: &flow.Pipeline{
+			Path: path, VariablesAreSQL: true, Connections: map[string]*setting.Node{}, Assumes: map[string]string{},
+		},
+		scope: cmp.Or(scope, vars.NewScope()), names: map[string]string{}, connections: map[string]*connection{},
 		inputs: map[string][]string{}, outputs: map[string][]string{},
 	}
-	var err error
-	switch r.root, err = parseXML(data); {
+	root, err := parseXML(data)
+	r.root = root
+	switch {
 	case err != nil:
 	case len(r.root.all("step"))+len(r.root.all("entries/entry")) > flow.MaxSteps:
 		err = r.root.position().Errorf("the file has more than %d steps; split it", flow.MaxSteps)
@@ -118,13 +121,13 @@ func (r *reader) newMap(e *element, name string) *Map {
 	return &Map{e, step.Settings, &stepReader{file: r, step: step, kettleType: e.get("type"), literals: map[*setting.Node]string{}}}
 }
 
-func (m *Map) place() {
+func (m *Map) readPlace() {
 	if m.Has("xloc") {
 		m.step.Place = &flow.Point{X: m.GetInt("xloc", 0), Y: m.GetInt("yloc", 0)}
 	}
 }
 
-// apply runs the step's mapping, and refuses what that has left unread.
+// apply runs the step's mapping, and refuses the tags that it has not read.
 func (m *Map) apply(mappings map[string]mapping, noun string) {
 	known, ok := mappings[strings.ToLower(m.kettleType)]
 	if !ok {
@@ -137,7 +140,7 @@ func (m *Map) apply(mappings map[string]mapping, noun string) {
 	known.fill(m)
 	m.from.unread("", func(at setting.Position, path, text string) { m.refuse(at, path, text, "") })
 	if settings := engine.NewSettings(m.step.Type, m.file.IsJob); settings != nil {
-		m.examinePaths(settings)
+		m.checkPaths(settings)
 		if len(m.literals) > 0 {
 			m.unescape(settings)
 		}
@@ -147,7 +150,8 @@ func (m *Map) apply(mappings map[string]mapping, noun string) {
 // unescape restores the literal texts of the settings in which nothing is substituted anyway.
 func (m *Map) unescape(settings any) {
 	setting.Visit(m.into, settings, func(p *setting.Property, scalar *setting.Node) {
-		if text, ok := m.literals[scalar]; ok && (p.Role == setting.RoleVerbatim || p.Role == setting.RoleInput || p.Role == setting.RoleTarget) {
+		isVerbatim := p.Role == setting.RoleVerbatim || p.Role == setting.RoleInput || p.Role == setting.RoleTarget
+		if text, ok := m.literals[scalar]; ok && isVerbatim {
 			scalar.Text = text
 		}
 	})

@@ -15,7 +15,7 @@ import (
 // OwnFolder is the variable that holds the folder of the file that is running.
 const OwnFolder = "${Internal.Entry.Current.Directory}"
 
-// ownFolders finds every variable that does.
+// ownFolders matches that variable and its older equivalents.
 var ownFolders = regexp.MustCompile(`\$\{Internal\.(Entry\.Current|(Transformation|Job)\.(Filename|Repository))\.Directory\}`)
 
 // CutOwnFolder returns what follows the file's own folder in a path that starts with it.
@@ -47,8 +47,8 @@ func (m *Map) Callee(nameTag, folderTag, extension string) {
 	}
 }
 
-// inRepository finds a file in the folder tree that holds this one. The tree's root is where this file's own place
-// in the repository puts it, or else the nearest folder above under which the file is found.
+// inRepository turns a name in a Kettle repository into a path in the folder tree that holds this file. The tree's root
+// follows from this file's own folder in the repository. Failing that, it is the nearest folder above that has the file.
 func (r *reader) inRepository(folder, name string) string {
 	if strings.HasPrefix(folder, "$") || strings.HasPrefix(folder, "%%") || strings.Contains(folder, "://") {
 		return folder + "/" + name
@@ -64,8 +64,9 @@ func (r *reader) inRepository(folder, name string) string {
 		return err == nil
 	}
 	own := path.Join("/", r.info.get("directory"))
-	if up := strings.Repeat("/..", strings.Count(own, "/")); own != "/" && strings.HasSuffix(filepath.ToSlash(here), own) && exists(up) {
-		return OwnFolder + up + wanted
+	toRoot := strings.Repeat("/..", strings.Count(own, "/"))
+	if own != "/" && strings.HasSuffix(filepath.ToSlash(here), own) && exists(toRoot) {
+		return OwnFolder + toRoot + wanted
 	}
 	for levels := range strings.Count(filepath.ToSlash(here), "/") {
 		if up := strings.Repeat("/..", levels); exists(up) {

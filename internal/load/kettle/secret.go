@@ -25,7 +25,7 @@ func (e *element) namesSecret() bool {
 }
 
 // mayBeInSecret reports whether a syntax error may lie in a secret, judging by the open elements and the source line.
-// An & or a < in a password makes the rest of it a name, which the parser's message would quote.
+// An & or a < in a password makes the parser read the rest of it as a name, which its message would quote.
 func mayBeInSecret(open []*element, source []byte, line int) bool {
 	if slices.ContainsFunc(open, func(e *element) bool { return isSecretTag(e.name) || isValueTag(e.name) }) {
 		return true

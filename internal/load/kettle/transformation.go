@@ -26,7 +26,7 @@ func (r *reader) readTransformation() {
 		if r.names[strings.ToLower(name)] != name || seen[name] {
 			continue // Kettle keeps one step of a name
 		}
-		if hopped, touched := runs[name]; hopped || !touched && e.flag("GUI/draw", false) {
+		if hasEnabledHop, hasHop := runs[name]; hasEnabledHop || !hasHop && e.flag("GUI/draw", false) {
 			seen[name] = true
 			r.readStep(r.newMap(e, name), handlers[name])
 		} else {
@@ -34,13 +34,14 @@ func (r *reader) readTransformation() {
 		}
 	}
 	if kind := r.info.get("trans_type"); kind != "" && !strings.EqualFold(kind, "Normal") {
-		r.Differences = append(r.Differences, flow.Problem{Path: r.Path, Message: "the steps run side by side, though the transformation's type is " + kind})
+		message := "the steps run side by side, though the transformation's type is " + kind
+		r.Differences = append(r.Differences, flow.Problem{Path: r.Path, Message: message})
 	}
 }
 
 func (r *reader) stepAt(e *element, tag string) string { return r.names[strings.ToLower(e.get(tag))] }
 
-// readHops returns, for each step that a hop touches, whether an enabled one does.
+// readHops returns, for each step that has a hop, whether one of its hops is enabled.
 func (r *reader) readHops(handlers map[string]*element) map[string]bool {
 	runs, drawn := map[string]bool{}, map[flow.Hop]bool{}
 	for _, e := range r.root.all("order/hop") {
@@ -49,7 +50,8 @@ func (r *reader) readHops(handlers map[string]*element) map[string]bool {
 			continue
 		}
 		enabled := e.flag("enabled", true)
-		runs[hop.From], runs[hop.To] = runs[hop.From] || enabled, runs[hop.To] || enabled
+		runs[hop.From] = runs[hop.From] || enabled
+		runs[hop.To] = runs[hop.To] || enabled
 		hop.Errors = r.stepAt(handlers[hop.From], "target_step") == hop.To
 		if !enabled || drawn[hop] {
 			continue
@@ -66,15 +68,17 @@ func (r *reader) readHops(handlers map[string]*element) map[string]bool {
 
 func (r *reader) readStep(m *Map, handler *element) {
 	step := m.step
-	step.Distribute, step.Unfed = m.OnOr("distribute", true), len(m.Inputs()) == 0
+	step.Distribute = m.OnOr("distribute", true)
+	step.Unfed = len(m.Inputs()) == 0
 	if copies := m.Node("copies"); copies != nil && copies.Text != "1" {
 		step.Copies = copies
 	}
-	m.In("GUI").place()
+	m.In("GUI").readPlace()
 	for _, shared := range r.sharedObjects(&connection{}).all("step") {
 		if strings.EqualFold(shared.get("name"), step.Name) {
 			m.fault(flow.Problem{Line: step.Line, Feature: "steps in shared.xml",
-				Message: "Kettle would run the step of this name in shared.xml, which is not supported; copy it into the file, and remove it there"})
+				Message: "Kettle would run the step of this name in shared.xml, which is not supported; " +
+					"copy it into the file, and remove it there"})
 		}
 	}
 	m.RefuseIfOn("partitioning/method", "")

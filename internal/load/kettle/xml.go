@@ -27,7 +27,7 @@ type element struct {
 	line       int
 	attributes []xml.Attr
 	children   []*element
-	read       bool // some code has taken it into account, with all that it holds
+	read       bool // a mapping has read or ignored it, with all that it holds
 }
 
 func (e *element) position() setting.Position { return setting.Position{Line: e.line} }
@@ -36,7 +36,8 @@ func (e *element) position() setting.Position { return setting.Position{Line: e.
 func (e *element) all(path string) []*element {
 	if e == nil {
 		return nil
-	} else if path == "." {
+	}
+	if path == "." {
 		return []*element{e}
 	}
 	name, rest, deeper := strings.Cut(path, "/")
@@ -120,7 +121,7 @@ func parseXML(data []byte) (*element, error) {
 	}
 	decoder := xml.NewDecoder(bytes.NewReader(decoded))
 	decoder.CharsetReader = func(name string, in io.Reader) (io.Reader, error) {
-		if !bytes.Equal(decoded, data) { // a byte order mark has settled it
+		if !bytes.Equal(decoded, data) { // a byte order mark has already decided the encoding
 			return in, nil
 		}
 		charset, err := files.Encoding(name)
@@ -142,7 +143,8 @@ func parseXML(data []byte) (*element, error) {
 			}
 			return at.Errorf("not well-formed XML: %s", detail)
 		}
-		switch syntax, isSyntax := errors.AsType[*xml.SyntaxError](err); {
+		syntax, isSyntax := errors.AsType[*xml.SyntaxError](err)
+		switch {
 		case isSyntax:
 			return nil, malformed(syntax.Msg)
 		case errors.Is(err, io.EOF) && len(open) > 1:

@@ -12,7 +12,7 @@ import (
 type Draft struct {
 	Root     *setting.Node
 	Pipeline *flow.Pipeline
-	// Hops are those that the keys from, on_success and their like draw or imply, without those that settings name.
+	// Hops are those that HopKeys state or imply. Those that a step's settings name are left out.
 	Hops     []flow.Hop
 	Problems flow.Problems
 }
@@ -74,6 +74,7 @@ func Connect(path string, root *setting.Node, hops []flow.Hop) error {
 		}
 		return owned
 	}
+	// A step whose hops are wrong first loses its keys, to see whether the defaults give them. If not, they are written out.
 	const cleared, stated = 1, 2
 	wanted := byOwner(hops)
 	tried := map[string]int{}
@@ -93,9 +94,9 @@ func Connect(path string, root *setting.Node, hops []flow.Hop) error {
 			tried[step.Name]++
 			switch {
 			case isJob:
-				stateOutgoing(node, wanted[step.Name], tried[step.Name] == cleared)
+				writeOutgoing(node, wanted[step.Name], tried[step.Name] == cleared)
 			case tried[step.Name] == stated:
-				stateIncoming(node, step.Type, wanted[step.Name])
+				writeIncoming(node, step.Type, wanted[step.Name])
 			}
 			changed = true
 		}
@@ -103,7 +104,7 @@ func Connect(path string, root *setting.Node, hops []flow.Hop) error {
 	return nil
 }
 
-func stateIncoming(node *setting.Node, stepType string, hops []flow.Hop) {
+func writeIncoming(node *setting.Node, stepType string, hops []flow.Hop) {
 	var names []string
 	for _, hop := range hops {
 		names = append(names, hop.From)
@@ -114,19 +115,23 @@ func stateIncoming(node *setting.Node, stepType string, hops []flow.Hop) {
 	node.Entries = slices.Insert(node.Entries, at, from.Entries...)
 }
 
-// stateOutgoing writes an entry's hops. With implied it leaves out on_success, to see whether the default serves.
-func stateOutgoing(node *setting.Node, hops []flow.Hop, implied bool) {
+// writeOutgoing writes an entry's hops. With implied it leaves out on_success, to see whether the default serves.
+func writeOutgoing(node *setting.Node, hops []flow.Hop, implied bool) {
 	byKind := map[flow.Condition][]string{}
 	for _, hop := range hops {
 		byKind[hop.When] = append(byKind[hop.When], hop.To)
 	}
-	if byKind[flow.Always] != nil && len(byKind) > 1 { // their order counts, and Patch does not keep that of keys
+	if byKind[flow.Always] != nil && len(byKind) > 1 { // the hops' order matters, and Patch does not keep the order of keys
 		node.Set("hops", hopList(hops))
 		return
 	}
 	for kind, key := range When("").Choices() {
 		names := byKind[flow.Condition(kind)]
-		if isSuccess := flow.Condition(kind) == flow.OnSuccess; isSuccess && !implied && byKind[flow.Always] == nil || !isSuccess && names != nil {
+		needed := names != nil
+		if flow.Condition(kind) == flow.OnSuccess {
+			needed = !implied && byKind[flow.Always] == nil
+		}
+		if needed {
 			setNames(node, key, names)
 		}
 	}
@@ -138,5 +143,6 @@ func sameHops(a, b []flow.Hop) bool {
 	without := func(hops []flow.Hop, kind flow.Condition) []flow.Hop {
 		return slices.DeleteFunc(slices.Clone(hops), func(hop flow.Hop) bool { return hop.When == kind })
 	}
-	return slices.Equal(without(a, flow.OnFailure), without(b, flow.OnFailure)) && slices.Equal(without(a, flow.OnSuccess), without(b, flow.OnSuccess))
+	return slices.Equal(without(a, flow.OnFailure), without(b, flow.OnFailure)) &&
+		slices.Equal(without(a, flow.OnSuccess), without(b, flow.OnSuccess))
 }

@@ -29,7 +29,8 @@ func (e *emitter) entries(n *setting.Node, indent string) {
 // value writes what follows a key or a dash at indent.
 func (e *emitter) value(n *setting.Node, indent string) {
 	inner := indent + "  "
-	switch line, fits := inline(n); {
+	line, fits := inline(n)
+	switch {
 	case n == nil:
 		e.WriteString("\n")
 	case n.Kind == setting.Scalar && isBlock(n.Text):
@@ -65,7 +66,8 @@ func (e *emitter) value(n *setting.Node, indent string) {
 func inline(n *setting.Node) (line string, fits bool) {
 	if n == nil {
 		return "null", true
-	} else if n.Kind == setting.Scalar {
+	}
+	if n.Kind == setting.Scalar {
 		return scalar(n.Text, true), !strings.Contains(n.Text, "\n")
 	}
 	var parts []string
@@ -73,7 +75,7 @@ func inline(n *setting.Node) (line string, fits bool) {
 	add := func(prefix string, item *setting.Node) bool {
 		line, fits := inline(item)
 		parts = append(parts, prefix+line)
-		size = size + len(prefix) + len(line) + 2
+		size += len(prefix) + len(line) + 2
 		return fits && size <= maxInline
 	}
 	for _, item := range n.Items {
@@ -97,11 +99,15 @@ var (
 	plainOnItsOwn   = regexp.MustCompile(`^(-?\d|[\pL_/$])([\pL\d_./()+${}=,*<>?&@ -]|:+[^ :])*$`)
 )
 
+// scalar spells a text, with quotes only if it needs them.
 func scalar(text string, inBrackets bool) string {
-	switch plain := plainInBrackets.MatchString(text) || !inBrackets && plainOnItsOwn.MatchString(text); {
+	plain := plainInBrackets.MatchString(text) || !inBrackets && plainOnItsOwn.MatchString(text)
+	misread := strings.EqualFold(text, "null") || strings.HasSuffix(text, " ") ||
+		strings.Contains(text, " -") || strings.Contains(text, "<<")
+	switch {
 	case strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }):
 		return strconv.Quote(text) // Go's escapes are among YAML's
-	case plain && !strings.EqualFold(text, "null") && !strings.HasSuffix(text, " ") && !strings.Contains(text, " -") && !strings.Contains(text, "<<"):
+	case plain && !misread:
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
@@ -109,7 +115,8 @@ func scalar(text string, inBrackets bool) string {
 
 // isBlock asks the parser whether a block gives the text back, since blanks at the edges of lines do not always survive.
 func isBlock(text string) bool {
-	if !strings.Contains(text, "\n") || strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsPrint(r) }) {
+	needsEscape := func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsPrint(r) }
+	if !strings.Contains(text, "\n") || strings.ContainsFunc(text, needsEscape) {
 		return false
 	}
 	body, endsLine := strings.CutSuffix(text, "\n")

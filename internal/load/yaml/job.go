@@ -39,10 +39,10 @@ type When string
 // Choices lists the conditions, in the order of their values.
 func (When) Choices() []string { return []string{"on_success", "on_failure", "always"} }
 
-// readEntry draws the hops that an entry names, in the order in which it names them.
+// readEntry reads an entry, and adds the hops that it names, in its order.
 func (r *pipelineReader) readEntry(node *setting.Node) *flow.Step {
 	var header EntryHeader
-	step, settings := r.readBox(node, &header)
+	step, settings := r.readCommon(node, &header)
 	if settings == nil {
 		return step
 	}
@@ -63,25 +63,25 @@ func (r *pipelineReader) readEntry(node *setting.Node) *flow.Step {
 			r.pipeline.Hops = append(r.pipeline.Hops, flow.Hop{From: step.Name, To: hop.To, When: when})
 			l.targets = append(l.targets, &setting.Node{Text: hop.To, Position: entry.Position})
 		}
-		l.stated = l.stated || entry.Key == "on_success" || entry.Key == "always" || entry.Key == "hops"
+		l.explicit = l.explicit || entry.Key == "on_success" || entry.Key == "always" || entry.Key == "hops"
 	}
 	r.links[step] = l
 	return step
 }
 
-// connectEntries leads each entry that states no way on to the one below. It never falls through into an entry that
-// a hop from elsewhere names, such as the handler of a failure; only a loop may lead back to one.
+// connectEntries adds a hop to the entry below for each entry that does not say where success leads. It adds none to an
+// entry that a hop from above already names, such as the handler of a failure.
 func (r *pipelineReader) connectEntries() {
 	p := r.pipeline
 	names := p.StepNames()
-	places := placesOf(p.Steps)
+	indexes := indexesOf(p.Steps)
 	named := map[string]bool{}
 	for i, step := range p.Steps {
 		for _, to := range r.links[step].targets {
-			switch place, exists := places[to.Text]; {
+			switch index, exists := indexes[to.Text]; {
 			case !exists:
 				r.fail(step, to.Errorf("no entry is named %q; %s", to.Text, suggest.Hint(to.Text, names)))
-			case place > i:
+			case index > i:
 				named[to.Text] = true
 			}
 		}
@@ -91,14 +91,15 @@ func (r *pipelineReader) connectEntries() {
 		return
 	}
 	for i, below := range names[1:] {
-		if !r.links[p.Steps[i]].stated && !named[below] {
+		if !r.links[p.Steps[i]].explicit && !named[below] {
 			p.Hops = append(p.Hops, flow.Hop{From: names[i], To: below})
 		}
 	}
 	reached := p.Downstream(names[0])
 	for _, step := range p.Steps[1:] {
 		if !reached[step.Name] {
-			r.fail(step, errors.New("no hop leads here from the first entry, so it would never run; name it in on_success, on_failure or always"))
+			r.fail(step, errors.New("no hop leads here from the first entry, so it would never run; "+
+				"name it in on_success, on_failure or always"))
 		}
 	}
 }

@@ -27,8 +27,8 @@ func Patch(text string, want *setting.Node) string {
 	return patched
 }
 
-// patch reads back what it has written. A change under an anchor also changes its aliases, which the next round
-// spells out; what no round can mend is written afresh below its comments.
+// patch works in rounds, and parses the result of each. A change under an anchor also changes its aliases, which the next
+// round then writes out. If the rounds do not succeed, the whole file is written anew below its comments.
 func patch(text string, want *setting.Node) string {
 	const rounds = 4
 	draft := text
@@ -36,7 +36,8 @@ func patch(text string, want *setting.Node) string {
 		have, err := Tree(draft)
 		if err != nil || have == nil || have.Kind != setting.Mapping {
 			break
-		} else if equal(have, want) {
+		}
+		if equal(have, want) {
 			return draft
 		}
 		p := newPatcher(draft)
@@ -49,7 +50,7 @@ func patch(text string, want *setting.Node) string {
 	p := newPatcher(text)
 	lines := p.commentsIn(0, len(p.lines), "")
 	for i, entry := range want.Entries {
-		lines = append(lines, fresh(part{key: entry.Key, value: entry.Value}, false, "", i > 0)...)
+		lines = append(lines, newLines(part{key: entry.Key, value: entry.Value}, false, "", i > 0)...)
 	}
 	return strings.Join(lines, "\n") + "\n"
 }
@@ -97,7 +98,7 @@ func (p *patcher) commentsIn(from, to int, indent string) (lines []string) {
 	return lines
 }
 
-func (p *patcher) isFiller(line int) bool {
+func (p *patcher) isBlankOrComment(line int) bool {
 	return strings.TrimSpace(p.lines[line]) == p.comments[line]
 }
 
@@ -141,10 +142,11 @@ func (p *patcher) locate(n *setting.Node, from, to int) (parts []part, ok bool) 
 		if at.start < from || at.start >= to || !starts.MatchString(p.lines[at.start]) {
 			return nil, false
 		}
-		for at.end = to; at.end > at.start+1 && p.isFiller(at.end-1); {
+		for at.end = to; at.end > at.start+1 && p.isBlankOrComment(at.end-1); {
 			at.end--
 		}
-		at.lead, to = at.start, at.start
+		at.lead = at.start
+		to = at.start
 		if i+1 < len(parts) {
 			parts[i+1].lead = at.end
 		}
@@ -152,7 +154,7 @@ func (p *patcher) locate(n *setting.Node, from, to int) (parts []part, ok bool) 
 	return parts, len(parts) > 0
 }
 
-// collection returns what takes the place of the lines that hold have.
+// collection returns the lines that replace those of have, a mapping or a list, so that they hold want.
 func (p *patcher) collection(have, want *setting.Node, from, to int) (lines []string, ok bool) {
 	if have == nil || want == nil || have.Kind != want.Kind {
 		return nil, false
@@ -169,11 +171,12 @@ func (p *patcher) collection(have, want *setting.Node, from, to int) (lines []st
 	lines = slices.Clone(p.lines[from:old[0].start])
 	pairs := pairByKey
 	if isList {
-		pairs = pairByLikeness
+		pairs = pairBySimilarity
 	}
 	for i, pair := range pairs(old, wanted) {
 		if pair.old == nil {
-			lines = append(lines, fresh(pair.wanted, isList, indent, i > 0 && (isList && spaced || !isList && indent == ""))...)
+			blankAbove := i > 0 && (isList && spaced || !isList && indent == "")
+			lines = append(lines, newLines(pair.wanted, isList, indent, blankAbove)...)
 			continue
 		}
 		lines = append(lines, p.lines[pair.old.lead:pair.old.start]...)
@@ -201,7 +204,7 @@ func (p *patcher) change(old, wanted part, isItem bool, indent string) []string 
 			return append([]string{first}, lines...)
 		}
 	}
-	lines := fresh(wanted, isItem, indent, false)
+	lines := newLines(wanted, isItem, indent, false)
 	if comment, found := p.comments[old.start]; found {
 		before := strings.TrimSuffix(strings.TrimRight(first, " \t"), comment)
 		lines[0] += before[len(strings.TrimRight(before, " \t")):] + comment
@@ -209,15 +212,16 @@ func (p *patcher) change(old, wanted part, isItem bool, indent string) []string 
 	return append(p.commentsIn(old.start+1, old.end, indent), lines...)
 }
 
-// fresh writes a part that has no lines yet. Steps, and the sections of a file, are never put on one line.
-func fresh(at part, isItem bool, indent string, spaced bool) (lines []string) {
+// newLines writes a part that has no lines yet. Steps, and the sections of a file, are never put on one line.
+func newLines(at part, isItem bool, indent string, spaced bool) (lines []string) {
 	var e emitter
 	if spaced && at.value != nil && at.value.Kind != setting.Scalar {
 		e.WriteString("\n")
 	}
 	e.WriteString(indent)
 	_, fits := inline(at.value)
-	switch parts := partsOf(orEmpty(at.value)); {
+	parts := partsOf(orEmpty(at.value))
+	switch {
 	case isItem && len(parts) > 0 && at.value.Kind == setting.Mapping && (!fits || len(indent) <= 2):
 		e.WriteString("- ")
 		e.entries(at.value, indent+"  ")
@@ -227,7 +231,7 @@ func fresh(at part, isItem bool, indent string, spaced bool) (lines []string) {
 	case indent == "" && len(parts) > 0:
 		e.WriteString(scalar(at.key, true) + ":\n")
 		for _, inner := range parts {
-			e.WriteString(strings.Join(fresh(inner, at.value.Kind == setting.List, "  ", false), "\n") + "\n")
+			e.WriteString(strings.Join(newLines(inner, at.value.Kind == setting.List, "  ", false), "\n") + "\n")
 		}
 	default:
 		e.entries(setting.NewMapping().Set(at.key, at.value), indent)
@@ -265,24 +269,27 @@ func pairByKey(old, wanted []part) (pairs []pair) {
 	return slices.Concat(groups...)
 }
 
-// pairByLikeness finds the matching of items, in order, that keeps the most.
-func pairByLikeness(old, wanted []part) []pair {
+// pairBySimilarity matches old and wanted items, in order, so that their total similarity is highest. It sets aside an
+// equal start and end, and solves the rest as a longest common subsequence.
+func pairBySimilarity(old, wanted []part) []pair {
 	pairs := make([]pair, len(wanted))
 	for i, at := range wanted {
 		pairs[i].wanted = at
 	}
 	rest := pairs
 	for len(old) > 0 && len(rest) > 0 && equal(old[0].value, rest[0].wanted.value) {
-		rest[0].old, old, rest = &old[0], old[1:], rest[1:]
+		rest[0].old = &old[0]
+		old, rest = old[1:], rest[1:]
 	}
 	for i, j := len(old)-1, len(rest)-1; i >= 0 && j >= 0 && equal(old[i].value, rest[j].wanted.value); i, j = i-1, j-1 {
-		rest[j].old, old, rest = &old[i], old[:i], rest[:j]
+		rest[j].old = &old[i]
+		old, rest = old[:i], rest[:j]
 	}
 	best := make([][]int32, len(old)+1)
 	for i := len(old); i >= 0; i-- {
 		best[i] = make([]int32, len(rest)+1)
 		for j := len(rest) - 1; j >= 0 && i < len(old); j-- {
-			best[i][j] = max(best[i+1][j], best[i][j+1], best[i+1][j+1]+likeness(old[i].value, rest[j].wanted.value))
+			best[i][j] = max(best[i+1][j], best[i][j+1], best[i+1][j+1]+similarity(old[i].value, rest[j].wanted.value))
 		}
 	}
 	for i, j := 0, 0; i < len(old) && j < len(rest); {
@@ -292,19 +299,22 @@ func pairByLikeness(old, wanted []part) []pair {
 		case best[i][j+1]:
 			j++
 		default:
-			rest[j].old, i, j = &old[i], i+1, j+1
+			rest[j].old = &old[i]
+			i++
+			j++
 		}
 	}
 	return pairs
 }
 
-func likeness(a, b *setting.Node) (score int32) {
+func similarity(a, b *setting.Node) (score int32) {
 	if a == nil || b == nil || a.Kind != b.Kind {
 		return 0
 	}
 	if name := a.Get("name"); equal(a, b) || name != nil && equal(name, b.Get("name")) {
 		return 100
-	} else if a.Kind != setting.Mapping {
+	}
+	if a.Kind != setting.Mapping {
 		return 1
 	}
 	for _, entry := range a.Entries {

@@ -21,7 +21,7 @@ import (
 // Header is what the files of pipelines and jobs both start with.
 type Header struct {
 	Name              string                `doc:"The name of the pipeline or job. The default is the file's."`
-	ConvertedFrom     string                `setting:"advanced" doc:"The Kettle file that this one replaces. The variables that give the file's name still give that one."`
+	ConvertedFrom     string                `setting:"advanced" doc:"The Kettle file that this one replaces. The variables that hold the file's name still hold the Kettle file's."`
 	Notes             string                `doc:"Anything that a reader should know."`
 	Params            map[string]flow.Param `doc:"Named parameters, set with -p and used as variables."`
 	Connections       map[string]db.Config  `doc:"Databases by name, each a URL or a mapping."`
@@ -44,7 +44,7 @@ type StepHeader struct {
 	Notes      string              `doc:"Anything that a reader should know."`
 	From       []string            `doc:"The steps whose rows it reads, one after the other. The default is the step above; [] is none."`
 	OnError    *flow.ErrorHandling `doc:"The step that takes its rejected rows, alone or with limits."`
-	Distribute bool                `setting:"advanced" doc:"Deals rows out to the next steps in turn, rather than copying them to each."`
+	Distribute bool                `setting:"advanced" doc:"Sends each row to one of the next steps, in turn, rather than to all of them."`
 	Copies     int                 `setting:"advanced" default:"1" doc:"How many copies of the step run. Each gets every row, unless the step before has distribute or as many copies. Steps that can use all cores already do."`
 }
 
@@ -89,7 +89,7 @@ type pipelineReader struct {
 // links are the names of other steps in a step's settings.
 type links struct {
 	source                bool
-	stated                bool // from: is present
+	explicit              bool // its hops are written out: from for a step, or where success leads for an entry
 	from, inputs, targets []*setting.Node
 	onError               *setting.Node
 }
@@ -99,15 +99,19 @@ func (r *pipelineReader) fail(step *flow.Step, err error) { r.problems.Add(r.pip
 func (r *pipelineReader) read(root *setting.Node) {
 	var file PipelineFile
 	p, list, readOne := r.pipeline, "steps", r.readStep
-	if p.IsJob = root.Get("entries") != nil; p.IsJob {
+	p.IsJob = root.Get("entries") != nil
+	if p.IsJob {
 		var job JobFile
 		r.fail(nil, setting.Decode(root, &job, unresolved))
-		file, list, readOne = PipelineFile{job.Header, job.Entries, job.Layout}, "entries", r.readEntry
+		file = PipelineFile{job.Header, job.Entries, job.Layout}
+		list, readOne = "entries", r.readEntry
 	} else {
 		r.fail(nil, setting.Decode(root, &file, unresolved))
 	}
 	p.ConvertedFrom = file.ConvertedFrom
-	p.Name, p.Notes, p.VariablesAreSQL, p.Conventions = file.Name, file.Notes, file.VariablesAreSQL, root.Get("conventions")
+	p.Name, p.Notes = file.Name, file.Notes
+	p.VariablesAreSQL = file.VariablesAreSQL
+	p.Conventions = root.Get("conventions")
 	p.Logging = root.Get("logging")
 	if file.KettleConventions {
 		given := cmp.Or(p.Conventions, setting.NewMapping())
@@ -151,9 +155,9 @@ func (r *pipelineReader) read(root *setting.Node) {
 	}
 }
 
-// readBox reads what steps and entries have in common: a header, and one key that is the type. It returns that
+// readCommon reads what steps and entries have in common: a header, and one key that is the type. It returns that
 // type's empty settings, or nil if there is none.
-func (r *pipelineReader) readBox(node *setting.Node, header any) (step *flow.Step, settings any) {
+func (r *pipelineReader) readCommon(node *setting.Node, header any) (step *flow.Step, settings any) {
 	step = &flow.Step{Position: node.Position}
 	if name := node.Get("name"); name != nil {
 		step.Name = name.Text
@@ -167,7 +171,8 @@ func (r *pipelineReader) readBox(node *setting.Node, header any) (step *flow.Ste
 	headerNode := &setting.Node{Kind: setting.Mapping, Position: node.Position}
 	faults := len(r.problems)
 	for _, entry := range node.Entries {
-		switch found := engine.NewSettings(entry.Key, r.pipeline.IsJob); {
+		found := engine.NewSettings(entry.Key, r.pipeline.IsJob)
+		switch {
 		case slices.Contains(headerKeys, entry.Key):
 			headerNode.Entries = append(headerNode.Entries, entry)
 		case found == nil:
@@ -187,7 +192,8 @@ func (r *pipelineReader) readBox(node *setting.Node, header any) (step *flow.Ste
 		r.fail(step, fmt.Errorf("the %s has no type; %s", noun, suggest.Hint("", types())))
 	}
 	if step.Name == "" {
-		step.Name, r.unnamed = step.Type, append(r.unnamed, step)
+		step.Name = step.Type
+		r.unnamed = append(r.unnamed, step)
 	}
 	r.fail(step, setting.Decode(headerNode, header, unresolved))
 	return step, settings
@@ -195,12 +201,12 @@ func (r *pipelineReader) readBox(node *setting.Node, header any) (step *flow.Ste
 
 func (r *pipelineReader) readStep(node *setting.Node) *flow.Step {
 	var header StepHeader
-	step, settings := r.readBox(node, &header)
+	step, settings := r.readCommon(node, &header)
 	if settings == nil {
 		return step
 	}
 	step.Copies, step.OnError = node.Get("copies"), node.Get("on_error")
-	l := &links{source: engine.Lookup(step.Type).Source, stated: node.Get("from") != nil}
+	l := &links{source: engine.Lookup(step.Type).Source, explicit: node.Get("from") != nil}
 	note := func(p *setting.Property, scalar *setting.Node) (string, bool) {
 		switch {
 		case scalar.Text == "":
@@ -214,7 +220,7 @@ func (r *pipelineReader) readStep(node *setting.Node) *flow.Step {
 	r.fail(step, setting.Decode(step.Settings, settings, note))
 	step.Notes = header.Notes
 	step.Distribute = header.Distribute
-	step.Unfed = l.stated && len(header.From) == 0
+	step.Unfed = l.explicit && len(header.From) == 0
 	for _, name := range header.From {
 		l.from = append(l.from, &setting.Node{Text: name, Position: node.Get("from").Position})
 	}
@@ -225,7 +231,7 @@ func (r *pipelineReader) readStep(node *setting.Node) *flow.Step {
 	return step
 }
 
-// numberUnnamed tells apart the entries that would be named alike after their type. None keeps the bare name, so no
+// numberUnnamed numbers the entries that would otherwise share the name of their type. None keeps the bare name, so no
 // hop can lead to the wrong one.
 func (r *pipelineReader) numberUnnamed() {
 	uses, last := map[string]int{}, map[string]int{}
@@ -250,25 +256,25 @@ func (r *pipelineReader) checkNames() {
 	}
 }
 
-func placesOf(steps []*flow.Step) map[string]int {
-	places := make(map[string]int, len(steps))
+func indexesOf(steps []*flow.Step) map[string]int {
+	indexes := make(map[string]int, len(steps))
 	for i, step := range steps {
-		places[step.Name] = i
+		indexes[step.Name] = i
 	}
-	return places
+	return indexes
 }
 
-// connect draws the hops: those that the steps name, and one from the step above for a step that is fed by no other.
+// connect adds the hops: those that the steps name, and one from the step above for a step that is fed by no other.
 func (r *pipelineReader) connect() {
 	p := r.pipeline
 	names := p.StepNames()
-	places := placesOf(p.Steps)
-	drawn, fed := map[flow.Hop]bool{}, map[string]bool{}
-	draw := func(step *flow.Step, named *setting.Node, hop flow.Hop) {
-		if _, exists := places[named.Text]; !exists {
+	indexes := indexesOf(p.Steps)
+	added, fed := map[flow.Hop]bool{}, map[string]bool{}
+	addHop := func(step *flow.Step, named *setting.Node, hop flow.Hop) {
+		if _, exists := indexes[named.Text]; !exists {
 			r.fail(step, named.Errorf("no step is named %q; %s", named.Text, suggest.Hint(named.Text, names)))
-		} else if !drawn[hop] {
-			drawn[hop] = true
+		} else if !added[hop] {
+			added[hop] = true
 			p.Hops = append(p.Hops, hop)
 		}
 	}
@@ -282,22 +288,23 @@ func (r *pipelineReader) connect() {
 	}
 	for i, step := range p.Steps {
 		l := r.links[step]
-		if !l.stated && !l.source && !fed[step.Name] && i > 0 {
+		if !l.explicit && !l.source && !fed[step.Name] && i > 0 {
 			l.from = []*setting.Node{setting.Text(names[i-1])}
 		}
 		for _, named := range slices.Concat(l.from, l.inputs) {
-			draw(step, named, flow.Hop{From: named.Text, To: step.Name})
+			addHop(step, named, flow.Hop{From: named.Text, To: step.Name})
 		}
 		for _, named := range l.targets {
-			draw(step, named, flow.Hop{From: step.Name, To: named.Text})
+			addHop(step, named, flow.Hop{From: step.Name, To: named.Text})
 		}
 		if l.onError != nil {
-			draw(step, l.onError, flow.Hop{From: step.Name, To: l.onError.Text, Errors: true})
+			addHop(step, l.onError, flow.Hop{From: step.Name, To: l.onError.Text, Errors: true})
 		}
 	}
 	for _, hop := range p.Hops {
-		if hop.Errors && drawn[flow.Hop{From: hop.From, To: hop.To}] {
-			r.fail(p.Step(hop.To), errors.New("it takes the rejected rows of "+hop.From+", so it cannot also read its good rows; leave that step out of from"))
+		if hop.Errors && added[flow.Hop{From: hop.From, To: hop.To}] {
+			r.fail(p.Step(hop.To), errors.New("it takes the rejected rows of "+hop.From+", so it cannot also read its good rows; "+
+				"leave that step out of from"))
 		}
 	}
 }

@@ -21,7 +21,9 @@ func tokenize(text string) token.Tokens {
 		}
 		inList := len(open) > 0 && open[len(open)-1] == token.SequenceStartType
 		for inList && len(rest) >= 3 && isOneValue(t, rest[1], rest[2]) {
-			t.Type, t.Value, t.Origin = token.StringType, t.Value+":"+rest[2].Value, t.Origin+":"+rest[2].Origin
+			t.Type = token.StringType
+			t.Value += ":" + rest[2].Value
+			t.Origin += ":" + rest[2].Origin
 			rest = rest[2:]
 		}
 		t.Next = nil

@@ -48,7 +48,8 @@ func parseTree(data []byte) (*setting.Node, error) {
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[goyaml.Error](err); ok {
 		return nil, syntaxError(syntax, text)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	for _, document := range file.Docs {
@@ -171,7 +172,8 @@ func (c *converter) convert(node ast.Node, depth int) (*setting.Node, error) {
 	case *ast.TagNode:
 		if n.Start.Value != "!!str" {
 			return nil, at.Errorf(misplacedTag)
-		} else if null, ok := n.Value.(*ast.NullNode); ok && null.Token.Type == token.NullType {
+		}
+		if null, ok := n.Value.(*ast.NullNode); ok && null.Token.Type == token.NullType {
 			return &setting.Node{Text: null.Token.Value, Position: at}, nil
 		}
 		return c.convert(n.Value, depth)

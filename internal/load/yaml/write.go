@@ -16,21 +16,21 @@ import (
 // writer is a file with its steps in the order in which they are written, and its hops by either end.
 type writer struct {
 	*flow.Pipeline
-	steps           []*flow.Step
-	places          map[string]int
-	leaving, coming map[string][]flow.Hop
+	steps              []*flow.Step
+	indexes            map[string]int
+	outgoing, incoming map[string][]flow.Hop
 }
 
 func newWriter(p *flow.Pipeline) *writer {
-	w := &writer{p, p.Steps, placesOf(p.Steps), map[string][]flow.Hop{}, map[string][]flow.Hop{}}
+	w := &writer{p, p.Steps, indexesOf(p.Steps), map[string][]flow.Hop{}, map[string][]flow.Hop{}}
 	for _, hop := range p.Hops {
-		w.leaving[hop.From] = append(w.leaving[hop.From], hop)
-		w.coming[hop.To] = append(w.coming[hop.To], hop)
+		w.outgoing[hop.From] = append(w.outgoing[hop.From], hop)
+		w.incoming[hop.To] = append(w.incoming[hop.To], hop)
 	}
 	return w
 }
 
-func (w *writer) step(name string) *flow.Step { return w.steps[w.places[name]] }
+func (w *writer) step(name string) *flow.Step { return w.steps[w.indexes[name]] }
 
 // Write returns the YAML of a pipeline or a job, with all that is a default left out.
 func Write(p *flow.Pipeline) []byte {
@@ -131,7 +131,10 @@ func header(p *flow.Pipeline) *setting.Node {
 		}
 	}
 	setFlag(n, "variables_are_sql", p.VariablesAreSQL)
-	for _, part := range []setting.Entry{{Key: "conventions", Value: conventions}, {Key: "params", Value: params}, {Key: "connections", Value: connections}} {
+	sections := []setting.Entry{
+		{Key: "conventions", Value: conventions}, {Key: "params", Value: params}, {Key: "connections", Value: connections},
+	}
+	for _, part := range sections {
 		if part.Value.Entries != nil {
 			n.Set(part.Key, part.Value)
 		}
@@ -160,13 +163,13 @@ func named(step *flow.Step, role setting.Role) (names []string) {
 	return names
 }
 
-// dealtTo returns the steps that a step deals its rows out to, in turn.
-func (w *writer) dealtTo(step *flow.Step) (names []string) {
+// distributedTo returns the steps to which a step distributes its rows, in turn.
+func (w *writer) distributedTo(step *flow.Step) (names []string) {
 	if !step.Distribute {
 		return nil
 	}
 	targets := named(step, setting.RoleTarget)
-	for _, hop := range w.leaving[step.Name] {
+	for _, hop := range w.outgoing[step.Name] {
 		if !hop.Errors && !slices.Contains(targets, hop.To) {
 			names = append(names, hop.To)
 		}
@@ -174,17 +177,17 @@ func (w *writer) dealtTo(step *flow.Step) (names []string) {
 	return names
 }
 
-// orderForReading puts each step below those that feed it. Above all, those that are dealt rows keep their turns,
-// which in YAML follow the order of the file.
+// orderForReading puts each step below those that feed it. The steps to which one distributes rows keep their order even
+// against that, since in YAML the order of the file decides which gets which row.
 func (w *writer) orderForReading() {
 	feeders, earlier := map[string][]string{}, map[string][]string{}
 	for _, hop := range w.Hops {
 		feeders[hop.To] = append(feeders[hop.To], hop.From)
 	}
 	for _, step := range w.steps {
-		turns := w.dealtTo(step)
-		for i := 1; i < len(turns); i++ {
-			earlier[turns[i]] = append(earlier[turns[i]], turns[i-1])
+		receivers := w.distributedTo(step)
+		for i := 1; i < len(receivers); i++ {
+			earlier[receivers[i]] = append(earlier[receivers[i]], receivers[i-1])
 		}
 	}
 	w.orderDepthFirst(feeders, false)
@@ -226,7 +229,7 @@ func (w *writer) orderDepthFirst(links map[string][]string, before bool) {
 	for _, step := range w.steps {
 		visit(step.Name)
 	}
-	w.steps, w.places = ordered, placesOf(ordered)
+	w.steps, w.indexes = ordered, indexesOf(ordered)
 }
 
 func (w *writer) describeStep(i int, n *setting.Node) {
@@ -234,7 +237,7 @@ func (w *writer) describeStep(i int, n *setting.Node) {
 	var from, implied []string
 	fed := false
 	sides := named(step, setting.RoleInput)
-	for _, hop := range w.coming[step.Name] {
+	for _, hop := range w.incoming[step.Name] {
 		switch {
 		case hop.Errors || slices.Contains(named(w.step(hop.From), setting.RoleTarget), step.Name):
 			fed = true
@@ -253,8 +256,8 @@ func (w *writer) describeStep(i int, n *setting.Node) {
 	if step.Copies != nil {
 		n.Set("copies", step.Copies)
 	}
-	turns := w.dealtTo(step)
-	setFlag(n, "distribute", len(turns) > 1 || len(turns) == 1 && w.step(turns[0]).Copies != nil)
+	receivers := w.distributedTo(step)
+	setFlag(n, "distribute", len(receivers) > 1 || len(receivers) == 1 && w.step(receivers[0]).Copies != nil)
 	if step.OnError != nil {
 		n.Set("on_error", setting.Shorten(step.OnError, flow.ErrorHandling{}))
 	}
@@ -264,7 +267,7 @@ func (w *writer) describeEntry(i int, n *setting.Node) {
 	step := w.steps[i]
 	w.setType(step, n)
 	setFlag(n, "parallel", step.Parallel)
-	hops := w.leaving[step.Name]
+	hops := w.outgoing[step.Name]
 	keys := When("").Choices()
 	byKind := map[flow.Condition][]string{}
 	var kinds []flow.Condition
@@ -297,13 +300,13 @@ func hopList(hops []flow.Hop) *setting.Node {
 	return list
 }
 
-// leadsBelow reports whether an entry's success goes where it would if nothing were said.
+// leadsBelow reports whether an entry's success goes where it would without on_success.
 func (w *writer) leadsBelow(i int, onSuccess []string) bool {
 	if i+1 == len(w.steps) || !slices.Equal(onSuccess, []string{w.steps[i+1].Name}) {
 		return false
 	}
-	return !slices.ContainsFunc(w.coming[onSuccess[0]], func(hop flow.Hop) bool {
-		from := w.places[hop.From]
+	return !slices.ContainsFunc(w.incoming[onSuccess[0]], func(hop flow.Hop) bool {
+		from := w.indexes[hop.From]
 		return from < i || from == i && hop.When != flow.OnSuccess
 	})
 }

@@ -28,8 +28,8 @@ func init() {
 
 	engine.Register(engine.Spec{
 		Type: "get_variables", Title: "Get variables", Category: "Input", SeedRow: true,
-		Doc: "Adds fields whose values are made of variables. With no incoming rows, as the first step or with `from: []`, it gives one row. " +
-			"A value is a template, so a name without `${…}` is only text.",
+		Doc: "Adds fields whose values are made of variables. With no incoming rows, as the first step or with " +
+			"`from: []`, it gives one row. A value is a template, so a name without `${…}` is only text.",
 		Example: `
 - name: settings
   get_variables:
@@ -110,7 +110,7 @@ func (s *addConstants) Map(_ context.Context, in *batch.Batch) (engine.Result, e
 
 type getVariables struct{ addConstants }
 
-// Bind gives each field that has no length that of the longest value, where lengths decide how fields are written.
+// Bind gives a field without a length that of the longest value, if the conventions let lengths decide how fields are written.
 func (s *getVariables) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	longest := 0
 	for _, f := range s.Fields {

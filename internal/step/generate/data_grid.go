@@ -40,7 +40,8 @@ type dataGrid struct {
 func (s *dataGrid) Bind(env *engine.Env, _ value.Fields) (value.Fields, error) {
 	for i, row := range s.Rows {
 		if len(row) > len(s.Fields) {
-			return nil, fmt.Errorf("row %d has %d values for %d fields; put quotes around a value that holds a comma", i+1, len(row), len(s.Fields))
+			return nil, fmt.Errorf("row %d has %d values for %d fields; put quotes around a value that holds a comma",
+				i+1, len(row), len(s.Fields))
 		}
 	}
 	s.rows = batch.New(len(s.Rows))
@@ -94,14 +95,22 @@ func readDataGrid(m *kettle.Map) {
 			if field.On("set_empty_string") {
 				cell = setting.Text("")
 			} else if i < len(items) {
-				if text := items[i].Get("."); strings.Trim(text, " ") != "" && text != field.Get("field_null_if") {
-					cell = items[i].LiteralNode(text)
-				} else if text != "" && text != field.Get("field_null_if") {
-					cell = items[i].LiteralNode("")
-				}
+				cell = readCell(items[i], field)
 			}
 			row.Items = append(row.Items, cell)
 		}
 		m.Append("rows", row)
 	}
+}
+
+// readCell returns nil for null. As in Kettle, a cell that holds only blanks is an empty text.
+func readCell(item, field *kettle.Map) *setting.Node {
+	text := item.Get(".")
+	switch {
+	case text == "" || text == field.Get("field_null_if"):
+		return nil
+	case strings.Trim(text, " ") == "":
+		return item.LiteralNode("")
+	}
+	return item.LiteralNode(text)
 }

@@ -37,83 +37,90 @@ type finder func(env *engine.Env, f value.Format) (value.Type, batch.Column, err
 var facts = sync.OnceValue(allFacts)
 
 func allFacts() map[fact]finder {
-	started := known(value.Date, func(env *engine.Env) value.Instant { return value.InstantOf(env.Started).WholeMillis() })
+	started := timeFromEnv(func(env *engine.Env) time.Time { return env.Started })
 	all := map[fact]finder{
 		"now": started, "started": started, "version": version, "built": built, "hostname": hostname, "ip_address": ipAddress,
-		"pipeline_name":        known(value.String, func(env *engine.Env) string { return env.Pipeline.Name }),
-		"pipeline_file":        known(value.String, func(env *engine.Env) string { return env.Pipeline.Path }),
-		"copy":                 known(value.Integer, func(env *engine.Env) int64 { return int64(env.Copy) }),
-		"process_id":           known(value.Integer, func(*engine.Env) int64 { return int64(os.Getpid()) }),
-		"processors":           known(value.Integer, func(*engine.Env) int64 { return int64(runtime.GOMAXPROCS(0)) }),
-		"previous_ok":          known(value.Boolean, func(env *engine.Env) bool { return env.Previous().OK }),
-		"previous_aborted":     known(value.Boolean, func(env *engine.Env) bool { return env.Previous().Aborted }),
-		"entry_number":         known(value.Integer, func(env *engine.Env) int64 { return env.Previous().EntryNumber }),
-		"previous_errors":      known(value.Integer, func(env *engine.Env) int64 { return env.Previous().Errors }),
-		"previous_exit_status": known(value.Integer, func(env *engine.Env) int64 { return int64(env.Previous().ExitStatus) }),
-		"previous_rows":        known(value.Integer, func(env *engine.Env) int64 { return env.Previous().RowCount() }),
-		"previous_files":       known(value.Integer, func(env *engine.Env) int64 { return int64(len(env.Previous().Files)) }),
+		"pipeline_name":        fromEnv(value.String, func(env *engine.Env) string { return env.Pipeline.Name }),
+		"pipeline_file":        fromEnv(value.String, func(env *engine.Env) string { return env.Pipeline.Path }),
+		"copy":                 fromEnv(value.Integer, func(env *engine.Env) int64 { return int64(env.Copy) }),
+		"process_id":           fromEnv(value.Integer, func(*engine.Env) int64 { return int64(os.Getpid()) }),
+		"processors":           fromEnv(value.Integer, func(*engine.Env) int64 { return int64(runtime.GOMAXPROCS(0)) }),
+		"previous_ok":          fromEnv(value.Boolean, func(env *engine.Env) bool { return env.Previous().OK }),
+		"previous_aborted":     fromEnv(value.Boolean, func(env *engine.Env) bool { return env.Previous().Aborted }),
+		"entry_number":         fromEnv(value.Integer, func(env *engine.Env) int64 { return env.Previous().EntryNumber }),
+		"previous_errors":      fromEnv(value.Integer, func(env *engine.Env) int64 { return env.Previous().Errors }),
+		"previous_exit_status": fromEnv(value.Integer, func(env *engine.Env) int64 { return int64(env.Previous().ExitStatus) }),
+		"previous_rows":        fromEnv(value.Integer, func(env *engine.Env) int64 { return env.Previous().RowCount() }),
+		"previous_files":       fromEnv(value.Integer, func(env *engine.Env) int64 { return int64(len(env.Previous().Files)) }),
 		"heap":                 metric("/memory/classes/total:bytes"),
 		"free_heap":            metric("/memory/classes/heap/free:bytes"),
 		"cpu_nanoseconds":      metric("/cpu/classes/user:cpu-seconds"),
-		"physical_memory":      kernelSize("meminfo", "MemTotal"),
-		"free_physical_memory": kernelSize("meminfo", "MemFree"),
-		"swap":                 kernelSize("meminfo", "SwapTotal"),
-		"free_swap":            kernelSize("meminfo", "SwapFree"),
-		"virtual_memory":       kernelSize("self/status", "VmSize"),
+		"physical_memory":      procSize("meminfo", "MemTotal"),
+		"free_physical_memory": procSize("meminfo", "MemFree"),
+		"swap":                 procSize("meminfo", "SwapTotal"),
+		"free_swap":            procSize("meminfo", "SwapFree"),
+		"virtual_memory":       procSize("self/status", "VmSize"),
 	}
 	for _, kind := range []string{"read", "written", "input", "output", "updated", "deleted", "rejected"} {
-		all[fact("previous_lines_"+kind)] = known(value.Integer, func(env *engine.Env) int64 { return env.Previous().Lines[kind] })
+		all[fact("previous_lines_"+kind)] = fromEnv(value.Integer, func(env *engine.Env) int64 { return env.Previous().Lines[kind] })
 	}
-	all["previous_files_retrieved"] = known(value.Integer, func(env *engine.Env) int64 { return env.Previous().Lines["retrieved"] })
+	all["previous_files_retrieved"] = fromEnv(value.Integer, func(env *engine.Env) int64 { return env.Previous().Lines["retrieved"] })
 	for prefix, ofJob := range map[fact]bool{"": false, "job_": true} {
-		all[prefix+"run_id"] = known(value.Integer, func(env *engine.Env) int64 { return env.Record(ofJob).ID })
-		all[prefix+"last_good_run"] = known(value.Date, func(env *engine.Env) value.Instant { return value.InstantOf(env.Record(ofJob).Since).WholeMillis() })
+		all[prefix+"run_id"] = fromEnv(value.Integer, func(env *engine.Env) int64 { return env.Record(ofJob).ID })
+		all[prefix+"last_good_run"] = timeFromEnv(func(env *engine.Env) time.Time { return env.Record(ofJob).Since })
 	}
-	all["job_started"] = known(value.Date, func(env *engine.Env) value.Instant { return value.InstantOf(env.Record(true).Until).WholeMillis() })
+	all["job_started"] = timeFromEnv(func(env *engine.Env) time.Time { return env.Record(true).Until })
 	for i := range 10 {
 		all[fact(fmt.Sprint("argument_", i+1))] = argument(i)
 	}
 	for i, day := range []fact{"yesterday", "today", "tomorrow"} {
-		all[day+"_start"], all[day+"_end"] = period{"day", i - 1, 0, false}.find, period{"day", i, 0, true}.find
+		all[day+"_start"] = period{unit: "day", ahead: i - 1}.find
+		all[day+"_end"] = period{unit: "day", ahead: i, justBefore: true}.find
 		which := []fact{"last_", "this_", "next_"}[i]
 		for _, unit := range []fact{"week", "month", "quarter", "year"} {
-			all[which+unit+"_start"], all[which+unit+"_end"] = period{unit, i - 1, 0, false}.find, period{unit, i, 0, true}.find
+			all[which+unit+"_start"] = period{unit: unit, ahead: i - 1}.find
+			all[which+unit+"_end"] = period{unit: unit, ahead: i, justBefore: true}.find
 		}
-		all[which+"week_open_end"] = period{"week", i, -1, true}.find
+		all[which+"week_open_end"] = period{unit: "week", ahead: i, days: -1, justBefore: true}.find
 	}
 	return all
 }
 
-func known[T any](t value.Type, get func(*engine.Env) T) finder {
+func fromEnv[T any](t value.Type, get func(*engine.Env) T) finder {
 	return func(env *engine.Env, _ value.Format) (value.Type, batch.Column, error) {
 		return t, batch.Of(get(env)), nil
 	}
 }
 
-func unknown(t value.Type) (value.Type, batch.Column, error) { return t, batch.Nulls(t, 1), nil }
+func timeFromEnv(get func(*engine.Env) time.Time) finder {
+	return fromEnv(value.Date, func(env *engine.Env) value.Instant { return value.InstantOf(get(env)).WholeMillis() })
+}
+
+func nullOf(t value.Type) (value.Type, batch.Column, error) { return t, batch.Nulls(t, 1), nil }
 
 func dateColumn(t time.Time) batch.Column { return batch.Of(value.InstantOf(t).WholeMillis()) }
 
 func argument(i int) finder {
 	return func(env *engine.Env, _ value.Format) (value.Type, batch.Column, error) {
 		if i >= len(env.Args) {
-			return unknown(value.String)
+			return nullOf(value.String)
 		}
 		return value.String, batch.Of(env.Args[i]), nil
 	}
 }
 
-// period is the start of the day, week, month, quarter or year that lies so many ahead of the run's.
+// period is the start of a day, week, month, quarter or year.
 type period struct {
-	unit        fact
-	ahead, days int
-	justBefore  bool // the last millisecond before that start
+	unit       fact
+	ahead      int  // how many units after the one in which the run started
+	days       int  // added to that start
+	justBefore bool // it stands for the last millisecond before
 }
 
 func (p period) find(env *engine.Env, f value.Format) (value.Type, batch.Column, error) {
 	zone, zoneErr := f.Zone()
 	firstDay, err := f.FirstWeekday()
-	if err = cmp.Or(zoneErr, err); err != nil {
+	if err := cmp.Or(zoneErr, err); err != nil {
 		return 0, nil, err
 	}
 	return value.Date, dateColumn(p.at(env.Started.In(zone), firstDay)), nil
@@ -135,7 +142,7 @@ func (p period) at(now time.Time, firstDay time.Weekday) time.Time {
 		year, month, day = year+p.ahead, 1, 1
 	}
 	start := time.Date(year, month, day+p.days, 0, 0, 0, 0, now.Location())
-	if start.Hour() == 23 { // the clocks skipped midnight, so the day starts when they do so
+	if start.Hour() == 23 { // the clocks skipped midnight, so the day starts at that change
 		_, start = start.ZoneBounds()
 	}
 	if p.justBefore {
@@ -163,7 +170,7 @@ func version(*engine.Env, value.Format) (value.Type, batch.Column, error) {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		return value.String, batch.Of(build.Main.Version), nil
 	}
-	return unknown(value.String)
+	return nullOf(value.String)
 }
 
 // built is the time of the commit that the program was built from.
@@ -175,12 +182,12 @@ func built(*engine.Env, value.Format) (value.Type, batch.Column, error) {
 			}
 		}
 	}
-	return unknown(value.Date)
+	return nullOf(value.Date)
 }
 
 // metric reads one of the runtime's figures, as bytes or nanoseconds.
 func metric(name string) finder {
-	return known(value.Integer, func(*engine.Env) int64 {
+	return fromEnv(value.Integer, func(*engine.Env) int64 {
 		sample := []metrics.Sample{{Name: name}}
 		metrics.Read(sample)
 		if sample[0].Value.Kind() == metrics.KindFloat64 {
@@ -190,14 +197,14 @@ func metric(name string) finder {
 	})
 }
 
-// kernelSize reads a size from one of Linux's files under /proc.
-func kernelSize(file, key string) finder {
+// procSize reads a size from one of Linux's files under /proc.
+func procSize(file, key string) finder {
 	return func(env *engine.Env, _ value.Format) (value.Type, batch.Column, error) {
 		text, _ := env.Files.ReadFile(context.Background(), "/proc/"+file) // other systems have none
 		_, line, _ := strings.Cut(string(text), key+":")
 		var kibibytes int64
 		if _, err := fmt.Sscan(line, &kibibytes); err != nil {
-			return unknown(value.Integer)
+			return nullOf(value.Integer)
 		}
 		return value.Integer, batch.Of(kibibytes << 10), nil
 	}

@@ -16,10 +16,11 @@ import (
 func init() {
 	engine.Register(engine.Spec{
 		Type: "get_system_info", Title: "Get system info", Category: "Input", SeedRow: true,
-		Doc: "Adds facts about the run, the calendar and the machine. With no incoming rows, as the first step or with `from: []`, it gives one row. " +
-			"`now` is read afresh for each batch of rows; all else is fixed for the run. " +
-			"A period starts at midnight and ends at 23:59:59.999 in the field's time zone, and weeks start on the first day of its locale. " +
-			"A week's `open_end` is a day before its end. Sizes are in bytes, and null where the system does not tell them.",
+		Doc: "Adds facts about the run, the calendar and the machine. With no incoming rows, as the first step or with " +
+			"`from: []`, it gives one row. `now` is read afresh for each batch of rows; all else is fixed for the run. " +
+			"A period starts at midnight and ends at 23:59:59.999 in the field's time zone, and weeks start on the first " +
+			"day of its locale. A week's `open_end` is a day before its end. Sizes are in bytes, and null where the " +
+			"system does not report them.",
 		Example: `
 - name: facts
   get_system_info:
@@ -40,7 +41,7 @@ type systemInfo struct {
 
 type systemField struct {
 	constant
-	Info fact `doc:"What the field holds, which also settles its type. A field has either this or a value."`
+	Info fact `doc:"What the field holds, which also decides its type. A field has either this or a value."`
 }
 
 func (s *systemInfo) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
@@ -96,7 +97,9 @@ var kettleFacts = map[string]fact{
 	"previous result is stopped": "previous_aborted", "previous result entry nr": "entry_number",
 }
 
-var kettleWords = strings.NewReplacer("command line ", "", " result nr ", "_", "rejeted", "rejected", "prev ", "last_", " us", "", " ", "_")
+var kettleWords = strings.NewReplacer(
+	"command line ", "", " result nr ", "_", "rejeted", "rejected", "prev ", "last_", " us", "", " ", "_",
+)
 
 func readSystemField(m *kettle.Map) {
 	m.Literal("name", "name")

@@ -20,7 +20,7 @@ func init() {
 	engine.Register(engine.Spec{
 		Type: "cross_join", Title: "Cross join", Category: "Joins", Source: true,
 		Doc: "Gives every combination of the rows of several steps, or those that meet a condition. The first input " +
-			"flows through, and the others are held, so put the largest first. To match equal keys, `merge_join` and " +
+			"is streamed, and the others are stored, so put the largest first. To match equal keys, `merge_join` and " +
 			"`stream_lookup` are far faster.",
 		Example: `
 - name: shirts
@@ -49,9 +49,9 @@ func init() {
 }
 
 type crossJoin struct {
-	Inputs    []string              `setting:"required,short" role:"input" doc:"The steps, in the order of their fields. The row of the last changes most often."`
+	Inputs    []string              `setting:"required,short" role:"input" doc:"The steps, in the order of their fields. The last one varies fastest, like the innermost loop."`
 	Condition *expression.Condition `doc:"The test that a combination must pass."`
-	IfNull    expression.IfNull     `default:"stop" doc:"What becomes of a combination for which a null leaves the condition neither true nor false."`
+	IfNull    expression.IfNull     `default:"stop" doc:"What to do with a combination for which a null makes the condition neither true nor false."`
 	Loose     bool                  `setting:"advanced" doc:"Compares as Kettle does: null is the lowest value, and the right side takes the type of the left."`
 
 	env  *engine.Env
@@ -77,16 +77,16 @@ func (s *crossJoin) Bind(env *engine.Env, _ value.Fields) (out value.Fields, err
 }
 
 func (s *crossJoin) Run(ctx context.Context, port *engine.Port) error {
-	held := make([]*factor, len(s.Inputs)-1)
+	held := make([]*heldInput, len(s.Inputs)-1)
 	for i, step := range s.Inputs[1:] {
-		held[i] = &factor{spool: spill.NewSpool(s.env.Budget), batchRows: s.env.BatchRows}
+		held[i] = &heldInput{spool: spill.NewSpool(s.env.Budget), batchRows: s.env.BatchRows}
 		defer held[i].spool.Close()
 		if err := held[i].load(ctx, port.Side(step)); err != nil {
 			return err
 		}
 	}
 	return packed.Overlap(ctx, s.env, func(ctx context.Context, send func(*batch.Batch) bool) error {
-		return batch.Visit(port.Side(s.Inputs[0]).Batches(ctx), func(b *batch.Batch) error { return multiply(b, held, send) })
+		return batch.Visit(port.Side(s.Inputs[0]).Batches(ctx), func(b *batch.Batch) error { return sendCombinations(b, held, send) })
 	}, s.filter, func(b *batch.Batch) error { return port.Emit(ctx, b) })
 }
 
@@ -98,46 +98,46 @@ func (s *crossJoin) filter(b *batch.Batch) (*batch.Batch, error) {
 	return b.Filter(marks, true), expression.FirstError(b, faults)
 }
 
-// factor is an input that is held.
-type factor struct {
+// heldInput is an input whose rows are stored, to be read again for each row of the first input.
+type heldInput struct {
 	spool     *spill.Spool
 	batchRows int
 	whole     *batch.Batch // all its rows, if they fit in one batch
 }
 
-func (f *factor) load(ctx context.Context, in *engine.Input) error {
-	var few []*batch.Batch
+func (h *heldInput) load(ctx context.Context, in *engine.Input) error {
+	var batches []*batch.Batch
 	var encoded []byte
 	rows, size := 0, 0
 	err := batch.Visit(in.InTurn(ctx), func(b *batch.Batch) error {
 		encoded = batch.Encode(encoded[:0], b)
-		few = append(few, b)
-		rows = rows + b.Len
-		size = size + len(encoded)
-		if rows > f.batchRows || size > packed.MaxBatchBytes {
-			few = nil
+		batches = append(batches, b)
+		rows += b.Len
+		size += len(encoded)
+		if rows > h.batchRows || size > packed.MaxBatchBytes {
+			batches = nil
 		}
-		return f.spool.AddBytes(encoded)
+		return h.spool.AddBytes(encoded)
 	})
-	if few != nil {
-		f.whole = batch.Concat(few...)
+	if batches != nil {
+		h.whole = batch.Concat(batches...)
 	}
 	return err
 }
 
-// multiply sends each row of b with every combination of the factors' rows.
-func multiply(b *batch.Batch, factors []*factor, send func(*batch.Batch) bool) error {
-	if len(factors) == 0 {
+// sendCombinations sends each row of b with every combination of the held inputs' rows.
+func sendCombinations(b *batch.Batch, inputs []*heldInput, send func(*batch.Batch) bool) error {
+	if len(inputs) == 0 {
 		if !send(b) {
 			return errStopped
 		}
 		return nil
 	}
-	f, rest := factors[0], factors[1:]
-	if f.whole == nil {
+	h, rest := inputs[0], inputs[1:]
+	if h.whole == nil {
 		for row := range b.Len {
-			err := batch.Visit(f.spool.All(), func(right *batch.Batch) error {
-				return multiply(b.Repeat(row, right.Len).Append(right.Columns...), rest, send)
+			err := batch.Visit(h.spool.All(), func(right *batch.Batch) error {
+				return sendCombinations(b.Repeat(row, right.Len).Append(right.Columns...), rest, send)
 			})
 			if err != nil {
 				return err
@@ -147,12 +147,12 @@ func multiply(b *batch.Batch, factors []*factor, send func(*batch.Batch) bool) e
 	}
 	var left, right []int
 	for row := range b.Len {
-		for other := range f.whole.Len {
+		for other := range h.whole.Len {
 			left = append(left, row)
 			right = append(right, other)
 		}
-		if len(left)+f.whole.Len > f.batchRows || row == b.Len-1 {
-			if err := multiply(b.Take(left).Append(f.whole.Take(right).Columns...), rest, send); err != nil {
+		if len(left)+h.whole.Len > h.batchRows || row == b.Len-1 {
+			if err := sendCombinations(b.Take(left).Append(h.whole.Take(right).Columns...), rest, send); err != nil {
 				return err
 			}
 			left, right = left[:0], right[:0]

@@ -6,14 +6,14 @@ import (
 	"gooseneck/internal/kit/packed"
 )
 
-// index holds the lookup rows: in a hash table while they fit in the budget, and after that all in a sorter.
+// index holds the lookup rows: in a hash table while they fit in the budget, and otherwise all of them in a sorter.
 type index struct {
 	budget  *spill.Budget
 	claim   *spill.Claim
 	table   *packed.Table
 	latest  []int // for each key of the table, its last record
 	records packed.Store
-	numbers []int // of the last keys added
+	numbers []int // the numbers that the table gave the keys of the latest batch
 	sorter  *spill.Sorter
 }
 
@@ -47,7 +47,7 @@ func (x *index) spill() error {
 	return nil
 }
 
-// find gives the values for each key. It is for an index that has not spilled.
+// find returns the looked-up values for each key, or fallback where there are none. The index must not have spilled.
 func (x *index) find(keys *packed.List, fallback []byte, codec *packed.Codec) *batch.Batch {
 	const short = 128 // a longer record is unpacked once for all the rows that match it, so that they share its texts
 	found := packed.NewList()

@@ -40,25 +40,25 @@ type input struct {
 	Step string   `setting:"required" role:"input" doc:"The step."`
 	Keys []string `role:"field" doc:"The fields of its rows that must match."`
 
-	optional bool // a key that it lacks still gives rows
+	optional bool // a key that it lacks still gives rows, with nulls for its fields
 }
 
 // joiner gives, for each key, every combination of the inputs' rows.
 type joiner struct {
 	env     *engine.Env
 	sides   []*side
-	groups  []*group // from the one whose row changes least often
+	groups  []*group // in the order of the loops over them, the outermost first
 	current [][]byte // the record of each side in the combination being made
 }
 
 // group is one side's rows with the current key.
 type group struct {
 	*side
-	number   int
-	optional bool
-	records  packed.List
-	overflow *spill.Sorter // the records after those, under one key
-	overflew bool
+	number     int
+	optional   bool
+	records    packed.List
+	overflow   *spill.Sorter // the records for which that list has no room, all under one key
+	overflowed bool          // overflow holds some
 }
 
 func (j *joiner) bind(env *engine.Env, inputs []input, matching Matching) (out value.Fields, err error) {
@@ -112,7 +112,7 @@ func (j *joiner) walk(out *output) error {
 	for {
 		var least *side
 		for _, s := range j.sides {
-			if s.live && (least == nil || bytes.Compare(s.Key, least.Key) < 0) {
+			if s.hasRow && (least == nil || bytes.Compare(s.Key, least.Key) < 0) {
 				least = s
 			}
 		}
@@ -125,7 +125,7 @@ func (j *joiner) walk(out *output) error {
 			continue
 		}
 		for _, g := range j.groups {
-			if err := g.gather(key, j.env.Budget); err != nil {
+			if err := g.collect(key, j.env.Budget); err != nil {
 				return err
 			}
 		}
@@ -135,18 +135,19 @@ func (j *joiner) walk(out *output) error {
 	}
 }
 
-// gather reads the rows with a key. With none, the group holds one row of nulls.
-func (g *group) gather(key []byte, budget *spill.Budget) error {
+// collect reads the rows with a key. If there are none, the group holds one row of nulls.
+func (g *group) collect(key []byte, budget *spill.Budget) error {
 	g.records.Reset()
-	if g.overflew {
+	if g.overflowed {
 		g.overflow.Close()
-		g.overflew = false
+		g.overflowed = false
 	}
 	if !g.isAt(key) {
 		g.records.Add(nil)
 	}
 	for limit := min(budget.Size()/16, 4<<20); g.isAt(key); g.advance() {
-		if g.overflew = g.records.Size() > limit; !g.overflew {
+		g.overflowed = g.records.Size() > limit
+		if !g.overflowed {
 			g.records.Add(g.Payload)
 		} else if err := g.overflow.Add(nil, g.Payload); err != nil {
 			return err
@@ -169,7 +170,7 @@ func (j *joiner) combine(out *output, groups []*group) error {
 			return err
 		}
 	}
-	if g.overflew {
+	if g.overflowed {
 		return g.overflow.Each(with)
 	}
 	return nil

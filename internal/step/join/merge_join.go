@@ -60,7 +60,7 @@ type mergeJoin struct {
 	Right     string   `setting:"required" role:"input" doc:"The other step."`
 	Keys      []string `role:"field" doc:"The fields of the left rows that must match."`
 	RightKeys []string `role:"field" doc:"The fields of the right rows that they must match. The default is the same names."`
-	Type      joinType `default:"inner" doc:"Which rows without a match are kept, with nulls for the other side: none, those on the left, those on the right, or all."`
+	Type      joinType `default:"inner" doc:"Which rows without a match are kept, with nulls for the other side: inner keeps none, left and right keep that side's, and full keeps all."`
 	Matching
 	AllowNoKeys bool `setting:"advanced" doc:"Allows keys to be empty, so that every row matches every other."`
 
@@ -95,7 +95,7 @@ func readMultiway(m *kettle.Map) {
 				in.Append("keys", in.LiteralNode(strings.TrimSpace(name)))
 			}
 		})
-		// Kettle passes over an input whose hop is disabled.
+		// Kettle ignores an input whose hop is disabled.
 		if step := in.Get("step"); step != nil && slices.Contains(m.Inputs(), step.Text) {
 			m.Append("inputs", in)
 		}
@@ -120,6 +120,6 @@ func (s *multiwayJoin) Bind(env *engine.Env, _ value.Fields) (value.Fields, erro
 		s.Inputs[i].optional = s.Full
 	}
 	out, err := s.bind(env, s.Inputs, s.Matching)
-	slices.Reverse(s.groups) // as in Kettle, the first input's row changes most often
+	slices.Reverse(s.groups) // as in Kettle, the first input varies fastest
 	return out, err
 }

@@ -18,8 +18,9 @@ func init() {
 	engine.Register(engine.Spec{
 		Type: "merge_rows", Title: "Compare old and new rows", Category: "Joins", Source: true,
 		Doc: "Compares two versions of the same rows, and flags each key as `identical`, `changed`, `new` or `deleted`. " +
-			"The inputs need not be sorted, and no flag leaves before both have ended well, so a live row is never " +
-			"called deleted. The rows come out in the order of their keys, with the new values where there are any. " +
+			"The inputs need not be sorted, and no row is sent on before both have ended without error, so an existing " +
+			"row is never flagged as deleted. " +
+			"The rows come out in the order of their keys, with the new values where there are any. " +
 			"Rows that share a key are paired one to one, and null is equal to null.",
 		Example: `
 - name: yesterday
@@ -44,7 +45,7 @@ func init() {
 type mergeRows struct {
 	Old              string   `setting:"required" role:"input" doc:"The step that gives the rows as they were."`
 	New              string   `setting:"required" role:"input" doc:"The step that gives the rows as they are, with the same fields."`
-	Keys             []string `setting:"required" role:"field" doc:"The fields that say which row is which."`
+	Keys             []string `setting:"required" role:"field" doc:"The fields that identify a row."`
 	Compare          []string `role:"field" doc:"The fields in which a difference is a change. The default is all of them."`
 	KeysOnly         bool     `doc:"Compares no fields, so that a key on both sides is always identical."`
 	FlagField        string   `default:"flag" doc:"The name of the new field."`
@@ -59,7 +60,8 @@ type mergeRows struct {
 func (s *mergeRows) Bind(env *engine.Env, _ value.Fields) (value.Fields, error) {
 	if len(s.Keys) == 0 {
 		return nil, errors.New("keys is empty; name the fields that say which row is which")
-	} else if s.KeysOnly && len(s.Compare) > 0 {
+	}
+	if s.KeysOnly && len(s.Compare) > 0 {
 		return nil, errors.New("keys_only and compare contradict each other; remove one")
 	}
 	if err := env.OnlySides(s.Old, s.New); err != nil {
@@ -80,18 +82,19 @@ func (s *mergeRows) Bind(env *engine.Env, _ value.Fields) (value.Fields, error) 
 		return nil, err
 	}
 	s.newValues = slices.Clone(s.oldValues)
-	// New instants would be stored as the wall-clock times that they show. The reverse is not certain in a repeated
-	// hour, where a guess could call a live row deleted.
+	// If the old rows hold wall-clock times, new instants are compared as the wall-clock times that they show, since
+	// they would be stored so. The other way round is ambiguous in the hour that repeats when the clocks go back. A guess
+	// there could flag an existing row as deleted, so it is an error.
 	err = cmp.Or(
-		s.besideWallClocks(s.Old, s.new.key, packed.Reader.AsShown),
-		s.besideWallClocks(s.Old, s.newValues, packed.Reader.AsShown),
-		s.besideWallClocks(s.New, s.old.key, packed.Reader.Unambiguous),
+		s.adaptToWallClocks(s.Old, s.new.key, packed.Reader.AsShown),
+		s.adaptToWallClocks(s.Old, s.newValues, packed.Reader.AsShown),
+		s.adaptToWallClocks(s.New, s.old.key, packed.Reader.Unambiguous),
 	)
 	return fields.With(value.NewField(s.FlagField, value.String)), err
 }
 
-// besideWallClocks changes the readers of those fields in which the rows of a step hold wall-clock times.
-func (s *mergeRows) besideWallClocks(step string, key packed.Key, change func(packed.Reader) (packed.Reader, error)) (err error) {
+// adaptToWallClocks applies change to the reader of each field in which the given step sends wall-clock times.
+func (s *mergeRows) adaptToWallClocks(step string, key packed.Key, change func(packed.Reader) (packed.Reader, error)) (err error) {
 	theirs := s.env.SideFields(step)
 	for i, reader := range key {
 		if at := theirs.Index(reader.Field.Name); at < 0 || theirs[at].Holds != value.WallClocks {
@@ -110,8 +113,8 @@ func (s *mergeRows) Run(ctx context.Context, port *engine.Port) error {
 
 // walk pairs the rows. One that has no partner gets an empty record.
 func (s *mergeRows) walk(out *output) (err error) {
-	for err == nil && (s.old.live || s.new.live) {
-		order := value.CompareBooleans(s.new.live, s.old.live)
+	for err == nil && (s.old.hasRow || s.new.hasRow) {
+		order := value.CompareBooleans(s.new.hasRow, s.old.hasRow)
 		if order == 0 {
 			order = bytes.Compare(s.old.Key, s.new.Key)
 		}
@@ -159,7 +162,7 @@ func (s *mergeRows) flag(pairs []*packed.List) (*batch.Batch, error) {
 		anyOld = anyOld || from == olds
 	}
 	b := s.new.sorter.Decode(chosen).Append(batch.Of(flags...))
-	if anyOld { // their lines are those of another file
+	if anyOld { // the old rows' line numbers belong to another file
 		b.Origin = batch.Origin{}
 	}
 	return b, nil

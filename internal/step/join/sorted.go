@@ -16,8 +16,8 @@ import (
 	"gooseneck/internal/kit/packed"
 )
 
-// side is one input of a step that walks several in the order of their keys. Each is sorted here, whatever order it
-// claims to have: a database's collation is enough to break that, and a merge would then miss matches in silence.
+// side is one input of a step that walks several in the order of their keys. Each is sorted here, even if it
+// arrives sorted: a database's collation may differ from our order, and a merge would then miss matches without an error.
 type side struct {
 	step   string
 	fields value.Fields
@@ -25,7 +25,7 @@ type side struct {
 
 	sorter *packed.Sorter
 	*spill.Cursor
-	live bool // the cursor is at a row
+	hasRow bool // the cursor has not reached the end
 }
 
 func (s *side) bind(env *engine.Env, step string, fields value.Fields, keys []string) (err error) {
@@ -36,9 +36,9 @@ func (s *side) bind(env *engine.Env, step string, fields value.Fields, keys []st
 	return nil
 }
 
-func (s *side) advance() { s.live = s.Next() }
+func (s *side) advance() { s.hasRow = s.Next() }
 
-func (s *side) isAt(key []byte) bool { return s.live && bytes.Equal(s.Key, key) }
+func (s *side) isAt(key []byte) bool { return s.hasRow && bytes.Equal(s.Key, key) }
 
 // errStopped ends a walk whose rows are no longer wanted. The reason is reported by whatever stopped it.
 var errStopped = errors.New("stopped")
@@ -104,7 +104,7 @@ func (o *output) add(records ...[]byte) error {
 	return nil
 }
 
-// flush lets nothing out after a side has failed, since its end would be taken for the lack of a match.
+// flush sends nothing once a side has failed, since its missing rows would look like keys without a match.
 func (o *output) flush() error {
 	for _, s := range o.sides {
 		if err := s.Err(); err != nil {

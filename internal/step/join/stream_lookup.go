@@ -22,7 +22,7 @@ func init() {
 		Type: "stream_lookup", Title: "Stream lookup", Category: "Joins",
 		Doc: "Adds to each row fields from the row of another step that has the same key. If several have it, the last " +
 			"one counts; if none has, the defaults apply. Neither input need be sorted, and the rows keep their order. " +
-			"Lookup rows that pass `--memory` go to disk.",
+			"Lookup rows that do not fit in `--memory` go to disk.",
 		Example: `
 - name: countries
   data_grid: {fields: [code, name], rows: [[MX, Mexico], [NO, Norway]]}
@@ -72,7 +72,7 @@ func readLookupField(f *kettle.Map) {
 }
 
 type streamLookup struct {
-	In     string        `setting:"required" role:"input" doc:"The step whose rows are looked in."`
+	In     string        `setting:"required" role:"input" doc:"The step that gives the lookup rows."`
 	Keys   []lookupKey   `setting:"required" doc:"The fields that must match."`
 	Fields []lookupField `doc:"The fields to add."`
 	Matching
@@ -115,7 +115,9 @@ func (s *streamLookup) Bind(env *engine.Env, in value.Fields) (value.Fields, err
 		if err != nil {
 			return nil, fmt.Errorf("the default of %q: %w", field.Name, err)
 		}
-		added, s.columns, defaults = append(added, field), append(s.columns, index), defaults.Append(one)
+		added = append(added, field)
+		s.columns = append(s.columns, index)
+		defaults = defaults.Append(one)
 	}
 	s.codec = packed.NewCodec(added)
 	s.defaults = s.codec.Encode(defaults).At(0)
@@ -128,19 +130,19 @@ func (s *streamLookup) bindKeys(in, side value.Fields) error {
 		return errors.New("keys is empty; name the fields that must match")
 	}
 	for _, k := range s.Keys {
-		theirs, err := packed.Bind(s.env, side, cmp.Or(k.Equals, k.Field))
+		lookup, err := packed.Bind(s.env, side, cmp.Or(k.Equals, k.Field))
 		if err != nil {
 			return fmt.Errorf("rows of %q: %w", s.In, err)
 		}
-		ours, err := packed.Bind(s.env, in, k.Field)
-		if err == nil && theirs.Field.Type == value.String {
-			ours, err = ours.AsText(s.env)
+		incoming, err := packed.Bind(s.env, in, k.Field)
+		if err == nil && lookup.Field.Type == value.String {
+			incoming, err = incoming.AsText(s.env)
 		}
 		if err != nil {
 			return err
 		}
-		s.key = append(s.key, ours)
-		s.sideKey = append(s.sideKey, theirs)
+		s.key = append(s.key, incoming)
+		s.sideKey = append(s.sideKey, lookup)
 	}
 	s.sideKey.MindCase()
 	if err := s.match(s.env, &s.sideKey, &s.key); err != nil {
@@ -205,13 +207,13 @@ func (s *streamLookup) lookUpOnDisk(ctx context.Context, port *engine.Port, sort
 	}
 	var runs packed.Runs
 	var found []byte
-	live := cursor.Next()
+	hasRow := cursor.Next()
 	return backlog.Settle(ctx,
 		func(key []byte) []byte {
 			if runs.Starts(key) {
 				found = append(found[:0], s.defaults...)
 			}
-			for ; live && bytes.Compare(cursor.Key, key) <= 0; live = cursor.Next() {
+			for ; hasRow && bytes.Compare(cursor.Key, key) <= 0; hasRow = cursor.Next() {
 				if bytes.Equal(cursor.Key, key) {
 					found = append(found[:0], cursor.Payload...)
 				}

@@ -21,14 +21,14 @@ func init() {
 }
 
 // readCall reads what Kettle's three steps share.
-func readCall(m *kettle.Map, loginIsProxys bool) {
+func readCall(m *kettle.Map, loginIsForProxy bool) {
 	m.Cosmetic("url", "urlField")
 	if m.On("urlInField") {
 		m.Text("url_field", "urlField")
 	} else {
 		m.Text("url", "url")
 	}
-	network.ReadHTTP(m, "httpLogin", "httpPassword", "proxyHost", "proxyPort", loginIsProxys)
+	network.ReadHTTP(m, "httpLogin", "httpPassword", "proxyHost", "proxyPort", loginIsForProxy)
 	m.TextOr("result_field", "result/name", "")
 	m.Text("status_field", "result/code")
 	m.Text("time_field", "result/response_time")
@@ -62,13 +62,15 @@ func readRest(m *kettle.Map) {
 	} else {
 		m.Text("method", "method")
 	}
-	if !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodDelete}, m.Get("method")) || m.On("dynamicMethod") {
+	withoutBody := []string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodDelete}
+	if !slices.Contains(withoutBody, m.Get("method")) || m.On("dynamicMethod") {
 		m.Text("body_field", "bodyField")
 	}
 	m.Enum("content_type", "applicationType", map[string]string{
 		"": "text/plain", "TEXT PLAIN": "text/plain", "XML": "application/xml", "JSON": "application/json",
-		"OCTET STREAM": "application/octet-stream", "XHTML": "application/xhtml+xml", "FORM URLENCODED": "application/x-www-form-urlencoded",
-		"ATOM XML": "application/atom+xml", "SVG XML": "application/svg+xml", "TEXT XML": "text/xml",
+		"OCTET STREAM": "application/octet-stream", "XHTML": "application/xhtml+xml",
+		"FORM URLENCODED": "application/x-www-form-urlencoded",
+		"ATOM XML":        "application/atom+xml", "SVG XML": "application/svg+xml", "TEXT XML": "text/xml",
 	})
 	readParameters(m, "headers", "headers/header", "name", "field")
 	readParameters(m, "query", "parameters/parameter", "name", "field")
@@ -95,7 +97,7 @@ func readPost(m *kettle.Map) {
 		})
 		if arg.On("header") {
 			m.Append("headers", parameter)
-		} else if !hasBody { // which otherwise takes their place
+		} else if !hasBody { // in Kettle, a body replaces the form
 			m.Append("form", parameter)
 		}
 	}

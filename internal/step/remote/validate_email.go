@@ -32,7 +32,8 @@ func init() {
 			m.Text("invalid", "emailNotValideMsg")
 		}
 		m.RefuseIfOn("smtpCheck", "only the form of an address can be checked")
-		m.Cosmetic("emailValideMsg", "emailNotValideMsg", "timeout", "defaultSMTP", "emailSender", "defaultSMTPField", "isdynamicDefaultSMTP")
+		m.Cosmetic("emailValideMsg", "emailNotValideMsg", "timeout", "defaultSMTP", "emailSender")
+		m.Cosmetic("defaultSMTPField", "isdynamicDefaultSMTP")
 	})
 }
 

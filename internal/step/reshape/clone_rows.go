@@ -81,7 +81,8 @@ func (s *cloneRows) Run(ctx context.Context, port *engine.Port) error {
 		if row := slices.Index(counts.Nulls, true); row >= 0 {
 			return expansion{}, b.Locate(row, fmt.Errorf("field %q is null; give it a number of copies, or 0", s.CountField))
 		}
-		return expansion{b, func(row int) int64 { return min(max(counts.Values[row], 0), math.MaxInt64-1) + 1 }, s.columns}, nil
+		withOriginal := func(row int) int64 { return min(max(counts.Values[row], 0), math.MaxInt64-1) + 1 }
+		return expansion{b, withOriginal, s.columns}, nil
 	})
 }
 

@@ -13,7 +13,7 @@ import (
 func init() {
 	engine.Register(engine.Spec{
 		Type: "flatten", Title: "Flatten rows", Category: "Transform",
-		Doc: "Makes one row of every so many: the values of one field fill the new fields in turn, and the other fields " +
+		Doc: "Merges each group of consecutive rows into one: the values of one field fill the new fields in turn, and the other fields " +
 			"come from the last of those rows. If the rows run out, the rest of the new fields are null.",
 		Example: `
 - name: lines
@@ -75,7 +75,8 @@ func (s *flatten) flatten(b *batch.Batch) *batch.Batch {
 	out := b.WithColumns(without(b.Columns, map[int]bool{s.index: true})...).Take(picks)
 	for offset := range width {
 		for i := range picks {
-			if picks[i] = i*width + offset; picks[i] >= b.Len {
+			picks[i] = i*width + offset
+			if picks[i] >= b.Len {
 				picks[i] = -1
 			}
 		}

@@ -47,7 +47,7 @@ type splitToRows struct {
 	Regex            bool   `doc:"Reads the separator as a Java regular expression."`
 	Into             string `setting:"required" doc:"The name of the new field that holds the part."`
 	NumberField      string `doc:"Adds a field that counts the parts of each text from 1."`
-	NumberAcrossRows bool   `setting:"advanced" doc:"Lets that count run on through all rows."`
+	NumberAcrossRows bool   `setting:"advanced" doc:"Continues that count from row to row, and does not restart it."`
 
 	env     *engine.Env
 	text    packed.Reader

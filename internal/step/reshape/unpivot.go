@@ -17,8 +17,9 @@ import (
 func init() {
 	engine.Register(engine.Spec{
 		Type: "unpivot", Title: "Unpivot fields to rows", Category: "Transform",
-		Doc: "Makes a row for each label of each row. It holds the fields that are not listed, the label, and the values " +
-			"of the fields with that label. A new field has the type and format of the first field that fills it, or a later one's type if that keeps more digits.",
+		Doc: "Turns each row into one row for each label. A new row holds the fields that are not listed, the label, and the " +
+			"values of the fields with that label. A new field has the type and format of the first field that fills it, " +
+			"or a later one's type if that keeps more digits.",
 		Example: `
 - name: sales
   data_grid: {fields: [shop, q1, q2], rows: [[Oslo, 10, 12]]}
@@ -55,8 +56,8 @@ type unpivotField struct {
 // target is a new field, and the incoming ones that fill it.
 type target struct {
 	field   value.Field
-	sources []int       // of the incoming fields
-	places  map[int]int // for each label that it has, a place in sources
+	sources []int       // the indexes of the incoming fields
+	places  map[int]int // for the number of each label that it has, an index in sources
 	readers []packed.Reader
 }
 
@@ -74,13 +75,16 @@ func (s *unpivot) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 		}
 		text := *cmp.Or(f.Label, &f.Field)
 		if _, known := labels[text]; !known {
-			labels[text], s.labels = len(s.labels), append(s.labels, text)
+			labels[text] = len(s.labels)
+			s.labels = append(s.labels, text)
 			label.Length = max(label.Length, value.TextLength(text))
 		}
 		t := targets[f.Into]
 		if t == nil {
 			t = &target{field: in[index], places: map[int]int{}}
-			t.field.Name, targets[f.Into], s.targets = f.Into, t, append(s.targets, t)
+			t.field.Name = f.Into
+			targets[f.Into] = t
+			s.targets = append(s.targets, t)
 		}
 		if _, taken := t.places[labels[text]]; taken {
 			return nil, fmt.Errorf("two fields go into %q under the label %q; give %q another label", f.Into, text, f.Field)

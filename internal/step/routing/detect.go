@@ -69,7 +69,7 @@ func (s *detectLastRow) Bind(_ *engine.Env, in value.Fields) (value.Fields, erro
 }
 
 func (*detectLastRow) Run(ctx context.Context, port *engine.Port) error {
-	var held *batch.Batch // whole, since a step that writes may take a round trip for each batch
+	var held *batch.Batch // the latest batch is kept whole, since splitting off its last row would cost a later step a round trip
 	emit := func(isLast bool) error {
 		if held == nil {
 			return nil

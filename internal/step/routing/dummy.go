@@ -3,6 +3,7 @@ package routing
 
 import (
 	"context"
+
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"

@@ -2,6 +2,7 @@ package routing
 
 import (
 	"context"
+
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
@@ -13,7 +14,7 @@ import (
 func init() {
 	engine.Register(engine.Spec{
 		Type: "filter_java", Title: "Filter rows by Java", Category: "Flow",
-		Doc: "Is `filter_rows` with a condition in Java, as in Kettle's Java Filter. It takes the Java that `compute` takes.",
+		Doc: "Works like `filter_rows`, with a condition in Java, as in Kettle's Java Filter. It accepts the same Java as `compute`.",
 		Example: `
 - csv_input: customers.csv
 - filter_java: country.equals("Mexico")`,

@@ -38,7 +38,7 @@ type filterRows struct {
 	Condition expression.Condition `setting:"required,short" doc:"The test of each row."`
 	IfTrue    string               `role:"target" doc:"The step that takes the rows that pass. The default is the next step."`
 	IfFalse   string               `role:"target" doc:"The step that takes the rows that fail. With none they are dropped."`
-	IfNull    expression.IfNull    `default:"stop" doc:"What becomes of a row for which a null leaves the condition neither true nor false, as in null > 18."`
+	IfNull    expression.IfNull    `default:"stop" doc:"What to do with a row for which a null makes the condition neither true nor false, as in null > 18."`
 	Loose     bool                 `setting:"advanced" doc:"Compares as Kettle does: null is the lowest value, the right side takes the type of the left, and case is ignored if a sort ignored it. With if_false alone, the rows that pass are dropped."`
 
 	test expression.Term

@@ -17,7 +17,7 @@ import (
 func init() {
 	engine.Register(engine.Spec{
 		Type: "switch", Title: "Switch", Category: "Flow",
-		Doc: "Sends each row to the step that its value of one field calls for. A value that is in several cases goes " +
+		Doc: "Chooses each row's next step by the value of one field. If several cases have that value, the row goes " +
 			"to each of their steps.",
 		Example: `
 - name: orders
@@ -50,7 +50,7 @@ func init() {
 }
 
 type switchCase struct {
-	Field    string      `setting:"required" role:"field" doc:"The field that decides."`
+	Field    string      `setting:"required" role:"field" doc:"The field whose value is compared."`
 	Cases    []oneCase   `doc:"The values, and where their rows go."`
 	Default  string      `role:"target" doc:"The step that takes the other rows. With none they are dropped."`
 	Contains bool        `doc:"Takes the first case whose value is anywhere in the text."`
@@ -61,7 +61,7 @@ type switchCase struct {
 
 	subject packed.Reader
 	values  *packed.Table
-	targets [][]string // of each value
+	targets [][]string // the steps of each value, by its number
 	texts   []string   // each value, for Contains
 	null    int        // the number of null, or -1
 }
@@ -109,7 +109,7 @@ func (s *switchCase) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err
 	return in, nil
 }
 
-// finder returns what gives the number of a row's value, or -1.
+// finder returns a function that gives the number of the case value that a row matches, or -1.
 func (s *switchCase) finder(column batch.Column) func(row int) int {
 	if !s.Contains {
 		appendKey := packed.KeyPart(s.subject.Field, column)

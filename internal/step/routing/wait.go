@@ -15,7 +15,7 @@ import (
 func init() {
 	engine.Register(engine.Spec{
 		Type: "block", Title: "Block until the last row", Category: "Flow",
-		Doc: "Lets no row through until the steps before it have ended well. What passes `--memory` goes to disk.",
+		Doc: "Holds all rows until the steps before it have ended without error. Rows that do not fit in `--memory` go to disk.",
 		Example: `
 - name: orders
   data_grid: {fields: [id], rows: [[1], [2]]}
@@ -30,7 +30,7 @@ func init() {
 
 	engine.Register(engine.Spec{
 		Type: "wait_for_steps", Title: "Wait for steps", Category: "Flow",
-		Doc: "Lets no row through until other steps have ended well, with all their copies. It may wait for a `delete`, " +
+		Doc: "Holds all rows until every copy of some other steps has ended without error. It may wait for a `delete`, " +
 			"or for a step that its own input also feeds: the rows wait on disk if they must. A wait that could never " +
 			"end is refused before the run.",
 		Example: `

@@ -19,9 +19,11 @@ func init() {
 	engine.Register(engine.Spec{
 		Type: "group_by", Title: "Group by", Category: "Sets",
 		Doc: "Gives one row for each group: its key, and sums, counts and the like. The input need not be sorted, and the " +
-			"groups come out in the order in which they first came in. What passes `--memory` goes to disk.\n\n" +
+			"groups come out in the order in which they first came in. " +
+			"Data that does not fit in `--memory` goes to disk.\n\n" +
 			"All functions skip nulls, except `count_rows`, `first_row` and `last_row`. With no values, a count is 0 and " +
-			"any other result is null. The average of Integers is a Number, and a sum that is too large for an Integer is an error.",
+			"any other result is null. The average of Integers is a Number, " +
+			"and a sum that is too large for an Integer is an error.",
 		Example: `
 - name: orders
   data_grid:
@@ -89,7 +91,7 @@ func readNulls(m *kettle.Map) {
 
 type groupBy struct {
 	By         []string     `role:"field" doc:"The fields that make the key of a group. With none, all rows are one group."`
-	Fields     []groupField `doc:"What to work out for each group."`
+	Fields     []groupField `doc:"What to compute for each group."`
 	Adjacent   bool         `doc:"Groups only rows that follow each other, which suits sorted input and takes little memory. Case is ignored if the sort ignored it."`
 	AllRows    bool         `doc:"Passes on every row, with the results of its group added. It needs adjacent."`
 	RowIfEmpty bool         `doc:"Gives one row even if none comes in, unless all_rows is set."`
@@ -107,7 +109,7 @@ type groupField struct {
 	aggregate.Arguments
 }
 
-// wholeGroup gives what each running function has come to at the end of its group.
+// wholeGroup maps each running function to the one that gives its value in a group's last row.
 var wholeGroup = map[aggregate.Function]aggregate.Function{
 	aggregate.RunningSum: aggregate.Sum, aggregate.RunningAverage: aggregate.Average, aggregate.RunningRowNumber: aggregate.CountRows,
 }
@@ -126,7 +128,7 @@ func (s *groupBy) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err er
 		for i, name := range s.By {
 			if s.Adjacent {
 				g.Measures = append(g.Measures, aggregate.Keep(in, in.Index(name), aggregate.LastRow))
-			} else { // it cannot fail, and converts a lazy field
+			} else { // FirstRow cannot fail, and unlike Keep it converts a lazy field
 				m, _ := aggregate.New(env, aggregate.FirstRow, g.Key[i], aggregate.Arguments{}, aggregate.Nulls{})
 				g.Measures = append(g.Measures, m)
 			}
@@ -154,7 +156,8 @@ func (s *groupBy) measure(env *engine.Env, in value.Fields, f groupField) (m agg
 	var subject packed.Reader
 	if f.Function.CountsRows() != (f.Of == "") {
 		return m, errors.New("of names the field that a function takes, and only count_rows and row_number take none")
-	} else if f.Of != "" {
+	}
+	if f.Of != "" {
 		if subject, err = packed.Bind(env, in, f.Of); err != nil {
 			return m, err
 		}
@@ -162,7 +165,8 @@ func (s *groupBy) measure(env *engine.Env, in value.Fields, f groupField) (m agg
 	if f.Function.IsRunning() && !s.AllRows {
 		f.Function = wholeGroup[f.Function]
 	}
-	adds := f.Function == aggregate.Sum || f.Function == aggregate.Average || f.Function == aggregate.RunningSum || f.Function == aggregate.RunningAverage
+	adds := f.Function == aggregate.Sum || f.Function == aggregate.Average ||
+		f.Function == aggregate.RunningSum || f.Function == aggregate.RunningAverage
 	from := subject.Field
 	if adds && s.Numbers {
 		if subject, err = subject.As(env, value.Number); err != nil {
@@ -189,7 +193,8 @@ func (s *groupBy) Run(ctx context.Context, port *engine.Port) error {
 	}
 	if s.AllRows {
 		return s.grouping.Alongside(ctx, port.In.Batches, emit)
-	} else if s.Adjacent {
+	}
+	if s.Adjacent {
 		group = s.grouping.Adjacent
 	}
 	if err := group(ctx, port.In.Batches, emit); err != nil || !empty || !s.RowIfEmpty {

@@ -15,7 +15,7 @@ import (
 func init() {
 	engine.Register(engine.Spec{
 		Type: "lead_lag", Title: "Lead and lag", Category: "Sets",
-		Doc: "Adds to each row values from the rows before or after it. Where there is no such row in its run, the value " +
+		Doc: "Adds to each row values from the rows before or after it. Where there is no such row in its group, the value " +
 			"is null. It does not sort, so put `sort_rows` before it if the rows are not in order.",
 		Example: `
 - name: readings
@@ -40,7 +40,7 @@ func init() {
 }
 
 type leadLag struct {
-	Within []string     `role:"field" doc:"The fields whose values stay the same in a run. With none, all rows are one run."`
+	Within []string     `role:"field" doc:"Consecutive rows with the same values in these fields form a group. With none, all rows are one group."`
 	Fields []shiftField `doc:"The new fields."`
 
 	env    *engine.Env
@@ -60,12 +60,13 @@ type direction string
 
 func (direction) Choices() []string { return []string{"lead", "lag"} }
 
-// shift is a field's values, with the numbers of their runs, moved against the rows.
+// shift is a queue of one field's values, each with the number of its group, that is offset from the rows.
 type shift struct {
-	column     int
-	storage    value.Type
-	skip, owed int // the rows that a lead starts without, and the nulls that a lag starts with
-	queue      *spill.Queue
+	column  int
+	storage value.Type
+	toSkip  int // for a lead: how many of the first values are still to be dropped
+	toPad   int // for a lag: how many nulls are still to be given before the first value
+	queue   *spill.Queue
 }
 
 func (s *leadLag) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err error) {
@@ -82,10 +83,10 @@ func (s *leadLag) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err er
 		if f.Rows < 0 {
 			return nil, fmt.Errorf("field %q: rows is %d; make it positive, and choose lead or lag", f.Name, f.Rows)
 		}
-		next := &shift{column: index, storage: in[index].Storage(), owed: f.Rows}
+		next := &shift{column: index, storage: in[index].Storage(), toPad: f.Rows}
 		if f.Function == "lead" {
-			next.skip = f.Rows
-			next.owed = 0
+			next.toSkip = f.Rows
+			next.toPad = 0
 			s.ahead = max(s.ahead, f.Rows)
 		}
 		field := in[index]
@@ -103,12 +104,12 @@ func (s *leadLag) Run(ctx context.Context, port *engine.Port) error {
 		shift.queue = spill.NewQueue(s.env.Budget)
 		defer shift.queue.Close()
 	}
-	batchRows := 0 // no more than came in at once, since the rows may be long
+	batchRows := 0 // the largest incoming batch; none that leaves is larger, since the rows may be long
 	release := func(keep int) error {
 		for rows.Len() > keep {
 			b, err := rows.Pop(min(rows.Len()-keep, batchRows))
 			if err == nil {
-				b, err = s.complete(b)
+				b, err = s.addFields(b)
 			}
 			if err == nil {
 				err = port.Emit(ctx, b)
@@ -122,13 +123,13 @@ func (s *leadLag) Run(ctx context.Context, port *engine.Port) error {
 	var numbering packed.Numbering
 	err := s.key.Each(ctx, s.env, port.In.Batches, func(b *batch.Batch, keys *packed.List) error {
 		batchRows = max(batchRows, b.Len)
-		runs := batch.Of(numbering.Of(keys)...)
+		groups := batch.Of(numbering.Of(keys)...)
 		for _, shift := range s.shifts {
-			if err := shift.add(batch.New(b.Len, b.Columns[shift.column], runs)); err != nil {
+			if err := shift.add(batch.New(b.Len, b.Columns[shift.column], groups)); err != nil {
 				return err
 			}
 		}
-		if err := rows.Add(b.Append(runs)); err != nil {
+		if err := rows.Add(b.Append(groups)); err != nil {
 			return err
 		}
 		return release(s.ahead)
@@ -139,12 +140,12 @@ func (s *leadLag) Run(ctx context.Context, port *engine.Port) error {
 	return release(0)
 }
 
-// complete replaces a batch's last column, the numbers of its runs, with the new fields.
-func (s *leadLag) complete(b *batch.Batch) (*batch.Batch, error) {
+// addFields replaces a batch's last column, the numbers of its groups, with the new fields.
+func (s *leadLag) addFields(b *batch.Batch) (*batch.Batch, error) {
 	last := len(b.Columns) - 1
-	runs, columns := b.Columns[last].(*batch.Integers).Values, b.Columns[:last:last]
+	groups, columns := b.Columns[last].(*batch.Integers).Values, b.Columns[:last:last]
 	for _, shift := range s.shifts {
-		column, err := shift.next(runs)
+		column, err := shift.next(groups)
 		if err != nil {
 			return nil, err
 		}
@@ -154,30 +155,31 @@ func (s *leadLag) complete(b *batch.Batch) (*batch.Batch, error) {
 }
 
 func (s *shift) add(b *batch.Batch) error {
-	skipped := min(s.skip, b.Len)
-	s.skip -= skipped
+	skipped := min(s.toSkip, b.Len)
+	s.toSkip -= skipped
 	if skipped == b.Len {
 		return nil
 	}
 	return s.queue.Add(b.Slice(skipped, b.Len))
 }
 
-// next returns the values for the next rows, which are in the given runs.
-func (s *shift) next(runs []int64) (batch.Column, error) {
-	nulls := min(s.owed, len(runs))
-	s.owed -= nulls
-	found := min(len(runs)-nulls, s.queue.Len())
+// next returns the values for the next rows, which are in the given groups.
+func (s *shift) next(groups []int64) (batch.Column, error) {
+	nulls := min(s.toPad, len(groups))
+	s.toPad -= nulls
+	found := min(len(groups)-nulls, s.queue.Len())
 	if found == 0 {
-		return batch.Nulls(s.storage, len(runs)), nil
+		return batch.Nulls(s.storage, len(groups)), nil
 	}
 	b, err := s.queue.Pop(found)
 	if err != nil {
 		return nil, err
 	}
-	theirs := b.Columns[1].(*batch.Integers).Values
-	picks := make([]int, len(runs))
-	for row, run := range runs {
-		if picks[row] = row - nulls; row < nulls || picks[row] >= found || theirs[picks[row]] != run {
+	queuedGroups := b.Columns[1].(*batch.Integers).Values
+	picks := make([]int, len(groups))
+	for row, group := range groups {
+		picks[row] = row - nulls
+		if row < nulls || picks[row] >= found || queuedGroups[picks[row]] != group {
 			picks[row] = -1
 		}
 	}

@@ -48,7 +48,8 @@ func readPivotField(f *kettle.Map) {
 	f.Literal("of", "field_name")
 	f.Type("type", "target_type")
 	f.Enum("function", "target_aggregation_type", map[string]string{
-		"": "", "-": "", "SUM": "sum", "AVERAGE": "average", "MIN": "min", "MAX": "max", "COUNT_ALL": "count_rows", "CONCAT_COMMA": "concat",
+		"": "", "-": "", "SUM": "sum", "AVERAGE": "average", "MIN": "min", "MAX": "max",
+		"COUNT_ALL": "count_rows", "CONCAT_COMMA": "concat",
 	})
 	if strings.EqualFold(f.Get("target_aggregation_type"), "CONCAT_COMMA") {
 		f.Set("separator", ",")
@@ -71,14 +72,14 @@ type pivot struct {
 
 	grouping aggregate.Grouping
 	key      packed.Reader
-	parts    map[string]int
+	parts    map[string]int // a number from 1 for each key that fills some field
 }
 
 type pivotField struct {
 	Name      string             `setting:"required" doc:"The name of the new field."`
 	When      string             `doc:"The key, as text, of the rows that fill it."`
 	Of        string             `setting:"required" role:"field" doc:"The field that gives the value."`
-	Function  aggregate.Function `default:"last_row" doc:"What is made of several rows with that key, as in group_by."`
+	Function  aggregate.Function `default:"last_row" doc:"How the values of several rows with that key are combined, as in group_by."`
 	Type      *value.Type        `doc:"The type of the new field. The default is that of the function's result."`
 	Format    string             `doc:"The mask in which text is read as that type. The default is that of the field that gives the value."`
 	Length    int                `setting:"advanced" doc:"The declared length, if type is set."`
@@ -97,7 +98,8 @@ func (s *pivot) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err erro
 	if err != nil {
 		return nil, err
 	}
-	s.parts, g.Split = map[string]int{}, s.split
+	s.parts = map[string]int{}
+	g.Split = s.split
 	dropped := map[int]bool{in.Index(s.Key): true}
 	var added []aggregate.Measure
 	for _, f := range s.Fields {
@@ -132,7 +134,8 @@ func (f pivotField) measure(env *engine.Env, in value.Fields, nulls aggregate.Nu
 	if f.Format != "" {
 		subject.Field.Mask = f.Format
 	}
-	// Values are converted first, so that text is added and compared as numbers. Text is made last, for the same reason.
+	// Values are converted before they are combined, so that digits in text are added and compared as numbers. For the
+	// same reason, a conversion to text comes afterwards.
 	counts := strings.HasPrefix(string(f.Function), string(aggregate.Count))
 	if f.Type != nil && *f.Type != value.String && !counts && f.Function != aggregate.Concat {
 		if subject, err = subject.As(env, *f.Type); err != nil {

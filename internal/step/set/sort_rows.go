@@ -17,7 +17,8 @@ func init() {
 	engine.Register(engine.Spec{
 		Type: "sort_rows", Title: "Sort rows", Category: "Sets",
 		Doc: "Sorts the rows of all incoming hops into one stream. Rows with equal keys keep their order, null comes " +
-			"before any value, and text is ordered by its UTF-16 code units. What passes `--memory` goes to disk.",
+			"before any value, and text is ordered by its UTF-16 code units. " +
+			"Data that does not fit in `--memory` goes to disk.",
 		Example: `
 - name: people
   data_grid:
@@ -59,8 +60,8 @@ type sortRows struct {
 type sortKey struct {
 	Field      string `setting:"required,short" role:"field" doc:"The field."`
 	Descending bool   `doc:"Puts the highest value first, and null last."`
-	IgnoreCase *bool  `doc:"Treats upper and lower case alike, here and in the later steps that build on this order. The default is to mind case, unless an earlier sort ignored it."`
-	Presorted  bool   `setting:"advanced" doc:"Keeps each run of rows with the same value in its place, and sorts only within it."`
+	IgnoreCase *bool  `doc:"Treats upper and lower case alike, here and in the later steps that rely on this order. By default case matters, unless an earlier sort ignored it."`
+	Presorted  bool   `setting:"advanced" doc:"Keeps consecutive rows with the same value together and in their position, and sorts only among them."`
 }
 
 func (s *sortRows) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {

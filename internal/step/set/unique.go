@@ -18,7 +18,7 @@ func init() {
 	engine.Register(engine.Spec{
 		Type: "unique", Title: "Unique rows", Category: "Sets", Rejects: true,
 		Doc: "Passes on the first row of each key, in the order in which the rows came. The input need not be sorted. " +
-			"Null is equal to null. What passes `--memory` goes to disk.",
+			"Null is equal to null. Data that does not fit in `--memory` goes to disk.",
 		Example: `
 - name: addresses
   data_grid:
@@ -81,7 +81,8 @@ func (s *unique) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err err
 	for _, by := range s.By {
 		names = append(names, by.Field)
 	}
-	s.env, s.rejection = env, engine.Rejection{Message: s.Message, Fields: strings.Join(names, ","), Code: "UNR001"}
+	s.env = env
+	s.rejection = engine.Rejection{Message: s.Message, Fields: strings.Join(names, ","), Code: "UNR001"}
 	if s.key, err = packed.NewKey(env, in, names...); err != nil {
 		return nil, err
 	}
@@ -111,12 +112,13 @@ func (s *unique) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err err
 	return out, nil
 }
 
-// sift returns the rows that are the first of their key, and rejects the others if it should.
-func (s *unique) sift(ctx context.Context, port *engine.Port, b *batch.Batch, isFirst func(row int) bool) (*batch.Batch, error) {
+// dropDuplicates returns the rows that are the first of their key, and rejects the others with reject_duplicates.
+func (s *unique) dropDuplicates(ctx context.Context, port *engine.Port, b *batch.Batch, isFirst func(row int) bool) (*batch.Batch, error) {
 	firsts := make([]bool, b.Len)
 	var rejections []engine.Rejection
 	for row := range firsts {
-		if firsts[row] = isFirst(row); !firsts[row] && s.RejectDuplicates {
+		firsts[row] = isFirst(row)
+		if !firsts[row] && s.RejectDuplicates {
 			s.rejection.Row = row
 			rejections = append(rejections, s.rejection)
 		}
@@ -126,7 +128,7 @@ func (s *unique) sift(ctx context.Context, port *engine.Port, b *batch.Batch, is
 
 func (s *unique) Run(ctx context.Context, port *engine.Port) error {
 	pass := func(b *batch.Batch, isFirst func(row int) bool) error {
-		firsts, err := s.sift(ctx, port, b, isFirst)
+		firsts, err := s.dropDuplicates(ctx, port, b, isFirst)
 		if err != nil {
 			return err
 		}
@@ -135,7 +137,8 @@ func (s *unique) Run(ctx context.Context, port *engine.Port) error {
 	var runs packed.Runs
 	if s.CountField != "" {
 		return s.count(ctx, port)
-	} else if s.Adjacent {
+	}
+	if s.Adjacent {
 		return s.key.Each(ctx, s.env, port.In.Batches, func(b *batch.Batch, keys *packed.List) error {
 			return pass(b, func(row int) bool { return runs.Starts(keys.At(row)) })
 		})
@@ -149,7 +152,8 @@ func (s *unique) Run(ctx context.Context, port *engine.Port) error {
 	var full bool
 	var numbers []int
 	err := s.key.Each(ctx, s.env, port.In.Batches, func(b *batch.Batch, keys *packed.List) error {
-		if full = full || !claim.Cover(table.Size()); full {
+		full = full || !claim.Cover(table.Size())
+		if full {
 			return backlog.Add(b, keys)
 		}
 		next := table.Len()
@@ -176,7 +180,7 @@ func (s *unique) Run(ctx context.Context, port *engine.Port) error {
 		})
 }
 
-// count holds the first row of the latest run back, until the run has ended.
+// count adds count_field. It holds back the first row of the latest key, whose count may still grow.
 func (s *unique) count(ctx context.Context, port *engine.Port) error {
 	var runs packed.Runs
 	var held *batch.Batch
@@ -187,7 +191,7 @@ func (s *unique) count(ctx context.Context, port *engine.Port) error {
 		return port.Emit(ctx, b.Append(batch.Of(ended...)))
 	}
 	err := s.key.Each(ctx, s.env, port.In.Batches, func(b *batch.Batch, keys *packed.List) error {
-		firsts, err := s.sift(ctx, port, b, func(row int) bool {
+		firsts, err := s.dropDuplicates(ctx, port, b, func(row int) bool {
 			starts := runs.Starts(keys.At(row))
 			if starts {
 				counts = append(counts, 0)

@@ -17,7 +17,7 @@ const (
 	Password = "open sesame"
 )
 
-// Owner is what a server ends with. A test is one.
+// Owner is the test or the benchmark that starts a server. The server stops when its owner ends.
 type Owner interface {
 	Helper()
 	Fatal(args ...any)
@@ -39,7 +39,7 @@ func listen(t Owner) (_ net.Listener, port string) {
 	return listener, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
-// Silent returns a port that takes connections and never answers.
+// Silent returns a port that accepts connections and never answers.
 func Silent(t Owner) string {
 	_, port := listen(t)
 	return port

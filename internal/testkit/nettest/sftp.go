@@ -23,7 +23,7 @@ import (
 // SFTP is an SSH server that serves files and runs commands. Like most, it has two keys.
 type SFTP struct {
 	Port        string
-	Folder      string // the user's own
+	Folder      string // the user's home folder
 	Fingerprint string // of the key that a client with no preference is shown
 	KnownHost   string // a line for known_hosts, with the other key
 	KeyFile     string // a private key that may log in
@@ -39,13 +39,14 @@ func StartSFTP(t Owner) *SFTP {
 		return signer
 	}
 	_, second, _ := ed25519.GenerateKey(nil) // crypto/rand never fails
-	_, users, _ := ed25519.GenerateKey(nil)
+	_, userKey, _ := ed25519.GenerateKey(nil)
 	first, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	s := &SFTP{
-		Port: port, Folder: t.TempDir(), KeyFile: filepath.Join(t.TempDir(), "key"), Fingerprint: ssh.FingerprintSHA256(signer(first).PublicKey()),
-		KnownHost: knownhosts.Line([]string{listener.Addr().String()}, signer(second).PublicKey()),
+		Port: port, Folder: t.TempDir(), KeyFile: filepath.Join(t.TempDir(), "key"),
+		Fingerprint: ssh.FingerprintSHA256(signer(first).PublicKey()),
+		KnownHost:   knownhosts.Line([]string{listener.Addr().String()}, signer(second).PublicKey()),
 	}
-	block, err := ssh.MarshalPrivateKey(users, "")
+	block, err := ssh.MarshalPrivateKey(userKey, "")
 	must(t, err)
 	must(t, os.WriteFile(s.KeyFile, pem.EncodeToMemory(block), 0o600))
 	admit := func(ok bool) (*ssh.Permissions, error) {
@@ -54,7 +55,7 @@ func StartSFTP(t Owner) *SFTP {
 		}
 		return new(ssh.Permissions), nil
 	}
-	allowed := signer(users).PublicKey().Marshal()
+	allowed := signer(userKey).PublicKey().Marshal()
 	config := &ssh.ServerConfig{
 		PasswordCallback: func(conn ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) {
 			s.Passwords.Add(1)

@@ -24,13 +24,13 @@ import (
 type SMTP struct {
 	Port, CAFile string
 	Sessions     atomic.Int64
-	Most         atomic.Int64 // mails in a session, if it is set
+	Most         atomic.Int64 // the most mails that a session may send, if it is set
 
 	mu       sync.Mutex
 	received []Mail
 }
 
-// Mail is what the server has taken.
+// Mail is a mail that the server has accepted.
 type Mail struct {
 	User, From string
 	To         []string
@@ -61,7 +61,7 @@ func StartSMTP(t Owner, security string) *SMTP {
 	return s
 }
 
-// Received fails the test unless the server has taken so many mails, and returns them.
+// Received fails the test unless the server has accepted exactly want mails, and returns them.
 func (s *SMTP) Received(t testing.TB, want int) []Mail {
 	t.Helper()
 	s.mu.Lock()
@@ -130,9 +130,11 @@ func readParts(into map[string]string, name string, header textproto.MIMEHeader,
 			part, err := parts.NextRawPart()
 			if errors.Is(err, io.EOF) {
 				return nil
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
-			} else if err := readParts(into, part.FileName(), part.Header, part); err != nil {
+			}
+			if err := readParts(into, part.FileName(), part.Header, part); err != nil {
 				return err
 			}
 		}
