@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"context"
 	"regexp"
 	"strings"
 
@@ -8,46 +9,49 @@ import (
 )
 
 // TextTest compiles the right side of a test on text. What it returns is safe for concurrent use.
-type TextTest func(right string) (func(text string) (bool, error), error)
+type TextTest func(right string) (Matcher, error)
+
+// Matcher tests a text. A long test ends when ctx does.
+type Matcher func(ctx context.Context, text string) (bool, error)
 
 var textTests = map[Operator]TextTest{
-	Contains: plainly(strings.Contains), StartsWith: plainly(strings.HasPrefix), EndsWith: plainly(strings.HasSuffix),
+	Contains: literally(strings.Contains), StartsWith: literally(strings.HasPrefix), EndsWith: literally(strings.HasSuffix),
 	MatchesWhole: matchesWhole, ContainsMatch: containsMatch, MatchesWildcards: matchesWildcards, ListedIn: listedIn,
 }
 
 // TextTest returns the meaning of a positive operator on text, or nil for any other.
 func (op Operator) TextTest() TextTest { return textTests[op] }
 
-func plainly(test func(text, part string) bool) TextTest {
-	return func(part string) (func(string) (bool, error), error) {
-		return func(text string) (bool, error) { return test(text, part), nil }, nil
+func literally(test func(text, part string) bool) TextTest {
+	return func(part string) (Matcher, error) {
+		return func(_ context.Context, text string) (bool, error) { return test(text, part), nil }, nil
 	}
 }
 
-func matchesWhole(source string) (func(string) (bool, error), error) {
+func matchesWhole(source string) (Matcher, error) {
 	p, err := pattern.Compile(source)
-	return p.Match, err
+	return p.MatchContext, err
 }
 
-func containsMatch(source string) (func(string) (bool, error), error) {
+func containsMatch(source string) (Matcher, error) {
 	search, err := pattern.CompileSearch(source)
 	return search.IsIn, err
 }
 
 // ContainsGoMatch is ContainsMatch for a regular expression in Go's syntax.
-func ContainsGoMatch(source string) (func(string) (bool, error), error) {
+func ContainsGoMatch(source string) (Matcher, error) {
 	re, err := pattern.CompileLinear(source)
-	return func(text string) (bool, error) { return re.Match(text), nil }, err
+	return func(_ context.Context, text string) (bool, error) { return re.Match(text), nil }, err
 }
 
 var wildcards = strings.NewReplacer("%", ".*", `\?`, ".")
 
-func matchesWildcards(mask string) (func(string) (bool, error), error) {
+func matchesWildcards(mask string) (Matcher, error) {
 	return ContainsGoMatch(`(?s)\A` + wildcards.Replace(regexp.QuoteMeta(mask)) + `\z`)
 }
 
 // listedIn splits at semicolons. A backslash protects one, and is itself dropped.
-func listedIn(list string) (func(string) (bool, error), error) {
+func listedIn(list string) (Matcher, error) {
 	items, item := map[string]bool{}, ""
 	for piece := range strings.SplitSeq(list, ";") {
 		item += strings.ReplaceAll(piece, `\`, "")
@@ -60,5 +64,5 @@ func listedIn(list string) (func(string) (bool, error), error) {
 	if item != "" {
 		items[strings.TrimSuffix(item, ";")] = true
 	}
-	return func(text string) (bool, error) { return items[text], nil }, nil
+	return func(_ context.Context, text string) (bool, error) { return items[text], nil }, nil
 }

@@ -3,14 +3,14 @@
 package pattern
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
-	"time"
 	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
-	backtracking "github.com/dlclark/regexp2/v2/syntax"
+	"github.com/dlclark/regexp2/v2/syntax"
 
 	"gooseneck/internal/base/value"
 )
@@ -23,9 +23,6 @@ const (
 	maxRewritten = 8 << 20
 )
 
-// timeLimit is how long a pattern that backtracks may spend on one text.
-var timeLimit = 5 * time.Second
-
 // Pattern is a compiled regular expression. It is safe for concurrent use.
 type Pattern struct {
 	source string
@@ -33,7 +30,7 @@ type Pattern struct {
 	names  map[string]int
 	// With both engines, the linear one takes the ordinary texts.
 	linear       *Linear
-	backtracking *regexp2.Regexp
+	backtracking *backtracker
 }
 
 // Compile reads a regular expression that must match the whole of a text, as in Java's Pattern.matches.
@@ -42,7 +39,7 @@ func Compile(source string) (*Pattern, error) { return compile(source, true) }
 func compile(source string, whole bool) (*Pattern, error) {
 	p := &Pattern{source: source}
 	if err := p.compile(whole); err != nil {
-		if inner, ok := errors.AsType[*backtracking.Error](err); ok {
+		if inner, ok := errors.AsType[*syntax.Error](err); ok {
 			err = fmt.Errorf(string(inner.Code), inner.Args...) // without the rewritten pattern, which nobody wrote
 		}
 		return nil, fmt.Errorf("%s is not a regular expression: %w", value.Quote(source), err)
@@ -67,9 +64,7 @@ func (p *Pattern) compile(whole bool) error {
 			return nil
 		}
 	}
-	if p.backtracking, err = regexp2.Compile(general); err == nil {
-		p.backtracking.MatchTimeout = timeLimit
-	}
+	p.backtracking, err = newBacktracker(general)
 	return err
 }
 
@@ -101,21 +96,32 @@ func (p *Pattern) isLinearOn(text string) bool {
 	return text == "" || text[len(text)-1] != '\n' && text[len(text)-1] != '\r'
 }
 
-// Match reports whether text matches. It fails only when a pattern that backtracks has to give up.
-func (p *Pattern) Match(text string) (bool, error) {
+// Match is MatchContext for a caller that has no context.
+func (p *Pattern) Match(text string) (bool, error) { return p.MatchContext(context.Background(), text) }
+
+// MatchContext reports whether text matches. It fails only when a pattern that backtracks runs out of time, or ctx ends.
+func (p *Pattern) MatchContext(ctx context.Context, text string) (bool, error) {
 	if p.isLinearOn(text) {
 		return p.linear.Match(text), nil
 	}
-	matched, err := p.backtracking.MatchString(text)
-	return matched, p.tooSlow(text, err)
+	matched, err := backtrack(ctx, p.backtracking, func(re *regexp2.Regexp) (bool, error) { return re.MatchString(text) })
+	return matched, p.explain(ctx, text, err)
 }
 
-func (p *Pattern) tooSlow(text string, err error) error {
+// explain words the error of a search that gave up.
+func (p *Pattern) explain(ctx context.Context, text string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("the regular expression %s takes too long on %s; avoid a repeat inside a repeat",
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	err = fmt.Errorf("the regular expression %s takes too long on %s; avoid a repeat inside a repeat",
 		value.Quote(p.source), value.Quote(text))
+	if cancel, ok := ctx.Value(cancelKey{}).(context.CancelCauseFunc); ok {
+		cancel(err)
+	}
+	return err
 }
 
 // Groups returns how many groups capture.
@@ -133,12 +139,12 @@ func (places Places) Group(text string, n int) (string, bool) {
 }
 
 // Find returns the match, or nil.
-func (p *Pattern) Find(text string) (Places, error) {
+func (p *Pattern) Find(ctx context.Context, text string) (Places, error) {
 	if p.isLinearOn(text) {
 		return p.linear.regexp.FindStringSubmatchIndex(text), nil
 	}
-	match, err := p.backtracking.FindStringMatch(text)
-	return placesOf(match), p.tooSlow(text, err)
+	match, err := backtrack(ctx, p.backtracking, func(re *regexp2.Regexp) (*regexp2.Match, error) { return re.FindStringMatch(text) })
+	return placesOf(match), p.explain(ctx, text, err)
 }
 
 func placesOf(match *regexp2.Match) (places Places) {

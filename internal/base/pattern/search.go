@@ -1,10 +1,13 @@
 package pattern
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
 	"time"
+
+	"github.com/dlclark/regexp2/v2"
 
 	"gooseneck/internal/base/value"
 )
@@ -32,47 +35,66 @@ func CompileSearch(source string) (*Search, error) {
 	return s, nil
 }
 
-// each visits the first matches, or all of them if most is negative. The places last only for the visit.
-func (s *Search) each(text string, most int, visit func(Places)) error {
+// each visits the first matches, or all of them if most is negative, until visit returns false. The places last only
+// for the visit.
+func (s *Search) each(ctx context.Context, text string, most int, visit func(Places) bool) error {
 	switch p := s.pattern; {
 	case s.chain != nil && p.isLinearOn(text):
 		for places := make(Places, 2); most != 0; most-- {
-			if places[0], places[1] = s.chain.find(text, places[1]); places[0] < 0 {
+			places[0], places[1] = s.chain.find(text, places[1])
+			if places[0] < 0 || !visit(places) {
 				break
 			}
-			visit(places)
 		}
 		return nil
 	case p.isLinearOn(text):
-		if p.linear.Match(text) {
-			for _, places := range p.linear.regexp.FindAllStringSubmatchIndex(text, most) {
-				visit(places)
+		if !p.linear.Match(text) {
+			return nil
+		}
+		for _, places := range p.linear.regexp.FindAllStringSubmatchIndex(text, most) {
+			if !visit(places) {
+				break
 			}
 		}
 		return nil
-	default:
-		started := time.Now()
-		match, err := p.backtracking.FindStringMatch(text)
-		for ; match != nil && most != 0; most-- {
-			visit(placesOf(match))
-			if time.Since(started) > timeLimit {
-				return p.tooSlow(text, os.ErrDeadlineExceeded)
-			}
-			match, err = p.backtracking.FindNextMatch(match)
-		}
-		return p.tooSlow(text, err)
 	}
+	return s.pattern.explain(ctx, text, s.eachByBacktracking(ctx, text, most, visit))
+}
+
+func (s *Search) eachByBacktracking(ctx context.Context, text string, most int, visit func(Places) bool) error {
+	started := time.Now()
+	var last *regexp2.Match
+	for ; most != 0; most-- {
+		previous := last
+		match, err := backtrack(ctx, s.pattern.backtracking, func(re *regexp2.Regexp) (*regexp2.Match, error) {
+			if previous == nil {
+				return re.FindStringMatch(text)
+			}
+			return re.FindNextMatch(previous)
+		})
+		if match == nil || err != nil || !visit(placesOf(match)) {
+			return err
+		}
+		if time.Since(started) > timeLimit {
+			return os.ErrDeadlineExceeded
+		}
+		last = match
+	}
+	return nil
 }
 
 // IsIn reports whether the text holds a match.
-func (s *Search) IsIn(text string) (found bool, err error) {
-	err = s.each(text, 1, func(Places) { found = true })
+func (s *Search) IsIn(ctx context.Context, text string) (found bool, err error) {
+	err = s.each(ctx, text, 1, func(Places) bool {
+		found = true
+		return false
+	})
 	return found, err
 }
 
 // Extract returns the first group of the first match, or all of it if there are no groups, or else empty text.
-func (s *Search) Extract(text string) (string, error) {
-	places, err := s.pattern.Find(text)
+func (s *Search) Extract(ctx context.Context, text string) (string, error) {
+	places, err := s.pattern.Find(ctx, text)
 	found, _ := places.Group(text, min(1, s.pattern.groups))
 	return found, err
 }
@@ -131,40 +153,50 @@ func (p *Pattern) scanGroup(text string) (group int, rest string) {
 	return group, text
 }
 
-// Replace appends text with its first matches replaced, or all of them if most is negative.
-func (s *Search) Replace(dst []byte, text string, with Replacement, most int) ([]byte, error) {
+// Replace appends text with its first matches replaced, or all of them if most is negative. See value.CheckGrowth for the limit.
+func (s *Search) Replace(ctx context.Context, dst []byte, text string, with Replacement, most int) ([]byte, error) {
+	limit := len(dst) + max(value.MaxText, len(text))
+	var err error
 	if s.literal != "" && with.groups == nil {
-		for ; most != 0; most-- {
+		for ; most != 0 && len(dst) <= limit; most-- {
 			before, after, found := strings.Cut(text, s.literal)
 			if !found {
 				break
 			}
-			dst = append(append(dst, before...), with.texts[0]...)
-			text = after
+			dst, text = append(append(dst, before...), with.texts[0]...), after
 		}
-		return append(dst, text...), nil
+	} else {
+		done := 0
+		err = s.each(ctx, text, most, func(places Places) bool {
+			dst, done = append(append(dst, text[done:places[0]]...), with.texts[0]...), places[1]
+			for i := 0; i < len(with.groups) && len(dst) <= limit; i++ {
+				group, _ := places.Group(text, with.groups[i])
+				dst = append(append(dst, group...), with.texts[i+1]...)
+			}
+			return len(dst) <= limit
+		})
+		text = text[done:]
 	}
-	done := 0
-	err := s.each(text, most, func(places Places) {
-		dst = append(append(dst, text[done:places[0]]...), with.texts[0]...)
-		done = places[1]
-		for i, n := range with.groups {
-			group, _ := places.Group(text, n)
-			dst = append(append(dst, group...), with.texts[i+1]...)
-		}
-	})
-	return append(dst, text[done:]...), err
+	if len(dst)+len(text) > limit {
+		return nil, value.ErrTooLong
+	}
+	return append(dst, text...), err
 }
 
-// Split cuts text at its matches as Java does: into at most limit parts if that is above zero, and without empty
+// Split is SplitContext for a caller that has no context.
+func (s *Search) Split(text string, limit int) ([]string, error) {
+	return s.SplitContext(context.Background(), text, limit)
+}
+
+// SplitContext cuts text at its matches as Java does: into at most limit parts if that is above zero, and without empty
 // parts at the end if it is zero.
-func (s *Search) Split(text string, limit int) (parts []string, err error) {
+func (s *Search) SplitContext(ctx context.Context, text string, limit int) (parts []string, err error) {
 	done, parts := 0, make([]string, 0, 4)
-	err = s.each(text, -1, func(places Places) {
+	err = s.each(ctx, text, -1, func(places Places) bool {
 		if places[1] > 0 && (limit <= 0 || len(parts) < limit-1) {
-			parts = append(parts, text[done:places[0]])
-			done = places[1]
+			parts, done = append(parts, text[done:places[0]]), places[1]
 		}
+		return true
 	})
 	parts = append(parts, text[done:])
 	for limit == 0 && done > 0 && len(parts) > 0 && parts[len(parts)-1] == "" {

@@ -17,7 +17,7 @@ func TestReplace(t *testing.T) {
 			t.Fatal(err)
 		}
 		with, err := s.Template(c[1])
-		if got, _ := s.Replace(nil, c[2], with, -1); err != nil || string(got) != c[3] {
+		if got, _ := s.Replace(t.Context(), nil, c[2], with, -1); err != nil || string(got) != c[3] {
 			t.Errorf("%q: got %q, %v", c, got, err)
 		}
 	}
@@ -59,8 +59,8 @@ func TestChainsAgreeWithRegexp(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, text := range rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("aabbA \néÉ"))), 20, 20).Draw(t, "texts") {
-			got, _ := s.Replace(nil, text, Verbatim("#"), -1)
-			if want, _ := (&Search{pattern: s.pattern}).Replace(nil, text, Verbatim("#"), -1); string(got) != string(want) {
+			got, _ := s.Replace(t.Context(), nil, text, Verbatim("#"), -1)
+			if want, _ := (&Search{pattern: s.pattern}).Replace(t.Context(), nil, text, Verbatim("#"), -1); string(got) != string(want) {
 				t.Fatalf("%s on %q: got %q, want %q", source, text, got, want)
 			}
 		}
@@ -73,7 +73,7 @@ func FuzzTemplate(f *testing.F) {
 	s, _ := CompileSearch(`(a)|(?<n>b)`)
 	f.Fuzz(func(t *testing.T, source string) {
 		if with, err := s.Template(source); err == nil {
-			if got, err := s.Replace(nil, "<ab>", with, -1); err != nil || got[0] != '<' || got[len(got)-1] != '>' {
+			if got, err := s.Replace(t.Context(), nil, "<ab>", with, -1); err != nil || got[0] != '<' || got[len(got)-1] != '>' {
 				t.Errorf("%q gave %q, %v", source, got, err)
 			}
 		}

@@ -16,9 +16,6 @@ import (
 	"gooseneck/internal/base/value"
 )
 
-// MaxText is the most bytes that padding or repeating may make of one text.
-const MaxText = 16 << 20
-
 // Edit appends a changed form of text.
 type Edit func(dst []byte, text string) []byte
 
@@ -186,10 +183,29 @@ func Part(text, separator string, n int64) (string, bool) {
 
 // Repeat returns n copies of text.
 func Repeat(text string, n int64) (string, error) {
-	if text != "" && n > MaxText/int64(len(text)) {
-		return "", fmt.Errorf("%d copies of %s are more than %d MiB", n, value.Quote(text), MaxText>>20)
+	if text != "" && n > value.MaxText/int64(len(text)) {
+		return "", fmt.Errorf("%d copies of %s: %w", n, value.Quote(text), value.ErrTooLong)
 	}
 	return strings.Repeat(text, int(max(n, 0))), nil
+}
+
+// Replace replaces every occurrence of old.
+func Replace(text, old, with string) (string, error) {
+	// Counting is needed only if a replacement at every place could pass the limit.
+	if growth := len(with) - len(old); growth > 0 && len(text)+growth*(len(text)+1) > value.MaxText {
+		if err := value.CheckGrowth(len(text), len(text)+growth*strings.Count(text, old)); err != nil {
+			return "", err
+		}
+	}
+	return strings.ReplaceAll(text, old, with), nil
+}
+
+// Concat joins two texts.
+func Concat(a, b string) (string, error) {
+	if err := value.CheckGrowth(max(len(a), len(b)), len(a)+len(b)); err != nil {
+		return "", err
+	}
+	return a + b, nil
 }
 
 // padding returns whole copies of filler, enough to bring text to a length, and how much of them is needed.

@@ -37,7 +37,7 @@ func TestEvaluate(t *testing.T) {
 		{"", evaluate{Is: "missing"}, true},
 		{"2024", evaluate{Type: "date", Format: "yyyy", Is: "in", Value: "2023,2024"}, true},
 	} {
-		if got, err := c.holds(c.text, value.Conventions{}); got != c.want || err != nil {
+		if got, err := c.holds(t.Context(), c.text, value.Conventions{}); got != c.want || err != nil {
 			t.Errorf("%s against %+v gave %t, %v", c.text, c.evaluate, got, err)
 		}
 	}

@@ -90,7 +90,7 @@ func readSimpleEval(m *kettle.Map) {
 	m.Text("value", "comparevalue")
 }
 
-func (e *evaluate) Execute(_ context.Context, env *engine.Env, previous *engine.Outcome) (bool, error) {
+func (e *evaluate) Execute(ctx context.Context, env *engine.Env, previous *engine.Outcome) (bool, error) {
 	if (e.Variable == "") == (e.Field == "") {
 		return false, errors.New("give either a variable or a field to test")
 	}
@@ -100,7 +100,7 @@ func (e *evaluate) Execute(_ context.Context, env *engine.Env, previous *engine.
 	}
 	expanded := *e
 	expanded.Value = expected
-	return expanded.decide(env, previous)
+	return expanded.decide(ctx, env, previous)
 }
 
 // expandedValue substitutes the variables in Value. One that is undefined stays as text, and so does \$[12] in a pattern.
@@ -117,14 +117,14 @@ func (e *evaluate) expandedValue(scope *vars.Scope) (string, error) {
 	return text, expander.Err()
 }
 
-func (e *evaluate) decide(env *engine.Env, previous *engine.Outcome) (bool, error) {
+func (e *evaluate) decide(ctx context.Context, env *engine.Env, previous *engine.Outcome) (bool, error) {
 	if e.Field != "" {
 		for row, err := range child.Each(previous.Rows, env.Conventions) {
 			text, missing := row.Text(e.Field)
 			if err = cmp.Or(err, missing); err != nil {
 				return false, err
 			}
-			return e.holds(text, env.Conventions)
+			return e.holds(ctx, text, env.Conventions)
 		}
 		return false, errors.New("there is no result row to test")
 	}
@@ -140,10 +140,10 @@ func (e *evaluate) decide(env *engine.Env, previous *engine.Outcome) (bool, erro
 	case e.Is.is(operator.Equal) && e.Type == "text" && e.Value == "" && !defined && text == reference:
 		return true, nil
 	}
-	return e.holds(text, env.Conventions)
+	return e.holds(ctx, text, env.Conventions)
 }
 
-func (e *evaluate) holds(text string, conventions value.Conventions) (bool, error) {
+func (e *evaluate) holds(ctx context.Context, text string, conventions value.Conventions) (bool, error) {
 	var faults []error
 	compare := func(other string) int {
 		order, err := e.compare(text, other, conventions)
@@ -165,7 +165,7 @@ func (e *evaluate) holds(text string, conventions value.Conventions) (bool, erro
 		if err != nil {
 			return false, err
 		}
-		holds, err = test(text)
+		holds, err = test(ctx, text)
 		faults = append(faults, err)
 	default:
 		holds = op.Holds(compare(e.Value))

@@ -1,6 +1,7 @@
 package jsondoc
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -107,15 +108,19 @@ type Rows struct {
 	pending  []Node // the items of the shared lists that are being followed
 }
 
-// Fill joins the values below root, and returns the number of rows. The error is an *UnevenError.
-func (r *Rows) Fill(d *Document, root Node, j *Join) (int, error) {
+// Fill joins the values below root, and returns the number of rows. The error may be an *UnevenError.
+func (r *Rows) Fill(ctx context.Context, d *Document, root Node, j *Join) (int, error) {
 	r.Columns = slices.Grow(r.Columns[:0], j.columns)[:j.columns]
 	for i := range r.Columns {
 		r.Columns[i] = r.Columns[i][:0]
 	}
 	r.document, r.pending = d, r.pending[:0]
-	r.setRoot(root)
-	return r.addItem(&j.top, root, false)
+	r.start(ctx, d, root)
+	rows, err := r.addItem(&j.top, root, false)
+	if r.meter.err != nil {
+		return 0, r.meter.err
+	}
+	return rows, err
 }
 
 // addItem adds the rows of one item, and returns how many they are. With holdsPlace, an item that lacks every value has one.
@@ -199,6 +204,9 @@ func (r *Rows) addLists(lists []branch, item Node) (rows int, err error) {
 
 func (r *Rows) addList(b branch, item Node) (rows int, err error) {
 	r.found = r.findFrom(r.found, r.document, item, b.path)
+	if !r.meter.spend(0, len(r.Columns[b.columns[0]])+len(r.found)) {
+		return 0, r.meter.err
+	}
 	if b.items == nil {
 		r.Columns[b.columns[0]] = append(r.Columns[b.columns[0]], r.found...)
 		return len(r.found), nil

@@ -1,6 +1,8 @@
 package jsondoc
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,6 +22,7 @@ type segment struct {
 	selectors []spec.Selector
 	deep      bool // it applies at every depth
 	usesRoot  bool // a filter of it may refer to $
+	cost      filterCost
 }
 
 // Member returns the path of one member of an object.
@@ -72,6 +75,7 @@ func (s *segment) scan(text string) (rest string, err error) {
 		var parsed *jsonpath.Path
 		if parsed, err = jsonpath.Parse("$" + text[:end+1]); err == nil {
 			s.selectors, s.usesRoot = parsed.Query().Segments()[0].Selectors(), strings.Contains(text[:end], "$")
+			s.cost = costOfFilter(text[:end])
 			return text[end+1:], nil
 		}
 	}
@@ -83,28 +87,35 @@ type Finder struct {
 	// KeepPlaces gives Missing for a member that an object lacks, and for what would be below it. The values of
 	// several paths through one array then stay side by side.
 	KeepPlaces  bool
+	meter       meter
 	from, items []Node
 	root        Node // what $ stands for in a filter
 	boxedRoot   any  // nil until a filter needs it
 }
 
-// Find returns the values that p selects below root, in the place of dst's.
-func (f *Finder) Find(dst []Node, d *Document, root Node, p *Path) []Node {
-	f.setRoot(root)
-	return f.findFrom(dst, d, root, p)
+// Find returns the values that p selects below root. It reuses the memory of dst.
+func (f *Finder) Find(ctx context.Context, dst []Node, d *Document, root Node, p *Path) ([]Node, error) {
+	f.start(ctx, d, root)
+	dst = f.findFrom(dst, d, root, p)
+	return dst, f.meter.err
 }
 
-func (f *Finder) setRoot(root Node) { f.root, f.boxedRoot = root, nil }
+func (f *Finder) start(ctx context.Context, d *Document, root Node) {
+	f.root, f.boxedRoot = root, nil
+	f.meter.start(ctx, d)
+}
 
+// findFrom selects nothing once the meter has an error.
 func (f *Finder) findFrom(dst []Node, d *Document, start Node, p *Path) []Node {
 	dst = append(dst[:0], start)
-	fanned := false // some segment so far can select several values
+	f.meter.steps = 0
+	isList := false // some segment so far can select several values
 	for i, s := range p.segments {
 		f.from = append(f.from[:0], dst...)
 		dst = dst[:0]
 		isLast := i == len(p.segments)-1
 		isSingle := s.isSingle()
-		holdsPlace := f.KeepPlaces && fanned && isSingle && !p.deep
+		holdsPlace := f.KeepPlaces && isList && isSingle && !p.deep
 		if s.usesRoot && f.boxedRoot == nil {
 			f.boxedRoot = d.boxed(f.root)
 		}
@@ -118,14 +129,17 @@ func (f *Finder) findFrom(dst []Node, d *Document, start Node, p *Path) []Node {
 					if _, isFilter := selector.(*spec.FilterSelector); isFilter && s.deep && d.IsArray(n) {
 						continue // each of its objects has its own turn
 					}
-					dst = f.selectIn(dst, d, n, selector, f.KeepPlaces && isLast, f.boxedRoot)
+					dst = f.selectIn(dst, d, n, selector, f.KeepPlaces && isLast, s.cost)
+					if !f.meter.spend(1, len(dst)) {
+						return dst[:0]
+					}
 				}
 			}
 			if holdsPlace && len(dst) == before {
 				dst = append(dst, Missing)
 			}
 		}
-		fanned = fanned || !isSingle
+		isList = isList || !isSingle
 	}
 	return dst
 }
@@ -143,7 +157,7 @@ func (s segment) isSingle() bool {
 	return false
 }
 
-func (f *Finder) selectIn(dst []Node, d *Document, n Node, selector spec.Selector, keepMissing bool, root any) []Node {
+func (f *Finder) selectIn(dst []Node, d *Document, n Node, selector spec.Selector, keepMissing bool, cost filterCost) []Node {
 	if name, ok := selector.(spec.Name); ok {
 		if d.kind(n) != '{' {
 			return dst
@@ -175,7 +189,11 @@ func (f *Finder) selectIn(dst []Node, d *Document, n Node, selector spec.Selecto
 			f.items = append(f.items[:0], n)
 		}
 		for _, item := range f.items {
-			if selector.Eval(d.boxed(item), root) {
+			if f.meter.ctx.Err() != nil || !f.meter.spend(cost.steps(d, item), 0) {
+				f.meter.err = cmp.Or(f.meter.err, context.Cause(f.meter.ctx))
+				break
+			}
+			if selector.Eval(d.boxed(item), f.boxedRoot) {
 				dst = append(dst, item)
 			}
 		}

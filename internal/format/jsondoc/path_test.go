@@ -1,6 +1,7 @@
 package jsondoc_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -20,7 +21,11 @@ func find(t interface{ Fatal(...any) }, text, path string, keepPlaces bool) (val
 	if err = errors.Join(err, d.Parse(text)); err != nil {
 		t.Fatal(err)
 	}
-	for _, n := range (&jsondoc.Finder{KeepPlaces: keepPlaces}).Find(nil, &d, jsondoc.Root, p) {
+	nodes, err := (&jsondoc.Finder{KeepPlaces: keepPlaces}).Find(context.Background(), nil, &d, jsondoc.Root, p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, n := range nodes {
 		if n == jsondoc.Missing {
 			values = append(values, "-")
 		} else {
@@ -93,7 +98,11 @@ func FuzzPaths(f *testing.F) {
 		if err != nil || pathErr != nil || len(path) > 60 { // each segment can multiply what is found
 			return
 		}
-		for _, n := range (&jsondoc.Finder{KeepPlaces: true}).Find(nil, &d, jsondoc.Root, p) {
+		nodes, err := (&jsondoc.Finder{KeepPlaces: true}).Find(t.Context(), nil, &d, jsondoc.Root, p)
+		if err != nil {
+			return // the path is too much work
+		}
+		for _, n := range nodes {
 			if n != jsondoc.Missing && d.IsArray(n) && !json.Valid([]byte(d.Text(n, jsondoc.Java))) {
 				t.Errorf("%s is not JSON", d.Text(n, jsondoc.Java))
 			}

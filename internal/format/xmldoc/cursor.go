@@ -12,6 +12,7 @@ type cursor struct {
 	// To put nodes in order, the library counts the earlier siblings of all that are above them. For a search that stays
 	// inside one row, those up to this id are said to have none.
 	floor uint64
+	meter *meter
 }
 
 // Without an identity, the library tells nodes apart by counting their siblings, so that //a takes quadratic time.
@@ -21,7 +22,7 @@ func (c *cursor) Identity() uint64          { return c.id }
 func (c *cursor) NodeType() xpath.NodeType  { return xpath.NodeType(c.kind) }
 func (c *cursor) LocalName() string         { return Local(c.name) }
 func (c *cursor) Prefix() string            { return c.name[:max(0, strings.IndexByte(c.name, ':'))] }
-func (c *cursor) Copy() xpath.NodeNavigator { return &cursor{c.Node, c.floor} }
+func (c *cursor) Copy() xpath.NodeNavigator { return &cursor{c.Node, c.floor, c.meter} }
 
 func (c *cursor) NamespaceURL() string {
 	declaration := "xmlns"
@@ -44,8 +45,13 @@ func (c *cursor) MoveTo(other xpath.NodeNavigator) bool { return c.move(other.(*
 func (c *cursor) MoveToRoot()                           { c.Node = c.root() }
 func (c *cursor) MoveToParent() bool                    { return c.move(c.parent) }
 func (c *cursor) MoveToFirst() bool                     { return c.previous != nil && c.move(c.parent.first) }
-func (c *cursor) MoveToPrevious() bool                  { return c.id > c.floor && c.move(c.previous) }
 func (c *cursor) MoveToNext() bool                      { return !c.is(xpath.AttributeNode) && c.move(c.next) }
+
+// MoveToPrevious is not held to the limit, since the library puts nodes in order with it. That is slow in a long list, but sound.
+func (c *cursor) MoveToPrevious() bool {
+	c.meter.left++
+	return c.id > c.floor && c.move(c.previous)
+}
 
 func (c *cursor) MoveToChild() bool {
 	c.unfold()
@@ -63,7 +69,15 @@ func (c *cursor) MoveToNextAttribute() bool {
 	return c.move(next)
 }
 
+// Value counts as many moves, since an element's text is gathered from all that it holds.
+func (c *cursor) Value() string {
+	text := c.Node.Value()
+	c.meter.spend(1 + len(text)/bytesPerMove)
+	return text
+}
+
 func (c *cursor) move(to *Node) bool {
+	c.meter.spend(1)
 	if to != nil {
 		c.Node = to
 	}

@@ -1,6 +1,7 @@
 package xmldoc
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -13,6 +14,7 @@ import (
 // Path is a compiled XPath. It keeps state, so no two goroutines can share one.
 type Path struct {
 	expr        *xpath.Expr
+	meter       meter
 	staysInside bool // the node from which it starts
 
 	// Nearly every field's path is plain: it goes up or to the root, and then down by names. The library allocates for
@@ -47,8 +49,9 @@ func Compile(text string) (_ *Path, err error) {
 }
 
 // Each visits the nodes within part that the path selects from the root.
-func (p *Path) Each(part *Node, visit func(*Node) error) error {
-	nodes := p.expr.Select(&cursor{Node: part.root()})
+func (p *Path) Each(ctx context.Context, part *Node, visit func(*Node) error) error {
+	p.meter.start(ctx, part)
+	nodes := p.expr.Select(&cursor{Node: part.root(), meter: &p.meter})
 	for {
 		n, err := next(nodes)
 		if n == nil {
@@ -64,12 +67,13 @@ func (p *Path) Each(part *Node, visit func(*Node) error) error {
 
 // Evaluate gives a float64, a string, a bool, or the first *Node that the path selects from at, which may be nil.
 // The part is what Read is visiting.
-func (p *Path) Evaluate(part, at *Node) (result any, err error) {
+func (p *Path) Evaluate(ctx context.Context, part, at *Node) (result any, err error) {
 	if p.isPlain {
 		return p.follow(part, at), nil
 	}
 	defer explainPanic(&err)
-	start := &cursor{Node: at}
+	p.meter.start(ctx, at)
+	start := &cursor{Node: at, meter: &p.meter}
 	if p.staysInside {
 		start.floor = at.id
 	}
@@ -88,7 +92,7 @@ func next(nodes *xpath.NodeIterator) (n *Node, err error) {
 	return n, nil
 }
 
-// explainPanic is deferred, since a panic is how the library reports a function's bad argument.
+// explainPanic is deferred, since a panic is how the library reports a function's bad argument, and how the meter ends a search.
 func explainPanic(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("an XPath cannot be worked out: %v", cause)

@@ -19,13 +19,29 @@ func FuzzShortCuts(f *testing.F) {
 		}
 		all, _ := Compile("//node() | //@*")
 		_ = Read(strings.NewReader(document), Options{MaxHeld: 1 << 20}, func(root *Node) error { // a bad document has no nodes to try
-			return all.Each(root, func(at *Node) error {
-				got, _ := path.Evaluate(root, at)
-				if want, err := (&Path{expr: path.expr}).Evaluate(root, at); got != want && fmt.Sprint(got, want) != "NaN NaN" {
+			return all.Each(t.Context(), root, func(at *Node) error {
+				got, _ := path.Evaluate(t.Context(), root, at)
+				if want, err := (&Path{expr: path.expr}).Evaluate(t.Context(), root, at); got != want && fmt.Sprint(got, want) != "NaN NaN" {
 					t.Errorf("from %s, got %v; want %v, %v", at.Markup(), got, want, err)
 				}
 				return nil
 			})
 		})
 	})
+}
+
+func TestASearchEndsAtItsLimit(t *testing.T) {
+	defer func(usual int64) { spareMoves = usual }(spareMoves)
+	spareMoves = 1000
+	document := strings.Repeat("<a>", 900) + strings.Repeat("</a>", 900)
+	for text, want := range map[string]error{"count(//a)": nil, "count(//a[.//a[.//b]])": errTooMuchWork} {
+		path, _ := Compile(text)
+		err := Read(strings.NewReader(document), Options{MaxHeld: 1 << 20}, func(root *Node) error {
+			_, err := path.Evaluate(t.Context(), root, root)
+			return err
+		})
+		if (err == nil) != (want == nil) || err != nil && !strings.Contains(err.Error(), want.Error()) {
+			t.Errorf("%s gave the error %v; want %v", text, err, want)
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 
@@ -100,17 +101,20 @@ func newConcat(s *state, separator string) accumulator {
 
 func (c *concat) results(from, to int) (batch.Column, error) {
 	var joined []byte
-	return reduce(&c.gathered, from, to, func(count int, next func() (_, _ []byte)) (string, bool) {
+	var tooLong error
+	column, err := reduce(&c.gathered, from, to, func(count int, next func() (_, _ []byte)) (string, bool) {
 		joined = joined[:0]
-		for i := range count {
+		for i := 0; i < count && tooLong == nil; i++ {
 			if i > 0 {
 				joined = append(joined, c.separator...)
 			}
 			_, text := next()
 			joined = append(joined, text...)
+			tooLong = value.CheckGrowth(len(text), len(joined))
 		}
 		return string(joined), count > 0
 	})
+	return column, cmp.Or(err, tooLong)
 }
 
 type percentile struct {

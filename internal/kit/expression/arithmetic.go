@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"context"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -94,10 +95,10 @@ func (b *Binder) Arithmetic(op string, left, right Term) Term {
 
 // exactly works on the columns' own decimals, since copies would escape to the heap.
 func (b *Binder) exactly(operation func(result, x, y *apd.Decimal) (apd.Condition, error), divides bool, sides ...Term) Term {
-	return b.Combine(value.BigNumber, sides, func(n int, columns []batch.Column) (batch.Column, []batch.Fault) {
+	return b.Combine(value.BigNumber, sides, func(ctx context.Context, n int, columns []batch.Column) (batch.Column, []batch.Fault) {
 		x := valuesOf[apd.Decimal](columns[0])
 		y := valuesOf[apd.Decimal](columns[1])
-		return fill(n, columns, func(row int, v *apd.Decimal) error {
+		return fill(ctx, n, columns, func(row int, v *apd.Decimal) error {
 			if divides && y[row].IsZero() {
 				return scalar.ErrByZero
 			}

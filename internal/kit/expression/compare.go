@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"context"
 	"slices"
 
 	"gooseneck/internal/base/batch"
@@ -25,7 +26,7 @@ func (b *Binder) compare(op operator.Operator, left, right Term, ignoreCase bool
 	}
 	undecided := op.IsOrdering() && !b.Loose
 	neverNull := op.IsOrdering() && holds[0] // in Kettle, null is below every value and yet not less than any
-	return b.Combine(value.Boolean, []Term{left, right}, func(_ int, sides []batch.Column) (batch.Column, []batch.Fault) {
+	return b.Combine(value.Boolean, []Term{left, right}, func(_ context.Context, _ int, sides []batch.Column) (batch.Column, []batch.Fault) {
 		l, r := sides[0], sides[1]
 		order := bind(l, r)
 		out := batch.Of(make([]bool, l.Len())...)
@@ -46,9 +47,9 @@ func (b *Binder) compare(op operator.Operator, left, right Term, ignoreCase bool
 func (b *Binder) Order(left, right Term) Term {
 	left, right = b.unify(left, right)
 	bind := batch.NewComparer(left.Field.Type)
-	return b.Combine(value.Integer, []Term{left, right}, func(n int, sides []batch.Column) (batch.Column, []batch.Fault) {
+	return b.Combine(value.Integer, []Term{left, right}, func(ctx context.Context, n int, sides []batch.Column) (batch.Column, []batch.Fault) {
 		order := bind(sides[0], sides[1])
-		return fill(n, sides, func(row int, sign *int64) error { *sign = int64(order(row, row)); return nil })
+		return fill(ctx, n, sides, func(row int, sign *int64) error { *sign = int64(order(row, row)); return nil })
 	})
 }
 
@@ -95,7 +96,9 @@ func (b *Binder) in(left Term, items []Term) Term {
 
 // testText applies a test to two texts. It is null if either is, or false by Kettle's rules.
 func (b *Binder) testText(compile operator.TextTest, left, right Term) Term {
-	result := Compiling(compile, func(test func(string) (bool, error), text string) (bool, error) { return test(text) }).Bind(b, left, right)
+	result := Searching(compile, func(test operator.Matcher, ctx context.Context, text string) (bool, error) {
+		return test(ctx, text)
+	}).Bind(b, left, right)
 	if !b.Loose {
 		return result
 	}

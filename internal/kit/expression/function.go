@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -63,25 +64,27 @@ func Folding(join func(b *Binder, left, right Term) Term) Function {
 // Try1 returns the Function of a Go function that may fail.
 func Try1[A, R any](f func(A) (R, error)) Function {
 	each := batch.Each(f)
-	return typed[R](func(_ int, columns []batch.Column) (batch.Column, []batch.Fault) { return each(columns[0]) }, typeOf[A]())
+	return typed[R](func(_ context.Context, _ int, columns []batch.Column) (batch.Column, []batch.Fault) {
+		return each(columns[0])
+	}, typeOf[A]())
 }
 
 // Try2 is Try1 for two arguments.
 func Try2[A, B, R any](f func(A, B) (R, error)) Function {
-	return typed[R](func(n int, columns []batch.Column) (batch.Column, []batch.Fault) {
+	return typed[R](func(ctx context.Context, n int, columns []batch.Column) (batch.Column, []batch.Fault) {
 		a := valuesOf[A](columns[0])
 		b := valuesOf[B](columns[1])
-		return fill(n, columns, func(row int, v *R) (err error) { *v, err = f(a[row], b[row]); return err })
+		return fill(ctx, n, columns, func(row int, v *R) (err error) { *v, err = f(a[row], b[row]); return err })
 	}, typeOf[A](), typeOf[B]())
 }
 
 // Try3 is Try1 for three arguments.
 func Try3[A, B, C, R any](f func(A, B, C) (R, error)) Function {
-	return typed[R](func(n int, columns []batch.Column) (batch.Column, []batch.Fault) {
+	return typed[R](func(ctx context.Context, n int, columns []batch.Column) (batch.Column, []batch.Fault) {
 		a := valuesOf[A](columns[0])
 		b := valuesOf[B](columns[1])
 		c := valuesOf[C](columns[2])
-		return fill(n, columns, func(row int, v *R) (err error) { *v, err = f(a[row], b[row], c[row]); return err })
+		return fill(ctx, n, columns, func(row int, v *R) (err error) { *v, err = f(a[row], b[row], c[row]); return err })
 	}, typeOf[A](), typeOf[B](), typeOf[C]())
 }
 
@@ -102,30 +105,54 @@ func Pure3[A, B, C, R any](f func(A, B, C) R) Function {
 func Generating[R any](next func() R) Function {
 	return Of(0, func(*Binder, ...Term) Term {
 		return Term{Field: value.NewField("a random value", typeOf[R]()), Eval: func(in *batch.Batch) (batch.Column, []batch.Fault) {
-			return fill(in.Len, nil, func(_ int, v *R) error { *v = next(); return nil })
+			return fill(contextOf(in), in.Len, nil, func(_ int, v *R) error { *v = next(); return nil })
 		}}
 	})
 }
 
-// Compiling returns the Function of a value and of a text, such as a pattern, that must be compiled. A constant one
+// Long2 is Try2 for a function that may take long on one row. It is not called once the context has ended.
+func Long2[A, B, R any](f func(context.Context, A, B) (R, error)) Function {
+	return typed[R](func(ctx context.Context, n int, columns []batch.Column) (batch.Column, []batch.Fault) {
+		a, b := valuesOf[A](columns[0]), valuesOf[B](columns[1])
+		return fill(ctx, n, columns, func(row int, v *R) (err error) {
+			if err = ctx.Err(); err == nil {
+				*v, err = f(ctx, a[row], b[row])
+			}
+			return err
+		})
+	}, typeOf[A](), typeOf[B]())
+}
+
+// Comparing returns the Function of a measure of two texts, whose time grows with the product of their lengths.
+func Comparing[R any](measure func(a, b string) (R, error)) Function {
+	return Long2(func(_ context.Context, a, b string) (R, error) { return measure(a, b) })
+}
+
+// Compiling returns the Function of a value and of a text, such as a mask, that must be compiled. A constant one
 // is compiled before the first row, and any other once for each batch that holds it.
 func Compiling[C, A, R any](compile func(string) (C, error), apply func(C, A) (R, error)) Function {
+	return Searching(compile, func(compiled C, _ context.Context, a A) (R, error) { return apply(compiled, a) })
+}
+
+// Searching is Compiling for a pattern, whose search ends with the context.
+func Searching[C, A, R any](compile func(string) (C, error), apply func(C, context.Context, A) (R, error)) Function {
 	return Of(2, func(b *Binder, args ...Term) Term {
 		if source, ok := TextOf(args[1]); ok {
 			compiled, err := compile(source)
 			if err != nil {
 				return b.Fail("%w", err)
 			}
-			return Try1(func(a A) (R, error) { return apply(compiled, a) }).Bind(b, args[0])
+			return typed[R](func(ctx context.Context, n int, columns []batch.Column) (batch.Column, []batch.Fault) {
+				a := valuesOf[A](columns[0])
+				return fill(ctx, n, columns, func(row int, v *R) (err error) { *v, err = apply(compiled, ctx, a[row]); return err })
+			}, typeOf[A]()).Bind(b, args[0])
 		}
-		return typed[R](func(n int, columns []batch.Column) (batch.Column, []batch.Fault) {
-			a := valuesOf[A](columns[0])
-			sources := valuesOf[string](columns[1])
-			compile := remembering(compile)
-			return fill(n, columns, func(row int, v *R) error {
+		return typed[R](func(ctx context.Context, n int, columns []batch.Column) (batch.Column, []batch.Fault) {
+			a, sources, compile := valuesOf[A](columns[0]), valuesOf[string](columns[1]), remembering(compile)
+			return fill(ctx, n, columns, func(row int, v *R) error {
 				compiled, err := compile(sources[row])
 				if err == nil {
-					*v, err = apply(compiled, a[row])
+					*v, err = apply(compiled, ctx, a[row])
 				}
 				return err
 			})
@@ -156,7 +183,7 @@ func TextOf(t Term) (string, bool) {
 }
 
 // Kernel makes a column of n rows of its arguments' columns.
-type Kernel func(n int, columns []batch.Column) (batch.Column, []batch.Fault)
+type Kernel func(ctx context.Context, n int, columns []batch.Column) (batch.Column, []batch.Fault)
 
 // Combine returns the term of type t that a kernel makes of others. Of constants it makes a constant, unless that fails.
 func (b *Binder) Combine(t value.Type, args []Term, kernel Kernel) Term {
@@ -174,13 +201,11 @@ func (b *Binder) Combine(t value.Type, args []Term, kernel Kernel) Term {
 			columns[i] = column
 			faults = append(faults, more...)
 		}
-		column, more := kernel(in.Len, columns)
+		column, more := kernel(contextOf(in), in.Len, columns)
 		return column, append(faults, more...)
 	}}
 	if !slices.ContainsFunc(args, func(arg Term) bool { return !arg.IsConstant() }) {
-		if one, faults := result.Eval(batch.New(1)); faults == nil {
-			return constant(field, one)
-		}
+		return fold(result)
 	}
 	return result
 }
@@ -247,10 +272,16 @@ func anyNull(n int, columns []batch.Column) (nulls []bool) {
 	return nulls
 }
 
-// fill makes a column that is null where any of the given ones is, or where compute fails.
-func fill[R any](n int, columns []batch.Column, compute func(row int, v *R) error) (_ batch.Column, faults []batch.Fault) {
+// rowsPerCheck is how many rows are worked out between two looks at the context.
+const rowsPerCheck = 16
+
+// fill makes a column that is null where any of the given ones is, or where compute fails. It gives up when ctx ends.
+func fill[R any](ctx context.Context, n int, columns []batch.Column, compute func(int, *R) error) (_ batch.Column, faults []batch.Fault) {
 	out := &batch.Vector[R]{Values: make([]R, n), Nulls: anyNull(n, columns)}
 	for row := range out.Values {
+		if row&(rowsPerCheck-1) == rowsPerCheck-1 && ctx.Err() != nil {
+			return batch.Nulls(typeOf[R](), n), nil // Until reports it
+		}
 		if out.IsNull(row) {
 			continue
 		}

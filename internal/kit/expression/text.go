@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"context"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -20,7 +21,7 @@ import (
 )
 
 // Writer binds the texts of a batch, one slice for each argument, and returns what appends the result of a row.
-type Writer func(texts [][]string) func(dst []byte, row int) ([]byte, error)
+type Writer func(ctx context.Context, texts [][]string) func(dst []byte, row int) ([]byte, error)
 
 // scratch is the room in which the results of a batch are written before they are copied into one allocation.
 type scratch struct {
@@ -36,19 +37,26 @@ func (b *Binder) Write(writer Writer, args ...Term) Term {
 	for i, arg := range args {
 		args[i] = b.As(arg, value.String)
 	}
-	return b.Combine(value.String, args, func(n int, columns []batch.Column) (_ batch.Column, faults []batch.Fault) {
+	return b.Combine(value.String, args, func(ctx context.Context, n int, columns []batch.Column) (_ batch.Column, faults []batch.Fault) {
 		texts := make([][]string, len(columns))
 		for i, column := range columns {
 			texts[i] = valuesOf[string](column)
 		}
 		out := &batch.Strings{Values: make([]string, n), Nulls: anyNull(n, columns)}
-		write := writer(texts)
+		write := writer(ctx, texts)
 		room := spareScratch.Get().(*scratch)
 		defer spareScratch.Put(room)
 		text, ends := room.text[:0], room.ends[:0]
 		for row := range n {
+			if row&(rowsPerCheck-1) == rowsPerCheck-1 && ctx.Err() != nil {
+				return batch.Nulls(value.String, n), nil // Until reports it
+			}
 			if !out.IsNull(row) {
-				if longer, err := write(text, row); err == nil {
+				longer, err := write(text, row)
+				if err == nil && len(longer)-len(text) > value.MaxText {
+					err = value.CheckGrowth(longest(texts, row), len(longer)-len(text))
+				}
+				if err == nil {
 					text = longer
 				} else {
 					out.SetNull(row)
@@ -66,10 +74,17 @@ func (b *Binder) Write(writer Writer, args ...Term) Term {
 	})
 }
 
+func longest(texts [][]string, row int) (size int) {
+	for _, column := range texts {
+		size = max(size, len(column[row]))
+	}
+	return size
+}
+
 // Editing returns the Function of an edit.
 func Editing(edit scalar.Edit) Function {
 	return Of(1, func(b *Binder, args ...Term) Term {
-		return b.Write(func(texts [][]string) func([]byte, int) ([]byte, error) {
+		return b.Write(func(_ context.Context, texts [][]string) func([]byte, int) ([]byte, error) {
 			return func(dst []byte, row int) ([]byte, error) { return edit(dst, texts[0][row]), nil }
 		}, args...)
 	})
@@ -77,9 +92,14 @@ func Editing(edit scalar.Edit) Function {
 
 // Join puts texts one after another.
 func (b *Binder) Join(parts ...Term) Term {
-	return b.Write(func(texts [][]string) func([]byte, int) ([]byte, error) {
+	return b.Write(func(_ context.Context, texts [][]string) func([]byte, int) ([]byte, error) {
 		return func(dst []byte, row int) ([]byte, error) {
+			start := len(dst)
 			for _, part := range texts {
+				size := len(dst) - start + len(part[row])
+				if size > value.MaxText && size > longest(texts, row) {
+					return nil, value.ErrTooLong
+				}
 				dst = append(dst, part[row]...)
 			}
 			return dst, nil
@@ -114,7 +134,7 @@ func Replacing(most int, template bool) Function {
 				}
 			}
 		}
-		return b.Write(func(texts [][]string) func([]byte, int) ([]byte, error) {
+		return b.Write(func(ctx context.Context, texts [][]string) func([]byte, int) ([]byte, error) {
 			compile := remembering(pattern.CompileSearch)
 			return func(dst []byte, row int) (_ []byte, err error) {
 				r, search := fixed, search
@@ -127,19 +147,19 @@ func Replacing(most int, template bool) Function {
 				if err != nil {
 					return nil, err
 				}
-				return r.Replace(dst, texts[0][row], r.with, most)
+				return r.Replace(ctx, dst, texts[0][row], r.with, most)
 			}
 		}, args...)
 	})
 }
 
 // Matching is the Function of a text and a regular expression in Java's syntax that must match all of it.
-func Matching() Function { return Compiling(pattern.Compile, (*pattern.Pattern).Match) }
+func Matching() Function { return Searching(pattern.Compile, (*pattern.Pattern).MatchContext) }
 
 // Hashing returns the Function that writes, in its own way, the digest of a text.
 func Hashing(newHash func() hash.Hash, write func(dst, digest []byte) []byte) Function {
 	return Of(1, func(b *Binder, args ...Term) Term {
-		return b.Write(func(texts [][]string) func([]byte, int) ([]byte, error) {
+		return b.Write(func(_ context.Context, texts [][]string) func([]byte, int) ([]byte, error) {
 			h, room := newHash(), []byte(nil)
 			return func(dst []byte, row int) ([]byte, error) {
 				h.Reset()
@@ -175,7 +195,7 @@ func textFunctions() map[string]Function {
 		"left": Pure2(scalar.Left), "right": Pure2(scalar.Right), "repeat": Try2(scalar.Repeat),
 		"substring": Pure3(scalar.Cut).Defaults(ToTheEnd()), "indexOf": Pure3(scalar.Index).Defaults(Constant[int64](0)),
 		"lastIndexOf": Pure2(scalar.LastIndex), "padLeft": Try3(scalar.PadLeft).Defaults(space), "padRight": Try3(scalar.PadRight).Defaults(space),
-		"replace": Pure3(strings.ReplaceAll), "replacePattern": Replacing(-1, true), "extract": Compiling(pattern.CompileSearch, (*pattern.Search).Extract),
+		"replace": Try3(scalar.Replace), "replacePattern": Replacing(-1, true), "extract": Searching(pattern.CompileSearch, (*pattern.Search).Extract),
 		"part": Pure3(func(text, separator string, n int64) string {
 			part, _ := scalar.Part(text, separator, n)
 			return part
@@ -188,8 +208,8 @@ func textFunctions() map[string]Function {
 			return b.Join(parts...)
 		}},
 		"md5": Hashing(md5.New, hex.AppendEncode), "sha1": Hashing(sha1.New, hex.AppendEncode), "sha256": Hashing(sha256.New, hex.AppendEncode),
-		"levenshtein": Try2(scalar.Levenshtein), "damerau": Try2(scalar.Damerau), "jaro": Try2(scalar.Jaro), "jaroWinkler": Try2(scalar.JaroWinkler),
-		"matchesWhole": Matching(), "containsMatch": Compiling(pattern.CompileSearch, (*pattern.Search).IsIn),
+		"levenshtein": Comparing(scalar.Levenshtein), "damerau": Comparing(scalar.Damerau), "jaro": Comparing(scalar.Jaro), "jaroWinkler": Comparing(scalar.JaroWinkler),
+		"matchesWhole": Matching(), "containsMatch": Searching(pattern.CompileSearch, (*pattern.Search).IsIn),
 		"uuid": Generating(uuid.NewString),
 	}
 	for name, edit := range map[string]scalar.Edit{

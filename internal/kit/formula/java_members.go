@@ -2,6 +2,7 @@ package formula
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"math"
@@ -97,8 +98,8 @@ func stringMethods() map[string]function {
 				return scalar.Substring(text, from, scalar.Length(text))
 			}).Bind(b, args...)
 		}},
-		".split.length": expression.Compiling(pattern.CompileSearch, func(search *pattern.Search, text string) (int64, error) {
-			parts, err := search.Split(text, 0)
+		".split.length": expression.Searching(pattern.CompileSearch, func(search *pattern.Search, ctx context.Context, text string) (int64, error) {
+			parts, err := search.SplitContext(ctx, text, 0)
 			return int64(len(parts)), err
 		}),
 		".split[]":   expression.Of(3, splitAt),
@@ -169,8 +170,8 @@ func splitAt(b *binder, args ...term) term {
 	} else if !isConstant {
 		return b.Fail("split, followed by an index, needs a constant pattern")
 	}
-	return expression.Try2(func(text string, n int64) (string, error) {
-		parts, err := search.Split(text, 0)
+	return expression.Long2(func(ctx context.Context, text string, n int64) (string, error) {
+		parts, err := search.SplitContext(ctx, text, 0)
 		if n < 0 || n >= int64(len(parts)) {
 			return "", cmp.Or(err, fmt.Errorf("%s has no part %d; test the length of split first", value.Quote(text), n))
 		}

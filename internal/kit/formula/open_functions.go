@@ -176,11 +176,11 @@ func squeeze(dst []byte, text string) []byte {
 // substitute replaces every occurrence of a text, or only the nth.
 func substitute(b *binder, args []operand) term {
 	if len(args) == 3 {
-		return expression.Pure3(func(text, old, with string) string {
+		return expression.Try3(func(text, old, with string) (string, error) {
 			if old == "" {
-				return text
+				return text, nil
 			}
-			return strings.ReplaceAll(text, old, with)
+			return scalar.Replace(text, old, with)
 		}).Bind(b, args[0].text(), args[1].text(), args[2].text())
 	}
 	return b.Let(args[0].text(), func(text term) term {

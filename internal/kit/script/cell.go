@@ -244,7 +244,7 @@ func cellChanges() map[string]func(v *cell, c call) any {
 		return value.Format{Mask: c.textOr(0, shortDate), Lenient: true}
 	}
 	all := map[string]func(v *cell, c call) any{
-		"replace":    func(v *cell, c call) any { return strings.ReplaceAll(v.String(), c.text(0), c.text(1)) },
+		"replace":    func(v *cell, c call) any { return try(scalar.Replace(v.String(), c.text(0), c.text(1))) },
 		"length":     func(v *cell, _ call) any { return scalar.Length(v.String()) },
 		"leftstr":    func(v *cell, c call) any { return scalar.Left(v.String(), c.whole(0)) },
 		"rightstr":   func(v *cell, c call) any { return scalar.Right(v.String(), c.whole(0)) },
@@ -289,7 +289,7 @@ func cellChanges() map[string]func(v *cell, c call) any {
 	} {
 		all[name] = func(v *cell, c call) any {
 			if name == "plus" && v.field.Type == value.String {
-				return v.String() + c.text(0)
+				return try(scalar.Concat(v.String(), c.text(0)))
 			}
 			result := op(v.number(c.runtime), c.number(0))
 			if v.field.Type == value.Integer && c.number(0) == math.Trunc(c.number(0)) {

@@ -64,7 +64,7 @@ func textFunctions() map[string]builtin {
 		"str2RegExp": {2, 2, nil, groups},
 		"isRegExp": {2, many, nil, func(c call) any {
 			for i := 1; i < len(c.args); i++ {
-				if matched, err := c.pattern(c.text(i)).Match(c.text(0)); matched || err != nil {
+				if matched, err := c.pattern(c.text(i)).MatchContext(c.ctx, c.text(0)); matched || err != nil {
 					return try(i, err)
 				}
 			}
@@ -136,7 +136,7 @@ func decode(c call) any {
 
 func groups(c call) any {
 	p, text := c.pattern(c.text(1)), c.text(0)
-	places, err := p.Find(text)
+	places, err := p.Find(c.ctx, text)
 	c.throw(err)
 	if places == nil || p.Groups() == 0 {
 		return nil

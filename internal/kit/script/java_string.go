@@ -28,7 +28,7 @@ func (javaString) methods() map[string]native {
 		"equals(Object)":                 func(s string, c call) any { return isText(c.arg(0)) && c.text(0) == s },
 		"equalsIgnoreCase(Object)":       equalsIgnoreCase,
 		"compareTo(text)":                func(s string, c call) any { return scalar.Compare(s, c.text(0)) },
-		"concat(String)":                 func(s string, c call) any { return s + c.text(0) },
+		"concat(String)":                 func(s string, c call) any { return try(scalar.Concat(s, c.text(0))) },
 		"contains(text)":                 func(s string, c call) any { return strings.Contains(s, c.text(0)) },
 		"endsWith(String)":               func(s string, c call) any { return strings.HasSuffix(s, c.text(0)) },
 		"startsWith(String)(String,int)": startsWith,
@@ -37,14 +37,14 @@ func (javaString) methods() map[string]native {
 		"substring(int)(int,int)": func(s string, c call) any {
 			return try(scalar.Substring(s, c.whole(0), c.wholeOr(1, scalar.Length(s))))
 		},
-		"matches(String)":             func(s string, c call) any { return try(c.pattern(c.text(0)).Match(s)) },
+		"matches(String)":             func(s string, c call) any { return try(c.pattern(c.text(0)).MatchContext(c.ctx, s)) },
 		"replace(String,text)":        replaceLiterally,
 		"replaceAll(String,String)":   func(s string, c call) any { return c.replace(s, c.text(0), c.text(1), -1) },
 		"replaceFirst(String,String)": func(s string, c call) any { return c.replace(s, c.text(0), c.text(1), 1) },
 		"charAt(int)":                 charAt,
 		"codePointAt(int)":            codePointAt,
 		"split(String)(String,int)": func(s string, c call) any {
-			parts, err := c.search(c.text(0)).Split(s, int(c.wholeOr(1, 0)))
+			parts, err := c.search(c.text(0)).SplitContext(c.ctx, s, int(c.wholeOr(1, 0)))
 			return try(javaStrings(parts), err)
 		},
 		"getBytes()(text)": func(s string, c call) any {
@@ -101,7 +101,7 @@ func replaceLiterally(s string, c call) any {
 	if !isText(c.arg(0)) {
 		return fmt.Errorf("%s is a Java string, whose replace takes a text; write String(…) round it first", value.Quote(s))
 	}
-	return strings.ReplaceAll(s, c.text(0), c.text(1))
+	return try(scalar.Replace(s, c.text(0), c.text(1)))
 }
 
 // unitsFrom returns the code units from the place that the first argument gives, of which there must be one.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dop251/goja"
+
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/engine"
 )
@@ -38,7 +40,11 @@ func Decide(ctx context.Context, env *engine.Env, source *Source, previous engin
 	if err := source.checkLexicals(func(name string) bool { return globals[name] != nil }); err != nil {
 		return false, err
 	}
-	last, err := r.run(source)
+	var last goja.Value
+	var err error
+	if !r.await(func() { last, err = r.run(source) }) {
+		return false, context.Cause(ctx)
+	}
 	return err == nil && last.ToBoolean(), err
 }
 

@@ -102,7 +102,7 @@ func (m *machine) process(in *batch.Batch) *outcome {
 		m.runRows(0, in.Len)
 		return m.outcome
 	}
-	built, fates := m.p.translation.run(in, len(m.p.out))
+	built, fates := m.p.translation.run(m.ctx, in, len(m.p.out))
 	if slices.Contains(fates, declined) {
 		m.read(in)
 	}
@@ -311,6 +311,9 @@ func (m *machine) collect(variable func(output int) goja.Value) {
 }
 
 func (m *machine) putRow(c call) any {
+	if m.ctx.Err() != nil { // the step may have returned; see await
+		return m.ctx.Err()
+	}
 	row := c.row(0)
 	values := make([]any, len(m.p.out))
 	for i, field := range m.p.out {

@@ -153,6 +153,13 @@ func (p *Program) Run(ctx context.Context, port *engine.Port) error {
 		}
 	}
 	var m *machine
+	sendAfter := func(work func() *outcome) error {
+		o, err := m.awaitOutcome(work)
+		if err != nil {
+			return err
+		}
+		return send(o)
+	}
 	for in, err := range port.In.Batches(ctx) {
 		if err != nil {
 			return err
@@ -161,14 +168,14 @@ func (p *Program) Run(ctx context.Context, port *engine.Port) error {
 			m = p.newMachine(ctx, send)
 			defer m.close()
 		}
-		if err := send(m.process(in)); err != nil {
+		if err := sendAfter(func() *outcome { return m.process(in) }); err != nil {
 			return err
 		}
 	}
 	if m == nil || p.End == nil {
 		return nil
 	}
-	return send(m.finish())
+	return sendAfter(m.finish)
 }
 
 func (p *Program) runOnAllCores(ctx context.Context, port *engine.Port, function *goja.Program, send func(*outcome) error) error {
@@ -184,6 +191,6 @@ func (p *Program) runOnAllCores(ctx context.Context, port *engine.Port, function
 	return parallel.Ordered(ctx, cap(idle), port.In.Batches, func(in *batch.Batch) (*outcome, error) {
 		m := <-idle
 		defer func() { idle <- m }()
-		return m.process(in), nil
+		return m.awaitOutcome(func() *outcome { return m.process(in) })
 	}, send)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
+	"github.com/dlclark/regexp2/v2"
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
 
@@ -30,6 +31,8 @@ type runtime struct {
 	env   *engine.Env
 	clock value.Clock
 	stop  func() bool
+	// abandoned is closed when work that await has left behind ends. It is nil if there is none.
+	abandoned chan struct{}
 
 	scratch    []byte
 	prototypes map[reflect.Type]*goja.Object
@@ -57,6 +60,7 @@ func newRuntime(ctx context.Context, env *engine.Env) *runtime {
 	r.vm.SetParserOptions(parser.WithDisableSourceMaps)
 	_, _ = r.vm.RunString(prelude) // it cannot fail before the machine can be stopped
 	r.defineForEach()
+	r.limitTexts()
 	r.stop = context.AfterFunc(ctx, func() { r.vm.Interrupt(nil) })
 	for _, root := range []string{"java", "org"} {
 		r.define(root, r.javaPath(root))
@@ -67,9 +71,19 @@ func newRuntime(ctx context.Context, env *engine.Env) *runtime {
 
 func (r *runtime) close() {
 	r.stop()
-	for _, conn := range r.connected {
-		conn.Close()
+	disconnect := func() {
+		for _, conn := range r.connected {
+			conn.Close()
+		}
 	}
+	if r.abandoned == nil {
+		disconnect()
+		return
+	}
+	go func() {
+		<-r.abandoned
+		disconnect()
+	}()
 }
 
 // define sets a global, unless it is one such as NaN that cannot be set.
@@ -111,6 +125,9 @@ func (r *runtime) explain(err error) error {
 	}
 	message := "an object was thrown"
 	_ = r.guard(func() error { message = strings.TrimPrefix(thrown.Value().String(), "GoError: "); return nil })()
+	if strings.HasPrefix(message, "RangeError: "+regexp2.ErrMatchTimeout.Error()) {
+		message = fmt.Sprintf("a regular expression takes longer than %v; avoid a repeat inside a repeat", pattern.TimeLimit)
+	}
 	for _, frame := range thrown.Stack() {
 		if at := frame.Position(); at.Line > 0 && at.Filename != "" { // the prelude has no name
 			return fmt.Errorf("%s, line %d: %s", at.Filename, at.Line, message)
@@ -357,6 +374,7 @@ func (r *runtime) formatDate(at value.Instant, f value.Format) string {
 
 func (r *runtime) edit(edit scalar.Edit, text string) string {
 	r.scratch = edit(r.scratch[:0], text)
+	r.throw(value.CheckGrowth(len(text), len(r.scratch)))
 	return string(r.scratch)
 }
 
@@ -377,7 +395,7 @@ func (r *runtime) replace(text, source, template string, most int) string {
 	search := r.search(source)
 	with, err := search.Template(template)
 	r.throw(err)
-	replaced, err := search.Replace(nil, text, with, most)
+	replaced, err := search.Replace(r.ctx, nil, text, with, most)
 	r.throw(err)
 	return string(replaced)
 }

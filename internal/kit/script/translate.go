@@ -1,6 +1,7 @@
 package script
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -40,14 +41,14 @@ const (
 var errUnusual = errors.New("the case is left to the machine")
 
 // run returns the outgoing columns, with nil for those that only pass through.
-func (t *translation) run(in *batch.Batch, width int) (outputs []batch.Column, fates []fate) {
+func (t *translation) run(ctx context.Context, in *batch.Batch, width int) (outputs []batch.Column, fates []fate) {
 	work, fates := in.Append(), make([]fate, in.Len)
 	marks := func(of term) []bool {
 		column, _ := of.Eval(work)
 		return column.(*batch.Booleans).Values
 	}
 	for _, l := range t.lines {
-		column, faults := l.value.Eval(work)
+		column, faults := l.value.Until(ctx).Eval(work)
 		work.Columns = append(work.Columns, column)
 		reached := marks(l.reached)
 		for _, f := range faults {

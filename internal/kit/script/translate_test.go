@@ -101,7 +101,7 @@ func TestCommonScriptsAreTranslated(t *testing.T) {
 		if p.translation == nil {
 			t.Fatalf("%s is not translated", text)
 		}
-		if _, fates := p.translation.run(sampleRows(), len(p.out)); !slices.Contains(fates, passed) {
+		if _, fates := p.translation.run(t.Context(), sampleRows(), len(p.out)); !slices.Contains(fates, passed) {
 			t.Errorf("%s is translated for no row", text)
 		}
 		wantAgreement(t, p)

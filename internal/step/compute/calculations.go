@@ -158,7 +158,7 @@ func textCalculations() map[functionName]function {
 		"char_to_hex_encode": hex(scalar.ToHex, 4), "hex_to_char_decode": hex(scalar.FromHex, 4),
 		"levenshtein_distance": expression.Named("levenshtein"), "damerau_levenshtein": expression.Named("damerau"),
 		"jaro": expression.Named("jaro"), "jaro_winkler": expression.Named("jaroWinkler"),
-		"needleman_wunsh": expression.Try2(func(x, y string) (int64, error) {
+		"needleman_wunsh": expression.Comparing(func(x, y string) (int64, error) {
 			distance, err := scalar.Levenshtein(strings.ToLower(x), strings.ToLower(y))
 			return -distance, err
 		}),

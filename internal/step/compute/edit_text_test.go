@@ -6,6 +6,6 @@ func TestEditText(t *testing.T) {
 	check(t, map[string]string{
 		`edit_text: [{field: s, case: lower, pad: right, pad_to: 5, pad_with: '*', escape: html, remove: space}]`: `a-1**|7 ; &eacute;b**|-2 ; NULL|NULL`,
 		`edit_text: [{field: s, digits: only}, {field: s, to: x, capitals: true}]`:                                `1|7|A-1 ; |-2|É B ; NULL|NULL|NULL`,
-		`edit_text: [{field: s, pad: left, pad_to: 9999999999}]`:                                                  `!more than 16 MiB`,
+		`edit_text: [{field: s, pad: left, pad_to: 9999999999}]`:                                                  `!longer than 64 MiB`,
 	})
 }

@@ -78,7 +78,6 @@ type fuzzyMatch struct {
 	texts      []string         // their keys
 	forms      []string         // and those as they are compared
 	bySound    map[string][]int // the rows that have each code
-	stopped    func() error     // since one batch may take minutes
 }
 
 type fetched struct {
@@ -152,7 +151,7 @@ func (s *fuzzyMatch) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err
 }
 
 func (s *fuzzyMatch) Prepare(ctx context.Context, port *engine.Port) error {
-	s.bySound, s.stopped = map[string][]int{}, func() error { return context.Cause(ctx) }
+	s.bySound = map[string][]int{}
 	return batch.Visit(port.Side(s.Step).Batches(ctx), func(b *batch.Batch) error {
 		for _, text := range s.key.of(b).Values {
 			form := s.form(text)
@@ -178,7 +177,7 @@ func (s *fuzzyMatch) form(text string) string {
 	return text
 }
 
-func (s *fuzzyMatch) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
+func (s *fuzzyMatch) Map(ctx context.Context, in *batch.Batch) (engine.Result, error) {
 	var rejected []engine.Rejection
 	var matches batch.Strings
 	texts := s.field.of(in)
@@ -186,11 +185,15 @@ func (s *fuzzyMatch) Map(_ context.Context, in *batch.Batch) (engine.Result, err
 	scores := make([]float64, in.Len)
 	for row, text := range texts.Values {
 		var found []int
-		err := s.stopped()
-		if err != nil {
-			return engine.Result{}, err
-		} else if !texts.IsNull(row) {
-			found, scores[row], err = s.search(s.form(text))
+		var err error
+		if !texts.IsNull(row) {
+			found, scores[row], err = s.search(ctx, s.form(text))
+		}
+		if ctx.Err() != nil {
+			return engine.Result{}, context.Cause(ctx)
+		}
+		if s.AllWith != nil && s.joinedSize(found) > value.MaxText {
+			found, err = nil, value.ErrTooLong
 		}
 		if err != nil {
 			rejected = append(rejected, engine.Rejection{Row: row, Message: err.Error(), Fields: s.Field, Code: "FuzzyMatch001"})
@@ -212,6 +215,13 @@ func (s *fuzzyMatch) Map(_ context.Context, in *batch.Batch) (engine.Result, err
 	return engine.Rejecting(out.Append(s.rows.Take(best).Columns...), rejected), nil
 }
 
+func (s *fuzzyMatch) joinedSize(rows []int) (size int) {
+	for _, row := range rows {
+		size += len(s.texts[row]) + len(*s.AllWith)
+	}
+	return size
+}
+
 func (s *fuzzyMatch) measures(best []int, scores []float64) batch.Column {
 	if sounds[s.By] != nil {
 		return batch.Of(s.forms...).Take(best)
@@ -230,7 +240,7 @@ func (s *fuzzyMatch) measures(best []int, scores []float64) batch.Column {
 }
 
 // search returns the rows that match. Unless all are wanted, the last is the best, and the score is its own.
-func (s *fuzzyMatch) search(form string) (rows []int, score float64, err error) {
+func (s *fuzzyMatch) search(ctx context.Context, form string) (rows []int, score float64, err error) {
 	if sounds[s.By] != nil {
 		return s.bySound[form], 0, nil
 	}
@@ -238,6 +248,10 @@ func (s *fuzzyMatch) search(form string) (rows []int, score float64, err error) 
 	least := s.Min
 	most := min(*s.Max, math.MaxInt32)
 	for row, other := range s.forms {
+		const longPair = 1 << 16 // of characters; fewer are compared in well under a millisecond
+		if (row%1024 == 0 || len(other)*len(form) > longPair) && ctx.Err() != nil {
+			return nil, 0, ctx.Err()
+		}
 		var measured float64
 		if compare != nil {
 			measured, err = compare(other, form)

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -50,8 +51,8 @@ func (s *matchText) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 	}
 	text := s.hold(b.Convert(b.Field(s.Field), value.String))
 	// The last part is there if the text matched.
-	parts := s.split(text, len(s.Groups)+1, func(text string, set func(int, string)) error {
-		matched, err := p.Match(text)
+	parts := s.split(text, len(s.Groups)+1, func(ctx context.Context, text string, set func(int, string)) error {
+		matched, err := p.MatchContext(ctx, text)
 		if !matched {
 			return err
 		}
@@ -59,7 +60,7 @@ func (s *matchText) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 		if len(s.Groups) == 0 {
 			return nil
 		}
-		places, err := p.Find(text)
+		places, err := p.Find(ctx, text)
 		for i := range s.Groups {
 			if group, ok := places.Group(text, i+1); ok {
 				set(i, group)

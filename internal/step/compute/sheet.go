@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/pattern"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/expression"
@@ -38,7 +39,7 @@ type sheet struct {
 type line struct {
 	name string
 	at   int // the column to replace, or -1 to add
-	eval func(*batch.Batch) ([]batch.Column, []batch.Fault)
+	eval func(context.Context, *batch.Batch) ([]batch.Column, []batch.Fault)
 }
 
 // begin returns the binder of the lines' terms, which follows Kettle's rules for mixed types.
@@ -52,8 +53,8 @@ func (s *sheet) begin(env *engine.Env, in value.Fields, code string) *expression
 }
 
 func (s *sheet) write(at int, name string, t term) {
-	s.lines = append(s.lines, line{name, at, func(in *batch.Batch) ([]batch.Column, []batch.Fault) {
-		column, faults := t.Eval(in)
+	s.lines = append(s.lines, line{name, at, func(ctx context.Context, in *batch.Batch) ([]batch.Column, []batch.Fault) {
+		column, faults := t.Until(ctx).Eval(in)
 		return []batch.Column{column}, faults
 	}})
 }
@@ -117,10 +118,13 @@ func (s *sheet) text(name string) term {
 	return t
 }
 
+// cutter sets the parts of a text.
+type cutter func(ctx context.Context, text string, set func(i int, part string)) error
+
 // split adds n hidden texts, which cut sets for each row whose source is not null. The others stay null.
-func (s *sheet) split(source term, n int, cut func(text string, set func(i int, part string)) error) []term {
-	s.lines = append(s.lines, line{source.Field.Name, -1, func(in *batch.Batch) ([]batch.Column, []batch.Fault) {
-		column, faults := source.Eval(in)
+func (s *sheet) split(source term, n int, cut cutter) []term {
+	s.lines = append(s.lines, line{source.Field.Name, -1, func(ctx context.Context, in *batch.Batch) ([]batch.Column, []batch.Fault) {
+		column, faults := source.Until(ctx).Eval(in)
 		parts, row := make([]batch.Column, n), 0
 		for i := range parts {
 			parts[i] = batch.Nulls(value.String, in.Len)
@@ -133,7 +137,7 @@ func (s *sheet) split(source term, n int, cut func(text string, set func(i int, 
 			if texts.IsNull(row) {
 				continue
 			}
-			if err := cut(texts.Values[row], set); err != nil {
+			if err := cut(ctx, texts.Values[row], set); err != nil {
 				faults = append(faults, batch.Fault{Row: row, Err: err})
 			}
 		}
@@ -155,11 +159,19 @@ func (s *sheet) end() (value.Fields, error) {
 	return value.Fields{}.With(out...), s.b.Err()
 }
 
-func (s *sheet) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
+func (s *sheet) Map(ctx context.Context, in *batch.Batch) (engine.Result, error) {
+	if s.b.Env.OnError == nil {
+		var release func()
+		ctx, release = pattern.CancelWhenTooSlow(ctx)
+		defer release()
+	}
 	work := in.WithColumns(slices.Clone(in.Columns)...)
 	var rejected []engine.Rejection
 	for _, l := range s.lines {
-		columns, faults := l.eval(work)
+		columns, faults := l.eval(ctx, work)
+		if ctx.Err() != nil {
+			return engine.Result{}, context.Cause(ctx)
+		}
 		if l.at < 0 {
 			work.Columns = append(work.Columns, columns...)
 		} else {

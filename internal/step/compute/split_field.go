@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -103,7 +104,7 @@ func (s *splitField) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 	return s.end()
 }
 
-func (s *splitField) cut(text string, set func(int, string)) error {
+func (s *splitField) cut(_ context.Context, text string, set func(int, string)) error {
 	var room [16]string
 	parts := room[:0]
 	for rest, more := text, true; more; {

@@ -102,7 +102,7 @@ func (s *jsonInput) Run(ctx context.Context, port *engine.Port) (err error) {
 			if err = cmp.Or(err, checkEncoding(all)); err != nil {
 				return err
 			}
-			return whole.read(all, add)
+			return whole.read(ctx, all, add)
 		})
 	})
 }
@@ -113,13 +113,13 @@ func (s *jsonInput) readLines(ctx context.Context, out *source.Delivery, text fi
 		func(chunk delimited.Chunk) (source.Parsed, error) {
 			rows, err := lines.Split(chunk)
 			reader := s.newReader()
-			p, _ := expand(s.columns, rows, 0, func(line string, add addRow) error {
+			p, _ := expand(ctx, s.columns, rows, 0, func(line string, add addRow) error {
 				if strings.TrimSpace(line) == "" {
 					return nil
 				}
-				return reader.read(line, add)
+				return reader.read(ctx, line, add)
 			})
-			return p, err
+			return p, cmp.Or(context.Cause(ctx), err)
 		},
 		func(p source.Parsed) error { return out.Deliver(ctx, p) })
 }
@@ -139,8 +139,8 @@ func (s *parseJSON) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 
 func (s *parseJSON) Run(ctx context.Context, port *engine.Port) (err error) {
 	defer func() { s.warn(s.env.Log, err) }()
-	return s.run(ctx, port, func() func(string, addRow) error {
+	return s.run(ctx, port, func() readRows {
 		reader := s.newReader()
-		return func(text string, add addRow) error { return reader.read(cmp.Or(text, "{}"), add) }
+		return func(text string, add addRow) error { return reader.read(ctx, cmp.Or(text, "{}"), add) }
 	})
 }

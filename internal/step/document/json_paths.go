@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -79,18 +80,20 @@ func (j *jsonPaths) newReader() *jsonReader {
 	return r
 }
 
-func (r *jsonReader) read(text string, add addRow) error {
+func (r *jsonReader) read(ctx context.Context, text string, add addRow) (err error) {
 	d := &r.document
 	if err := d.Parse(text); err != nil {
 		return err
 	}
 	r.note(&r.tried)
-	r.items = r.finder.Find(r.items, d, jsondoc.Root, r.loop)
+	if r.items, err = r.finder.Find(ctx, r.items, d, jsondoc.Root, r.loop); err != nil {
+		return err
+	}
 	if r.Loop == "" && !r.hasPath && d.IsArray(jsondoc.Root) {
 		r.items = d.Children(r.items[:0], jsondoc.Root)
 	}
 	for _, item := range r.items {
-		rows, err := r.find(item)
+		rows, err := r.find(ctx, item)
 		for row := 0; row < rows && err == nil; row++ {
 			if first := r.fill(row); first != jsondoc.Missing {
 				err = add(r.cells, d.Line(first))
@@ -106,8 +109,8 @@ func (r *jsonReader) read(text string, add addRow) error {
 }
 
 // find selects the values of every field, and returns how many rows they make.
-func (r *jsonReader) find(item jsondoc.Node) (rows int, err error) {
-	rows, err = r.found.Fill(&r.document, item, r.join)
+func (r *jsonReader) find(ctx context.Context, item jsondoc.Node) (rows int, err error) {
+	rows, err = r.found.Fill(ctx, &r.document, item, r.join)
 	if err != nil {
 		return 0, r.explain(err)
 	}

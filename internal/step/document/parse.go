@@ -2,6 +2,7 @@ package document
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"gooseneck/internal/base/batch"
@@ -11,19 +12,39 @@ import (
 	"gooseneck/internal/kit/source"
 )
 
+// maxExpansion is the most bytes that the rows of one document may have, where they are all held at once.
+const maxExpansion = 1 << 30
+
+var errTooManyRows = fmt.Errorf("the rows of one document take more than %d GiB; select less, or read it from a file", maxExpansion>>30)
+
+// readRows finds the rows in one document.
+type readRows func(document string, add addRow) error
+
 // expand gives each document of a column to read. It returns the rows, and for each the row of its document.
-func expand(columns *source.Columns, rows *batch.Batch, index int, read func(string, addRow) error) (source.Parsed, []int) {
+// They are incomplete if ctx has ended.
+func expand(ctx context.Context, columns *source.Columns, rows *batch.Batch, index int, read readRows) (source.Parsed, []int) {
+	const cellBytes = 32
 	table := columns.NewTable()
 	var parents []int
-	var parent int
+	var parent, size int
 	add := func(cells []batch.Cell, _ int64) error {
+		for _, cell := range cells {
+			size += cellBytes + len(cell.Text)
+		}
+		if size > maxExpansion {
+			return errTooManyRows
+		}
 		table.Add(cells, 0)
 		parents = append(parents, parent)
-		return nil
+		return ctx.Err()
 	}
 	for row, text := range rows.Columns[index].(*batch.Strings).Values {
-		parent = row
-		if err := read(text, add); err != nil {
+		parent, size = row, 0
+		err := read(text, add)
+		if err != nil && ctx.Err() != nil {
+			break
+		}
+		if err != nil {
 			table.Fail(err, 0)
 			parents = append(parents, row)
 		}
@@ -63,15 +84,15 @@ func (s *textField) bind(env *engine.Env, in value.Fields, columns *source.Colum
 }
 
 // run expands the batches on all cores, each with a reader of its own.
-func (s *textField) run(ctx context.Context, port *engine.Port, newReader func() func(string, addRow) error) error {
+func (s *textField) run(ctx context.Context, port *engine.Port, newReader func() readRows) error {
 	type expansion struct {
 		source.Parsed
 		in      *batch.Batch
 		parents []int
 	}
 	return parallel.Ordered(ctx, s.env.Workers, port.In.Batches, func(in *batch.Batch) (expansion, error) {
-		p, parents := expand(s.columns, in, s.index, newReader())
-		return expansion{p, in, parents}, nil
+		p, parents := expand(ctx, s.columns, in, s.index, newReader())
+		return expansion{p, in, parents}, context.Cause(ctx)
 	}, func(e expansion) error {
 		s.columns.Repeat(e.Parsed)
 		var own, parents []int // of the rows that go on

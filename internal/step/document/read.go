@@ -2,6 +2,7 @@
 package document
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,8 +72,8 @@ func readDocument(ctx context.Context, out *source.Delivery, text files.Text, co
 		stopped = out.Add(ctx, cells, line)
 		return stopped
 	})
-	if stopped != nil || err == nil {
-		return stopped
+	if stopped != nil || err == nil || ctx.Err() != nil {
+		return cmp.Or(stopped, context.Cause(ctx))
 	}
 	return out.Fail(ctx, fmt.Errorf("cannot read %s: %w", text.Name, err), code)
 }

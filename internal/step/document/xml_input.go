@@ -97,7 +97,9 @@ func (s *xmlInput) Run(ctx context.Context, port *engine.Port) (err error) {
 	defer func() { s.warn(s.env.Log, err) }()
 	reader, _ := s.newReader() // Bind has compiled the same
 	return s.texts(ctx, port, func(out *source.Delivery, text files.Text) error {
-		return readDocument(ctx, out, text, xmlCode, func(text files.Text, add addRow) error { return reader.read(text, s.options, add) })
+		return readDocument(ctx, out, text, xmlCode, func(text files.Text, add addRow) error {
+			return reader.read(ctx, text, s.options, add)
+		})
 	})
 }
 
@@ -116,10 +118,10 @@ func (s *parseXML) Bind(env *engine.Env, in value.Fields) (value.Fields, error) 
 
 func (s *parseXML) Run(ctx context.Context, port *engine.Port) (err error) {
 	defer func() { s.warn(s.env.Log, err) }()
-	return s.run(ctx, port, func() func(string, addRow) error {
+	return s.run(ctx, port, func() readRows {
 		reader, _ := s.newReader() // Bind has compiled the same
 		return func(text string, add addRow) error {
-			return reader.read(strings.NewReader(strings.TrimPrefix(text, "\ufeff")), xmldoc.Options{Decoded: true}, add)
+			return reader.read(ctx, strings.NewReader(strings.TrimPrefix(text, "\ufeff")), xmldoc.Options{Decoded: true}, add)
 		}
 	})
 }

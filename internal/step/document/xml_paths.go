@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"math"
@@ -75,12 +76,12 @@ func (r *xmlReader) compilePath(index int) (*xmldoc.Path, error) {
 	return xmldoc.Compile(strings.NewReplacer(tokens...).Replace(cmp.Or(r.Fields[index].Path, r.Fields[index].Name)))
 }
 
-func (r *xmlReader) read(text io.Reader, options xmldoc.Options, add addRow) error {
+func (r *xmlReader) read(ctx context.Context, text io.Reader, options xmldoc.Options, add addRow) error {
 	options.MaxHeld, options.DropComments = maxDocument, r.DropComments
 	r.note(&r.tried)
 	return xmldoc.Read(text, options, func(part *xmldoc.Node) error {
-		return r.loop.Each(part, func(at *xmldoc.Node) error {
-			if err := r.fill(part, at); err != nil {
+		return r.loop.Each(ctx, part, func(at *xmldoc.Node) error {
+			if err := r.fill(ctx, part, at); err != nil {
 				return err
 			}
 			return add(r.cells, at.Line())
@@ -89,14 +90,14 @@ func (r *xmlReader) read(text io.Reader, options xmldoc.Options, add addRow) err
 }
 
 // fill sets the cells from a row's node.
-func (r *xmlReader) fill(part, at *xmldoc.Node) (err error) {
+func (r *xmlReader) fill(ctx context.Context, part, at *xmldoc.Node) (err error) {
 	for i, path := range r.paths {
 		if path == nil {
 			if path, err = r.compilePath(i); err != nil {
 				return err
 			}
 		}
-		result, err := path.Evaluate(part, at)
+		result, err := path.Evaluate(ctx, part, at)
 		if err != nil {
 			return err
 		}

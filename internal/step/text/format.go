@@ -102,6 +102,9 @@ func (f *lineFormat) addColumn(in value.Fields, index int, as outputField, c val
 	if f.Plain || !column.isText || !listed && !f.Pad {
 		column.Length = 0
 	}
+	if column.Length > value.MaxText {
+		return fmt.Errorf("field %q is padded to %d characters: %w", as.Name, column.Length, value.ErrTooLong)
+	}
 	if f.Plain {
 		column.Trim = value.TrimNone
 	}

@@ -9,6 +9,7 @@ import (
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/flow"
+	"gooseneck/internal/base/pattern"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/expression"
@@ -145,12 +146,17 @@ func (s *validate) Prepare(ctx context.Context, port *engine.Port) error {
 	return nil
 }
 
-func (s *validate) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
+func (s *validate) Map(ctx context.Context, in *batch.Batch) (engine.Result, error) {
+	ctx, release := pattern.CancelWhenTooSlow(ctx)
+	defer release()
 	passes := slices.Repeat([]bool{true}, in.Len)
 	verdicts := make([][]bool, len(s.checks))
 	var faults []batch.Fault
 	for i, c := range s.checks {
-		marks, own := expression.Decide(c.test, in, s.IfNull)
+		marks, own := expression.Decide(c.test.Until(ctx), in, s.IfNull)
+		if ctx.Err() != nil {
+			return engine.Result{}, s.failure(context.Cause(ctx))
+		}
 		if own != nil {
 			marks = slices.Clone(marks)
 		}
@@ -164,10 +170,7 @@ func (s *validate) Map(_ context.Context, in *batch.Batch) (engine.Result, error
 		verdicts[i] = marks
 	}
 	if err := expression.FirstError(in, slices.DeleteFunc(faults, func(f batch.Fault) bool { return !passes[f.Row] })); err != nil {
-		if s.StopOnFailure {
-			err = s.env.WithoutValues(err)
-		}
-		return engine.Result{}, err
+		return engine.Result{}, s.failure(err)
 	}
 
 	var result engine.Result
@@ -189,6 +192,14 @@ func (s *validate) Map(_ context.Context, in *batch.Batch) (engine.Result, error
 		result.Rows = out.Filter(passes, s.Keep == keepPassing)
 	}
 	return result, nil
+}
+
+// failure returns the error that ends the run, without the row's values under stop_on_failure.
+func (s *validate) failure(err error) error {
+	if s.StopOnFailure {
+		return s.env.WithoutValues(err)
+	}
+	return err
 }
 
 // failures describes the failing rows, as Report asks.
