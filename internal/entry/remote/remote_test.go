@@ -149,3 +149,26 @@ func TestReachable(t *testing.T) {
 	server.Close()
 	steptest.RunJob(t, port).WantError(t, "refused")
 }
+
+func TestCheckPort(t *testing.T) {
+	server := httptest.NewServer(nil)
+	job := "entries: [check_port: {host: 127.0.0.1, timeout: 3s, port: " + server.URL[strings.LastIndex(server.URL, ":")+1:] + "}]"
+	steptest.RunJob(t, job).WantSuccess(t)
+	steptest.RunJob(t, strings.Replace(job, "3s", "0s", 1)).WantError(t, "timeout must be more than zero")
+	server.Close()
+	steptest.RunJob(t, job).WantError(t, "refused")
+}
+
+func TestSFTPPut(t *testing.T) {
+	server := nettest.StartSFTP(t)
+	steptest.InFolder(t, "out/a.csv", "A", "out/b.txt", "B", "extra/c.csv", "C", "none/sub/x", "")
+	login := fmt.Sprintf("host: 127.0.0.1, port: %s, user: ann, key_file: '%s', host_key: '%s'", server.Port, server.KeyFile, server.Fingerprint)
+	put := func(settings string) *steptest.Outcome {
+		return steptest.RunJob(t, "entries: [add_result_files: extra, sftp_put: {"+login+", "+settings+"}]")
+	}
+	put("from: none, allow_empty: true").WantSuccess(t)
+	put("from: out, to: box, create_folder: false, after: delete").WantError(t, "its folder is missing")
+	put(`from: out, mask: '.*\.csv', result_files: true, to: box, after: move, move_to: sent`).WantSuccess(t)
+	steptest.WantTree(t, server.Folder, "box/a.csv=A", "box/c.csv=C")
+	steptest.WantTree(t, ".", "none/sub/x=", "out/b.txt=B", "sent/a.csv=A", "sent/c.csv=C")
+}

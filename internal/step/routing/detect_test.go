@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"gooseneck/internal/engine"
 	"gooseneck/internal/testkit/steptest"
 )
 
@@ -18,4 +19,11 @@ func TestDetectLastRowMatchesAModel(t *testing.T) {
 		}
 		return grid + "  - {name: out, detect_last_row: last}", want
 	})
+}
+
+func TestDetectEmpty(t *testing.T) {
+	for rows, want := range map[string]string{"[]": "NULL|NULL", "[[a, 1]]": "", "[[null, null]]": ""} {
+		pipeline := "steps: [data_grid: {fields: [a, {name: n, type: Integer}], rows: " + rows + "}, detect_empty: null]"
+		steptest.Run(t, pipeline, engine.Options{}).Want(t, "detect_empty", want)
+	}
 }

@@ -16,3 +16,14 @@ func TestFilterJava(t *testing.T) {
 	run(`code.length() / 3 == 1`).WantRows(t, "JavaFilter", "MX-1")
 	run(`code.length()`).WantError(t, "Boolean")
 }
+
+func TestFilterJavaSendsRowsToItsTargets(t *testing.T) {
+	outcome := steptest.Run(t, `
+steps:
+  - data_grid: {fields: [code], rows: [[MX-1], [NO-2], [MX-3]]}
+  - filter_java: {condition: 'code.startsWith("MX")', if_true: home, if_false: abroad}
+  - {name: home, dummy: null}
+  - {name: abroad, dummy: null}`, engine.Options{})
+	outcome.WantRows(t, "home", "MX-1", "MX-3")
+	outcome.WantRows(t, "abroad", "NO-2")
+}

@@ -61,3 +61,28 @@ func TestRunCommand(t *testing.T) {
 		t.Error("a preview ran the command")
 	}
 }
+
+func TestFileExists(t *testing.T) {
+	steptest.InFolder(t, "in/a b", "")
+	outcome := steptest.Run(t, `
+steps:
+  - data_grid: {fields: [path], rows: [[in], [in/a b], ['file:in/a%20b'], [gone], [in/a b/c], [null], ['s3://b/o']]}
+  - {name: out, file_exists: {field: path, type_field: type}, on_error: bad}
+  - {name: bad, dummy: null}`, engine.Options{})
+	outcome.WantRows(t, "out",
+		"in|true|folder", "in/a b|true|file", "file:in/a%20b|true|file", "gone|false|NULL", "in/a b/c|false|NULL", "NULL|false|NULL")
+	outcome.WantRows(t, "bad", "s3://b/o")
+}
+
+func TestProcessFilesOnlySimulates(t *testing.T) {
+	steptest.InFolder(t, "a", "A", "b", "B")
+	outcome := steptest.Run(t, `
+steps:
+  - data_grid: {fields: [from, to], rows: [[a, new/a], [a, b], [gone, c]]}
+  - {name: move, process_files: {action: move, field: from, to_field: to, simulate: true}, on_error: bad}
+  - {name: delete, from: move, process_files: {action: delete, field: from, simulate: true}}
+  - {name: bad, dummy: null}`, engine.Options{})
+	outcome.WantRows(t, "delete", "a|new/a")
+	outcome.WantRows(t, "bad", "a|b", "gone|c")
+	steptest.WantTree(t, ".", "a=A", "b=B")
+}
