@@ -43,7 +43,7 @@ type ChangeCount struct {
 	Root      TableName // the partitioned table that this is a part of, or else the table itself
 	// Virtual marks a table such as a full-text index, whose rows can be counted but not captured.
 	Virtual bool
-	// OwnsCells marks a virtual table that keeps values of its own, and does not only index another table's.
+	// OwnsCells marks a virtual table that stores values of its own, rather than only an index of another table.
 	OwnsCells bool
 	// Writes, in a total, counts the statements that can update rows. Those of triggers are among them.
 	Writes int64
@@ -102,48 +102,3 @@ var ErrNotCounting = errors.New("the server does not count the rows that its tri
 
 // ErrCannotCapture is the answer of a database that cannot show the rows that its triggers change.
 var ErrCannotCapture = errors.New("this database cannot show the rows that its triggers change")
-
-// Restorer sets a session's usual rules aside, so that rows can be put back as they were.
-type Restorer interface {
-	// MayOverride reports whether the database, and the user's privileges, allow an override.
-	MayOverride(ctx context.Context, override Override) (bool, error)
-	// Override runs work in the open transaction with an override in force.
-	Override(ctx context.Context, override Override, work func() error) error
-	// CheckRestorable says why a cell that was read could not be inserted again, if there is a reason.
-	CheckRestorable(column *Column, cell []byte) error
-	// Respell gives cells that another session read as this one would read them.
-	Respell(ctx context.Context, column *Column, cells [][]byte) ([][]byte, error)
-}
-
-// Override is one way of setting a session's rules aside.
-type Override int
-
-// The overrides. The first three are always allowed, and do nothing where they have no meaning.
-const (
-	// AcceptAnyCell takes back cells as they were read, such as a zero date.
-	AcceptAnyCell Override = iota
-	// AcceptFittingCell is AcceptAnyCell, but refuses a cell that does not fit its column.
-	AcceptFittingCell
-	// DeferConstraints tests what constraints it can only when the work has ended.
-	DeferConstraints
-	// SkipConstraints leaves out those that Constraint.Skippable marks. It may leave triggers out too.
-	SkipConstraints
-	// SkipTriggers may leave foreign keys out too.
-	SkipTriggers
-)
-
-// Examine is Describe for a delete or an undo. The table gets its Version, the rest of its Hazards, and columns that
-// are read without any loss.
-func (c *Conn) Examine(ctx context.Context, name TableName) (*Table, error) {
-	// The version comes first, so that a change during the reading shows at the next check.
-	versions, err := c.Versions(ctx, []TableName{name})
-	if err != nil {
-		return nil, err
-	}
-	t, err := c.Describe(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	t.Version = versions[0]
-	return t, c.FindHazards(ctx, t)
-}

@@ -19,7 +19,7 @@ type idleSession struct {
 	since time.Time
 }
 
-// freshFor is how long the reset of a connection serves as proof that it is alive.
+// freshFor is how long after its reset a connection is taken to be alive, without asking the server.
 const freshFor = 10 * time.Millisecond
 
 // maxIdle bounds the connections that a cache holds, which matters to a job that visits thousands of databases.

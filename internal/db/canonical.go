@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"math"
@@ -28,8 +29,8 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// canonicaliser gives what turns text into a term's canonical text. With takesOffsets, a time that names its offset is
-// an instant even though the column's own text has none.
+// canonicaliser gives the function that turns text into a term's canonical text. With takesOffsets, a time that names
+// its offset is an instant even though the column's own text has none.
 func canonicaliser(f value.Field, term Term, takesOffsets bool) (func(string) (string, error), error) {
 	column := term.Column
 	var convert func(string) (string, error)
@@ -92,7 +93,7 @@ func isDigits(text string) bool {
 	return true
 }
 
-// splitNumber takes a plain decimal apart, without its idle zeros.
+// splitNumber takes a plain decimal apart, without leading or trailing zeros.
 func splitNumber(text string) (sign, whole, fraction string, err error) {
 	digits := strings.TrimSpace(text)
 	if digits[0] == '-' || digits[0] == '+' {
@@ -146,7 +147,8 @@ func canonicalDecimal(text string, scale int) (string, error) {
 	if err == nil && len(whole)+len(fraction) > mostDigits {
 		err = errTooLong
 	}
-	if fraction += strings.Repeat("0", max(0, scale-len(fraction))); fraction == "" {
+	fraction += strings.Repeat("0", max(0, scale-len(fraction)))
+	if fraction == "" {
 		return sign + whole, err
 	}
 	return sign + whole + "." + fraction, err
@@ -157,7 +159,7 @@ func canonicalFloat(text string, term Term) (string, error) {
 	if err != nil || math.IsNaN(v) || math.IsInf(v, 0) || strings.ContainsAny(text, "xX_") {
 		return "", errNumber
 	}
-	if term.Condition == Equal && isDigits(text) && strconv.FormatFloat(v, 'f', -1, 64) != strings.TrimLeft(text[:len(text)-1], "0")+text[len(text)-1:] {
+	if term.Condition == Equal && isDigits(text) && strconv.FormatFloat(v, 'f', -1, 64) != cmp.Or(strings.TrimLeft(text, "0"), "0") {
 		return "", errTooLong
 	}
 	if term.Condition == Equal && term.Column.Kind == KindFloat32 {
@@ -181,7 +183,8 @@ func canonicalBoolean(text string) (string, error) {
 }
 
 func canonicalTime(text string) (string, error) {
-	if text = strings.TrimPrefix(strings.TrimSpace(text), "1970-01-01 "); !timeOfDay().MatchString(text) {
+	text = strings.TrimPrefix(strings.TrimSpace(text), "1970-01-01 ")
+	if !timeOfDay().MatchString(text) {
 		return "", errors.New("is not a time of day such as 13:05:09")
 	}
 	return text, nil
@@ -263,7 +266,7 @@ func timeCanonicaliser(f value.Field, term Term, takesOffsets bool) (func(string
 	}, err
 }
 
-// padding gives what a clock lacks to have scale digits after its point.
+// padding gives the zeros, and the point if need be, that bring a time of day to scale digits after the point.
 func padding(clock string, scale int) string {
 	_, fraction, hasPoint := strings.Cut(clock, ".")
 	zeros := strings.Repeat("0", max(0, scale-len(fraction)))

@@ -27,7 +27,7 @@ type Column struct {
 	Resolution time.Duration
 	// Exact means that two values are equal only if their cells are. Otherwise the database has to be asked.
 	Exact bool
-	// Unlisted columns cannot be matched against a list of tuples or an array.
+	// Unlisted means that the column cannot be matched against a list of tuples or an array, only key by key.
 	Unlisted bool
 }
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// What the dialects share.
+// These help dialects to read their catalogues and write their statements.
 
 // TableNames reads what Texts gives for a query of schemas and names.
 func TableNames(rows [][]string, err error) ([]TableName, error) {

@@ -15,7 +15,7 @@ func (c *Conn) Same(column *Column, a, b []byte) bool {
 	return bytes.Equal(a, b) || c.Normalise(column, a) == c.Normalise(column, b)
 }
 
-// Normalise gives the one spelling of a cell's value. Those of times sort as the times do.
+// Normalise gives a text that all spellings of a cell's value share. For times, these texts sort in the order of time.
 func (c *Conn) Normalise(column *Column, cell []byte) string {
 	text := c.Display(column, cell)
 	switch column.Kind {
@@ -33,8 +33,10 @@ func (c *Conn) Normalise(column *Column, cell []byte) string {
 	case KindDate, KindTime, KindTimestamp, KindInstant:
 		return normalTime(text, column.Kind)
 	case KindText:
-		if declared := strings.ToLower(column.Type); !column.Exact && strings.Contains(declared, "char") && !strings.Contains(declared, "var") {
-			return strings.TrimRight(text, " ") // the column pads it
+		declared := strings.ToLower(column.Type)
+		isPadded := strings.Contains(declared, "char") && !strings.Contains(declared, "var")
+		if isPadded && !column.Exact {
+			return strings.TrimRight(text, " ")
 		}
 	}
 	return text

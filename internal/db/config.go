@@ -5,6 +5,15 @@
 // can be matched or put back exactly.
 package db
 
+import (
+	"maps"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"gooseneck/internal/base/sqltext"
+)
+
 // Config says how to reach a database.
 type Config struct {
 	URL      string `setting:"required,short" role:"url" doc:"The database: postgres://, mysql:// (MariaDB too), sqlite:PATH, sqlserver:// or oracle://, or a JDBC URL."`
@@ -22,4 +31,121 @@ type Config struct {
 
 	// ReadOnly makes the connection refuse to write. It is set for a preview, which must change nothing.
 	ReadOnly bool `setting:"-" json:"-"`
+}
+
+func (c Config) connector() (Connector, error) {
+	a, err := c.address()
+	if err != nil {
+		return nil, err
+	}
+	return a.product.Parse(a)
+}
+
+// Check finds what is wrong with the URL without connecting, and hands its password to noteSecret.
+func (c Config) Check(noteSecret func(string)) error {
+	if a, err := c.address(); err == nil {
+		noteSecret(a.Password())
+	}
+	_, err := c.connector()
+	return err
+}
+
+// Syntax returns how the database writes quotes and comments by default. A session's own is in its Traits.
+func (c Config) Syntax() sqltext.Syntax {
+	if a, _ := c.address(); a.product != nil {
+		return a.product.Syntax
+	}
+	return sqltext.Syntax{}
+}
+
+// Storable returns the configuration with no password, and with an address that leads to the same database in any
+// working directory and any environment.
+func (c Config) Storable() Config {
+	a, err := c.address()
+	if err != nil {
+		return Config{}
+	}
+	if a.product.Resolve != nil {
+		a.product.Resolve(a)
+	}
+	maps.DeleteFunc(a.Options, func(name string, _ []string) bool { return strings.Contains(strings.ToLower(name), "password") })
+	a.RawQuery = a.Options.Encode()
+	c.User = ""
+	c.Password = ""
+	if a.User != nil {
+		a.User = url.User(a.User.Username())
+	}
+	c.URL = a.String()
+	if a.product.IsFile {
+		c.URL = strings.TrimSuffix(a.Scheme+":"+realPath(a.Path)+"?"+a.RawQuery, "?")
+	}
+	if a.IsJDBC {
+		c.URL = "jdbc:" + c.URL
+	}
+	return c
+}
+
+// realPath gives the file that a path leads to now, as far as that can be found out.
+func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+// MapSQL returns the configuration with change applied to each part of it that may hold SQL.
+func (c Config) MapSQL(change func(string) string) Config {
+	c.Setup = change(c.Setup)
+	base, query, _ := strings.Cut(c.URL, "?")
+	options, err := url.ParseQuery(query)
+	if err != nil {
+		return c
+	}
+	for name, values := range options {
+		if !strings.EqualFold(name, "options") && !strings.EqualFold(name, "sessionVariables") {
+			continue
+		}
+		values[0] = change(values[0])
+		c.URL = base + "?" + options.Encode()
+	}
+	return c
+}
+
+// Place names the server and database, with no user, password or options. It is the same for two spellings of a URL.
+func (c Config) Place() string {
+	a, err := c.Storable().address()
+	switch {
+	case err != nil:
+		return ""
+	case a.product.IsFile:
+		return a.Scheme + ":" + a.Path
+	}
+	if name := a.Take("database", "databaseName", "SID"); name != "" {
+		a.Path = strings.TrimSuffix(a.Path, "/") + "/" + name
+	}
+	if socket := a.Take("socket", "localSocket"); socket != "" {
+		return a.Scheme + "://" + a.Path + "?socket=" + socket
+	}
+	if host := a.Take("host"); host != "" {
+		return a.Scheme + "://" + a.Path + "?host=" + host + "&port=" + a.Take("port")
+	}
+	return a.Scheme + "://" + a.Host + a.Path
+}
+
+// IsFile reports whether the database is a file, which one connection writes at a time and only while none reads.
+func (c Config) IsFile() bool {
+	a, _ := c.address()
+	return a.product != nil && a.product.IsFile
+}
+
+// Name gives the kind of database and its name, which stay the same when it moves to another server or folder.
+func (c Config) Name() string {
+	a, err := c.Storable().address()
+	if err != nil {
+		return ""
+	}
+	return a.Scheme + ":" + filepath.Base(a.Path)
 }

@@ -85,7 +85,8 @@ func TestBadURLsAreExplainedWithoutTheirPassword(t *testing.T) {
 		"postgres://db1/shop?sslfactory=my.Factory": "use sslmode",
 		"sqlite:": "names no file",
 	} {
-		if err := (db.Config{URL: url}).Check(func(string) {}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+		err := db.Config{URL: url}.Check(func(string) {})
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s: %v", url, err)
 		}
 	}
@@ -100,7 +101,8 @@ func FuzzURLKeepsItsPasswordToItself(f *testing.F) {
 		const password = "s3cr3t"
 		config, noted := db.Config{URL: before + password + after}, ""
 		err := config.Check(func(secret string) { noted = secret })
-		if shown := fmt.Sprint(err, config.Storable(), config.Place(), config.Name()); noted == password && strings.Contains(shown, password) &&
+		shown := fmt.Sprint(err, config.Storable(), config.Place(), config.Name())
+		if noted == password && strings.Contains(shown, password) &&
 			!strings.Contains(before+after, password) {
 			t.Fatalf("%s is shown as %s", config.URL, shown)
 		}

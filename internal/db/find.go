@@ -8,10 +8,10 @@ import (
 	"strings"
 )
 
-// nullPattern is the keys that have their nulls in the same places, as an ordinary match.
+// nullPattern holds the keys that have their nulls in the same places, as a match that tests those places with IS NULL.
 type nullPattern struct {
 	Match
-	places []int // of its keys among those given
+	places []int // for each of its keys, the place among all the keys
 }
 
 // byNullPattern splits keys by their nulls. Within each part they are in order, so that pages are visited once.
@@ -91,11 +91,11 @@ func (m Match) withNullsOf(key Row) Match {
 type Search struct {
 	Match
 	Columns []Column
-	OrderBy string // SQL; it needs Most
-	Most    int    // rows that are wanted of a key, though more may come; 0 is all
+	OrderBy string // SQL; it has an effect only together with Most
+	Most    int    // how many rows are wanted for a key, though more may come; 0 is all
 }
 
-// Find reads the rows of each of the keys that Members found distinct.
+// Find reads the rows of each of the keys, which must be distinct as GroupKeys gives them.
 func (c *Conn) Find(ctx context.Context, s Search, keys []Row, each func(key int, row Row) error) error {
 	// A union would turn MySQL's bits into digits, and without a limit it cannot keep an order.
 	hasBits := slices.ContainsFunc(s.Columns, func(c Column) bool { return strings.HasPrefix(c.Type, "bit") })
@@ -125,7 +125,8 @@ func (c *Conn) Find(ctx context.Context, s Search, keys []Row, each func(key int
 
 // suitsOnePlan reports whether one plan will do for any key. It will not for a pattern, since only a known prefix leads to an index.
 func (m Match) suitsOnePlan() bool {
-	return len(m.keyColumns()) > 0 && !m.hasUnlisted() && !slices.ContainsFunc(m.Terms, func(t Term) bool { return t.Condition == Like || t.Condition == NotLike })
+	isPattern := func(t Term) bool { return t.Condition == Like || t.Condition == NotLike }
+	return len(m.keyColumns()) > 0 && !m.hasUnlisted() && !slices.ContainsFunc(m.Terms, isPattern)
 }
 
 func (s Search) order() string {
@@ -137,12 +138,14 @@ func (s Search) order() string {
 
 // findByList asks for all keys at once, which needs each row to have one key.
 func (c *Conn) findByList(ctx context.Context, s Search, each func(int, Row) error) error {
-	list, reader, err := c.selectList(ctx, s.Match, Fetch{Columns: s.Columns, Attribute: true, distinct: true, Each: func(key int, row Row) error {
-		if key < 0 { // another session has added it between two queries
+	fetch := Fetch{Columns: s.Columns, Attribute: true, distinct: true}
+	fetch.Each = func(key int, row Row) error {
+		if key < 0 { // another session has added the row between two queries
 			return nil
 		}
 		return each(key, row)
-	}})
+	}
+	list, reader, err := c.selectList(ctx, s.Match, fetch)
 	if err != nil {
 		return err
 	}
@@ -177,7 +180,8 @@ func (c *Conn) findByLateralJoin(ctx context.Context, s Search, each func(int, R
 	var where strings.Builder
 	writeTerms(&where, s.Match, func(_ *Column, place int) []string { return names[place : place+1] })
 	writeRest(&where, s.Match)
-	return c.findNumbered(ctx, "SELECT found.* FROM "+given+", LATERAL ("+c.keyQuery(s, names[len(columns)], where.String())+") found", each)
+	query := c.keyQuery(s, names[len(columns)], where.String())
+	return c.findNumbered(ctx, "SELECT found.* FROM "+given+", LATERAL ("+query+") found", each)
 }
 
 // keyQuery gives the query for the rows of one key, each after the key's number.

@@ -38,7 +38,8 @@ func (index Index) Places(names []string) (places []int) {
 func (m Match) leadingParts() (parts [][]int) {
 	columns := m.keyColumns()
 	// A type that is not known may have no hash, and each row would then be compared with every key.
-	if len(columns) < 2 || !m.IsList() || m.IsUnique() || slices.ContainsFunc(columns, func(c *Column) bool { return c.Kind == KindOther }) {
+	isUnknown := func(c *Column) bool { return c.Kind == KindOther }
+	if len(columns) < 2 || !m.IsList() || m.IsUnique() || slices.ContainsFunc(columns, isUnknown) {
 		return nil
 	}
 	for _, part := range m.indexedParts() {
@@ -64,11 +65,14 @@ func (c *Conn) leading(m Match, places []int) (lead Match, n int) {
 		for i, place := range places {
 			part[i] = key[place]
 		}
-		if id := part.ID(); seen[id] {
+		id := part.ID()
+		if seen[id] {
 			continue
-		} else if seen[id] = true; len(lead.Keys) == most {
+		}
+		if len(lead.Keys) == most {
 			return lead, n
 		}
+		seen[id] = true
 		lead.Keys = append(lead.Keys, slices.Clone(part))
 	}
 	return lead, len(m.Keys)

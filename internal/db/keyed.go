@@ -14,7 +14,7 @@ type Fetch struct {
 	Columns []Column
 	// Attribute asks which key matched each row; the first, if several do. Without it the key is -1.
 	Attribute bool
-	Lock      bool  // for Select
+	Lock      bool  // Select locks the rows until the transaction ends
 	Limit     int64 // 0 is none. Delete has a limit only where Traits.DeleteLimit says so.
 	Each      func(key int, row Row) error
 
@@ -168,7 +168,7 @@ func (c *Conn) selectList(ctx context.Context, m Match, f Fetch) (string, EachRo
 	case f.Attribute && len(m.Keys) == 1:
 		keyOf = func(Row) int { return 0 }
 	case f.Attribute && m.IsList():
-		ownerOf, err := c.keyFinder(ctx, m, f.distinct)
+		keyByID, err := c.keyFinder(ctx, m, f.distinct)
 		if err != nil {
 			return "", nil, err
 		}
@@ -181,9 +181,9 @@ func (c *Conn) selectList(ctx context.Context, m Match, f Fetch) (string, EachRo
 		}
 		keyOf = func(row Row) int {
 			if len(places) == 1 {
-				return ownerOf(row[places[0]])
+				return keyByID(row[places[0]])
 			}
-			return ownerOf([]byte(row.Key(places).ID()))
+			return keyByID([]byte(row.Key(places).ID()))
 		}
 	case f.Attribute:
 		list = append(list, c.keyNumberSQL(m))

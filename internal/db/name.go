@@ -20,7 +20,7 @@ func (c *Conn) Table(ctx context.Context, given TableName) (*Table, error) {
 	return c.Describe(ctx, name)
 }
 
-// ExamineTable is Table by way of Examine.
+// ExamineTable finds a table as Table does, and describes it as Examine does.
 func (c *Conn) ExamineTable(ctx context.Context, given TableName) (*Table, error) {
 	name, err := c.FindTable(ctx, given)
 	if err != nil {
@@ -29,7 +29,7 @@ func (c *Conn) ExamineTable(ctx context.Context, given TableName) (*Table, error
 	return c.Examine(ctx, name)
 }
 
-// TableOutline is Table for those who need no Relations.
+// TableOutline is Table without the Relations, which are slow to read.
 func (c *Conn) TableOutline(ctx context.Context, given TableName) (*Table, error) {
 	name, err := c.FindTable(ctx, given)
 	if err != nil {
@@ -110,7 +110,7 @@ func (f Finder) Find(ctx context.Context, given TableName) (TableName, error) {
 	return given, &MissingTableError{place, given.Name, names}
 }
 
-// candidates gives the tables that a name could mean. A schema may have thousands, so it first asks for the very name.
+// candidates gives the tables that a name could mean. A schema may have thousands, so it first asks for the exact name.
 func (f Finder) candidates(ctx context.Context, schema, name string) ([]TableName, error) {
 	if tables, listed := f.listed[schema]; listed {
 		return tables, nil
@@ -177,4 +177,20 @@ func (t Traits) QuoteName(parts ...string) string {
 		}
 	}
 	return strings.Join(quoted, ".")
+}
+
+// Examine is Describe for a delete or an undo. The table gets its Version, the rest of its Hazards, and columns that
+// are read without any loss.
+func (c *Conn) Examine(ctx context.Context, name TableName) (*Table, error) {
+	// The version comes first, so that a change during the reading shows at the next check.
+	versions, err := c.Versions(ctx, []TableName{name})
+	if err != nil {
+		return nil, err
+	}
+	t, err := c.Describe(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	t.Version = versions[0]
+	return t, c.FindHazards(ctx, t)
 }

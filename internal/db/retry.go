@@ -47,7 +47,8 @@ func (r *Retrier) Recover(ctx context.Context, conn *Conn, err error) error {
 		if class == Retry {
 			return nil
 		}
-		if err = conn.Reconnect(ctx); err == nil {
+		err = conn.Reconnect(ctx)
+		if err == nil {
 			return nil
 		}
 	}

@@ -16,8 +16,7 @@ func (c *Conn) NextValues(ctx context.Context, schema, sequence string, n int) (
 	}
 	var parts []string
 	for _, given := range []string{schema, sequence} {
-		plain := !strings.ContainsFunc(given, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.' })
-		if !plain {
+		if strings.ContainsFunc(given, needsQuotes) {
 			given = traits.QuoteName(nameParts(given)...)
 		}
 		if given != "" {
@@ -40,4 +39,8 @@ func (c *Conn) NextValues(ctx context.Context, schema, sequence string, n int) (
 		}
 	}
 	return numbers, nil
+}
+
+func needsQuotes(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.'
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 )
 
-// Server tells one database from all others.
+// Server identifies a database, so that work which is taken up again can be sure to have reached the same one.
 type Server struct {
 	Address string `json:"address"` // as Config.Place gives it
 	// System and Database are the server's own ids of its installation and of the database. A physical copy of the
@@ -42,7 +42,7 @@ func (s Server) String() string {
 	return s.Address + " (server " + s.ID() + ")"
 }
 
-// Server asks the database who it is. From then on, Reconnect and Another accept no other.
+// Server asks the database for its identity. From then on, Reconnect and Another refuse to reach any other.
 func (c *Conn) Server(ctx context.Context) (Server, error) {
 	if c.server == nil {
 		server, err := c.Identify(ctx)

@@ -16,7 +16,7 @@ type Shared struct {
 	afterwards []func(context.Context, error) error
 }
 
-// Party is work in a shared transaction that must know of its end.
+// Party is work in a shared transaction that takes part in its commit, as a delete does to keep its journal.
 type Party interface {
 	// Prepare comes just before the commit, which its error prevents.
 	Prepare(ctx context.Context) error
@@ -56,22 +56,17 @@ func (s *Shared) end(ctx context.Context, runErr error) error {
 		s.Conn.Rollback(ctx)
 		return nil
 	}
-	err := s.Conn.CheckDeferred(ctx)
-	var prepared []Party
-	for _, party := range s.parties {
-		if err == nil {
-			if err = party.Prepare(ctx); err == nil {
-				prepared = append(prepared, party)
-			}
-		}
-	}
 	fate := RolledBack
+	prepared, err := s.prepare(ctx)
 	if err != nil {
 		s.Conn.Rollback(ctx)
-	} else if err = s.Conn.Commit(ctx); err == nil {
-		fate = Committed
-	} else if ClassOf(err) == InDoubt {
-		fate = Unknown
+	} else {
+		err = s.Conn.Commit(ctx)
+		if err == nil {
+			fate = Committed
+		} else if ClassOf(err) == InDoubt {
+			fate = Unknown
+		}
 	}
 	for _, party := range prepared {
 		err = errors.Join(err, party.Conclude(fate))
@@ -80,4 +75,17 @@ func (s *Shared) end(ctx context.Context, runErr error) error {
 		return fmt.Errorf("committing the shared transaction on %s: %w", s.Conn.Config.Place(), err)
 	}
 	return nil
+}
+
+// prepare does all that comes before the commit, and returns the parties that are ready for it.
+func (s *Shared) prepare(ctx context.Context) ([]Party, error) {
+	if err := s.Conn.CheckDeferred(ctx); err != nil {
+		return nil, err
+	}
+	for i, party := range s.parties {
+		if err := party.Prepare(ctx); err != nil {
+			return s.parties[:i], err
+		}
+	}
+	return s.parties, nil
 }

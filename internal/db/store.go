@@ -66,7 +66,8 @@ type valueConversion struct {
 
 // hexBytes reads the text that our exports make of bytes, if it is to go into a BLOB with DynamicTypes.
 func (s *valueConversion) hexBytes(text string) (data string, ok bool) {
-	if !s.traits.DynamicTypes || s.column.Kind != KindBinary || s.field.Type != value.String || s.config.LocalTimes || !strings.HasPrefix(text, `\x`) {
+	isTextForBlob := s.traits.DynamicTypes && s.column.Kind == KindBinary && s.field.Type == value.String
+	if !isTextForBlob || s.config.LocalTimes || !strings.HasPrefix(text, `\x`) {
 		return "", false
 	}
 	data, err := bytesOf(text, Column{})
@@ -180,7 +181,8 @@ func roundDecimals(number string, decimals int, rounding apd.Rounder) string {
 }
 
 func (s *valueConversion) booleanWords() map[bool]string {
-	switch isText := s.column.Kind == KindText || s.column.Kind == KindOther; {
+	isText := s.column.Kind == KindText || s.column.Kind == KindOther
+	switch {
 	case s.config.BooleansAsText && (isText || s.traits.DynamicTypes):
 		return map[bool]string{true: "Y", false: "N"}
 	case isText && !s.traits.NumericBooleans && !s.traits.DynamicTypes:

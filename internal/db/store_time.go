@@ -52,7 +52,7 @@ func (s *valueConversion) timeSpeller() (ValueConverter, error) {
 	}), err
 }
 
-// instantRespeller gives what stores text with an offset as the instant itself would be stored in a column with no zone,
+// instantRespeller gives the function that stores text with an offset as the instant itself would be stored in a column with no zone,
 // or nil. The databases would drop the offset, refuse it or use the session's zone. Other text stays as it is.
 func (s *valueConversion) instantRespeller() (func(string) string, error) {
 	isZoneless := s.kind == KindDate || s.kind == KindTimestamp && !s.takesOffsets

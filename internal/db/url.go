@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -57,7 +56,8 @@ func (c Config) address() (Address, error) {
 		}
 	}
 	if a.product == nil {
-		return a, fmt.Errorf("the URL must start with the kind of database, as in postgres://HOST/NAME or sqlite:PATH; %s", suggest.Hint(scheme, known))
+		hint := suggest.Hint(scheme, known)
+		return a, fmt.Errorf("the URL must start with the kind of database, as in postgres://HOST/NAME or sqlite:PATH; %s", hint)
 	}
 	var err error
 	if a.product.Rewrite != nil {
@@ -73,17 +73,22 @@ func (c Config) address() (Address, error) {
 		}
 	} else if a.URL, err = url.Parse(text); err != nil || a.Opaque != "" || a.Fragment != "" || strings.Contains(a.Path, "@") {
 		// The parser's own message could quote a part of the password.
-		return a, errors.New("the URL is malformed; write KIND://USER:PASSWORD@HOST:PORT/NAME, with any of @ : / ? # % in the password percent-encoded")
+		return a, errors.New("the URL is malformed; write KIND://USER:PASSWORD@HOST:PORT/NAME, " +
+			"with any of @ : / ? # % in the password percent-encoded")
 	}
 	a.Scheme = a.product.Schemes[0]
 	if a.Options, err = url.ParseQuery(a.RawQuery); err != nil {
 		return a, errors.New("the URL's options are malformed; write ?name=value&name=value, percent-encoded")
 	}
 	user := cmp.Or(a.User.Username(), a.Take("user"), c.User)
-	if password := cmp.Or(a.Password(), a.Take("password"), c.Password); password != "" {
+	password := cmp.Or(a.Password(), a.Take("password"), c.Password)
+	switch {
+	case password != "":
 		a.User = url.UserPassword(user, password)
-	} else if a.User = nil; user != "" {
+	case user != "":
 		a.User = url.User(user)
+	default:
+		a.User = nil
 	}
 	return a, nil
 }
@@ -110,7 +115,7 @@ func (a Address) Take(names ...string) (found string) {
 	return found
 }
 
-// RefuseRest is the error for options that nothing has taken: to drop one in silence could drop TLS.
+// RefuseRest returns an error if any option has not been taken. Ignoring one could mean connecting without TLS.
 func (a Address) RefuseRest() error {
 	if len(a.Options) == 0 {
 		return nil
@@ -122,121 +127,4 @@ func (a Address) RefuseRest() error {
 	}
 	return fmt.Errorf("the connection option %s is not supported; remove it, or see docs/databases.md for its equivalent",
 		strings.Join(slices.Sorted(maps.Keys(a.Options)), ", "))
-}
-
-func (c Config) connector() (Connector, error) {
-	a, err := c.address()
-	if err != nil {
-		return nil, err
-	}
-	return a.product.Parse(a)
-}
-
-// Check finds what is wrong with the URL without connecting, and hands its password to noteSecret.
-func (c Config) Check(noteSecret func(string)) error {
-	if a, err := c.address(); err == nil {
-		noteSecret(a.Password())
-	}
-	_, err := c.connector()
-	return err
-}
-
-// Syntax returns the database's default way with quotes and comments. A connection knows its session's.
-func (c Config) Syntax() sqltext.Syntax {
-	if a, _ := c.address(); a.product != nil {
-		return a.product.Syntax
-	}
-	return sqltext.Syntax{}
-}
-
-// Storable returns the configuration with no password, and with an address that leads to the same database in any
-// working directory and any environment.
-func (c Config) Storable() Config {
-	a, err := c.address()
-	if err != nil {
-		return Config{}
-	}
-	if a.product.Resolve != nil {
-		a.product.Resolve(a)
-	}
-	maps.DeleteFunc(a.Options, func(name string, _ []string) bool { return strings.Contains(strings.ToLower(name), "password") })
-	a.RawQuery = a.Options.Encode()
-	c.User = ""
-	c.Password = ""
-	if a.User != nil {
-		a.User = url.User(a.User.Username())
-	}
-	c.URL = a.String()
-	if a.product.IsFile {
-		c.URL = strings.TrimSuffix(a.Scheme+":"+realPath(a.Path)+"?"+a.RawQuery, "?")
-	}
-	if a.IsJDBC {
-		c.URL = "jdbc:" + c.URL
-	}
-	return c
-}
-
-// realPath gives the file that a path leads to now, as far as that can be found out.
-func realPath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
-}
-
-// MapSQL returns the configuration with change applied to each part of it that may hold SQL.
-func (c Config) MapSQL(change func(string) string) Config {
-	c.Setup = change(c.Setup)
-	base, query, _ := strings.Cut(c.URL, "?")
-	options, err := url.ParseQuery(query)
-	if err != nil {
-		return c
-	}
-	for name, values := range options {
-		if !strings.EqualFold(name, "options") && !strings.EqualFold(name, "sessionVariables") {
-			continue
-		}
-		values[0] = change(values[0])
-		c.URL = base + "?" + options.Encode()
-	}
-	return c
-}
-
-// Place names the server and database, with no user, password or options. It is the same for two spellings of a URL.
-func (c Config) Place() string {
-	a, err := c.Storable().address()
-	switch {
-	case err != nil:
-		return ""
-	case a.product.IsFile:
-		return a.Scheme + ":" + a.Path
-	}
-	if name := a.Take("database", "databaseName", "SID"); name != "" {
-		a.Path = strings.TrimSuffix(a.Path, "/") + "/" + name
-	}
-	if socket := a.Take("socket", "localSocket"); socket != "" {
-		return a.Scheme + "://" + a.Path + "?socket=" + socket
-	}
-	if host := a.Take("host"); host != "" {
-		return a.Scheme + "://" + a.Path + "?host=" + host + "&port=" + a.Take("port")
-	}
-	return a.Scheme + "://" + a.Host + a.Path
-}
-
-// IsFile reports whether the database is a file, which one connection writes at a time and only while none reads.
-func (c Config) IsFile() bool {
-	a, _ := c.address()
-	return a.product != nil && a.product.IsFile
-}
-
-// Name gives the kind of database and its name, which stay the same when it moves to another server or folder.
-func (c Config) Name() string {
-	a, err := c.Storable().address()
-	if err != nil {
-		return ""
-	}
-	return a.Scheme + ":" + filepath.Base(a.Path)
 }

@@ -5,18 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-sql-driver/mysql"
 
 	"gooseneck/internal/base/sqltext"
 	"gooseneck/internal/db"
 )
 
 func (s *session) Tables(ctx context.Context, schema, name string) ([]db.TableName, error) {
-	if schema = cmp.Or(schema, s.traits.Database); schema == "" {
+	schema = cmp.Or(schema, s.traits.Database)
+	if schema == "" {
 		return nil, errors.New("the URL names no database; end it in /NAME, or give a schema")
 	}
 	const list = "SELECT table_schema, table_name FROM information_schema.tables WHERE "
@@ -39,7 +37,8 @@ func (s *session) Outline(ctx context.Context, name db.TableName) (*db.Table, er
 		{`SELECT t.table_type, t.table_rows, e.transactions FROM information_schema.tables t
 			LEFT JOIN information_schema.engines e ON e.engine = t.engine WHERE t.table_schema = ? AND t.table_name = ?`, readTable},
 		{`SELECT column_name, data_type, column_type, is_nullable, extra, coalesce(numeric_scale, datetime_precision, 0),
-			character_set_name, collation_name FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position`, s.readColumns},
+			character_set_name, collation_name FROM information_schema.columns
+			WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position`, s.readColumns},
 		{`SELECT index_name, column_name, non_unique FROM information_schema.statistics
 			WHERE table_schema = ? AND table_name = ? AND index_type IN ('BTREE', 'HASH') ORDER BY index_name, seq_in_index`, readIndexes},
 		{`SELECT trigger_name, event_manipulation FROM information_schema.triggers
@@ -178,7 +177,8 @@ func (s *session) readReferences(ctx context.Context, t *db.Table) error {
 			t.Unenforced = append(t.Unenforced, fk)
 			continue
 		}
-		if fk.OnDelete, err = s.actionOf(ctx, fk); db.ClassOf(err) == db.Lost || ctx.Err() != nil {
+		fk.OnDelete, err = s.actionOf(ctx, fk)
+		if db.ClassOf(err) == db.Lost || ctx.Err() != nil {
 			return err
 		} else if err != nil {
 			t.Unrestorable = fmt.Sprintf("this user may not see what foreign key %s does on delete (grant SELECT on %s)", fk.Name, fk.Child)
@@ -210,44 +210,4 @@ func (s *session) actionOf(ctx context.Context, fk db.ForeignKey) (db.Action, er
 	_, rule, _ := strings.Cut(clause, "ON DELETE ")
 	rule, _, _ = strings.Cut(rule, " ON UPDATE")
 	return db.ActionNamed(strings.TrimSuffix(rule, ",")), nil
-}
-
-// readAccess finds out what the user may lock and see.
-func (s *session) readAccess(ctx context.Context, t *db.Table) error {
-	denied, err := s.isDenied(ctx, "SELECT 1 FROM "+t.SQL+" FOR UPDATE")
-	t.NoLocking = denied
-	if err != nil {
-		return err
-	}
-	// A user with no right on the whole database is not even told that a table is missing.
-	if denied, err = s.isDenied(ctx, "SELECT 1 FROM "+s.Traits().QuoteName(t.Schema, "gooseneck: no such table")); denied {
-		var server db.Server
-		server, err = s.Identify(ctx)
-		t.HiddenKeys = fmt.Sprintf("This user may see only some tables of %s. Rows that a foreign key of any other deletes or clears "+
-			"are neither counted nor archived; GRANT SELECT ON %s.* TO %s; closes the gap.", t.Schema, s.Traits().QuoteName(t.Schema), server.User)
-	}
-	return err
-}
-
-func (s *session) May(ctx context.Context, t *db.Table, privilege db.Privilege) (bool, error) {
-	first := t.Columns[max(0, slices.IndexFunc(t.Columns, func(c db.Column) bool { return !c.Generated }))].SQL
-	denied, err := s.isDenied(ctx, map[db.Privilege]string{
-		db.MaySelect: "SELECT * FROM " + t.SQL,
-		db.MayInsert: "INSERT INTO " + t.SQL + " (" + first + ") VALUES (?)",
-		db.MayUpdate: "UPDATE " + t.SQL + " SET " + first + " = ?",
-		db.MayDelete: "DELETE FROM " + t.SQL,
-	}[privilege])
-	return !denied, err
-}
-
-// isDenied has the server prepare a statement, which unlike the grant tables takes roles into account.
-func (s *session) isDenied(ctx context.Context, sql string) (bool, error) {
-	const onDatabase, onTable, onColumn = 1044, 1142, 1143
-	statement, err := s.conn.Prepare(sql)
-	if server, answered := errors.AsType[*mysql.MySQLError](err); answered {
-		return server.Number == onDatabase || server.Number == onTable || server.Number == onColumn, nil
-	} else if err != nil {
-		return false, wrapError(ctx, err)
-	}
-	return false, wrapError(ctx, statement.Close())
 }

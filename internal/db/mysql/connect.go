@@ -103,7 +103,8 @@ func connect(ctx context.Context, config *mysql.Config, settings db.Config, vari
 	s := &session{conn: conn.(driverConn), config: settings, zeroIsNull: zeroIsNull, canceller: canceller{connector: connector}}
 	s.Self = s
 	_, err = s.conn.ExecContext(ctx, ownDefaults, nil)
-	if variables = strings.TrimSuffix(variables, ", "); err == nil && variables != "" {
+	variables = strings.TrimSuffix(variables, ", ")
+	if err == nil && variables != "" {
 		_, err = s.conn.ExecContext(ctx, "SET "+variables, nil)
 	}
 	if err = cmp.Or(wrapError(ctx, err), s.readSession(ctx)); err != nil {

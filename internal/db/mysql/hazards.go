@@ -21,7 +21,8 @@ func (s *session) FindHazards(ctx context.Context, t *db.Table) error {
 		return err
 	}
 	t.Unreadable = !readable
-	for _, find := range []func(context.Context, *db.Table) error{s.findConstraints, s.findHiddenKeys, s.findHiddenTriggers, s.findEscapes} {
+	finders := []func(context.Context, *db.Table) error{s.findConstraints, s.findHiddenKeys, s.findHiddenTriggers, s.findEscapes}
+	for _, find := range finders {
 		if err := find(ctx, t); err != nil {
 			return err
 		}
@@ -29,9 +30,11 @@ func (s *session) FindHazards(ctx context.Context, t *db.Table) error {
 	return nil
 }
 
-// findConstraints lists all that a session can switch off, since the catalogue does not say whether one has.
+// findConstraints lists every constraint that a session can switch off. The catalogue does not say whether some session
+// has done so, and left rows that break it.
 func (s *session) findConstraints(ctx context.Context, t *db.Table) error {
-	rows, err := db.Texts(ctx, s, `SELECT constraint_name, referenced_table_schema, referenced_table_name, column_name, referenced_column_name
+	rows, err := db.Texts(ctx, s,
+		`SELECT constraint_name, referenced_table_schema, referenced_table_name, column_name, referenced_column_name
 		FROM information_schema.key_column_usage WHERE table_schema = ? AND table_name = ? AND referenced_table_name IS NOT NULL
 		ORDER BY constraint_name, ordinal_position`, t.Schema, t.Name)
 	if err != nil {
@@ -77,7 +80,8 @@ func (s *session) findHiddenKeys(ctx context.Context, t *db.Table) error {
 	server, err := s.Identify(ctx)
 	schema, name, _ := strings.Cut(children[0], "/")
 	t.HiddenKeys = fmt.Sprintf("Table %s.%s refers to %s, and this user may not see it. Rows that its foreign key deletes or clears "+
-		"are neither counted nor archived; GRANT SELECT ON %s TO %s; closes the gap.", schema, name, t.Name, s.traits.QuoteName(schema, name), server.User)
+		"are neither counted nor archived; GRANT SELECT ON %s TO %s; closes the gap.", schema, name, t.Name,
+		s.traits.QuoteName(schema, name), server.User)
 	return err
 }
 
@@ -107,7 +111,8 @@ func (s *session) findEscapes(ctx context.Context, t *db.Table) error {
 		return err
 	}
 	bodies, err := db.Texts(ctx, s, `SELECT routine_name, routine_definition FROM information_schema.routines WHERE routine_schema = ?
-		UNION ALL SELECT event_object_table, action_statement FROM information_schema.triggers WHERE event_object_schema = ?`, t.Schema, t.Schema)
+		UNION ALL SELECT event_object_table, action_statement FROM information_schema.triggers WHERE event_object_schema = ?`,
+		t.Schema, t.Schema)
 	for _, trigger := range triggers {
 		words := s.reachableWords(trigger[2], bodies)
 		destroys := words["delete"] || words["update"] || words["replace"]
@@ -147,10 +152,12 @@ func (s *session) words(sql string) map[string]bool {
 		case sqltext.Name:
 			words[strings.Trim(span.Text, "`\"")] = true
 		case sqltext.Code:
-			for _, word := range strings.FieldsFunc(span.Text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' }) {
+			for _, word := range strings.FieldsFunc(span.Text, endsWord) {
 				words[word] = true
 			}
 		}
 	}
 	return words
 }
+
+func endsWord(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' }

@@ -16,7 +16,8 @@ func TestMain(m *testing.M) { os.Exit(dbtest.Main(m)) }
 func TestCompositeKeysUseTheIndex(t *testing.T) {
 	const rows, wanted = 200_000, 70_000
 	dbtest.On(t, []dbtest.Kind{dbtest.MariaDB, dbtest.MySQL}, func(t *testing.T, d *dbtest.Database) {
-		d.Exec("CREATE TABLE t (a int, b varchar(10), c int, PRIMARY KEY (a, b))", "INSERT INTO t SELECT n DIV 10, n % 10, n FROM "+d.Numbers(rows))
+		d.Exec("CREATE TABLE t (a int, b varchar(10), c int, PRIMARY KEY (a, b))",
+			"INSERT INTO t SELECT n DIV 10, n % 10, n FROM "+d.Numbers(rows))
 		conn := d.Conn()
 		table, err := conn.Table(t.Context(), db.TableName{Name: "t"})
 		if err != nil || conn.Tune(t.Context(), db.Tuning{}) != nil {

@@ -14,7 +14,7 @@ import (
 	"gooseneck/internal/db"
 )
 
-// Three kinds of value lose something on their way to UTF-8 text. The cell of such a value starts with mark, which no
+// Three kinds of value lose something on their way to UTF-8 text. The cell of such a value starts with losslessMark, which no
 // UTF-8 holds. All other values of the same columns have their ordinary cells.
 //
 //   - Some character sets have two codes for one character, or codes for none. The cell is the mark and the bytes in hex.

@@ -36,7 +36,8 @@ func applyOptionFile(a db.Address) error {
 		}
 		a.Host = net.JoinHostPort(cmp.Or(options["host"], defaultHost), cmp.Or(options["port"], defaultPort))
 	}
-	sameHost := options["host"] == "" || a.Host == "" || options["host"] == a.Hostname() || isLocal(options["host"]) && isLocal(a.Hostname())
+	host := options["host"]
+	sameHost := host == "" || a.Host == "" || host == a.Hostname() || isLocal(host) && isLocal(a.Hostname())
 	if !sameHost {
 		return nil
 	}

@@ -25,7 +25,8 @@ func parseTLS(a db.Address) (func(*mysql.Config) error, error) {
 	certificate := a.Take("ssl-cert", "sslcert")
 	key := a.Take("ssl-key", "sslkey")
 	mode := strings.ReplaceAll(strings.ToLower(a.Take("ssl-mode", "sslMode", "tls")), "_", "-")
-	switch wanted := required || strings.EqualFold(useSSL, "true") || authority != "" || certificate != ""; {
+	wanted := required || strings.EqualFold(useSSL, "true") || authority != "" || certificate != ""
+	switch {
 	case mode != "":
 	case wanted && trusting:
 		mode = "required"
@@ -58,7 +59,8 @@ func parseTLS(a db.Address) (func(*mysql.Config) error, error) {
 func loadCertificates(config *tls.Config, authority, certificate, key string) error {
 	if authority != "" {
 		pem, err := os.ReadFile(authority)
-		if config.RootCAs = x509.NewCertPool(); err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
 			return fmt.Errorf("ssl-ca: %w", cmp.Or(err, errors.New(authority+" holds no PEM certificate")))
 		}
 	}

@@ -53,8 +53,9 @@ var oracle = &Flavour{
 	Kinds: Kinds(map[db.Kind]string{
 		db.KindText: "char,nchar,varchar2,nvarchar2", db.KindDecimal: "number,float", db.KindFloat: "binary_double,ibdouble",
 		db.KindFloat32: "binary_float,ibfloat", db.KindTimestamp: "date,timestamp,timestampdty",
-		db.KindInstant: "timestamp with time zone,timestamp with local time zone,timestamptz,timestamptz_dty,timestampltz_dty,timestampeltz",
-		db.KindBinary:  "raw,blob,long raw,longraw,ocibloblocator",
+		db.KindInstant: "timestamp with time zone,timestamp with local time zone," +
+			"timestamptz,timestamptz_dty,timestampltz_dty,timestampeltz",
+		db.KindBinary: "raw,blob,long raw,longraw,ocibloblocator",
 	}),
 	Literal: oracleLiteral,
 	Classify: func(err error) error {
@@ -68,7 +69,10 @@ var oracle = &Flavour{
 		}
 		return errorOfClass(strings.TrimSpace(server.Error()), number, map[db.Class][]int{
 			db.Retry: {54, 60, 8177, 30006}, db.Lost: {28, 1012, 1089, 3113, 3114, 3135},
-			db.BadRow: {1, 1400, 1407, 1426, 1438, 1476, 1704, 1722, 1830, 1839, 1841, 1843, 1847, 1858, 1861, 2290, 2291, 2292, 12899, 14400, 20000},
+			db.BadRow: {
+				1, 1400, 1407, 1426, 1438, 1476, 1704, 1722, 1830, 1839, 1841, 1843, 1847, 1858, 1861, 2290, 2291, 2292,
+				12899, 14400, 20000,
+			},
 		})
 	},
 }
@@ -159,7 +163,8 @@ func parseOracle(a db.Address) (db.Connector, error) {
 
 // oracleTarget gives the driver's own URL.
 func oracleTarget(a db.Address) (string, error) {
-	a.Take("defaultRowPrefetch", "loginTimeout", "defaultFetchSize", "useCursorFetch", "oracle.jdbc.ReadTimeout", "oracle.net.CONNECT_TIMEOUT", "oracle.jdbc.timezoneAsRegion")
+	a.Take("defaultRowPrefetch", "loginTimeout", "defaultFetchSize", "useCursorFetch", "oracle.jdbc.ReadTimeout",
+		"oracle.net.CONNECT_TIMEOUT", "oracle.jdbc.timezoneAsRegion")
 	options := takeOptions(a, oracleOptions)
 	// The driver reads any word that it does not know as false, and lets a descriptor turn TLS off.
 	for _, name := range []string{"SSL", "SSL VERIFY"} {
@@ -173,11 +178,14 @@ func oracleTarget(a db.Address) (string, error) {
 	verifies = strings.EqualFold(a.Take("oracle.net.ssl_server_dn_match", "ssl_server_dn_match"), "true") || verifies
 	switch {
 	case strings.Contains(descriptor, "SSL_SERVER_CERT_DN"), strings.Contains(descriptor, "WALLET"):
-		return "", errors.New("a descriptor's SSL_SERVER_CERT_DN and wallet are not supported; the host's name is checked, and the option wallet names a wallet")
-	case (asked || verifies) && strings.Contains(descriptor, "PROTOCOL=TCP)"), verifies && !asked && !strings.Contains(descriptor, "PROTOCOL=TCPS"):
+		return "", errors.New("a descriptor's SSL_SERVER_CERT_DN and wallet are not supported; " +
+			"the host's name is checked, and the option wallet names a wallet")
+	case (asked || verifies) && strings.Contains(descriptor, "PROTOCOL=TCP)"),
+		verifies && !asked && !strings.Contains(descriptor, "PROTOCOL=TCPS"):
 		return "", errors.New("the options ask for TLS but the address does not; add ssl=true, and use TCPS in a descriptor")
 	}
 	options.Set("PREFETCH_ROWS", "1000")
-	target := url.URL{Scheme: "oracle", User: a.User, Host: net.JoinHostPort(a.Hostname(), cmp.Or(a.Port(), "1521")), Path: a.Path, RawQuery: options.Encode()}
+	host := net.JoinHostPort(a.Hostname(), cmp.Or(a.Port(), "1521"))
+	target := url.URL{Scheme: "oracle", User: a.User, Host: host, Path: a.Path, RawQuery: options.Encode()}
 	return target.String(), a.RefuseRest()
 }

@@ -108,7 +108,8 @@ func (s *session) argument(arg any) string {
 }
 
 func (s *session) Literals(dst []string, c *db.Column, cell string) []string {
-	if isFloat := c.Kind == db.KindFloat || c.Kind == db.KindFloat32; isFloat && db.IsNumber(cell) {
+	isFloat := c.Kind == db.KindFloat || c.Kind == db.KindFloat32
+	if isFloat && db.IsNumber(cell) {
 		v, _ := strconv.ParseFloat(cell, 64)
 		if c.Kind == db.KindFloat32 {
 			v = float64(float32(v))

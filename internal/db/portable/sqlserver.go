@@ -18,7 +18,9 @@ import (
 )
 
 func init() {
-	db.Register(db.Product{Schemes: []string{"sqlserver", "jtds"}, Syntax: sqlServer.Syntax, Rewrite: rewriteSQLServer, Parse: parseSQLServer})
+	db.Register(db.Product{
+		Schemes: []string{"sqlserver", "jtds"}, Syntax: sqlServer.Syntax, Rewrite: rewriteSQLServer, Parse: parseSQLServer,
+	})
 }
 
 const sqlServerTable = `OBJECT_ID(QUOTENAME(?) + '.' + QUOTENAME(?))`
@@ -90,8 +92,8 @@ func sqlServerLiteral(c *db.Column, cell string) string {
 		return "0x" + hex.EncodeToString([]byte(cell))
 	case db.KindTimestamp:
 		// With a T it reads the same in every language. The old types round it as they round their own values.
-		if literal := quote(strings.Replace(cell, " ", "T", 1)); strings.HasSuffix(c.Type, "datetime") && len(cell) <= len(time.DateTime+".000") {
-			return literal
+		if strings.HasSuffix(c.Type, "datetime") && len(cell) <= len(time.DateTime+".000") {
+			return quote(strings.Replace(cell, " ", "T", 1))
 		}
 		return "CAST(" + quote(cell) + " AS datetime2)"
 	case db.KindInstant:
@@ -145,8 +147,11 @@ func rewriteSQLServer(text string) (string, error) {
 			given, properties, _ = strings.Cut(strings.ReplaceAll(braced, "}}", "\x00"), "}")
 			given = strings.ReplaceAll(given, "\x00", "}")
 			properties = strings.ReplaceAll(properties, "\x00", "}}")
-		} else if given, properties, _ = strings.Cut(rest, ";"); !strings.EqualFold(name, "password") && strings.Contains(given, "?") {
-			given, query, _ = strings.Cut(given, "?") // a Kettle connection's further options
+		} else {
+			given, properties, _ = strings.Cut(rest, ";")
+			if !strings.EqualFold(name, "password") && strings.Contains(given, "?") {
+				given, query, _ = strings.Cut(given, "?") // a Kettle connection's further options
+			}
 		}
 		if name != "" {
 			options.Set(name, given)
@@ -195,7 +200,8 @@ func resolveEncryption(options url.Values, jtdsMode string) error {
 	encrypt := strings.ToLower(options.Get("encrypt"))
 	on := slices.Contains([]string{"true", "yes", "mandatory", "strict"}, encrypt)
 	off := slices.Contains([]string{"false", "no", "optional", "disable"}, encrypt)
-	verifies := on || jtdsMode == "authenticate" || options.Has("certificate") || options.Has("serverCertificate") || options.Has("hostNameInCertificate")
+	namesCertificate := options.Has("certificate") || options.Has("serverCertificate") || options.Has("hostNameInCertificate")
+	verifies := on || jtdsMode == "authenticate" || namesCertificate
 	switch {
 	case encrypt != "" && !on && !off:
 		return fmt.Errorf("encrypt=%s is none of true, strict, false and disable", encrypt)

@@ -81,7 +81,8 @@ func TestOracleDriverReadsOurAddress(t *testing.T) {
 		t.Fatal(err)
 	}
 	driver, err := configurations.ParseConfig(target)
-	if err != nil || !driver.SSL || !driver.SSLVerify || driver.ServiceName != "shop" || driver.UserID != "u" || driver.Servers[0].Port != 2484 {
+	if err != nil || !driver.SSL || !driver.SSLVerify || driver.ServiceName != "shop" || driver.UserID != "u" ||
+		driver.Servers[0].Port != 2484 {
 		t.Errorf("%s gives %+v, error %v", target, driver, err)
 	}
 }
@@ -100,7 +101,10 @@ func TestLiterals(t *testing.T) {
 		{sqlServer, moment, "2024-02-03 04:05:06.1234", "CAST('2024-02-03 04:05:06.1234' AS datetime2)"},
 		{sqlServer, db.Column{Kind: db.KindInteger}, "1-1", "'1-1'"},
 		{oracle, db.Column{Kind: db.KindText, Type: "nvarchar2"}, `'\😀`, `UNISTR('''\005C\D83D\DE00')`},
-		{oracle, db.Column{Kind: db.KindTimestamp, Type: "date"}, "2024-02-03 04:05:06", "TO_DATE('2024-02-03 04:05:06', 'YYYY-MM-DD HH24:MI:SS')"},
+		{
+			oracle, db.Column{Kind: db.KindTimestamp, Type: "date"}, "2024-02-03 04:05:06",
+			"TO_DATE('2024-02-03 04:05:06', 'YYYY-MM-DD HH24:MI:SS')",
+		},
 		{oracle, text, strings.Repeat("a", 4001), strings.Repeat("TO_CLOB('"+strings.Repeat("a", 1000)+"') || ", 4) + "TO_CLOB('a')"},
 	} {
 		if got := (&session{flavour: c.flavour}).Literals(nil, &c.column, c.cell)[0]; got != c.want {

@@ -16,7 +16,8 @@ import (
 
 // The server reads COPY's binary format much faster than its text, above all for times and decimals.
 
-// packer appends the binary form of a cell. It gives nil for any but a plain one, which is left to the server to read.
+// packer appends the binary form of a cell. It gives nil for a cell in any but the usual spelling, and the server is
+// then sent its text.
 type packer func(dst, cell []byte) []byte
 
 var packers = map[string]packer{
@@ -191,7 +192,10 @@ func packDate(dst, cell []byte) []byte {
 
 func packTimestamp(dst, cell []byte) []byte {
 	const whole = len(time.DateTime)
-	if len(cell) < whole || len(cell) > whole+7 || cell[10] != ' ' || cell[13] != ':' || cell[16] != ':' || len(cell) > whole && cell[whole] != '.' {
+	if len(cell) < whole || len(cell) > whole+7 {
+		return nil
+	}
+	if cell[10] != ' ' || cell[13] != ':' || cell[16] != ':' || len(cell) > whole && cell[whole] != '.' {
 		return nil
 	}
 	n, ok := days(cell[:10])

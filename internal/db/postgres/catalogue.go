@@ -33,7 +33,8 @@ const familySQL = `
 WITH RECURSIVE target(oid) AS ` + targetSQL + `, family(oid) AS (
 	TABLE target UNION SELECT inhrelid FROM pg_inherits, family WHERE inhparent = family.oid
 ), firing AS (
-	SELECT tgname, tgtype, tgisinternal, tgconstraint, tgdeferrable FROM pg_trigger WHERE tgrelid = ANY (ARRAY(TABLE family)) AND ` + firesSQL + `
+	SELECT tgname, tgtype, tgisinternal, tgconstraint, tgdeferrable FROM pg_trigger WHERE tgrelid = ANY (ARRAY(TABLE family)) AND ` +
+	firesSQL + `
 ), triggers AS (
 	SELECT * FROM firing WHERE NOT tgisinternal OR tgconstraint = 0
 )`
@@ -197,7 +198,9 @@ func (s *session) Outline(ctx context.Context, name db.TableName) (*db.Table, er
 		}
 		t.AddIndex(key.Columns, key.Unique && !d.Inherited)
 	}
-	rowID := []db.Column{{Name: "ctid", SQL: "ctid", Cast: "tid", Exact: true}, {Name: "tableoid", SQL: "tableoid", Cast: "oid", Exact: true}}
+	rowID := []db.Column{
+		{Name: "ctid", SQL: "ctid", Cast: "tid", Exact: true}, {Name: "tableoid", SQL: "tableoid", Cast: "oid", Exact: true},
+	}
 	switch {
 	case d.Inherited:
 		t.RowID, t.Unrestorable = rowID, "other tables inherit from it, and their rows would come back in the wrong table"

@@ -46,7 +46,7 @@ func (s *session) NewPacking(t *db.Table, columns []db.Column, fields value.Fiel
 	return p
 }
 
-// directPacker spares the commonest values the way through their text. It gives nil for the others.
+// directPacker packs the commonest values without first writing them as text. It gives nil for the others.
 func directPacker(f value.Field, column db.Column) func(batch.Column) valuePacker {
 	switch size := map[string]int{"smallint": 2, "integer": 4, "bigint": 8}[column.Type]; {
 	case f.Type == value.Integer && size > 0:

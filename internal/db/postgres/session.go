@@ -33,7 +33,7 @@ type session struct {
 	uses     map[string]int // of each catalogue query
 	prepared []string
 	cursors  int // how many Capture has opened, each with a name of its own
-	// copiedOneRow means that one row has gone in well by COPY, and copyFailed that a COPY has failed; see Insert.
+	// See Insert for these two.
 	copiedOneRow, copyFailed bool
 	mayBypass                *bool // the user may set session_replication_role; nil until it is tried
 }

@@ -22,7 +22,8 @@ func TestAKeptSessionIsCleanAndSeesNewColumns(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer conn.Close()
-		rows, err := db.Texts(t.Context(), conn, `select pg_backend_pid(), current_setting('search_path'), current_setting('role'), to_regclass('pg_temp.scratch'),
+		rows, err := db.Texts(t.Context(), conn,
+			`select pg_backend_pid(), current_setting('search_path'), current_setting('role'), to_regclass('pg_temp.scratch'),
 			(select count(*) from pg_locks where locktype = 'advisory' and pid = pg_backend_pid()), (select count(*) from pg_cursors where name = 'c'),
 			(select count(*) from pg_prepared_statements where from_sql), current_setting('extra_float_digits')`)
 		if err != nil {

@@ -87,7 +87,8 @@ func (s *session) foldShadowTables(ctx context.Context, counts db.ChangeCounts) 
 		if at < 0 || count.Virtual {
 			continue
 		}
-		rows, err := s.texts(ctx, "SELECT 1 FROM pragma_table_list(?) WHERE schema = ? AND type = 'shadow'", name.Name, cmp.Or(name.Schema, "main"))
+		rows, err := s.texts(ctx, "SELECT 1 FROM pragma_table_list(?) WHERE schema = ? AND type = 'shadow'", name.Name,
+			cmp.Or(name.Schema, "main"))
 		if err != nil {
 			return err
 		}
@@ -99,7 +100,9 @@ func (s *session) foldShadowTables(ctx context.Context, counts db.ChangeCounts) 
 		if suffix := name.Name[at:]; suffix == "_docsize" || suffix == "_content" || suffix == "_rowid" {
 			name.Name = name.Name[:at]
 			if !counts[name].OwnsCells {
-				counts[name] = db.ChangeCount{Inserted: count.Inserted, Deleted: count.Deleted, Root: name, Virtual: true, OwnsCells: suffix != "_docsize"}
+				counts[name] = db.ChangeCount{
+					Inserted: count.Inserted, Deleted: count.Deleted, Root: name, Virtual: true, OwnsCells: suffix != "_docsize",
+				}
 			}
 		}
 	}

@@ -77,7 +77,8 @@ func (s *session) Outline(ctx context.Context, name db.TableName) (*db.Table, er
 
 func (s *session) readColumns(ctx context.Context, t *db.Table, schema string) error {
 	rows, err := s.texts(ctx, `SELECT c.name, c.type, c."notnull", c.dflt_value, c.pk, c.hidden, t.type, t.wr
-		FROM pragma_table_xinfo(?1, ?2) c, pragma_table_list t WHERE t.name = ?1 AND t.schema = ?2 AND c.hidden <> 1 ORDER BY c.cid`, t.Name, schema)
+		FROM pragma_table_xinfo(?1, ?2) c, pragma_table_list t
+		WHERE t.name = ?1 AND t.schema = ?2 AND c.hidden <> 1 ORDER BY c.cid`, t.Name, schema)
 	if err != nil || len(rows) == 0 {
 		return cmp.Or(err, error(&db.Error{Message: "table " + t.Name + " is gone"}))
 	}
@@ -119,14 +120,16 @@ func (s *session) readColumns(ctx context.Context, t *db.Table, schema string) e
 }
 
 func (s *session) readIndexes(ctx context.Context, t *db.Table, schema string) error {
-	rows, err := s.texts(ctx, `SELECT l.name, c.name, l."unique", l.origin, c.coll FROM pragma_index_list(?1, ?2) l, pragma_index_xinfo(l.name, ?2) c
+	rows, err := s.texts(ctx, `SELECT l.name, c.name, l."unique", l.origin, c.coll
+		FROM pragma_index_list(?1, ?2) l, pragma_index_xinfo(l.name, ?2) c
 		WHERE NOT l.partial AND c.key ORDER BY l.name, c.seqno`, t.Name, schema)
 	keyIsRowID := len(t.PrimaryKey) == 1
 	for _, index := range db.Groups(rows, 1) {
 		names := db.Pluck(index, 1)
 		for i, row := range index {
 			// An index in another collation than its column's neither finds keys nor makes them unique.
-			if c, err := t.Column(row[1]); err != nil || !strings.EqualFold(cmp.Or(c.Collate, ` COLLATE "BINARY"`), " COLLATE "+s.traits.QuoteName(row[4])) {
+			collate := " COLLATE " + s.traits.QuoteName(row[4])
+			if c, err := t.Column(row[1]); err != nil || !strings.EqualFold(cmp.Or(c.Collate, ` COLLATE "BINARY"`), collate) {
 				names[i] = ""
 			}
 		}
@@ -144,7 +147,8 @@ func (s *session) readIndexes(ctx context.Context, t *db.Table, schema string) e
 var triggerEvent = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(DELETE|INSERT|UPDATE)\b`) })
 
 func (s *session) readTriggers(ctx context.Context, t *db.Table, schema string) error {
-	rows, err := s.texts(ctx, "SELECT name, sql FROM "+s.traits.QuoteName(schema)+".sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE ORDER BY 1", t.Name)
+	rows, err := s.texts(ctx, "SELECT name, sql FROM "+s.traits.QuoteName(schema)+".sqlite_schema "+
+		"WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE ORDER BY 1", t.Name)
 	for _, row := range rows {
 		event := ""
 		for span := range syntax.Spans(row[1]) {

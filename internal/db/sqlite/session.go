@@ -132,7 +132,8 @@ func (s *session) read(ctx context.Context, statement *sqlite3.Stmt, reader db.R
 	buffers := make([][]byte, statement.ColumnCount())
 	for ; more; more = statement.Step() {
 		for i := range row {
-			if row[i] = readCell(buffers[i][:0], statement, i); row[i] != nil {
+			row[i] = readCell(buffers[i][:0], statement, i)
+			if row[i] != nil {
 				buffers[i] = row[i]
 			}
 		}

@@ -64,7 +64,8 @@ func appendFloat(dst []byte, v float64) []byte {
 	case math.IsInf(v, -1):
 		return append(dst, "-9e999"...)
 	default:
-		if dst = strconv.AppendFloat(dst, v, 'g', -1, 64); isWhole(dst[start:]) {
+		dst = strconv.AppendFloat(dst, v, 'g', -1, 64)
+		if isWhole(dst[start:]) {
 			return append(dst, ".0"...)
 		}
 		return dst

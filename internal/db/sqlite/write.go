@@ -52,7 +52,8 @@ func (s *session) UpdateByKey(ctx context.Context, m db.Match, rest string, colu
 	for i, key := range m.Keys {
 		rows[i] = slices.Concat(cells[i], key.Row())
 	}
-	return true, s.runForEachRow(ctx, "UPDATE "+m.Table.SQL+" SET "+strings.Join(sets, ", ")+" WHERE "+strings.Join(tests, " AND ")+rest, rows)
+	sql := "UPDATE " + m.Table.SQL + " SET " + strings.Join(sets, ", ") + " WHERE " + strings.Join(tests, " AND ") + rest
+	return true, s.runForEachRow(ctx, sql, rows)
 }
 
 // runForEachRow runs a statement for each row of cells.

@@ -123,8 +123,9 @@ func (c *countRows) query(ctx context.Context, env *engine.Env, conn *db.Conn, o
 			return err
 		},
 	}
-	if _, err = conn.Run(ctx, sql, nil, collector); err == nil {
-		err = collector.Flush()
+	if _, err := conn.Run(ctx, sql, nil, collector); err != nil {
+		return n, err
 	}
+	err = collector.Flush()
 	return n, err
 }

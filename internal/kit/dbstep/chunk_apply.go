@@ -59,29 +59,34 @@ func (c *chunker) applyChunk(ctx context.Context) error {
 // tolerates reports whether the step goes on after a bad row.
 func (c *chunker) tolerates() bool { return c.IgnoresBadRows || c.Env.OnError != nil }
 
-// tryWholeChunk begins a transaction and tries the whole chunk with no savepoint. If a row is bad it begins again.
+// tryWholeChunk begins a transaction and tries the whole chunk with no savepoint. If that is not allowed, or a row is bad,
+// it leaves a fresh transaction open for isolateBadRows.
 func (c *chunker) tryWholeChunk(ctx context.Context) (done bool, err error) {
 	// A step's session may hold what a new one would lack, such as a temporary table, so it does not reconnect.
 	retrier := db.Retrier{Retries: stepRetries, Waiting: func(cause error) { c.Env.Log.Warn("trying again: " + cause.Error()) }}
-	for hasBadRow := false; ; {
-		if err = c.Conn.Begin(ctx, db.ReadWrite); err == nil && c.First != nil {
-			err = c.First(ctx)
-		}
-		if err != nil || c.NoRetry || hasBadRow {
+	for {
+		if err := c.begin(ctx); err != nil || c.NoRetry {
 			return false, err
 		}
-		if err = c.attempt(ctx, c.items); err == nil {
+		failure := c.attempt(ctx, c.items)
+		if failure == nil {
 			return true, nil
 		}
 		c.Conn.Rollback(ctx)
-		hasBadRow = db.ClassOf(err) == db.BadRow
-		if hasBadRow {
-			continue
+		if db.ClassOf(failure) == db.BadRow {
+			return false, c.begin(ctx)
 		}
-		if err := retrier.Recover(ctx, c.Conn, err); err != nil {
+		if err := retrier.Recover(ctx, c.Conn, failure); err != nil {
 			return true, err
 		}
 	}
+}
+
+func (c *chunker) begin(ctx context.Context) error {
+	if err := c.Conn.Begin(ctx, db.ReadWrite); err != nil || c.First == nil {
+		return err
+	}
+	return c.First(ctx)
 }
 
 // stepRetries is low, since a step waits for a lock as long as the server does.
@@ -175,7 +180,8 @@ func (c *chunker) checkLimits(ctx context.Context) error {
 		c.read++
 		if c.items[i].Rejection != nil && broken == nil && c.transacts() {
 			c.rejected++
-			if broken = c.Env.CheckErrorLimits(c.rejected, c.read); broken != nil {
+			broken = c.Env.CheckErrorLimits(c.rejected, c.read)
+			if broken != nil {
 				r := &c.items[i]
 				broken = errors.Join(broken, engine.LocateRow(r.Batch, r.Row, c.read, errors.New(loggable(r.Rejection))))
 			}

@@ -48,7 +48,8 @@ func (c *chunker) spooled(ctx context.Context) iter.Seq2[*batch.Batch, error] {
 // maxInputWait is how long, in all, the rows of a chunk wait for more to come.
 const maxInputWait = time.Second
 
-// withTimeout keeps a slow stream moving.
+// withTimeout gives the input as it comes, and a nil batch when rows have waited for maxInputWait. So a slow stream is
+// still written.
 func (c *chunker) withTimeout(ctx context.Context) iter.Seq2[*batch.Batch, error] {
 	type arrival struct {
 		batch *batch.Batch

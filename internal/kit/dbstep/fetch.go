@@ -43,7 +43,8 @@ func (l *Link) NewFetcher(ctx context.Context, table *db.Table, wanted []Fetched
 		}
 	}
 	for i, w := range wanted {
-		if c, _ := table.Column(w.Column); c.Kind == db.KindFloat32 || l.Conn.HoldsInstants(c) { // the plain text of these loses something
+		// The plain text of these columns loses something.
+		if c, _ := table.Column(w.Column); c.Kind == db.KindFloat32 || l.Conn.HoldsInstants(c) {
 			f.Columns[i].Read = c.Read
 		}
 		field := shape[i].Field

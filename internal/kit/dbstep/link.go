@@ -26,40 +26,47 @@ type Link struct {
 
 // Open connects, or joins the step's pool.
 func (l *Link) Open(ctx context.Context, env *engine.Env) (err error) {
-	l.Env, l.uncommitted.env = env, env
+	l.Env = env
+	l.uncommitted.env = env
 	config := env.Database(l.Connection)
 	config.ReadOnly = !l.MayWrite()
-	cache := env.Services.Connections
-	if l.Pool == "" || !l.MayWrite() {
-		if config.IsFile() && env.RunWrites() {
-			l.connLock = &l.database().fileLock
-		}
-		return l.WithConn(func() error {
-			l.Conn, err = cache.Open(ctx, config)
-			return err
-		})
+	if l.Pool != "" && l.MayWrite() {
+		return l.joinPool(ctx, config)
 	}
-	env.Defer()
+	if config.IsFile() && env.RunWrites() {
+		l.connLock = &l.database().fileLock
+	}
+	return l.WithConn(func() error {
+		l.Conn, err = env.Services.Connections.Open(ctx, config)
+		return err
+	})
+}
+
+func (l *Link) joinPool(ctx context.Context, config db.Config) (err error) {
+	l.Env.Defer()
 	type pool struct {
 		name   string
 		config db.Config
 	}
-	l.PoolTx, err = engine.Shared(env, pool{l.Pool, config}, func() (*db.Shared, error) {
-		conn, err := cache.Open(ctx, config)
+	l.PoolTx, err = engine.Shared(l.Env, pool{l.Pool, config}, func() (*db.Shared, error) {
+		conn, err := l.Env.Services.Connections.Open(ctx, config)
 		if err != nil {
 			return nil, err
 		}
 		shared, err := db.Share(ctx, conn)
-		if err == nil {
-			env.AtEnd(shared.End)
+		if err != nil {
+			return nil, err
 		}
-		return shared, err
+		l.Env.AtEnd(shared.End)
+		return shared, nil
 	})
-	if err == nil {
-		l.Conn, l.connLock = l.PoolTx.Conn, l.PoolTx
-		l.uncommitted.follow(l.PoolTx)
+	if err != nil {
+		return err
 	}
-	return err
+	l.Conn = l.PoolTx.Conn
+	l.connLock = l.PoolTx
+	l.uncommitted.follow(l.PoolTx)
+	return nil
 }
 
 // Close ends the step's own connection. A pool's ends with the run.
@@ -135,16 +142,18 @@ func (l *Link) database() *databaseUse {
 // AddColumn passes each incoming batch on with one more column. It calls ask for that column, as WithConn would.
 func (l *Link) AddColumn(ctx context.Context, port *engine.Port, ask func(*batch.Batch) (batch.Column, error)) error {
 	for b, err := range port.In.Batches(ctx) {
-		var added batch.Column
-		if err == nil {
-			release := l.lockConn()
-			added, err = ask(b)
-			release()
-		}
-		if err == nil {
-			err = port.Emit(ctx, b.Append(added))
-		}
 		if err != nil {
+			return err
+		}
+		var added batch.Column
+		err = l.WithConn(func() (err error) {
+			added, err = ask(b)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if err := port.Emit(ctx, b.Append(added)); err != nil {
 			return err
 		}
 	}

@@ -20,13 +20,15 @@ func TestExportedBitsAreLoadedAsTheyWereOrRefused(t *testing.T) {
 		for _, source := range []dbtest.Kind{pg, my} {
 			from := dbtest.New(t, source)
 			for _, bits := range []string{"1", "10", "101", "011", "00000101", "01100101", "00001010", "11111111"} {
-				from.Exec(fmt.Sprintf("DROP TABLE IF EXISTS given; CREATE TABLE given (id int, v bit(%d)); INSERT INTO given VALUES (1, b'%s')",
-					len(bits), bits))
+				from.Exec("DROP TABLE IF EXISTS given", fmt.Sprintf("CREATE TABLE given (id int, v bit(%d))", len(bits)),
+					"INSERT INTO given VALUES (1, b'"+bits+"')")
 				want, _ := strconv.ParseInt(bits, 2, 64)
 				csv, json := filepath.Join(t.TempDir(), "bits.csv"), filepath.Join(t.TempDir(), "bits.json")
-				succeed(t, between(t, from, to, readGiven, fmt.Sprintf("text_output: {file: %q}", csv), fmt.Sprintf("json_output: {file: %q}", json)))
+				succeed(t, between(t, from, to, readGiven, fmt.Sprintf("text_output: {file: %q}", csv),
+					fmt.Sprintf("json_output: {file: %q}", json)))
 				for _, read := range []string{
-					fmt.Sprintf("csv_input: {file: %q}", csv), fmt.Sprintf("json_input: {file: %q, fields: [{name: v, path: '$[*].v'}]}", json),
+					fmt.Sprintf("csv_input: {file: %q}", csv),
+					fmt.Sprintf("json_input: {file: %q, fields: [{name: v, path: '$[*].v'}]}", json),
 				} {
 					to.Exec("DELETE FROM copied")
 					o := between(t, from, to, read, "table_output: {connection: to, table: copied, columns: [v]}")

@@ -16,7 +16,8 @@ func TestExecuteSQLKeepsTheRowsBeforeAFailure(t *testing.T) {
 		o := run(t, d, grid(ints("n"), "[3], [2], [4]"), guarded("execute_sql", settings))
 		o.WantRows(t, "it", "3|1", "4|1")
 		o.WantRows(t, "bad", "2")
-		run(t, d, grid(ints("n"), "[5]"), step("execute_sql", `each_row: true, sql: "select ?, ?", parameters: [n]`)).WantError(t, "2 ? markers")
+		run(t, d, grid(ints("n"), "[5]"), step("execute_sql", `each_row: true, sql: "select ?, ?", parameters: [n]`)).
+			WantError(t, "2 ? markers")
 	})
 }
 
@@ -32,7 +33,8 @@ func TestPastedTextStaysTextInsideQuotes(t *testing.T) {
 
 func TestPastedTextCannotEndABody(t *testing.T) {
 	run(t, dbtest.New(t, dbtest.Postgres), grid("s", `["it's"], ["$$; select 1; --"]`),
-		guarded("execute_sql", `each_row: true, markers: paste, sql: "do $$ begin perform '?'; end $$", parameters: [s]`)).WantRows(t, "it", "it's")
+		guarded("execute_sql", `each_row: true, markers: paste, sql: "do $$ begin perform '?'; end $$", parameters: [s]`)).
+		WantRows(t, "it", "it's")
 }
 
 func TestScriptsFromAField(t *testing.T) {
@@ -41,7 +43,8 @@ func TestScriptsFromAField(t *testing.T) {
 			guarded("execute_sql_field", "field: s, commit: all, inserted_field: i, read_field: r"))
 		o.WantRows(t, "it", "create table t (n int)|0|0", "insert into t values (1), (2); select * from t|2|2")
 		o.WantRows(t, "bad", "nonsense")
-		run(t, d, grid("s", "[t], [u], [null]"), step("table_exists", "table_field: s, found_field: f")).WantRows(t, "it", "t|true", "u|false", "NULL|false")
+		run(t, d, grid("s", "[t], [u], [null]"), step("table_exists", "table_field: s, found_field: f")).
+			WantRows(t, "it", "t|true", "u|false", "NULL|false")
 	})
 }
 

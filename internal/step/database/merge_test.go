@@ -24,7 +24,10 @@ func TestTriggersSeeEachChangeInItsTurn(t *testing.T) {
 	}{
 		"that leaves others alone": {"", seen},
 		// The row for 9 is there, and up to date, by the time that its turn comes.
-		"that adds another key": {"if new.id = 20 then insert into t values (9, 1); end if;", slices.Insert(slices.Delete(slices.Clone(seen), 31, 32), 21, "INSERT|9")},
+		"that adds another key": {
+			"if new.id = 20 then insert into t values (9, 1); end if;",
+			slices.Insert(slices.Delete(slices.Clone(seen), 31, 32), 21, "INSERT|9"),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := dbtest.New(t, dbtest.Postgres)
@@ -46,7 +49,8 @@ func TestTriggersSeeEachChangeInItsTurn(t *testing.T) {
 func TestKeysOfEveryKindAreUpdatedAsASet(t *testing.T) {
 	const id1, id2 = "00000000-0000-0000-0000-00000000000a", "00000000-0000-0000-0000-00000000000b"
 	dbtest.Each(t, func(t *testing.T, d *database) {
-		create(d, "create table t (c char(3), u "+d.Pick(texts{dbtest.Postgres: "uuid", "": "char(36)"})+", m decimal(6, 2), f double precision, s varchar(5))")
+		create(d, "create table t (c char(3), u "+d.Pick(texts{dbtest.Postgres: "uuid", "": "char(36)"})+
+			", m decimal(6, 2), f double precision, s varchar(5))")
 		d.Exec("insert into t (c, u, m) values ('a', '"+id1+"', 1.5), ('b', '"+id2+"', 2)", "create index t_u on t (u)")
 		for round, keys := range []string{"c", "u", "m", "c, u, m"} {
 			in := grid("c, u, {name: m, type: Number}, {name: f, type: Number}, s",
@@ -60,9 +64,12 @@ func TestKeysOfEveryKindAreUpdatedAsASet(t *testing.T) {
 func TestKeysInAnotherCharacterSet(t *testing.T) {
 	dbtest.On(t, mySQLs, func(t *testing.T, d *database) {
 		// This table cannot roll back, so no chunk that fails is tried again in parts.
-		d.Exec("create table t (k varchar(5) collate latin1_general_ci primary key, v int) engine = MyISAM; insert into t values ('é', 0), ('e', 0), ('?', 0)")
-		succeed(t, run(t, d, grid("k, "+ints("v"), "[É, 1], [e, 2], [ü, 3], [Ü, 4]"), step("insert_update", "table: t, columns: [{column: k, insert_only: true}, v]")))
-		run(t, d, grid("k, "+ints("v"), "[e, 5], [東, 5]"), step("update", "table: t, columns: [v], skip_lookup: true")).WantError(t, "latin1")
+		d.Exec("create table t (k varchar(5) collate latin1_general_ci primary key, v int) engine = MyISAM",
+			"insert into t values ('é', 0), ('e', 0), ('?', 0)")
+		succeed(t, run(t, d, grid("k, "+ints("v"), "[É, 1], [e, 2], [ü, 3], [Ü, 4]"),
+			step("insert_update", "table: t, columns: [{column: k, insert_only: true}, v]")))
+		run(t, d, grid("k, "+ints("v"), "[e, 5], [東, 5]"), step("update", "table: t, columns: [v], skip_lookup: true")).
+			WantError(t, "latin1")
 		d.WantRows("select k, v from t order by v", "?|0", "é|1", "e|2", "ü|4")
 	})
 }
@@ -71,9 +78,11 @@ func TestLookupOfRanges(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d *database) {
 		d.Exec("create table t (low int, high int, name varchar(5)); insert into t values (1, 2, 'a'), (2, 4, 'b'), (9, 9, 'c')")
 		in := grid("{name: n, type: Number}, {name: to, type: Number}", "[2, 9], [2.4, 8.6], [0.6, 1], [null, 1]")
-		run(t, d, in, step("table_lookup", "table: t, keys: [{column: low, condition: <=, field: n}, {column: high, condition: '>=', field: n}], order_by: name, columns: [name]")).
+		const around = "[{column: low, condition: <=, field: n}, {column: high, condition: '>=', field: n}]"
+		run(t, d, in, step("table_lookup", "table: t, keys: "+around+", order_by: name, columns: [name]")).
 			WantRows(t, "it", "2|9|a", "2.4|8.6|b", "0.6|1|NULL", "NULL|1|NULL")
-		run(t, d, in, step("table_lookup", "table: t, keys: [{column: low, condition: between, field: n, to: to}], order_by: name desc, columns: [name]")).
+		run(t, d, in, step("table_lookup",
+			"table: t, keys: [{column: low, condition: between, field: n, to: to}], order_by: name desc, columns: [name]")).
 			WantRows(t, "it", "2|9|c", "2.4|8.6|NULL", "0.6|1|a", "NULL|1|NULL")
 	})
 }

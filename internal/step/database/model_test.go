@@ -295,14 +295,16 @@ func TestDimensionIsRowByRow(t *testing.T) {
 			m.note(n, true, nil, m.change(x))
 		}
 		settings := fmt.Sprintf("table: t, keys: [b], key_column: id, date_field: day, no_unknown_row: true, serial: %t, %s, columns: "+
-			"[a, {column: v, change: overwrite}, {column: u, change: overwrite all}, {column: latest, change: current flag}]", r.Variant%2 == 0, r.commit())
+			"[a, {column: v, change: overwrite}, {column: u, change: overwrite all}, {column: latest, change: current flag}]",
+			r.Variant%2 == 0, r.commit())
 		m.compare(r.run(m, step("dimension_update", settings)), "select * from %s order by id")
 
 		m.passed, m.inserted, m.updated = nil, 0, 0
 		for n, x := range r.Rows {
 			m.note(n, true, nil, append(m.Rows("select id, a from m where "+validOn(x)), "0|NULL")[0])
 		}
-		m.compare(r.run(m, step("dimension_lookup", "table: t, keys: [b], key_column: id, date_field: day, columns: [a]")), "select id from %s order by id")
+		m.compare(r.run(m, step("dimension_lookup", "table: t, keys: [b], key_column: id, date_field: day, columns: [a]")),
+			"select id from %s order by id")
 	})
 }
 

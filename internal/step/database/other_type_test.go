@@ -84,7 +84,8 @@ func TestValuesThatAreNotFiniteAreKeys(t *testing.T) {
 			sources = append(sources, grid("v", "['"+c[1]+"']"))
 		}
 		for _, keys := range sources {
-			d.Exec(fmt.Sprintf("DROP TABLE IF EXISTS t; CREATE TABLE t (id int, v %s); INSERT INTO t VALUES (1, '%s'), (2, '%s')", c[0], c[1], c[2]))
+			d.Exec(fmt.Sprintf("DROP TABLE IF EXISTS t; CREATE TABLE t (id int, v %s); INSERT INTO t VALUES (1, '%s'), (2, '%s')",
+				c[0], c[1], c[2]))
 			succeed(t, run(t, d, keys, step("delete", "table: t, keys: [v]")))
 			d.WantRows("SELECT id FROM t", "2")
 		}

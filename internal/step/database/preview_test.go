@@ -17,8 +17,10 @@ func TestPreviewChangesNothing(t *testing.T) {
 			"table_output": "table: t, truncate: true, columns: [n]", "insert_update": "table: t, keys: [n], columns: [n]",
 			"update":             "table: t, keys: [n], ignore_missing: true, columns: [{column: version, field: n}]",
 			"synchronise":        "table: t, keys: [n], columns: [n], operation_field: op",
-			"combination_lookup": "table: t, keys: [n], key_column: id, serial: true", "dimension_update": "table: t, keys: [n], key_column: id",
-			"delete": "table: t, keys: [n], undo: false", "execute_sql": "sql: delete from t", "execute_sql_field": "field: script",
+			"combination_lookup": "table: t, keys: [n], key_column: id, serial: true",
+			"dimension_update":   "table: t, keys: [n], key_column: id",
+			"delete":             "table: t, keys: [n], undo: false", "execute_sql": "sql: delete from t",
+			"execute_sql_field": "field: script",
 		} {
 			in := grid(ints("n")+", op, script", "[1, deleted, delete from t], [2, new, delete from t]")
 			o := preview(t, d, in, step(kind, settings))

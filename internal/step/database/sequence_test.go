@@ -65,6 +65,7 @@ func TestCopiesOfACounterEachGetRowsThatAreNotDealt(t *testing.T) {
 func TestCopiesOfADeleteDoNotMultiplyItsRows(t *testing.T) {
 	d := dbtest.New(t, dbtest.SQLite)
 	d.Exec("create table t (id int primary key)")
-	run(t, d, grid("id", "[1], [2], [3]"), "{copies: 2, delete: {connection: db, table: t, keys: [id]}}", "{copies: 2, dummy: {}}", "{name: it, dummy: {}}").
+	run(t, d, grid("id", "[1], [2], [3]"), "{copies: 2, delete: {connection: db, table: t, keys: [id]}}", "{copies: 2, dummy: {}}",
+		"{name: it, dummy: {}}").
 		WantRows(t, "it", "1", "2", "3")
 }

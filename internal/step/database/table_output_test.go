@@ -15,7 +15,9 @@ import (
 func TestFailureKeepsWhatWasCommitted(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d *database) {
 		d.Exec("create table t (n int primary key)")
-		for settings, want := range map[string]string{"commit: row": "3", "commit: 2": "2", "commit: all": "0", "commit: 0": "0", "commit: 2, pool: p": "0"} {
+		for settings, want := range map[string]string{
+			"commit: row": "3", "commit: 2": "2", "commit: all": "0", "commit: 0": "0", "commit: 2, pool: p": "0",
+		} {
 			d.Exec("delete from t")
 			run(t, d, grid(ints("n"), "[1], [2], [3], [1], [5]"), step("table_output", "table: t, "+settings)).WantError(t, `step "it"`)
 			d.WantRows("select count(*) from t", want)
@@ -63,7 +65,8 @@ func TestTableForEachRow(t *testing.T) {
 func TestReadingAndWritingOneTable(t *testing.T) {
 	dbtest.On(t, append([]dbtest.Kind{dbtest.SQLite}, dbtest.Servers...), func(t *testing.T, d *database) {
 		// The rows are too many for the hops and the sockets to hold.
-		d.Exec("create table t (n int primary key, v int, pad varchar(500))", "insert into t select n, 0, '"+strings.Repeat("x", 500)+"' from "+d.Numbers(21_000))
+		d.Exec("create table t (n int primary key, v int, pad varchar(500))",
+			"insert into t select n, 0, '"+strings.Repeat("x", 500)+"' from "+d.Numbers(21_000))
 		const read = "{name: in, table_input: {connection: db, sql: 'select n, v + 1 as v, pad from t'}}"
 		const again = "{name: again, from: [%s], update: {connection: db, table: t, columns: [{column: v, field: n}], commit: all}}"
 		small := engine.Options{BatchRows: 100}
@@ -112,7 +115,8 @@ func TestTextIsNeverArithmetic(t *testing.T) {
 
 func TestBinaryCopyAgreesWithTheServer(t *testing.T) {
 	d := dbtest.New(t, dbtest.Postgres)
-	d.Exec("create table t (i smallint, m numeric, f float8, d date, at timestamp, z timestamptz, b boolean, u uuid); create table m (like t)")
+	d.Exec("create table t (i smallint, m numeric, f float8, d date, at timestamp, z timestamptz, b boolean, u uuid)",
+		"create table m (like t)")
 	patterns := []string{
 		`-?[1-9][0-9]{0,3}`, `-?[0-9]{1,22}(\.[0-9]{1,13})?`, `-?[0-9]{1,9}\.[0-9]{1,9}`, `[12][0-9]{3}-0[1-9]-(0[1-9]|2[0-8])`,
 		`[12][0-9]{3}-12-31 [01][0-9]:[0-5][0-9]:[0-5][0-9](\.[0-9]{1,6})?`, `[12][0-9]{3}-02-28 23:59:59\+0[0-3]:00`, `true|false`,
@@ -141,7 +145,8 @@ func TestSlowStreamIsWrittenAsItComes(t *testing.T) {
 	d := dbtest.New(t, dbtest.SQLite)
 	d.Exec("create table t (n int)")
 	// The source never ends, so only a row that has been committed can stop the run.
-	run(t, d, "{generate_rows: {forever: true, interval: 50ms}}", "{counter: n}", step("table_output", "table: t"), "{name: stop, abort: {}}").WantError(t, "stop")
+	run(t, d, "{generate_rows: {forever: true, interval: 50ms}}", "{counter: n}", step("table_output", "table: t"),
+		"{name: stop, abort: {}}").WantError(t, "stop")
 	d.WantRows("select min(n) from t", "1")
 }
 
@@ -149,7 +154,8 @@ func TestSlowStreamIsWrittenAsItComes(t *testing.T) {
 func TestPackedValuesAgreeWithTheirText(t *testing.T) {
 	d := dbtest.New(t, dbtest.Postgres)
 	for _, table := range []string{"packed", "spelled"} {
-		d.Exec("create table " + table + " (id serial, small smallint, big bigint, note varchar(9), wall timestamp(3), at timestamptz, price numeric(6, 2))")
+		d.Exec("create table " + table +
+			" (id serial, small smallint, big bigint, note varchar(9), wall timestamp(3), at timestamptz, price numeric(6, 2))")
 		key := map[string]string{"spelled": ", key_field: id"}[table]
 		outcome := steptest.Run(t, `
 steps:

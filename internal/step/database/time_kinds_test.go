@@ -33,7 +33,8 @@ func TestTextKeepsWhatItShowsInAnyZone(t *testing.T) {
 	} {
 		wantWritten(t, d, c.want, grid("{name: v, "+c.field+"}", "['"+c.text+"']"))
 	}
-	run(t, d, grid("{name: v, type: Date, format: 'dd/MM/yyyy HH:mm:ss'}", "['01/06/2024 12:00:00.25']")).WantRows(t, "in", "2024-06-01 12:00:00.25")
+	run(t, d, grid("{name: v, type: Date, format: 'dd/MM/yyyy HH:mm:ss'}", "['01/06/2024 12:00:00.25']")).WantRows(t, "in",
+		"2024-06-01 12:00:00.25")
 	const fine = "['2024-06-01 12:00:00.123456Z']"
 	for _, steps := range [][]string{
 		{grid("{name: v, type: Date}", fine)},
@@ -93,7 +94,8 @@ func TestAScriptComparesASkippedTimeRightlyOrRefusesInAnyZone(t *testing.T) {
 	isSkipped := time.Date(2024, time.March, 31, 2, 30, 0, 0, time.Local).Hour() != 2
 	compare := func(test string) *steptest.Outcome {
 		return run(t, d, tableInput("in", "SELECT timestamp '2024-03-31 02:30' v, timestamp '2024-03-31 03:00' cut"),
-			fmt.Sprintf("javascript: {script: %q, fields: [{name: late, type: Boolean}]}", "var late = "+test), "{name: it, filter_rows: late}")
+			fmt.Sprintf("javascript: {script: %q, fields: [{name: late, type: Boolean}]}", "var late = "+test),
+			"{name: it, filter_rows: late}")
 	}
 	compare("v.compareTo(cut) >= 0").WantRows(t, "it")
 	for _, test := range []string{"v >= cut", "v.getTime() >= cut.getTime()", "v - cut >= 0"} {

@@ -136,12 +136,17 @@ func NewOn(t testing.TB, kind Kind, serverURL string) *Database {
 	case Oracle: // a user has a schema to itself
 		password := "p" + rand.Text()
 		address.User = url.UserPassword(name, password)
-		create = []string{"CREATE USER " + name + " IDENTIFIED BY " + password, "GRANT CREATE SESSION, CREATE VIEW, RESOURCE, UNLIMITED TABLESPACE TO " + name}
+		create = []string{
+			"CREATE USER " + name + " IDENTIFIED BY " + password,
+			"GRANT CREATE SESSION, CREATE VIEW, RESOURCE, UNLIMITED TABLESPACE TO " + name,
+		}
 		drop = "DROP USER " + name + " CASCADE"
 	default:
 		address.Path = "/" + name
 	}
-	d := &Database{Kind: kind, URL: address.String(), Name: name, Host: address.Hostname(), Port: address.Port(), User: address.User.Username(), t: t}
+	d := &Database{
+		Kind: kind, URL: address.String(), Name: name, Host: address.Hostname(), Port: address.Port(), User: address.User.Username(), t: t,
+	}
 	administer := func(work func(server *Database)) {
 		server := &Database{Kind: kind, URL: serverURL, t: t}
 		defer func() { server.conn.Close() }()

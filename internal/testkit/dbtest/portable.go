@@ -127,7 +127,8 @@ var mariaDBFlavour = &portable.Flavour{
 	Triggers: triggersSQL,
 
 	Kinds: portable.Kinds(map[db.Kind]string{
-		db.KindText: "char,varchar,tinytext,text,mediumtext,longtext,enum,set", db.KindInteger: "tinyint,smallint,mediumint,int,bigint,year",
+		db.KindText:    "char,varchar,tinytext,text,mediumtext,longtext,enum,set",
+		db.KindInteger: "tinyint,smallint,mediumint,int,bigint,year",
 		db.KindDecimal: "decimal", db.KindFloat: "double", db.KindFloat32: "float", db.KindBoolean: "boolean", db.KindUUID: "uuid",
 		db.KindDate: "date", db.KindTime: "time", db.KindTimestamp: "datetime,timestamp",
 		db.KindBinary: "binary,varbinary,tinyblob,blob,mediumblob,longblob",

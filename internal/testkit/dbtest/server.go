@@ -161,7 +161,8 @@ func (s *Server) configure(tuning Tuning) []string {
 		"--skip-log-bin", "--performance-schema=off", "--character-set-server=utf8mb4", "--innodb-buffer-pool-size=1G",
 	})
 	if tuning == Quick {
-		options = append(options, "--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=0", "--innodb-buffer-pool-size=256M", "--innodb-file-per-table=0")
+		options = append(options, "--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=0", "--innodb-buffer-pool-size=256M",
+			"--innodb-file-per-table=0")
 	}
 	if s.Kind == MariaDB {
 		s.command = append([]string{"mariadbd"}, options...)

@@ -71,14 +71,15 @@ func (s *combinationLookup) Inspect(ctx context.Context) (value.Fields, error) {
 	columns := slices.Clone(s.target.Columns)
 	if s.InsertedColumn != "" {
 		c, err := dbstep.FindColumn(table, s.InsertedColumn)
-		s.stamp = make(db.Row, 1)
-		if err == nil {
-			s.stamp[0], err = constant(&s.Link, &c, value.Date, value.InstantOf(time.Now()).WholeMillis())
-		}
-		columns = append(columns, c)
 		if err != nil {
 			return nil, err
 		}
+		now, err := constant(&s.Link, &c, value.Date, value.InstantOf(time.Now()).WholeMillis())
+		if err != nil {
+			return nil, err
+		}
+		s.stamp = db.Row{now}
+		columns = append(columns, c)
 	}
 	s.numberer, err = newNumberer(&s.Link, table, s.Schema, s.KeyColumn, s.Numbering, columns)
 	return nil, err

@@ -94,16 +94,18 @@ func (d *Dimension) convert(ctx context.Context, b *batch.Batch, items []dbstep.
 		})(source.read(b))
 		b = b.Append(dates)
 	}
-	err := d.target.Convert(ctx, b, items)
-	for row := 0; row < b.Len && err == nil; row++ {
+	if err := d.target.Convert(ctx, b, items); err != nil {
+		return err
+	}
+	for row := range items {
 		if items[row].Values[len(d.Keys)] == nil {
 			items[row].Fault = fmt.Errorf("field %q holds no date, so no version can be chosen", d.DateField)
 		}
 	}
-	return err
+	return nil
 }
 
-// version is one row of a member.
+// version is one row of a dimension. The versions of one natural key are a member.
 type version struct {
 	key      db.Row // one cell
 	from, to string // as sortableTime gives them
@@ -129,7 +131,10 @@ func (d *Dimension) versions(ctx context.Context, g dbstep.Group, more []db.Colu
 	var store db.RowStore
 	return all, d.Conn.Find(ctx, search, g.Keys, func(member int, row db.Row) error {
 		row = store.Clone(row)
-		all[member] = append(all[member], &version{row[:1], d.sortableTime(d.from, row[1], always), d.sortableTime(d.to, row[2], never), row[1], row[3:]})
+		all[member] = append(all[member], &version{
+			key: row[:1], starts: row[1], cells: row[3:],
+			from: d.sortableTime(d.from, row[1], always), to: d.sortableTime(d.to, row[2], never),
+		})
 		return nil
 	})
 }

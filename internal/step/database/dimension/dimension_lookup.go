@@ -14,7 +14,8 @@ import (
 func init() {
 	engine.Register(engine.Spec{
 		Type: "dimension_lookup", Title: "Dimension lookup", Category: "Lookup", Rejects: true,
-		Doc: "Gives each row the surrogate key, and other columns, of the version of a slowly changing dimension that was valid on its date.",
+		Doc: "Gives each row the surrogate key, and other columns, of the version of a slowly changing dimension " +
+			"that was valid on its date.",
 		Example: `
 - csv_input: {file: orders.csv}
 - dimension_lookup:
@@ -33,7 +34,8 @@ func init() {
 		m.Cosmetic("min_year", "max_year", "fields/return/version", "fields/field/update", "fields/field/name",
 			"use_start_date_alternative", "start_date_alternative", "start_date_field_name")
 		// MySQL would take a 0 as the wish for a number.
-		if database := m.DatabaseType(); m.Get("fields/return/creation_method") == "autoinc" && (database == "MYSQL" || database == "MARIADB") {
+		isMySQL := m.DatabaseType() == "MYSQL" || m.DatabaseType() == "MARIADB"
+		if isMySQL && m.Get("fields/return/creation_method") == "autoinc" {
 			m.Set("unknown_key", 1)
 		}
 		if m.On("update") {

@@ -42,10 +42,12 @@ func readSurrogate(m *kettle.Map, numbers bool) {
 	})
 	key := m.In("fields/return")
 	key.Column("key_column", "name")
-	if name := m.LiteralNode(cmp.Or(key.Get("rename"), key.Get("name"))); m.Settings().Get("key_column") != nil && m.Settings().Get("key_column").Text != name.Text {
+	name := m.LiteralNode(cmp.Or(key.Get("rename"), key.Get("name")))
+	if column := m.Settings().Get("key_column"); column != nil && column.Text != name.Text {
 		m.SetNode("key_field", name)
 	}
-	m.Cosmetic("commit", "sequence", "cache_size", "preload_cache", "preloadCache", "useBatch", "fields/return/use_autoinc", "fields/return/creation_method")
+	m.Cosmetic("commit", "sequence", "cache_size", "preload_cache", "preloadCache", "useBatch", "fields/return/use_autoinc",
+		"fields/return/creation_method")
 	if !numbers {
 		return
 	}

@@ -100,14 +100,18 @@ func (s *callProcedure) Bind(env *engine.Env, in value.Fields) (_ value.Fields, 
 	for _, a := range s.Arguments {
 		if a.Direction == db.Out {
 			returns(a.Returned, -1)
-		} else if given = append(given, a.Name); a.Direction == db.InOut {
+			continue
+		}
+		given = append(given, a.Name)
+		if a.Direction == db.InOut {
 			returns(a.Returned, in.Index(a.Name))
 		}
 	}
 	s.width = len(out)
-	if s.arguments, err = s.BindArguments(env, in, given); err == nil {
-		_, err = env.ExpandSQL(s.Procedure, config.Syntax())
+	if s.arguments, err = s.BindArguments(env, in, given); err != nil {
+		return nil, err
 	}
+	_, err = env.ExpandSQL(s.Procedure, config.Syntax())
 	return out, err
 }
 

@@ -109,9 +109,9 @@ func (s *executeSQL) Run(ctx context.Context, port *engine.Port) error {
 	err := s.WithConn(func() error {
 		t = statementTask(&s.Link, "ExecSQL001", true)
 		if s.Markers == "bind" {
-			return s.bound(t)
+			return s.bindMarkers(t)
 		}
-		return s.pasted(t)
+		return s.pasteMarkers(t)
 	})
 	if err != nil {
 		return err
@@ -126,7 +126,8 @@ type boundStatement struct {
 	first, end int
 }
 
-func (s *executeSQL) bound(t *dbstep.Task) error {
+// bindMarkers sets a task up to send each row's fields as the values of the markers.
+func (s *executeSQL) bindMarkers(t *dbstep.Task) error {
 	traits := s.Conn.Traits()
 	total := 0
 	eachTakesAll := true
@@ -137,7 +138,7 @@ func (s *executeSQL) bound(t *dbstep.Task) error {
 		if s.Parameters != nil {
 			statement.sql, n = traits.Syntax.ReplaceMarkers(sql, traits.Marker)
 		}
-		total = total + n
+		total += n
 		eachTakesAll = eachTakesAll && n == len(s.Parameters)
 		statement.end = total
 		statements = append(statements, statement)
@@ -169,12 +170,13 @@ func (s *executeSQL) bound(t *dbstep.Task) error {
 			return nil
 		}
 		t.NoRetry, t.NoSavepoints = false, false
-		t.Apply = func(ctx context.Context, items []dbstep.Item) error { return s.pipeline(ctx, statements[0], items) }
+		t.Apply = func(ctx context.Context, items []dbstep.Item) error { return s.runForAll(ctx, statements[0], items) }
 	}
 	return nil
 }
 
-func (s *executeSQL) pipeline(ctx context.Context, statement boundStatement, items []dbstep.Item) error {
+// runForAll sends a statement for each item, without waiting for each where the dialect can do that.
+func (s *executeSQL) runForAll(ctx context.Context, statement boundStatement, items []dbstep.Item) error {
 	for i := range items {
 		items[i].Counts = dbstep.VerbCounts{}
 	}
@@ -185,7 +187,8 @@ func (s *executeSQL) pipeline(ctx context.Context, statement boundStatement, ite
 	}))
 }
 
-func (s *executeSQL) pasted(t *dbstep.Task) error {
+// pasteMarkers sets a task up to write the text of each row's fields into the script.
+func (s *executeSQL) pasteMarkers(t *dbstep.Task) error {
 	syntax := s.Conn.Traits().Syntax
 	script := newTemplate(s.script, syntax)
 	if len(script.spans) > len(s.Parameters) {

@@ -52,7 +52,11 @@ func (t *template) fill(texts []string, quote func(i int, text string) string) (
 		sql.WriteString(t.pieces[i])
 		text := texts[i]
 		for _, tag := range t.tags {
-			if strings.Contains(t.pieces[i][max(0, len(t.pieces[i])-len(tag)+1):]+text+t.pieces[i+1][:min(len(tag)-1, len(t.pieces[i+1]))], tag) {
+			// The text could also complete a tag together with what stands on either side of it.
+			before, after := t.pieces[i], t.pieces[i+1]
+			before = before[max(0, len(before)-len(tag)+1):]
+			after = after[:min(len(tag)-1, len(after))]
+			if strings.Contains(before+text+after, tag) {
 				return "", fmt.Errorf("the value %s would end the SQL's %s quotes; give them a longer tag", value.Quote(text), tag)
 			}
 		}

@@ -74,10 +74,13 @@ func (s *tableInput) Open(ctx context.Context, env *engine.Env) error {
 // prepare writes the query in the session's own syntax.
 func (s *tableInput) prepare() (err error) {
 	traits := s.Conn.Traits()
-	if s.query, err = s.Env.ExpandSQL(s.SQL, traits.Syntax); err == nil && s.ParametersFrom != "" {
+	if s.query, err = s.Env.ExpandSQL(s.SQL, traits.Syntax); err != nil {
+		return err
+	}
+	if s.ParametersFrom != "" {
 		s.query, s.markers = traits.Syntax.ReplaceMarkers(s.query, traits.Marker)
 	}
-	return err
+	return nil
 }
 
 func (s *tableInput) Inspect(ctx context.Context) (value.Fields, error) {
@@ -125,8 +128,8 @@ type queryRun struct {
 	// Rows are held while others need the connection, or could be waiting for a lock that this step has.
 	held     dbstep.HeldRows
 	holds    bool
-	taken    int64 // of the result that is being read
-	rowsKept int   // rows, since the step last counted them
+	taken    int64 // the rows that have come of the result that is being read
+	rowsKept int   // the rows of the latest queries, from which runForEach judges how many to send next
 }
 
 func (q *queryRun) declare(fields value.Fields) error {
@@ -171,7 +174,8 @@ func (q *queryRun) runForAll(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if args = append(args, slices.Concat(lists...)...); len(args) > q.markers {
+		args = append(args, slices.Concat(lists...)...)
+		if len(args) > q.markers {
 			break
 		}
 	}
@@ -202,7 +206,7 @@ func (q *queryRun) run(ctx context.Context, lists [][]any) error {
 
 // Row implements db.Reader.
 func (q *queryRun) Row(row db.Row) error {
-	// A query that is the session's last can be cut off. That cancels it, so it is kept for results that are far too long.
+	// The session's last query can be abandoned. That cancels it in the server, so it is done only far past the limit.
 	const surplus = 100_000
 	q.taken++
 	switch {

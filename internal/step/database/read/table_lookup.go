@@ -101,8 +101,10 @@ func (s *tableLookup) lookUp(ctx context.Context, items []dbstep.Item) error {
 		first := make([]db.Row, len(g.Keys))
 		several := make([]bool, len(g.Keys))
 		err := s.find(ctx, g.Keys, func(key int, row db.Row, store *db.RowStore) {
-			if several[key] = first[key] != nil; !several[key] {
+			if first[key] == nil {
 				first[key] = store.Clone(row)
+			} else {
+				several[key] = true
 			}
 		})
 		for i, member := range g.Members {

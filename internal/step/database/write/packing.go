@@ -9,8 +9,8 @@ import (
 	"gooseneck/internal/kit/dbstep"
 )
 
-// packAhead has a task that inserts send its rows in the dialect's wire format, where there is one. A batch with a
-// value that is not plain still goes the task's own way.
+// packAhead makes a task that inserts rows convert them straight to the database's wire format, if it has one.
+// A batch with a value that the format cannot take still goes through the task's own Convert and Apply.
 func packAhead(t *dbstep.Target, inserting *dbstep.Task) {
 	fields := make(value.Fields, len(t.ValueRefs))
 	for i, ref := range t.ValueRefs {

@@ -11,7 +11,7 @@ import (
 	"gooseneck/internal/kit/dbstep"
 )
 
-// routes finds the tables that rows name for themselves.
+// routes finds the tables that rows name for themselves. T is what a step keeps for each table.
 type routes[T any] struct {
 	*dbstep.Link
 	schema     string
@@ -115,7 +115,8 @@ func (rs *routes[T]) eachTable(items []dbstep.Item, do func(T, []dbstep.Item) er
 		groups[at] = append(groups[at], i)
 	}
 	for _, places := range groups {
-		if err := withItemsAt(items, places, func(some []dbstep.Item) error { return do(rs.known[some[0].Table].work, some) }); err != nil {
+		work := rs.known[items[places[0]].Table].work
+		if err := withItemsAt(items, places, func(some []dbstep.Item) error { return do(work, some) }); err != nil {
 			return err
 		}
 	}
@@ -142,7 +143,7 @@ type Destination struct {
 	TableField string `setting:"advanced" role:"field" doc:"The field that names each row's table, in place of table."`
 }
 
-// names binds what tells each row's table. It gives nil where they all have the same.
+// names binds the field that names each row's table. It gives nil if all rows go to one table.
 func (d Destination) names(env *engine.Env, in value.Fields) (func(*batch.Batch) (*batch.Strings, error), error) {
 	if (d.Table == "") == (d.TableField == "") {
 		return nil, errors.New("give either table or table_field")

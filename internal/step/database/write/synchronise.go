@@ -69,7 +69,8 @@ func (s *synchronise) Bind(env *engine.Env, in value.Fields) (_ value.Fields, er
 }
 
 func (s *synchronise) open(table *db.Table) (*merger, *dbstep.Target, error) {
-	m, err := newMerger(&s.Link, table, s.layout, policy{inserts: true, skipsLookup: !s.LookUp, missingCode: "SUYNC001", operation: s.operation})
+	p := policy{inserts: true, skipsLookup: !s.LookUp, missingCode: "SUYNC001", operation: s.operation}
+	m, err := newMerger(&s.Link, table, s.layout, p)
 	if err != nil {
 		return nil, nil, err
 	}

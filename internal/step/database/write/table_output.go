@@ -36,10 +36,12 @@ func readTableOutput(m *kettle.Map) {
 	if m.On("tablename_in_field") {
 		m.Text("table_field", "tablename_field")
 		m.Flag("store_table_field", "tablename_in_table")
-	} else if m.Identifier("table", "table"); m.On("partitioning_enabled") {
+	} else if m.On("partitioning_enabled") {
+		m.Identifier("table", "table")
 		m.TextOr("date_field", "partitioning_field", "?")
 		m.Set("date_suffix", map[bool]string{true: "_yyyyMMdd", false: "_yyyyMM"}[m.On("partitioning_daily")])
 	} else {
+		m.Identifier("table", "table")
 		m.Flag("truncate", "truncate")
 	}
 	m.Int("commit", "commit", 0)
@@ -92,7 +94,8 @@ type tableOutput struct {
 }
 
 func (s *tableOutput) Bind(env *engine.Env, in value.Fields) (out value.Fields, err error) {
-	if s.tables, err = s.names(env, in); err == nil && s.DateField != "" {
+	s.tables, err = s.names(env, in)
+	if err == nil && s.DateField != "" {
 		s.tables, err = s.datedNames(env, in)
 	}
 	if err != nil {

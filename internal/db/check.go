@@ -87,7 +87,9 @@ func (c *Conn) NewValueCheck(f value.Field, column *Column) ValueCheck {
 }
 
 var (
-	errNoEqual      = errors.New("has no equal in this database; replace it first, as with NULLIF in the query")
+	errNoEqual     = errors.New("has no equal in this database; replace it first, as with NULLIF in the query")
+	errSkippedTime = errors.New("is a time that the clocks skipped in this time zone, so it is no instant; " +
+		"set the field's time_zone to the zone of the data")
 	errSQLiteRounds = errors.New("has more digits than SQLite keeps of a number; declare the column as TEXT, or round the number first")
 )
 
@@ -135,7 +137,7 @@ func nearlyFitsSQLite(v apd.Decimal) bool {
 	return fitsSQLite(*rounded)
 }
 
-// timeCheck gives the test of whether a column has a value that equals a time. Its error follows the text that it gives.
+// timeCheck gives the test of whether a column has a value that equals a time. The test's error reads on from its text.
 func (c *Conn) timeCheck(f value.Field, column *Column) func(value.Instant) (shown string, err error) {
 	const year0, year10000 = -62_167_219_200, 253_402_300_800
 	clock, _ := f.Clock() // making the converter has checked it
@@ -145,8 +147,7 @@ func (c *Conn) timeCheck(f value.Field, column *Column) func(value.Instant) (sho
 	return func(v value.Instant) (string, error) {
 		switch {
 		case v.Skipped() != 0 && isInstant:
-			return clock.Wall(v).Format(WallClock), errors.New("is a time that the clocks skipped in this time zone, so it is no instant; " +
-				"set the field's time_zone to the zone of the data")
+			return clock.Wall(v).Format(WallClock), errSkippedTime
 		case isText, v.Sec > year0+secondsADay && v.Sec < year10000-secondsADay:
 		case v == value.ZeroDate && !traits.ZeroDates, v != value.ZeroDate && !v.IsFinite() && !traits.Infinities:
 			return v.Word(), errNoEqual

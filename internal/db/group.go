@@ -7,14 +7,11 @@ import (
 	"strings"
 )
 
-// EqualOrNull is Equal, except that a null key matches NULL. It is for keys that are given as rows, which can hold one.
-const EqualOrNull Condition = "= or null"
-
-// CanGroup reports whether Members can tell which keys pick the same rows. Keys that differ then pick different rows.
+// CanGroup reports whether GroupKeys can tell which keys pick the same rows. Keys that differ then pick different rows.
 func (m Match) CanGroup() bool {
 	return len(m.keyColumns()) > 0 && !slices.ContainsFunc(m.Terms, func(t Term) bool {
-		opaque := t.Column.Unlisted || !t.Column.Exact && (t.Column.Kind == KindOther || t.Column.Kind == KindTime)
-		return t.Condition.Values() > 0 && (opaque || t.Condition != Equal && t.Condition != EqualOrNull)
+		cannotCompare := t.Column.Unlisted || !t.Column.Exact && (t.Column.Kind == KindOther || t.Column.Kind == KindTime)
+		return t.Condition.Values() > 0 && (cannotCompare || t.Condition != Equal && t.Condition != EqualOrNull)
 	})
 }
 
@@ -29,8 +26,9 @@ const (
 	maxCollatedSize = 250 // MySQL groups by the first 1,024 bytes of a text's weights
 )
 
-// GroupKeys sorts keys into those that the database holds to be equal. It gives each key's member, or -1 for one that a
-// null keeps from matching, and the first key of each member. It may deal with only the first of the keys.
+// GroupKeys finds which keys the database holds to be equal. Each set of equal keys is a member. It returns the member of
+// each key, or -1 for a key that a null keeps from matching, and the first key of each member.
+// It may deal with only the first of the keys, and then returns fewer members than there are keys.
 func (c *Conn) GroupKeys(ctx context.Context, m Match, keys []Row) (members []int, distinct []Row, err error) {
 	var nullable []bool
 	for _, term := range m.Terms {
@@ -60,7 +58,8 @@ func (c *Conn) GroupKeys(ctx context.Context, m Match, keys []Row) (members []in
 			if collated && len(id) > maxCollatedSize {
 				room = 1
 			}
-			if member = len(distinct); member >= room {
+			member = len(distinct)
+			if member >= room {
 				break
 			}
 			seen[string(id)] = member
@@ -89,13 +88,14 @@ func hasUnmatchableNull(key Row, nullable []bool) bool {
 	return false
 }
 
-// groupByCollation asks which keys are equal.
+// groupByCollation asks the database which of some keys, all different as bytes, are equal in their columns' collations.
 func (c *Conn) groupByCollation(ctx context.Context, m Match, keys []Row) (members []int, distinct []Row, err error) {
 	columns := m.keyColumns()
 	given, names := ValuesTable(c.Dialect, m.Table, columns, []Column{{Kind: KindInteger}}, numbered(keys))
-	sql := fmt.Sprintf("SELECT %s, min(%[1]s) OVER (PARTITION BY %s) FROM %s", names[len(columns)], strings.Join(names[:len(columns)], ", "), given)
+	keyNames, number := names[:len(columns)], names[len(columns)]
+	sql := fmt.Sprintf("SELECT %s, min(%[1]s) OVER (PARTITION BY %s) FROM %s", number, strings.Join(keyNames, ", "), given)
 	if c.Traits().NoWindows {
-		sql = firstEqualByJoin(given, names[:len(columns)], names[len(columns)])
+		sql = firstEqualByJoin(given, keyNames, number)
 	}
 	members = make([]int, len(keys))
 	_, err = c.Run(ctx, sql, nil, EachRow(func(row Row) error {
@@ -112,8 +112,8 @@ func (c *Conn) groupByCollation(ctx context.Context, m Match, keys []Row) (membe
 	return members, distinct, err
 }
 
-// firstEqualByJoin is MySQL's query for each key's number and that of the first key which equals it. The join is cheap,
-// as a server that needs it takes no more than MaxUnited keys at once.
+// firstEqualByJoin gives the query for each key's number and that of the first key which equals it, for Traits.NoWindows.
+// The join is cheap, since such a server is given no more than MaxUnionRows keys at once.
 func firstEqualByJoin(given string, keys []string, number string) string {
 	equal := make([]string, len(keys))
 	for i, key := range keys {

@@ -9,11 +9,11 @@ import (
 // keyFinder gives the function that finds a row's key, or -1, by the ID of the row's own cells.
 func (c *Conn) keyFinder(ctx context.Context, m Match, distinct bool) (func(id []byte) int, error) {
 	if !distinct || !m.IsExact() || len(m.Keys[0]) > 1 {
-		owners, err := c.keysByRowID(ctx, m)
-		return func(id []byte) int { return owners[string(id)] - 1 }, err
+		keyOf, err := c.keysByRowID(ctx, m)
+		return func(id []byte) int { return keyOf[string(id)] - 1 }, err
 	}
 	// Rows tend to come in the order of the keys, and while they do no map is needed.
-	var owners map[string]int
+	var keyOf map[string]int
 	at := 0
 	return func(id []byte) int {
 		for ; at < len(m.Keys); at++ {
@@ -21,10 +21,10 @@ func (c *Conn) keyFinder(ctx context.Context, m Match, distinct bool) (func(id [
 				return at
 			}
 		}
-		if owners == nil {
-			owners = m.keyIndexes()
+		if keyOf == nil {
+			keyOf = m.keyIndexes()
 		}
-		return owners[string(id)] - 1
+		return keyOf[string(id)] - 1
 	}, nil
 }
 
@@ -40,9 +40,9 @@ func (m Match) keyIndexes() map[string]int {
 // keysByRowID maps the key cells of each row that m matches to its key's index plus one. Collations and formats can make
 // those cells differ from the key, and then only the database can say whose they are.
 func (c *Conn) keysByRowID(ctx context.Context, m Match) (map[string]int, error) {
-	owners := m.keyIndexes()
+	keyOf := m.keyIndexes()
 	if m.IsExact() {
-		return owners, nil
+		return keyOf, nil
 	}
 	columns := strings.Join(readList(m.keyColumns()...), ", ")
 	scan := func(part Match, list string, each EachRow) error {
@@ -50,17 +50,17 @@ func (c *Conn) keysByRowID(ctx context.Context, m Match) (map[string]int, error)
 		_, err := c.Run(ctx, "SELECT "+list+" FROM "+m.Table.SQL+" WHERE "+where, args, each)
 		return err
 	}
-	strangers := 0
+	respelled := 0 // rows whose cells are not those of any key
 	err := scan(m, columns, func(row Row) error {
-		if owners[Key(row.Strings()).ID()] == 0 {
-			strangers++
+		if keyOf[Key(row.Strings()).ID()] == 0 {
+			respelled++
 		}
 		return nil
 	})
-	if err != nil || strangers == 0 {
-		return owners, err
+	if err != nil || respelled == 0 {
+		return keyOf, err
 	}
-	clear(owners)
+	clear(keyOf)
 	step := maxAlternatives
 	if !m.IsIndexed() {
 		step *= 25 // each part costs a scan of the table
@@ -68,11 +68,12 @@ func (c *Conn) keysByRowID(ctx context.Context, m Match) (map[string]int, error)
 	for first := 0; first < len(m.Keys) && err == nil; first += step {
 		part := m.For(m.Keys[first:min(first+step, len(m.Keys))])
 		err = scan(part, c.keyNumberSQL(part)+", "+columns, func(row Row) error {
-			if id, key := Key(row[1:].Strings()).ID(), keyNumber(row[0]); owners[id] == 0 && key >= 0 {
-				owners[id] = first + key + 1
+			id := Key(row[1:].Strings()).ID()
+			if key := keyNumber(row[0]); keyOf[id] == 0 && key >= 0 {
+				keyOf[id] = first + key + 1
 			}
 			return nil
 		})
 	}
-	return owners, err
+	return keyOf, err
 }

@@ -9,9 +9,9 @@ import (
 
 // Try runs work inside the open transaction. If it fails with a BadRow error, the transaction is as it was before.
 func (c *Conn) Try(ctx context.Context, work func() error) error {
-	trial := c.NewSavepoint()
-	failure := trial.Try(ctx, work)
-	return cmp.Or(trial.Release(ctx), failure)
+	savepoint := c.NewSavepoint()
+	failure := savepoint.Try(ctx, work)
+	return cmp.Or(savepoint.Release(ctx), failure)
 }
 
 // Attempt is Try for work that may be given up for any reason. Whatever its error, the transaction is as it was
@@ -33,16 +33,17 @@ func (c *Conn) Attempt(ctx context.Context, work func() error) error {
 	return err
 }
 
-// Savepoint is a series of tries with nothing between them, in which one that fails leaves its savepoint to the next.
+// Savepoint guards a series of tries with nothing between them. A try that fails leaves the savepoint set for the next,
+// which saves a round trip.
 type Savepoint struct {
 	conn  *Conn
 	name  string
 	isSet bool
 }
 
-// NewSavepoint starts a trial, which the caller ends.
+// NewSavepoint returns a savepoint that is not set yet. The caller releases it.
 func (c *Conn) NewSavepoint() *Savepoint {
-	return &Savepoint{conn: c, name: fmt.Sprint(" gooseneck", c.depth+1)} // MySQL forgets an outer one of the same name
+	return &Savepoint{conn: c, name: fmt.Sprint(" gooseneck", c.depth+1)} // MySQL would drop an outer one of the same name
 }
 
 // Try is Conn.Try.
@@ -57,7 +58,8 @@ func (t *Savepoint) Try(ctx context.Context, work func() error) error {
 	c.depth++
 	failure := work()
 	c.depth--
-	if t.isSet = failure == nil; t.isSet {
+	t.isSet = failure == nil
+	if t.isSet {
 		return t.Release(ctx)
 	}
 	if ClassOf(failure) == BadRow {
@@ -69,7 +71,7 @@ func (t *Savepoint) Try(ctx context.Context, work func() error) error {
 	return failure
 }
 
-// Release lets the savepoint go.
+// Release drops the savepoint, if it is set.
 func (t *Savepoint) Release(ctx context.Context) (err error) {
 	if release := t.conn.Traits().Savepoints.Release; t.isSet && release != "" {
 		_, err = t.conn.Exec(ctx, release+t.name)
@@ -78,10 +80,11 @@ func (t *Savepoint) Release(ctx context.Context) (err error) {
 	return err
 }
 
-// Halve calls try on items, in order and in smaller parts where it fails with a BadRow error, until the guilty items
+// Halve calls try on items, in order and in smaller parts where it fails with a BadRow error, until the bad items
 // are alone. It hands each to reject, straight after the try that it failed. A failed try must leave no trace.
 func Halve[T any](items []T, try func([]T) error, reject func(T, error) error) error {
-	// One of the first suspects is bad. With none in sight, the next is likely as far off as the last one was.
+	// After a failure, one of the first suspects items is bad. While there are no suspects, a try takes as many items as
+	// lay between the last two bad ones, since the next bad one is likely to be as far off.
 	suspects := 0
 	size := len(items)
 	sinceBad := 0
