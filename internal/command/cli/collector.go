@@ -5,11 +5,20 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+
+	"gooseneck/internal/command/subprocess"
 )
 
-// paceCollector lets garbage gather, since batches die young, but only in proportion to what is alive, and never so
-// that the process passes its budget by more than 128 MiB.
-func paceCollector(budget int64) {
+// paceChildCollector has the collector work hard before a child process reaches its limit, so that garbage alone never kills it.
+func paceChildCollector(limits subprocess.Limits) {
+	ceiling := limits.Memory - limits.Memory/4
+	debug.SetMemoryLimit(min(ceiling, debug.SetMemoryLimit(-1))) // a negative limit only reads the one that $GOMEMLIMIT has set
+	paceCollector(limits.RowMemory, ceiling)
+}
+
+// paceCollector makes collections rare, since most batches are soon garbage. It lets garbage grow only in proportion to the
+// live data, and keeps the process within 128 MiB of its budget. The collector's limit never passes the ceiling.
+func paceCollector(budget, ceiling int64) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
@@ -23,8 +32,10 @@ func paceCollector(budget int64) {
 		scanned := int64(sample[1].Value.Uint64())
 		// Packed rows hold no pointers, so they add nothing to the cost of a collection, whereas new memory is slow to get.
 		garbage := min(live, max(scanned, headroom))
-		// What no budget covers, such as one huge document, must not have the collector run without pause.
-		debug.SetMemoryLimit(max(min(max(live+garbage, headroom), budget+headroom), live+live/16))
+		limit := min(max(live+garbage, headroom), budget+headroom)
+		// Data that no budget covers, such as one huge document, must not make the collector run without pause.
+		limit = max(limit, live+live/16)
+		debug.SetMemoryLimit(min(limit, ceiling))
 		runtime.AddCleanup(new(*int), adjust, struct{}{}) // which runs after the next collection
 	}
 	adjust(struct{}{})

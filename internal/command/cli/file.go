@@ -44,33 +44,30 @@ func (a *app) optionsWith(f valueFlags) (options engine.Options, err error) {
 	if options.Params, err = assignments("-p", f.params); err != nil {
 		return options, err
 	}
+	options.Vars, err = f.scope(a.secrets)
+	return options, err
+}
+
+// scope returns the variables of the process and of the flags. It adds their secrets to the given ones.
+func (f *valueFlags) scope(secrets *vars.Secrets) (*vars.Scope, error) {
 	variables, err := assignments("--var", f.variables)
 	if err != nil {
-		return options, err
+		return nil, err
 	}
 	process, err := vars.Process()
 	if err != nil {
-		return options, usageError{err}
+		return nil, usageError{err}
 	}
-	options.Vars = vars.NewScope()
-	options.Vars.Secrets = a.secrets
+	scope := vars.NewScope()
+	scope.Secrets = secrets
 	for _, name := range process.Names() {
 		v, _ := process.Get(name)
-		options.Vars.Set(name, v)
+		scope.Set(name, v)
 	}
 	for name, text := range variables {
-		options.Vars.Set(name, vars.Variable{Value: text, Origin: vars.Flag})
+		scope.Set(name, vars.Variable{Value: text, Origin: vars.Flag})
 	}
-	return options, nil
-}
-
-// optionsForEachRun is optionsWith for a server, whose runs share no secrets and no connections.
-func (a *app) optionsForEachRun(f valueFlags) func(*vars.Secrets) (engine.Options, error) {
-	return func(secrets *vars.Secrets) (engine.Options, error) {
-		options, err := (&app{secrets: secrets, budget: a.budget}).optionsWith(f)
-		options.Services.Connections = nil
-		return options, err
-	}
+	return scope, nil
 }
 
 // loadFile reads a file, and returns it with the options to run it.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"math"
 	"os"
 	"os/signal"
 	"strings"
@@ -20,6 +21,7 @@ import (
 	"gooseneck/internal/base/kettlelog"
 	"gooseneck/internal/base/spill"
 	"gooseneck/internal/base/vars"
+	"gooseneck/internal/command/subprocess"
 	"gooseneck/internal/db"
 	"gooseneck/internal/engine"
 	_ "gooseneck/internal/entry/all" // every built-in entry
@@ -47,7 +49,11 @@ type app struct {
 }
 
 // Main runs a command line, whose first word is the program's name, and returns the exit code.
+// In a child process of a server or a worker, it does the parent's tasks instead.
 func Main(words []string) int {
+	if subprocess.IsChild() {
+		return subprocess.Serve(paceChildCollector)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second interrupt ends the process at once
@@ -56,7 +62,8 @@ func Main(words []string) int {
 	defer a.connections.Close()
 	command, err := executeLine(ctx, a.rootCommand(), arguments(words))
 	if err != nil && !a.started {
-		oneLine := strings.NewReplacer("\n\nDid you mean this?\n\t", " (did you mean ", "\n\t", " or ", "\n", "?)") // of cobra's suggestions
+		// Cobra puts its suggestions on several lines.
+		oneLine := strings.NewReplacer("\n\nDid you mean this?\n\t", " (did you mean ", "\n\t", " or ", "\n", "?)")
 		err = usagef("%s; see %s --help", oneLine.Replace(err.Error()), command.CommandPath())
 	}
 	return a.exit(ctx, err)
@@ -119,14 +126,13 @@ func (a *app) start(command *cobra.Command, _ []string) error {
 	if err := command.ValidateFlagGroups(); err != nil {
 		return err
 	}
-	const least = 1 << 20
-	size, err := humanize.ParseBytes(a.memory)
-	if err != nil || size < least || size > 1<<50 {
+	size, ok := parseSize(a.memory, 1<<20)
+	if !ok {
 		return fmt.Errorf("--memory %s is not a size of at least 1MiB, such as 512MiB or 2GiB", a.memory)
 	}
-	a.budget = spill.NewBudget(int64(size))
+	a.budget = spill.NewBudget(size)
 	a.started = true
-	paceCollector(int64(size))
+	paceCollector(size, math.MaxInt64)
 
 	level := slog.LevelInfo
 	if a.quiet {
@@ -137,6 +143,12 @@ func (a *app) start(command *cobra.Command, _ []string) error {
 	a.screen = &screen{out: a.stderr, live: !a.quiet && isTerminal(os.Stderr)}
 	a.log = slog.New(&logHandler{out: a.screen, level: level, secrets: a.secrets})
 	return nil
+}
+
+func parseSize(text string, least int64) (size int64, ok bool) {
+	const most = 1 << 50
+	parsed, err := humanize.ParseBytes(text)
+	return int64(parsed), err == nil && parsed <= most && int64(parsed) >= least
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

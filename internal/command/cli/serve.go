@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"gooseneck/internal/command/server"
+	"gooseneck/internal/command/subprocess"
 	"gooseneck/internal/load"
+	"gooseneck/internal/purge/record"
 )
 
 const passwordVariable = "GOOSENECK_PASSWORD"
@@ -20,30 +23,44 @@ func (a *app) serveCommand() *cobra.Command {
 	var values valueFlags
 	var listen, certificate, key string
 	var config server.Config
+	var children childFlags
 	command := &cobra.Command{
 		Use:   "serve [DIR] --user NAME",
 		Short: "Run the files of a folder for schedulers, over Carte's protocol",
 		Long: `Answers as Kettle's Carte does, and prints its address. Clients give the user and the password in
 ` + passwordVariable + `. There is no default password.`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) (err error) {
-			if config.Password = os.Getenv(passwordVariable); config.Password == "" {
+		RunE: func(command *cobra.Command, args []string) error {
+			config.Password = os.Getenv(passwordVariable)
+			if config.Password == "" {
 				return usagef("set the password that clients must give in the environment variable %s", passwordVariable)
-			} else if config.MaxRunning < 1 {
-				return usagef("--max-running must be at least 1")
 			}
 			os.Unsetenv(passwordVariable) // so that no run, and no script of one, can read it
-			if config.Folder, err = load.NewFolder(cmp.Or(append(args, ".")...)); err != nil {
-				return usageError{err}
+			limits, err := a.childLimits(children, config.MaxRunning)
+			if err != nil {
+				return err
+			}
+			if config.Dir, err = servedFolder(args); err != nil {
+				return err
+			}
+			processes := subprocess.NewPool(limits)
+			defer processes.Close()
+			config.Home = record.Home()
+			config.Log = a.log
+			config.Processes = processes
+			config.Variables = values.scope
+			carte, err := server.New(config)
+			if err != nil {
+				return err
 			}
 			listener, err := a.listen(listen, certificate, key)
 			if err != nil {
 				return err
 			}
-			config.Log, config.Options = a.log, a.optionsForEachRun(values)
-			return server.New(config).Serve(command.Context(), listener)
+			return carte.Serve(command.Context(), listener)
 		},
 	}
+	children.addTo(command)
 	flags := command.Flags()
 	flags.StringVar(&config.User, "user", "", "the `NAME` that clients must give")
 	flags.StringVar(&listen, "listen", "127.0.0.1:8080", "where to listen, as `HOST:PORT`")
@@ -55,6 +72,20 @@ func (a *app) serveCommand() *cobra.Command {
 	_ = command.MarkFlagRequired("user") // it fails only for a flag that does not exist
 	command.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return command
+}
+
+// servedFolder returns the folder that the arguments name. It follows links now, so that all children agree on the folder
+// even if a link is changed later.
+func servedFolder(args []string) (string, error) {
+	dir := cmp.Or(append(args, ".")...)
+	if _, err := load.NewFolder(dir); err != nil {
+		return "", usageError{err}
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
 }
 
 // listen opens the server's port, and prints its address.

@@ -8,11 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"gooseneck/internal/command/studio"
+	"gooseneck/internal/command/subprocess"
+	"gooseneck/internal/purge/record"
 )
 
 func (a *app) studioCommand() *cobra.Command {
 	var values valueFlags
 	var listen string
+	var children childFlags
 	command := &cobra.Command{
 		Use:   "studio [DIR]",
 		Short: "Design, run and inspect the pipelines and jobs of a folder, in a browser",
@@ -24,7 +27,15 @@ only on this machine unless --listen says otherwise.`,
 			if err != nil {
 				return err
 			}
-			server, err := studio.New(studio.Config{Dir: cmp.Or(append(args, ".")...), Site: site, Store: a.store, Options: a.optionsForEachRun(values)})
+			limits, err := a.childLimits(children, 1)
+			if err != nil {
+				return err
+			}
+			processes := subprocess.NewPool(limits)
+			defer processes.Close()
+			server, err := studio.New(studio.Config{
+				Dir: cmp.Or(append(args, ".")...), Site: site, Home: record.Home(), Processes: processes, Variables: values.scope,
+			})
 			if err != nil {
 				return usageError{err}
 			}
@@ -40,6 +51,7 @@ only on this machine unless --listen says otherwise.`,
 			return server.Serve(command.Context(), listener)
 		},
 	}
+	children.addTo(command)
 	command.Flags().StringArrayVar(&values.variables, "var", nil, "define a variable, as `NAME=VALUE`")
 	command.Flags().StringVar(&listen, "listen", "127.0.0.1:0", "where to listen, as `HOST:PORT`; port 0 is any free one")
 	return command

@@ -1,20 +1,20 @@
 package cli
 
 import (
-	"cmp"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"gooseneck/internal/command/cluster"
-	"gooseneck/internal/load"
+	"gooseneck/internal/command/subprocess"
 )
 
 func (a *app) workerCommand() *cobra.Command {
 	var temporal temporalFlags
 	var values valueFlags
 	var worker cluster.Worker
+	var children childFlags
 	command := &cobra.Command{
 		Use:   "worker [DIR]",
 		Short: "Take the entries and rows of jobs from Temporal",
@@ -22,13 +22,13 @@ func (a *app) workerCommand() *cobra.Command {
 outside it. All workers, and whoever starts a job, must see the same files and share one $GOOSENECK_HOME.`,
 		Example: "  gooseneck worker /srv/etl --temporal temporal.internal:7233",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) (err error) {
-			if worker.MaxRunning < 1 {
-				return usagef("--max-running must be at least 1")
+		RunE: func(command *cobra.Command, args []string) error {
+			limits, err := a.childLimits(children, worker.MaxRunning)
+			if err != nil {
+				return err
 			}
-			dir := cmp.Or(append(args, ".")...)
-			if worker.Folder, err = load.NewFolder(dir); err != nil {
-				return usageError{err}
+			if worker.Dir, err = servedFolder(args); err != nil {
+				return err
 			}
 			if worker.Client, err = a.dial(command.Context(), temporal); err != nil {
 				return err
@@ -37,17 +37,20 @@ outside it. All workers, and whoever starts a job, must see the same files and s
 			for _, name := range []string{"TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA"} {
 				os.Unsetenv(name) // so that no job, and no script of one, can read it
 			}
-			if err := os.Chdir(dir); err != nil {
+			if err := os.Chdir(worker.Dir); err != nil {
 				return err
 			}
-			if _, err := a.optionsWith(values); err != nil {
+			if _, err := values.scope(a.secrets); err != nil {
 				return err
 			}
-			worker.Options = a.optionsForEachRun(values)
+			worker.Variables = values.scope
+			worker.Processes = subprocess.NewPool(limits) // only now, since the children inherit the environment and the folder
+			defer worker.Processes.Close()
 			return worker.Serve(command.Context())
 		},
 	}
 	temporal.addTo(command, true)
+	children.addTo(command)
 	flags := command.Flags()
 	flags.IntVar(&worker.MaxRunning, "max-running", 8, "do at most `N` entries or rows at once")
 	flags.DurationVar(&worker.Grace, "grace", time.Minute, "how long they may go on after the worker is told to stop")

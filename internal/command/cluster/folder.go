@@ -161,6 +161,24 @@ func (f *folder) share(secrets *vars.Secrets, known *[]string, data []byte) erro
 	})
 }
 
+// addSecretsTo adds the secrets of the request, and those that tasks have shared.
+func (f *folder) addSecretsTo(secrets *vars.Secrets) error {
+	var request Request
+	var shared []string
+	err := errors.Join(f.read(requestFile, &request), f.readAny(secretsFile, &shared))
+	for _, values := range []map[string]string{request.Params, request.Vars} {
+		for name, text := range values {
+			if vars.IsSecret(name) {
+				secrets.Add(text)
+			}
+		}
+	}
+	for _, secret := range shared {
+		secrets.Add(secret)
+	}
+	return err
+}
+
 // joinRun returns the one run that holds all deletes of the job, so that they are undone as one.
 func (f *folder) joinRun(title string) (*record.Run, error) {
 	var id string

@@ -58,7 +58,7 @@ func (t *task) keep(path string) (source, error) {
 }
 
 func (t *task) parse(s source, scope *vars.Scope) (*flow.Pipeline, error) {
-	if !t.worker.Folder.Holds(filepath.Dir(s.Path)) {
+	if !t.workerFolder.Holds(filepath.Dir(s.Path)) {
 		return nil, fmt.Errorf("%s is outside this worker's folder; give all workers of a task queue the same one", s.Path)
 	}
 	var data []byte
@@ -95,14 +95,14 @@ func (t *task) begin(ctx context.Context) (result, error) {
 
 func (t *task) requested(scope *vars.Scope) (f frame, file *flow.Pipeline, err error) {
 	refuse := func(why string) error { return flow.Problems{{Path: t.request.Path, Message: why}} }
-	if !t.worker.Folder.Holds(t.request.Path) {
-		return f, nil, refuse("worker " + t.worker.name + " has no such file in the folder that it was given")
+	if !t.workerFolder.Holds(t.request.Path) {
+		return f, nil, refuse("worker " + t.workerName + " has no such file in the folder that it was given")
 	}
 	if f.Source, err = t.keep(t.request.Path); err != nil {
 		return f, nil, err
 	}
 	if file, err = t.parse(f.Source, scope); err == nil && file.Checksum != t.request.Checksum {
-		err = refuse("it has changed since the job was handed over, or worker " + t.worker.name + " sees another file there")
+		err = refuse("it has changed since the job was handed over, or worker " + t.workerName + " sees another file there")
 	}
 	return f, file, err
 }

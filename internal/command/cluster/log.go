@@ -31,7 +31,7 @@ func (l line) logTo(ctx context.Context, log *slog.Logger) {
 // jobLog is what a task logs to: the worker's own log, and the job's, with secrets masked.
 type jobLog struct {
 	job     *folder
-	worker  *slog.Logger
+	copyTo  func(line) // the worker's own log
 	level   slog.Level
 	secrets *vars.Secrets
 	row     string
@@ -56,14 +56,13 @@ func (h jobLog) WithAttrs(attributes []slog.Attr) slog.Handler {
 	return h
 }
 
-func (h jobLog) Handle(ctx context.Context, record slog.Record) error {
+func (h jobLog) Handle(_ context.Context, record slog.Record) error {
 	l := line{record.Level, h.secrets.Mask(strings.TrimSuffix(h.row+h.subject, ": ")), h.secrets.Mask(record.Message)}
 	encoded, err := json.Marshal(l)
 	if err != nil {
 		return err
 	}
-	l.Subject = strings.TrimSuffix(h.job.id+": "+l.Subject, ": ")
-	l.logTo(ctx, h.worker)
+	h.copyTo(l)
 
 	file, err := os.OpenFile(h.job.path(logFile), os.O_WRONLY|os.O_APPEND, files.Private)
 	if err != nil {
@@ -72,6 +71,8 @@ func (h jobLog) Handle(ctx context.Context, record slog.Record) error {
 	_, err = file.Write(append(encoded, '\n'))
 	return errors.Join(err, file.Close())
 }
+
+func joinSubjects(outer, inner string) string { return strings.TrimSuffix(outer+": "+inner, ": ") }
 
 // tail reads a job's log as it grows.
 type tail struct {

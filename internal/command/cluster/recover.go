@@ -29,7 +29,7 @@ func (t *task) venture() error {
 	if t.past.worker != "" {
 		return fmt.Errorf("%w, and it is unknown how much of it was done, or whether a command that it started is still running", errUnknown)
 	}
-	return t.commit(note{Began: t.worker.name})
+	return t.commit(note{Began: t.workerName})
 }
 
 // haltUnknown stops the whole job. A failure's hop must not be followed, since it could lead to the same work again.
@@ -66,7 +66,7 @@ func (t *task) preparePipeline(file *flow.Pipeline, options engine.Options) (*en
 		way := map[bool]string{true: "runs again", false: "goes on from its journal"}[afresh]
 		options.Log.Warn(fmt.Sprintf("worker %s was lost in %s, which %s", t.past.worker, file.Name, way))
 	}
-	return pipeline, t.commit(note{Began: t.worker.name, Afresh: afresh}) // Run returns the problems of Compile
+	return pipeline, t.commit(note{Began: t.workerName, Afresh: afresh}) // Run returns the problems of Compile
 }
 
 // remainder returns what is to run in place of a whole pipeline whose worker was lost.

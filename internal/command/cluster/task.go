@@ -10,8 +10,12 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"gooseneck/internal/base/spill"
 	"gooseneck/internal/base/vars"
+	"gooseneck/internal/command/subprocess"
 	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/host"
+	"gooseneck/internal/load"
 	"gooseneck/internal/purge"
 	"gooseneck/internal/purge/record"
 )
@@ -20,34 +24,40 @@ import (
 type task struct {
 	order
 	*notebook
-	worker     *Worker
-	lock       *flock.Flock
-	shelf      *shelf
-	request    Request
-	options    engine.Options // with the worker's own variables, and none of the job's
-	supervisor *purge.Supervisor
-	atClose    []func()
+	workerName   string
+	workerFolder load.Folder
+	lock         *flock.Flock
+	shelf        *shelf
+	request      Request
+	options      engine.Options // with the worker's own variables, and none of the job's
+	supervisor   *purge.Supervisor
+	atClose      []func()
 
 	assigning sync.Mutex
 	assigned  engine.Assignments
 }
 
-func (w *Worker) newTask(job *folder, name string, o order) (t *task, err error) {
-	t = &task{order: o, notebook: &notebook{job: job, name: name, secrets: &vars.Secrets{}}, worker: w}
-	t.shelf, t.lock = newShelf(t.notebook), job.lock(filepath.Join(workFolder, name+".lock"))
+func newTask(a attempt, parent *subprocess.Parent) (t *task, err error) {
+	job := folderOf(a.Home, a.Input.Job)
+	t = &task{order: a.Input, notebook: &notebook{job: job, name: a.Name, secrets: &vars.Secrets{}}, workerName: a.Worker}
+	t.shelf = newShelf(t.notebook)
+	t.lock = job.lock(filepath.Join(workFolder, a.Name+".lock"))
 	if err := job.read(requestFile, &t.request); err != nil {
 		return nil, err
 	}
-	if t.options, err = w.Options(t.secrets); err != nil {
+	if t.workerFolder, err = load.NewFolder(a.Dir); err != nil {
 		return nil, err
 	}
-	log := jobLog{job: job, worker: w.Log, secrets: t.secrets}
+	log := jobLog{job: job, secrets: t.secrets, copyTo: func(l line) { parent.Send(l) }}
 	if t.request.Verbose {
 		log.level = slog.LevelDebug
 	}
+	scope := vars.NewScope()
+	scope.Secrets = t.secrets
+	scope.Apply(a.Variables...)
 	t.supervisor = &purge.Supervisor{Store: job.store, Join: sync.OnceValues(t.joinRun)}
-	t.options.Log = slog.New(log)
-	t.options.Services.Callable = w.Folder.Holds
+	t.options = engine.Options{Vars: scope, Log: slog.New(log), Budget: spill.NewBudget(parent.Limits.RowMemory), Services: host.Services(nil)}
+	t.options.Services.Callable = t.workerFolder.Holds
 	t.options.Services.Deletes = t.supervisor
 	return t, nil
 }
@@ -61,25 +71,12 @@ func (t *task) joinRun() (*record.Run, error) {
 	return run, err
 }
 
-// claim waits until no other worker is at the task.
-func (t *task) claim(ctx context.Context) error {
-	locked, err := t.lock.TryLock()
-	if !locked && err == nil {
-		t.options.Log.Warn(fmt.Sprintf("a worker that has been silent for %s is still at %s; the job waits until it goes on or is killed",
-			t.request.WorkerTimeout, t.subject()))
-		_, err = t.lock.TryLockContext(ctx, pollInterval)
-	}
-	if err != nil {
-		return err
-	}
-	return t.open()
-}
-
-func (t *task) subject() string {
-	if t.Entry == "" {
+// subject names the task in a message.
+func (o order) subject() string {
+	if o.Entry == "" {
 		return "one of the job's tasks"
 	}
-	return fmt.Sprintf("entry %q", t.Entry)
+	return fmt.Sprintf("entry %q", o.Entry)
 }
 
 func (t *task) close() {
@@ -99,7 +96,7 @@ func (t *task) perform(ctx context.Context, action func(*task, context.Context) 
 		err = t.apply(r)
 	}
 	if err != nil && !errors.Is(err, errInterrupted) {
-		t.options.Log.Warn(fmt.Sprintf("worker %s has failed at %s: %v", t.worker.name, t.subject(), err))
+		t.options.Log.Warn(fmt.Sprintf("worker %s has failed at %s: %v", t.workerName, t.subject(), err))
 		err = errTaskFailed // the cause may hold a secret of the job's, which only its own log can mask
 	}
 	return r.Verdict, err

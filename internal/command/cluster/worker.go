@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -15,8 +14,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"gooseneck/internal/base/vars"
+	"gooseneck/internal/command/subprocess"
 	"gooseneck/internal/engine"
-	"gooseneck/internal/load"
 )
 
 // The names by which Temporal knows the tasks, and the chores that a workflow's own worker does.
@@ -38,10 +37,10 @@ const (
 const keepResults = 7 * 24 * time.Hour
 
 // The only errors that Temporal is told of. Any other could quote a secret or a row.
-var (
-	errTaskFailed  = errors.New("the worker could not do this task; its log says why")
-	errInterrupted = errors.New("the worker is stopping")
-	errCancelled   = errors.New("the job was cancelled")
+const (
+	errTaskFailed  = subprocess.Reason("the worker could not do this task; its log says why")
+	errInterrupted = subprocess.Reason("the worker is stopping")
+	errCancelled   = subprocess.Reason("the job was cancelled")
 )
 
 // givenUp is the reason of a job that a workflow cannot carry on with.
@@ -51,11 +50,12 @@ var givenUp = Halt{Reason: "the job was given up: a task has failed or lost its 
 // Worker takes the tasks of jobs.
 type Worker struct {
 	*Client
-	Folder     load.Folder // it runs no file outside it
+	Dir        string // it runs no file outside it
 	MaxRunning int
 	Grace      time.Duration // how long tasks may go on after it is told to stop
-	// Options gives those of one task, with the worker's own variables.
-	Options func(*vars.Secrets) (engine.Options, error)
+	Processes  *subprocess.Pool
+	// Variables is called for each task, so that a change to kettle.properties counts at once.
+	Variables func(*vars.Secrets) (*vars.Scope, error)
 
 	name        string
 	interrupted context.Context
@@ -101,13 +101,14 @@ func (w *Worker) register(r worker.Registry) {
 	for name, function := range map[string]any{jobWorkflowName: jobWorkflow, walkWorkflowName: walkWorkflow, runsWorkflowName: runsWorkflow} {
 		r.RegisterWorkflowWithOptions(function, workflow.RegisterOptions{Name: name})
 	}
+	for action := range actions {
+		r.RegisterActivityWithOptions(w.inChild(action), activity.RegisterOptions{Name: action})
+	}
 	for name, function := range map[string]any{
-		beginAction: w.once((*task).begin), entryAction: w.once((*task).entry), runAction: w.once((*task).run),
-		sumAction: w.once((*task).sum), leaveAction: w.once((*task).leave), joinAction: w.once((*task).join), endAction: w.once((*task).end),
-		concludeAction: discreet(w, w.conclude),
-		outlineChore:   discreet(w, readOutline),
-		giveUpChore:    discreet(w, func(_ context.Context, job *folder, _ order) (bool, error) { return true, job.halt(givenUp) }),
-		cancelChore: discreet(w, func(_ context.Context, job *folder, _ order) (bool, error) {
+		concludeAction: asActivity(w, w.conclude),
+		outlineChore:   asActivity(w, readOutline),
+		giveUpChore:    asActivity(w, func(_ context.Context, job *folder, _ order) (bool, error) { return true, job.halt(givenUp) }),
+		cancelChore: asActivity(w, func(_ context.Context, job *folder, _ order) (bool, error) {
 			return true, job.write(cancelledFile, true)
 		}),
 	} {
@@ -115,8 +116,8 @@ func (w *Worker) register(r worker.Registry) {
 	}
 }
 
-// discreet makes an activity of work, which sends heartbeats and whose errors are only logged.
-func discreet[T any](w *Worker, work func(context.Context, *folder, order) (T, error)) func(context.Context, order) (T, error) {
+// asActivity makes an activity of work, which sends heartbeats and whose errors are only logged.
+func asActivity[T any](w *Worker, work func(context.Context, *folder, order) (T, error)) func(context.Context, order) (T, error) {
 	return func(ctx context.Context, o order) (result T, err error) {
 		w.running.RLock()
 		defer w.running.RUnlock()
@@ -130,7 +131,7 @@ func discreet[T any](w *Worker, work func(context.Context, *folder, order) (T, e
 			}
 		}()
 		if timeout := activity.GetInfo(ctx).HeartbeatTimeout; timeout > 0 {
-			defer every(timeout/10, func() { activity.RecordHeartbeat(ctx) })()
+			defer subprocess.Every(timeout/10, func() { activity.RecordHeartbeat(ctx) })()
 		}
 		job, err := findFolder(w.Home, o.Job)
 		if err != nil {
@@ -138,61 +139,6 @@ func discreet[T any](w *Worker, work func(context.Context, *folder, order) (T, e
 		}
 		return work(ctx, job, o)
 	}
-}
-
-// every calls do at an interval, until stop is called.
-func every(interval time.Duration, do func()) (stop func()) {
-	ticker := time.NewTicker(interval)
-	done := make(chan struct{})
-	var loop sync.WaitGroup
-	loop.Go(func() {
-		for {
-			select {
-			case <-ticker.C:
-				do()
-			case <-done:
-				return
-			}
-		}
-	})
-	return func() {
-		ticker.Stop()
-		close(done)
-		loop.Wait()
-	}
-}
-
-// once makes an activity that only one worker at a time is at, and that is done once, however often it is handed out.
-//
-// Temporal hands a task out again when its worker is silent, which may be dead or only paused or cut off. The lock on
-// the task tells them apart. So a worker that has lost its task in Temporal's eyes still finishes it, and the next
-// one waits for the lock and finds the result.
-func (w *Worker) once(action func(*task, context.Context) (result, error)) func(context.Context, order) (verdict, error) {
-	return discreet(w, func(attempt context.Context, job *folder, o order) (verdict, error) {
-		info := activity.GetInfo(attempt)
-		name := fmt.Sprintf("%.12x", sha256.Sum256([]byte(info.WorkflowExecution.RunID+" "+info.ActivityID)))
-		t, err := w.newTask(job, name, o)
-		if err != nil {
-			return verdict{}, err
-		}
-		defer t.close()
-		if err := t.claim(attempt); err != nil {
-			return verdict{}, err
-		}
-		ctx, cancel := context.WithCancelCause(w.interrupted)
-		defer cancel(nil)
-		defer every(pollInterval, func() {
-			if job.has(cancelledFile) {
-				cancel(errCancelled)
-			}
-		})()
-		defer every(2*time.Second, func() {
-			if attempt.Err() != nil && w.hasEnded(ctx, job) {
-				cancel(errCancelled)
-			}
-		})()
-		return t.perform(ctx, action)
-	})
 }
 
 // hasEnded reports whether a job's workflow is known to be over.

@@ -4,18 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 
-	"gooseneck/internal/base/flow"
 	"gooseneck/internal/base/kettlelog"
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/command/supervise"
-	"gooseneck/internal/db"
 	"gooseneck/internal/engine"
-	"gooseneck/internal/load"
+	"gooseneck/internal/load/kettle"
+	"gooseneck/internal/load/yaml"
 )
 
 // kind is one of the two kinds of file, whose endpoints are alike.
@@ -30,6 +31,9 @@ func (k kind) with(handle func(kind, *http.Request) (any, error)) endpoint {
 	return func(r *http.Request) (any, error) { return handle(k, r) }
 }
 
+// fileKey returns the key of the form that names the file.
+func (k kind) fileKey() string { return strings.ToLower(k.word) }
+
 func (k kind) String() string {
 	if k.isJob {
 		return "job"
@@ -43,7 +47,8 @@ func (s *Server) execute(k kind, r *http.Request) (any, error) {
 	run, err := s.start(context.WithoutCancel(r.Context()), k, r.Form, secrets)
 	if err != nil {
 		return nil, refusef(statusOf(err), "%s", secrets.Mask(err.Error()))
-	} else if k.isJob {
+	}
+	if k.isJob {
 		return result{Result: "OK", Message: "Job started", ID: run.ID}, nil
 	}
 	select {
@@ -58,70 +63,83 @@ func (s *Server) execute(k kind, r *http.Request) (any, error) {
 }
 
 func (s *Server) start(ctx context.Context, k kind, form url.Values, secrets *vars.Secrets) (*supervise.Run, error) {
-	request, err := s.read(k, form, secrets)
+	request, err := s.requestOf(k, form, secrets)
 	if err != nil {
 		return nil, err
+	}
+	loaded, err := request.Load(secrets)
+	if err != nil {
+		return nil, err
+	}
+	if loaded.File.IsJob != k.isJob {
+		return nil, fmt.Errorf("%s is not a %s", form.Get(k.fileKey()), k)
 	}
 	if err := s.enter(); err != nil {
 		return nil, err
 	}
-	connections := new(db.Cache)
-	request.Options.Services.Callable = s.Folder.Holds
-	request.Options.Services.Connections = connections
-	run, err := s.runs.Start(ctx, request)
+	run, err := s.runs.Start(ctx, loaded)
 	if err != nil {
 		s.leave(nil)
 		return nil, err
 	}
 	go func() {
 		<-run.Done()
-		connections.Close()
 		s.leave(run)
 	}()
 	return run, nil
 }
 
-// read makes a request of a form. Keys that are not the protocol's own give values.
-func (s *Server) read(k kind, form url.Values, secrets *vars.Secrets) (request supervise.Request, err error) {
-	key := strings.ToLower(k.word)
-	if form.Get(key) == "" {
-		return request, fmt.Errorf("name the file in the parameter %s", key)
+// requestOf makes a request of a form. Keys that are not the protocol's own give values.
+func (s *Server) requestOf(k kind, form url.Values, secrets *vars.Secrets) (*supervise.Request, error) {
+	fileName := form.Get(k.fileKey())
+	if fileName == "" {
+		return nil, fmt.Errorf("name the file in the parameter %s", k.fileKey())
 	}
-	path, err := s.Folder.Find(form.Get(key), k.isJob)
+	path, err := s.folder.Find(fileName, k.isJob)
 	if err != nil {
-		return request, refusef(http.StatusNotFound, "%s: %w", form.Get(key), err)
+		return nil, refusef(http.StatusNotFound, "%s: %w", fileName, err)
 	}
-	if request.Options, err = s.Options(secrets); err != nil {
-		return request, err
+	text, err := readFile(path)
+	if err != nil {
+		return nil, err
 	}
-	if request.File, err = load.File(path, request.Options.Vars); err != nil {
-		return request, err
-	} else if request.File.IsJob != k.isJob {
-		return request, fmt.Errorf("%s is not a %s", form.Get(key), k)
+	scope, err := s.Variables(secrets)
+	if err != nil {
+		return nil, err
 	}
 	values := map[string]string{}
 	for name, given := range form {
 		if len(slices.Compact(given)) > 1 {
-			return request, fmt.Errorf("%s is given two values; leave one out", name)
-		} else if !slices.Contains([]string{key, "level", "rep", "user", "pass", "xml"}, name) {
+			return nil, fmt.Errorf("%s is given two values; leave one out", name)
+		}
+		if !slices.Contains([]string{k.fileKey(), "level", "rep", "user", "pass", "xml"}, name) {
 			values[name] = given[0]
 		}
 	}
-	request.Level = kettlelog.LevelOf(form.Get("level")).Level()
-	request.Options.Narrate = true
-	request.Options.Params, err = request.Options.Vars.Admit(values, func(name string) bool {
-		return slices.ContainsFunc(request.File.Params, func(p flow.Param) bool { return p.Name == name })
-	})
-	return request, err
+	return &supervise.Request{
+		Path: path, Text: text, Variables: supervise.VariablesOf(scope), Untrusted: values,
+		Folder: s.Dir, Home: s.Home, Level: kettlelog.LevelOf(form.Get("level")).Level(), Narrate: true,
+	}, nil
 }
 
-// enter counts a run in, if there is room for it.
+// readFile stops just past the size that the parsers refuse.
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, max(kettle.MaxFileSize, yaml.MaxFileSize)+1))
+}
+
+// enter counts a new run, or refuses it if there is no room.
 func (s *Server) enter() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.stopping {
 		return refusal{errors.New("the server is stopping"), http.StatusServiceUnavailable}
-	} else if s.open >= s.MaxRunning+MaxWaiting {
+	}
+	if s.open >= s.MaxRunning+MaxWaiting {
 		return refusef(http.StatusTooManyRequests, "%d runs are waiting already; try again later", MaxWaiting)
 	}
 	s.open++
@@ -129,7 +147,7 @@ func (s *Server) enter() error {
 	return nil
 }
 
-// leave counts a run out. It is nil if it never began.
+// leave counts the end of a run. The run is nil if it never began.
 func (s *Server) leave(run *supervise.Run) {
 	defer s.closed.Done()
 	s.mu.Lock()

@@ -72,17 +72,19 @@ func newReport(isJob bool, name string) *report {
 	return &report{XMLName: xml.Name{Local: "transstatus"}, TransName: name, Paused: flag(false)}
 }
 
-// addLog packs lines as clients unpack them, which they do even if there are none.
+// addLog stores lines as gzip in base64. It does so even if there are none, because clients always unpack the text.
 func (r *report) addLog(from int, lines []supervise.Line) {
 	var text strings.Builder
 	encoder := base64.NewEncoder(base64.StdEncoding, &text)
 	packer := gzip.NewWriter(encoder)
-	r.FirstLine, r.LastLine = from, from
+	r.FirstLine = from
+	r.LastLine = from
 	for _, line := range lines {
 		fmt.Fprint(packer, kettlelog.Format(line.Time, line.Level, line.Subject, line.Message))
 		r.LastLine = line.Number
 	}
-	_, _ = packer.Close(), encoder.Close() // a Builder takes anything
+	_ = packer.Close() // writing to a Builder cannot fail
+	_ = encoder.Close()
 	r.Log = "<![CDATA[" + text.String() + "]]>"
 }
 

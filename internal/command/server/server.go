@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"gooseneck/internal/base/vars"
+	"gooseneck/internal/command/subprocess"
 	"gooseneck/internal/command/supervise"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/load"
@@ -29,19 +30,22 @@ const (
 
 // Config is what a server needs.
 type Config struct {
-	Folder         load.Folder
+	Dir            string // the folder whose files it runs
+	Home           string // the state folder
 	User, Password string
 	MaxRunning     int
 	Grace          time.Duration // how long a stopping server lets its runs go on
 	Log            *slog.Logger
-	// Options is called for each run, so that a change to kettle.properties counts at once.
-	Options func(*vars.Secrets) (engine.Options, error)
+	Processes      *subprocess.Pool
+	// Variables is called for each run, so that a change to kettle.properties counts at once.
+	Variables func(*vars.Secrets) (*vars.Scope, error)
 }
 
 // Server takes runs until it is told to stop.
 type Server struct {
 	Config
-	runs supervise.Manager
+	folder load.Folder
+	runs   supervise.Manager
 
 	mu       sync.Mutex
 	stopping bool
@@ -52,8 +56,15 @@ type Server struct {
 }
 
 // New returns a server that has no runs.
-func New(config Config) *Server {
-	return &Server{Config: config, runs: supervise.Manager{History: History, MaxRunning: config.MaxRunning}, ended: map[engine.State]int64{}}
+func New(config Config) (*Server, error) {
+	folder, err := load.NewFolder(config.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Server{
+		Config: config, folder: folder, ended: map[engine.State]int64{},
+		runs: supervise.Manager{Processes: config.Processes, History: History, MaxRunning: config.MaxRunning},
+	}, nil
 }
 
 // Serve answers requests. When ctx ends it takes no more runs, but goes on answering until those that it has are over.
@@ -103,9 +114,11 @@ func (s *Server) routes() http.Handler {
 		name := strings.Trim(strings.TrimPrefix(r.URL.Path, "/kettle"), "/")
 		if endpoints[name] == nil {
 			return nil, refusef(http.StatusNotFound, "there is no endpoint %q", name)
-		} else if r.Method != http.MethodGet && r.Method != http.MethodPost {
+		}
+		if r.Method != http.MethodGet && r.Method != http.MethodPost {
 			return nil, refusef(http.StatusMethodNotAllowed, "use GET or POST")
-		} else if err := r.ParseForm(); err != nil {
+		}
+		if err := r.ParseForm(); err != nil {
 			return nil, err
 		}
 		return endpoints[name](r)
@@ -113,7 +126,7 @@ func (s *Server) routes() http.Handler {
 	return http.MaxBytesHandler(mux, maxRequest)
 }
 
-// guard asks for the password. A browser that has been told it would also send it for any other site's page.
+// guard asks for the password. It refuses web pages, because a browser that knows the password sends it for any site.
 func (s *Server) guard(next http.Handler) http.Handler {
 	want := sha256.Sum256([]byte(s.User + ":" + s.Password))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

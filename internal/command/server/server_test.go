@@ -22,15 +22,20 @@ import (
 
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/command/server"
+	"gooseneck/internal/command/subprocess"
 	_ "gooseneck/internal/db/sqlite"
-	"gooseneck/internal/engine"
 	_ "gooseneck/internal/entry/all"
-	"gooseneck/internal/kit/host"
-	"gooseneck/internal/load"
 	_ "gooseneck/internal/step/all"
 )
 
 var manyRuns = flag.Int("runs", 0, "how many runs TestMemoryStaysFlat makes")
+
+func TestMain(m *testing.M) {
+	if subprocess.IsChild() {
+		os.Exit(subprocess.Serve(nil))
+	}
+	os.Exit(m.Run())
+}
 
 type rig struct {
 	*testing.T
@@ -54,23 +59,30 @@ func serve(t *testing.T, config server.Config, files map[string]string) *rig {
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	r.check(err)
-	config.Folder, err = load.NewFolder(r.dir)
-	r.check(err)
-	config.User, config.Password, config.Log, config.MaxRunning = "cluster", "right", slog.New(slog.DiscardHandler), max(config.MaxRunning, 1)
-	config.Options = func(secrets *vars.Secrets) (engine.Options, error) {
+	config.Dir = r.dir
+	config.Home = t.TempDir()
+	config.User = "cluster"
+	config.Password = "right"
+	config.Log = slog.New(slog.DiscardHandler)
+	config.MaxRunning = max(config.MaxRunning, 1)
+	config.Processes = subprocess.NewPool(subprocess.Sizing{Machine: 8 << 30, RowMemory: 64 << 20, MaxRunning: 1}.Limits())
+	t.Cleanup(config.Processes.Close)
+	config.Variables = func(secrets *vars.Secrets) (*vars.Scope, error) {
 		scope := vars.NewScope()
 		scope.Secrets = secrets
 		for name, text := range map[string]string{"DB_PASSWORD": "hunter2", "OWN_SQL": "1 = 1", "DIR": r.dir} {
 			scope.Set(name, vars.Variable{Value: text, Origin: "kettle.properties"})
 		}
-		return engine.Options{Vars: scope, Services: host.Services(nil)}, nil
+		return scope, nil
 	}
+	carte, err := server.New(config)
+	r.check(err)
 	var ctx context.Context
 	ctx, r.stop = context.WithCancel(context.Background())
 	r.address = "http://" + listener.Addr().String()
 	go func() {
 		defer close(r.stopped)
-		if err := server.New(config).Serve(ctx, listener); err != nil {
+		if err := carte.Serve(ctx, listener); err != nil {
 			t.Error(err)
 		}
 	}()

@@ -31,8 +31,8 @@ func (s *Server) named(k kind, r *http.Request) ([]*supervise.Run, error) {
 	return runs, nil
 }
 
-// status tells of the latest run of a name. A client that asks by name about a transformation has just seen
-// executeTrans return, so for those it is the one that ended last.
+// status describes the latest run with a name. For a transformation that is the one that ended last, because a client
+// that asks by name has just seen executeTrans return.
 func (s *Server) status(k kind, r *http.Request) (any, error) {
 	runs, err := s.named(k, r)
 	if err != nil {
@@ -69,9 +69,11 @@ func (s *Server) stop(k kind, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if open := slices.DeleteFunc(slices.Clone(runs), (*supervise.Run).HasEnded); len(open) > 1 {
+	open := slices.DeleteFunc(slices.Clone(runs), (*supervise.Run).HasEnded)
+	if len(open) > 1 {
 		return nil, refusef(http.StatusConflict, "%d runs have that name; give the id of one", len(open))
-	} else if len(open) == 1 {
+	}
+	if len(open) == 1 {
 		runs = open
 	}
 	run := runs[len(runs)-1]
@@ -83,7 +85,8 @@ func (s *Server) remove(k kind, r *http.Request) (any, error) {
 	runs, err := s.named(k, r)
 	if err != nil {
 		return nil, err
-	} else if !runs[0].HasEnded() {
+	}
+	if !runs[0].HasEnded() {
 		return nil, refusef(http.StatusConflict, "run %s has not ended; stop it first", runs[0].ID)
 	}
 	s.runs.Forget(runs[0])
@@ -96,17 +99,23 @@ var descriptions = map[engine.State]string{
 }
 
 func describe(run *supervise.Run) *report {
-	ended, file := run.HasEnded(), run.Outermost() // first, so that all that follows is final if it has
+	ended := run.HasEnded() // read first: if the run has ended, all that is read afterwards is final
+	file := run.Outermost()
 	status := file.Status()
 	if !ended && status.State != engine.Waiting {
 		status.State = engine.Running
 	}
 	r := newReport(file.IsJob, file.Name)
-	r.ID, r.Status, r.Date = run.ID, descriptions[status.State], run.Started.Format(dateLayout)
+	r.ID = run.ID
+	r.Status = descriptions[status.State]
+	r.Date = run.Started.Format(dateLayout)
 	var total counts
 	for _, s := range status.Steps {
 		if !file.IsJob {
-			r.Steps = append(r.Steps, stepReport{s.Step, s.Copy, s.Read, s.Written, s.Input, s.Output, s.Updated, s.Rejected, s.Errors(), descriptions[s.State]})
+			r.Steps = append(r.Steps, stepReport{
+				Name: s.Step, Copy: s.Copy, Read: s.Read, Written: s.Written, Input: s.Input, Output: s.Output,
+				Updated: s.Updated, Rejected: s.Rejected, Errors: s.Errors(), Status: descriptions[s.State],
+			})
 			total.include(s)
 		}
 	}
@@ -114,16 +123,20 @@ func describe(run *supervise.Run) *report {
 		r.Outcome = &outcome{counts: total, OK: flag(status.State == engine.Finished), Stopped: flag(status.State == engine.Stopped)}
 	}
 	if status.State == engine.Failed {
-		r.Error = explain(run, status)
 		r.Outcome.Errors = 1
+	}
+	if ended && status.Error != "" { // a stopped run has an error only if it had to be killed
+		r.Error = explain(run, status)
 	}
 	return r
 }
 
 // explain says why a run did not finish. A job's own error is only that it failed, so the log gives the cause.
 func explain(run *supervise.Run, status supervise.Status) string {
-	lines := slices.DeleteFunc(run.Log(0), func(line supervise.Line) bool { return line.Level < slog.LevelError || line.Message == status.Error })
-	if run.Outermost().IsJob && len(lines) > 0 {
+	lines := slices.DeleteFunc(run.Log(0), func(line supervise.Line) bool {
+		return line.Level < slog.LevelError || line.Message == status.Error
+	})
+	if run.Outermost().IsJob && !status.Aborted && len(lines) > 0 {
 		return lines[len(lines)-1].Subject + ": " + lines[len(lines)-1].Message
 	}
 	return cmp.Or(status.Error, "it was stopped")

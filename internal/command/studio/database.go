@@ -20,7 +20,7 @@ type browsing struct {
 
 // connected runs look on a connection of its own, with the variables in the table's name substituted.
 func connected[T any](c *call, request browsing, look func(context.Context, *db.Conn, db.TableName) (T, error)) (answer T, err error) {
-	program, err := c.compile(request.draft, "")
+	program, _, err := c.compileConnections(request.draft)
 	if err != nil {
 		return answer, err
 	}

@@ -8,12 +8,18 @@ import (
 	"testing"
 	"time"
 
+	"gooseneck/internal/command/subprocess"
 	"gooseneck/internal/command/supervise"
 	"gooseneck/internal/db"
 	"gooseneck/internal/testkit/dbtest"
 )
 
-func TestMain(m *testing.M) { os.Exit(dbtest.Main(m)) }
+func TestMain(m *testing.M) {
+	if subprocess.IsChild() {
+		os.Exit(subprocess.Serve(nil))
+	}
+	os.Exit(dbtest.Main(m))
+}
 
 func TestBrowseDeleteAndUndo(t *testing.T) {
 	// The portable dialects keep no archive, so they have no undo.

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"gooseneck/internal/base/setting"
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/command/supervise"
 	"gooseneck/internal/db"
@@ -17,50 +16,10 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// superviseDeletes has each delete of a run recorded, and its plan agreed first.
-func (s *Server) superviseDeletes(run *supervise.Run) *purge.Supervisor {
-	return &purge.Supervisor{Store: s.config.Store, Confirm: func(plan *purge.Plan) error {
-		if plan.RowsDeleted == 0 {
-			return nil
-		}
-		return run.Confirm(masked{plan, run.Secrets()})
-	}}
-}
-
-func receiptsOf(run *supervise.Run) masked {
-	receipts := []record.Receipt{}
-	for _, report := range run.Reports() {
-		if receipt, ok := report.(record.Receipt); ok {
-			receipts = append(receipts, receipt)
-		}
-	}
-	slices.SortStableFunc(receipts, func(a, b record.Receipt) int { return a.Number - b.Number })
-	return masked{receipts, run.Secrets()}
-}
-
-// masked is a value whose JSON has secrets masked in every text.
-type masked struct {
-	value   any
-	secrets *vars.Secrets
-}
-
-var jsonText = lazily(`"(?:[^"\\]|\\.)*":?`)
-
-func (m masked) MarshalJSON() ([]byte, error) {
-	data, err := json.Marshal(m.value)
-	return jsonText().ReplaceAllFunc(data, func(quoted []byte) []byte {
-		var text string
-		if json.Unmarshal(quoted, &text) != nil { // a key, with its colon
-			return quoted
-		}
-		return appendJSON(nil, setting.Text(m.secrets.Mask(text)))
-	}), err
-}
-
 // deletes returns the latest of the recorded runs, whichever program ran them.
 func (c *call) deletes() ([]record.Overview, error) {
 	const shown = 100
-	runs, err := c.config.Store.List()
+	runs, err := record.StoreIn(c.config.Home).List()
 	overviews := []record.Overview{}
 	for _, run := range slices.Backward(runs[max(len(runs)-shown, 0):]) {
 		overviews = append(overviews, run.Overview())
@@ -78,7 +37,7 @@ type undoing struct {
 
 type undone struct {
 	Pending map[string]map[string]int64 `json:"pending"` // rows by database and table, until confirmed
-	Receipt masked                      `json:"receipt"`
+	Receipt json.RawMessage             `json:"receipt"`
 	// Shortfall says in what way the database is not as it was before the run.
 	Shortfall string `json:"shortfall,omitempty"`
 }
@@ -86,7 +45,7 @@ type undone struct {
 var errUnconfirmed = errors.New("the undo is not confirmed")
 
 func (c *call) undo(request undoing) (answer undone, err error) {
-	run, err := c.config.Store.Find(request.Run)
+	run, err := record.StoreIn(c.config.Home).Find(request.Run)
 	if err != nil {
 		return answer, err
 	}
@@ -114,7 +73,7 @@ func (c *call) undo(request undoing) (answer undone, err error) {
 		},
 	}
 	receipt, err := undo.Execute(c.ctx, run)
-	answer.Receipt = masked{receipt, c.secrets}
+	answer.Receipt = supervise.MaskedJSON(receipt, c.secrets)
 	if errors.Is(err, errUnconfirmed) {
 		return answer, nil
 	}
@@ -131,11 +90,10 @@ func (c *call) connectionsOf(d *draft) (map[string]db.Config, *vars.Scope) {
 	if d == nil {
 		return known, nil
 	}
-	program, err := c.compile(*d, "")
+	program, file, err := c.compileConnections(*d)
 	if err != nil { // it need have nothing to do with the run
 		return known, nil
 	}
-	file := program.File()
 	names := slices.Sorted(maps.Keys(file.Connections))
 	for _, step := range file.Steps {
 		if connection := step.Settings.Get("connection"); connection != nil && engine.Lookup(step.Type) != nil {

@@ -10,6 +10,7 @@ import (
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/setting"
 	"gooseneck/internal/base/value"
+	"gooseneck/internal/command/subprocess"
 	"gooseneck/internal/command/supervise"
 	"gooseneck/internal/engine"
 )
@@ -20,19 +21,23 @@ type aboutStep struct {
 }
 
 // incomingFields asks files and databases for the fields that examine could not tell.
-func (c *call) incomingFields(request aboutStep) ([]supervise.Field, error) {
-	program, err := c.compile(request.draft, request.Step)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(c.ctx, lookTimeout)
-	defer cancel()
-	problems := program.Inspect(ctx)
-	fields, known := incoming(program, request.Step)
-	if !known {
-		return nil, errors.Join(errors.New("the incoming fields are not known until the steps before this one can run"), problems.Err())
-	}
-	return supervise.FieldsOf(fields), nil
+func (c *call) incomingFields(given aboutStep) ([]supervise.Field, error) {
+	fields, err := inChild[[]supervise.Field](c, given, func(r *supervise.Request) subprocess.Task { return incomingTask{r} })
+	return append([]supervise.Field{}, fields...), err
+}
+
+type incomingTask struct{ Request *supervise.Request }
+
+func (task incomingTask) Run(ctx context.Context, parent *subprocess.Parent) (any, error) {
+	return withLoaded(task.Request, parent, func(loaded supervise.Loaded) ([]supervise.Field, error) {
+		program, _ := engine.Compile(loaded.File, loaded.Options) // the fields may be known in spite of its problems
+		problems := program.Inspect(ctx)
+		fields, known := incoming(program, task.Request.Preview)
+		if !known {
+			return nil, errors.Join(errors.New("the incoming fields are not known until the steps before this one can run"), problems.Err())
+		}
+		return supervise.FieldsOf(fields), nil
+	})
 }
 
 // surveyRows is how many rows a proposal rests on.
@@ -50,33 +55,41 @@ type proposedField struct {
 }
 
 // proposeFields previews a source as if it listed no fields, and finds a type for each column that it then gives.
-func (c *call) proposeFields(request aboutStep) (answer proposal, err error) {
-	l, err := c.load(request.draft)
-	if err != nil {
-		return answer, err
+func (c *call) proposeFields(given aboutStep) (proposal, error) {
+	answer, err := inChild[proposal](c, given, func(r *supervise.Request) subprocess.Task { return proposalTask{r} })
+	answer.Fields = append([]proposedField{}, answer.Fields...)
+	return answer, err
+}
+
+type proposalTask struct{ Request *supervise.Request }
+
+func (task proposalTask) Run(ctx context.Context, parent *subprocess.Parent) (any, error) {
+	return withLoaded(task.Request, parent, func(loaded supervise.Loaded) (proposal, error) { return propose(ctx, loaded) })
+}
+
+func propose(ctx context.Context, loaded supervise.Loaded) (answer proposal, err error) {
+	options := loaded.Options
+	if source := loaded.File.Step(options.Preview); source != nil && source.Settings != nil {
+		listsFields := func(e setting.Entry) bool { return e.Key == "fields" || e.Key == "add_fields" }
+		source.Settings.Entries = slices.DeleteFunc(source.Settings.Entries, listsFields)
 	}
-	if step := l.file.Step(request.Step); step != nil && step.Settings != nil {
-		step.Settings.Entries = slices.DeleteFunc(step.Settings.Entries, func(e setting.Entry) bool { return e.Key == "fields" || e.Key == "add_fields" })
-	}
-	ctx, cancel := context.WithTimeout(c.ctx, lookTimeout)
-	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	sample := &supervise.Sample{Wanted: surveyRows, MaxBytes: 64 << 20}
-	l.options.Preview = request.Step
-	l.options.Tap = func(step string, fields value.Fields, b *batch.Batch) {
-		if step == request.Step {
-			if err := sample.Take(fields, b, value.Conventions{}); err != nil {
-				stop(err)
-			}
+	options.Tap = func(step string, fields value.Fields, b *batch.Batch) {
+		if step != options.Preview {
+			return
+		}
+		if err := sample.Take(fields, b, value.Conventions{}); err != nil {
+			stop(err)
 		}
 	}
-	program, _ := engine.Compile(l.file, l.options) // Run returns its problems
+	program, _ := engine.Compile(loaded.File, options) // Run returns its problems
 	if err := program.Run(ctx); err != nil && !errors.Is(err, supervise.ErrEnough) {
 		return answer, err
 	}
-	page := sample.Page(0, surveyRows, c.secrets)
-	answer = proposal{[]proposedField{}, len(page.Rows)}
+	page := sample.Page(0, surveyRows, options.Vars.Secrets)
+	answer.Rows = len(page.Rows)
 	for i, field := range page.Fields {
 		var texts []string
 		for _, row := range page.Rows {

@@ -58,23 +58,17 @@ func (c *call) open(file named) (answer opened, err error) {
 	return answer, nil
 }
 
-// readKettle also returns the file's text.
-func (c *call) readKettle(name string, scope *vars.Scope) (*flow.Pipeline, string, error) {
-	data, err := c.folder.read(name)
-	if err != nil {
-		return nil, "", err
-	}
-	file, err := kettle.Parse(filepath.Join(c.folder.dir, name), data, scope)
-	return file, string(data), err
-}
-
 // translate writes a Kettle file as YAML.
 func (c *call) translate(name string) (string, *fromKettle, error) {
-	options, err := c.options(values{})
+	scope, err := c.config.Variables(c.secrets)
 	if err != nil {
 		return "", nil, err
 	}
-	file, xml, err := c.readKettle(name, options.Vars)
+	xml, err := c.folder.read(name)
+	if err != nil {
+		return "", nil, err
+	}
+	file, err := kettle.Parse(filepath.Join(c.folder.dir, name), xml, scope)
 	if err != nil {
 		return "", nil, err
 	}
@@ -86,7 +80,7 @@ func (c *call) translate(name string) (string, *fromKettle, error) {
 		}
 	}
 	// A password that the file does not hold came from shared.xml, and must not spread from there into the folder.
-	unescaped := html.UnescapeString(xml)
+	unescaped := html.UnescapeString(string(xml))
 	convert.ReplacePasswords(file, func(p convert.Password) string {
 		if !p.Optional || strings.Contains(unescaped, p.Text) {
 			return p.Text
@@ -145,7 +139,7 @@ func (c *call) save(request saving) (answer saved, err error) {
 	if err != nil {
 		return answer, err
 	}
-	text, err := c.vault.revealYAML(shown, c.secrets)
+	text, err := c.vault.revealYAML(shown, c.secrets.Add)
 	if err != nil {
 		return answer, err
 	}
@@ -193,7 +187,7 @@ func (c *call) saveProperties(request propertiesFile) (_ nothing, err error) {
 	} else if old.Version != request.Version {
 		return nothing{}, errChanged
 	}
-	text, err := c.vault.reveal(request.Text, c.secrets)
+	text, err := c.vault.reveal(request.Text, c.secrets.Add)
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(old.Path), 0o700)
 	}

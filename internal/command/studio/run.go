@@ -2,10 +2,10 @@ package studio
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"gooseneck/internal/base/flow"
@@ -18,7 +18,6 @@ const (
 	keptRows       = 1000 // of each step
 	maxPreviewRows = 100_000
 	maxPageRows    = 500
-	maxCellBytes   = 2000
 )
 
 type starting struct {
@@ -27,25 +26,32 @@ type starting struct {
 	Rows    int    `json:"rows"`
 }
 
-func (c *call) start(request starting) (id string, err error) {
-	l, err := c.load(request.draft)
+func (c *call) start(given starting) (id string, err error) {
+	if given.Preview != "" && (given.Rows < 1 || given.Rows > maxPreviewRows) {
+		return "", fmt.Errorf("a preview shows from 1 to %d rows", maxPreviewRows)
+	}
+	request, err := c.runRequest(given.draft)
 	if err != nil {
 		return "", err
 	}
-	l.options.Preview = request.Preview
-	if request.Preview != "" {
-		if request.Rows < 1 || request.Rows > maxPreviewRows {
-			return "", fmt.Errorf("a preview shows from 1 to %d rows", maxPreviewRows)
-		}
-		needed := l.file.Upstream(request.Preview)
-		l.faults = slices.DeleteFunc(l.faults, func(p flow.Problem) bool { return p.Step != "" && p.Step != request.Preview && !needed[p.Step] })
-	}
-	if err := l.faults.Err(); err != nil {
+	request.Confirm = true
+	request.Rows = keptRows
+	request.Preview = given.Preview
+	request.PreviewRows = given.Rows
+	loaded, err := request.Load(c.secrets)
+	if err != nil {
 		return "", err
 	}
-	run, err := c.runs.Start(context.WithoutCancel(c.ctx), supervise.Request{
-		File: l.file, Options: l.options, Rows: keptRows, PreviewRows: request.Rows, Deletes: c.superviseDeletes,
-	})
+	faults := loaded.Faults
+	if given.Preview != "" {
+		needed := loaded.File.Upstream(given.Preview)
+		needed[given.Preview] = true
+		faults = slices.DeleteFunc(faults, func(p flow.Problem) bool { return p.Step != "" && !needed[p.Step] })
+	}
+	if err := faults.Err(); err != nil {
+		return "", err
+	}
+	run, err := c.runs.Start(context.WithoutCancel(c.ctx), loaded)
 	if err != nil {
 		return "", err
 	}
@@ -86,7 +92,7 @@ type runStatus struct {
 	Log      []supervise.Line    `json:"log"`
 	Points   []supervise.Point   `json:"points"`
 	Question *supervise.Question `json:"question"`
-	Receipts masked              `json:"receipts"`
+	Receipts json.RawMessage     `json:"receipts"`
 }
 
 func (c *call) status(request asking) (answer runStatus, err error) {
@@ -94,9 +100,13 @@ func (c *call) status(request asking) (answer runStatus, err error) {
 	if err != nil {
 		return answer, err
 	}
-	answer.Ended = run.HasEnded() // first, so that all that follows is final if it says so
-	answer.Status, answer.Log, answer.Question = file.Status(), run.Log(request.After), run.Question()
-	answer.Calls, answer.Points, answer.Receipts = []calledFile{}, []supervise.Point{}, receiptsOf(run)
+	answer.Ended = run.HasEnded() // read first: if the run has ended, all that is read afterwards is final
+	answer.Status = file.Status()
+	answer.Log = run.Log(request.After)
+	answer.Question = run.Question()
+	answer.Receipts = run.Receipts()
+	answer.Calls = []calledFile{}
+	answer.Points = []supervise.Point{}
 	if request.Chart {
 		answer.Points = file.Points()
 	}
@@ -121,25 +131,13 @@ type rowsPage struct {
 	Total int `json:"total"`
 }
 
-func (c *call) rows(request paging) (answer rowsPage, err error) {
-	run, file, err := c.find(request.aboutRun)
+func (c *call) rows(request paging) (rowsPage, error) {
+	_, file, err := c.find(request.aboutRun)
 	if err != nil {
-		return answer, err
+		return rowsPage{}, err
 	}
-	sample := file.Sample(request.Step)
-	if sample == nil {
-		sample = &supervise.Sample{} // of a step that was added since
-	}
-	answer.Total = sample.Len()
-	answer.Page = sample.Page(request.From, maxPageRows, run.Secrets())
-	for _, row := range answer.Rows {
-		for _, text := range row {
-			if text != nil && len(*text) > maxCellBytes {
-				*text = strings.ToValidUTF8((*text)[:maxCellBytes], "") + "…"
-			}
-		}
-	}
-	return answer, nil
+	page, total := file.Rows(request.Step, request.From, maxPageRows)
+	return rowsPage{page, total}, nil
 }
 
 func (c *call) stop(request aboutRun) (nothing, error) {

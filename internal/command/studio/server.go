@@ -18,9 +18,8 @@ import (
 
 	"gooseneck/internal/base/flow"
 	"gooseneck/internal/base/vars"
+	"gooseneck/internal/command/subprocess"
 	"gooseneck/internal/command/supervise"
-	"gooseneck/internal/engine"
-	"gooseneck/internal/purge/record"
 )
 
 //go:embed all:dist
@@ -36,11 +35,12 @@ func Site() (fs.FS, error) {
 
 // Config is what a studio needs.
 type Config struct {
-	Dir   string
-	Site  fs.FS
-	Store record.Store
-	// Options is called for each request, so that a change to kettle.properties counts at once.
-	Options func(*vars.Secrets) (engine.Options, error)
+	Dir       string
+	Site      fs.FS
+	Home      string // the state folder
+	Processes *subprocess.Pool
+	// Variables is called for each request, so that a change to kettle.properties counts at once.
+	Variables func(*vars.Secrets) (*vars.Scope, error)
 }
 
 // Server is a studio for one folder.
@@ -63,7 +63,10 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{config: config, token: rand.Text(), folder: folder, vault: newVault(), runs: supervise.Manager{History: keptRuns}}, nil
+	return &Server{
+		config: config, token: rand.Text(), folder: folder, vault: newVault(),
+		runs: supervise.Manager{Processes: config.Processes, History: keptRuns},
+	}, nil
 }
 
 // Close stops what is running, and waits for it.
@@ -164,29 +167,19 @@ func handle[Request, Answer any](s *Server, do func(*call, Request) (Answer, err
 				status = http.StatusConflict
 			}
 			w.WriteHeader(status)
-			answer = map[string]string{"error": c.explain(err)}
+			answer = map[string]string{"error": explain(err, c.secrets)}
 		}
 		_ = json.NewEncoder(w).Encode(answer) // it fails only if the browser has gone
 	})
 }
 
-func (c *call) explain(err error) string {
+// explain gives an error as the browser shows it.
+func explain(err error, secrets *vars.Secrets) string {
+	var all flow.Problems
+	all.Add(flow.Problem{}, err)
 	var lines []string
-	for _, p := range c.problems("", err) {
-		lines = append(lines, flow.Problem{Step: p.Step, Message: p.Message}.String())
+	for _, p := range all {
+		lines = append(lines, flow.Problem{Step: p.Step, Message: messageOf(p, secrets)}.String())
 	}
 	return strings.Join(lines, "\n")
-}
-
-// options returns the engine's options, with the values that the user has given for this run.
-func (c *call) options(given values) (engine.Options, error) {
-	options, err := c.config.Options(c.secrets)
-	if err != nil {
-		return options, err
-	}
-	options.Params = given.Params
-	for name, text := range given.Variables {
-		options.Vars.Set(name, vars.Variable{Value: text, Origin: "run dialog"})
-	}
-	return options, nil
 }

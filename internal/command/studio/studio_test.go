@@ -3,6 +3,7 @@ package studio
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -10,13 +11,14 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"gooseneck/internal/base/vars"
+	"gooseneck/internal/command/subprocess"
+	"gooseneck/internal/command/supervise"
 	"gooseneck/internal/engine"
 	_ "gooseneck/internal/entry/all"
-	"gooseneck/internal/kit/host"
 	"gooseneck/internal/load/yaml"
-	"gooseneck/internal/purge/record"
 	_ "gooseneck/internal/step/all"
 )
 
@@ -35,14 +37,16 @@ func newFixture(t *testing.T, files map[string]string) *fixture {
 	for name, text := range files {
 		f.write(name, text)
 	}
+	processes := subprocess.NewPool(subprocess.Limits{Memory: 256 << 20, RowMemory: 64 << 20, StopTimeout: time.Minute})
+	t.Cleanup(processes.Close)
 	var err error
 	f.server, err = New(Config{
-		Dir: f.dir, Store: record.StoreIn(home), Site: fstest.MapFS{"index.html": {Data: []byte("STYLE_NONCE")}},
-		Options: func(secrets *vars.Secrets) (engine.Options, error) {
+		Dir: f.dir, Home: home, Processes: processes, Site: fstest.MapFS{"index.html": {Data: []byte("STYLE_NONCE")}},
+		Variables: func(secrets *vars.Secrets) (*vars.Scope, error) {
 			scope := vars.NewScope()
 			scope.Secrets = secrets
 			_ = scope.LoadProperties(filepath.Join(home, ".kettle", "kettle.properties")) // most tests have none
-			return engine.Options{Vars: scope, Services: host.Services(nil)}, nil
+			return scope, nil
 		},
 	})
 	must(t, err)
@@ -233,6 +237,51 @@ func TestPreviewWritesNothingAndPassesOverLaterFaults(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(f.dir, "out.csv")); err == nil || page.Total != 3 || f.try("run", file, nil) != 400 {
 		t.Errorf("got %s", &f.sent)
 	}
+}
+
+func TestADraftThatFillsTheMemoryLeavesTheStudioRunning(t *testing.T) {
+	f := newFixture(t, map[string]string{"a.yaml": `steps:
+  - generate_rows: {count: 1}
+  - javascript: {script: "var all = []; for (;;) all.push(new Uint8Array(1000000).fill(1));"}
+`, "b.yaml": `steps:
+  - generate_rows: {count: 1}
+  - compute: {fields: [{name: s, is: "replace(repeat('a',1000000),'a',repeat('b',1000000))"}]}
+`})
+	const overLimit = "more than its 256 MiB of memory"
+	script := f.open("a.yaml").draft
+	var status struct{ State, Error string }
+	f.call("run/status", f.run(starting{script, "javascript", 10}), &status)
+	if status.State != "failed" || !strings.Contains(status.Error, overLimit) {
+		t.Errorf("the preview gave %+v", status)
+	}
+	f.sent.Reset()
+	if f.try("propose", aboutStep{script, "javascript"}, nil) != 400 || !strings.Contains(f.sent.String(), overLimit) {
+		t.Errorf("the proposal gave %s", &f.sent)
+	}
+	var found examination
+	f.call("examine", f.open("b.yaml"), &found) // compiling evaluates the expression
+	if found.Text != f.read("b.yaml") {
+		t.Errorf("the examination gave %+v", found)
+	}
+}
+
+func TestFieldsAreProposedAndFound(t *testing.T) {
+	f := newFixture(t, map[string]string{"in.csv": "id,day\n1,2026-01-31\n2,2026-02-01\n", "a.yaml": `steps:
+  - text_input: {file: '${Internal.Entry.Current.Directory}/in.csv'}
+  - dummy:
+`, "job.yaml": "connections: {shop: 'sqlite:${Internal.Entry.Current.Directory}/shop.db?mode=rwc'}\nentries: [log: hello]"})
+	file := f.open("a.yaml").draft
+	var proposed proposal
+	f.call("propose", aboutStep{file, "text_input"}, &proposed)
+	if got := fmt.Sprint(proposed); got != "{[{id Integer } {day Date yyyy-MM-dd}] 2}" {
+		t.Errorf("the proposal is %s", got)
+	}
+	var fields []supervise.Field
+	f.call("fields", aboutStep{file, "dummy"}, &fields)
+	if got := fmt.Sprint(fields); got != "[{id String} {day String}]" {
+		t.Errorf("the incoming fields are %s", got)
+	}
+	f.call("connect", browsing{draft: f.open("job.yaml").draft, Connection: "shop"}, nil)
 }
 
 func TestGuess(t *testing.T) {

@@ -155,12 +155,12 @@ func (v *vault) hideNamed(n *setting.Node, above string) {
 	}
 }
 
-// reveal puts the secrets back in a text, and has them masked from then on.
-func (v *vault) reveal(text string, secrets *vars.Secrets) (string, error) {
-	return v.revealSome(text, secrets, false)
+// reveal puts the secrets back in a text. It passes each to onSecret, so that the caller can mask it from then on.
+func (v *vault) reveal(text string, onSecret func(string)) (string, error) {
+	return v.revealSome(text, onSecret, false)
 }
 
-func (v *vault) revealSome(text string, secrets *vars.Secrets, onlySource bool) (string, error) {
+func (v *vault) revealSome(text string, onSecret func(string), onlySource bool) (string, error) {
 	var err error
 	text = standIn().ReplaceAllStringFunc(text, func(name string) string {
 		kept, known := v.secrets.Load(name)
@@ -172,16 +172,16 @@ func (v *vault) revealSome(text string, secrets *vars.Secrets, onlySource bool) 
 		if onlySource && !secret.isSource {
 			return name
 		}
-		secrets.Add(secret.text)
-		whole, _ := v.revealSome(secret.text, secrets, onlySource) // it may hold stand-ins, all of them known
+		onSecret(secret.text)
+		whole, _ := v.revealSome(secret.text, onSecret, onlySource) // it may hold stand-ins, all of them known
 		return whole
 	})
 	return text, err
 }
 
 // revealYAML is reveal with each secret quoted as its place needs.
-func (v *vault) revealYAML(text string, secrets *vars.Secrets) (_ string, err error) {
-	if text, err = v.revealSome(text, secrets, true); err != nil || !standIn().MatchString(text) {
+func (v *vault) revealYAML(text string, onSecret func(string)) (_ string, err error) {
+	if text, err = v.revealSome(text, onSecret, true); err != nil || !standIn().MatchString(text) {
 		return text, err
 	}
 	var visit func(n *setting.Node)
@@ -189,7 +189,7 @@ func (v *vault) revealYAML(text string, secrets *vars.Secrets) (_ string, err er
 		if n == nil || err != nil {
 			return
 		}
-		n.Text, err = v.reveal(n.Text, secrets)
+		n.Text, err = v.reveal(n.Text, onSecret)
 		for _, item := range n.Items {
 			visit(item)
 		}
@@ -204,5 +204,5 @@ func (v *vault) revealYAML(text string, secrets *vars.Secrets) (_ string, err er
 	if err != nil {
 		return "", err
 	}
-	return v.reveal(text, secrets)
+	return v.reveal(text, onSecret)
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"gooseneck/internal/base/vars"
 	"gooseneck/internal/load/yaml"
 )
 
@@ -84,7 +83,7 @@ func FuzzVault(f *testing.F) {
 			return
 		}
 		v := newVault()
-		revealed, err := v.revealYAML(v.hideYAML(text), &vars.Secrets{})
+		revealed, err := v.revealYAML(v.hideYAML(text), func(string) {})
 		must(t, err)
 		after, err := yaml.Tree(revealed)
 		must(t, err)

@@ -26,65 +26,56 @@ type Line struct {
 	Message string     `json:"message"`
 }
 
-type journal struct {
+type logBuffer struct {
 	mu    sync.Mutex
 	lines []Line
 	total int
 }
 
+func (b *logBuffer) add(line Line) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.total++
+	line.Number = b.total
+	b.lines = append(b.lines[max(len(b.lines)+1-MaxLines, 0):], line)
+}
+
 // Log returns the lines after the one with the given number, as far as they are still kept.
 func (r *Run) Log(after int) []Line {
-	j := &r.log
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	count := min(max(j.total-after, 0), len(j.lines))
-	return append([]Line{}, j.lines[len(j.lines)-count:]...)
+	b := &r.log
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	count := min(max(b.total-after, 0), len(b.lines))
+	return append([]Line{}, b.lines[len(b.lines)-count:]...)
 }
 
-func (r *Run) write(level slog.Level, subject, message string) {
-	if message = r.secrets.Mask(message); len(message) > maxLineBytes {
-		message = strings.ToValidUTF8(message[:maxLineBytes], "") + "…"
+func truncate(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
+		return text
 	}
-	j := &r.log
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.total++
-	j.lines = append(j.lines[max(len(j.lines)+1-MaxLines, 0):], Line{j.total, time.Now(), level, subject, message})
+	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
 }
 
-// lastError returns the latest error that a step or an entry has logged since a time.
-func (r *Run) lastError(subject string, since time.Time) string {
-	r.log.mu.Lock()
-	defer r.log.mu.Unlock()
-	for _, line := range slices.Backward(r.log.lines) {
-		if line.Time.Before(since) {
-			break
-		} else if line.Subject == subject && line.Level >= slog.LevelError {
-			return line.Message
-		}
-	}
-	return ""
-}
-
+// logHandler is the log of a run in its child process.
 type logHandler struct {
-	run     *Run
+	tracker *tracker
 	subject string
 }
 
 func (h *logHandler) Enabled(_ context.Context, level slog.Level) bool {
-	return level >= h.run.request.Level
+	return level >= h.tracker.request.Level
 }
 
 func (h *logHandler) WithGroup(string) slog.Handler { return h }
 
 func (h *logHandler) WithAttrs(attributes []slog.Attr) slog.Handler {
 	if i := slices.IndexFunc(attributes, func(a slog.Attr) bool { return a.Key == "step" || a.Key == kettlelog.SubjectKey }); i >= 0 {
-		return &logHandler{h.run, attributes[i].Value.String()}
+		return &logHandler{h.tracker, attributes[i].Value.String()}
 	}
 	return h
 }
 
 func (h *logHandler) Handle(_ context.Context, record slog.Record) error {
-	h.run.write(record.Level, h.subject, record.Message)
+	h.tracker.log(record.Level, h.subject, record.Message)
 	return nil
 }

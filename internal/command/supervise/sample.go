@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,6 +25,10 @@ type Sample struct {
 	fields value.Fields
 	rows   [][]*string
 	bytes  int
+
+	// These are for a sample in a child process; see changes.
+	sentRows   int
+	sentFields bool
 }
 
 // Take is for engine.Options.Tap. It returns ErrEnough once the sample is full.
@@ -67,7 +72,7 @@ func (s *Sample) add(b *batch.Batch, conventions value.Conventions) error {
 				text = new(strings.Clone(texts.Values[row])) // or it would hold on to its whole chunk of the file
 			}
 			rows[row] = append(rows[row], text)
-			s.bytes = s.bytes + len(texts.Values[row]) + perCell
+			s.bytes += len(texts.Values[row]) + perCell
 		}
 	}
 	s.rows = append(s.rows, rows...)
@@ -95,20 +100,12 @@ type Page struct {
 	Rows   [][]*string `json:"rows"`
 }
 
-// Len returns how many rows the sample holds.
-func (s *Sample) Len() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.rows)
-}
-
 // Page returns up to count rows from the given one on, with secrets masked.
 func (s *Sample) Page(from, count int, secrets *vars.Secrets) Page {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	page := Page{FieldsOf(s.fields), [][]*string{}}
-	rest := s.rows[min(max(from, 0), len(s.rows)):]
-	for _, row := range rest[:min(max(count, 0), len(rest))] {
+	for _, row := range window(s.rows, from, count) {
 		masked := make([]*string, len(row))
 		for i, text := range row {
 			if text != nil {
@@ -116,6 +113,87 @@ func (s *Sample) Page(from, count int, secrets *vars.Secrets) Page {
 			}
 		}
 		page.Rows = append(page.Rows, masked)
+	}
+	return page
+}
+
+// window returns up to count items from the given one on.
+func window[T any](items []T, from, count int) []T {
+	rest := items[min(max(from, 0), len(items)):]
+	return rest[:min(max(count, 0), len(rest))]
+}
+
+// sampleUpdate replaces the rows of a sample from one on.
+type sampleUpdate struct {
+	Fields []Field
+	From   int
+	Rows   [][]cell
+}
+
+// cell stands in for a *string, because gob cannot encode a nil one in a list.
+type cell struct {
+	Text   string
+	IsNull bool
+}
+
+// maxCellBytes is how much of a value a run keeps to look at.
+const maxCellBytes = 2000
+
+// changes masks the rows that have not been sent yet, and returns them. With recheck it masks the earlier rows again, since a
+// run can learn that a value is secret after the value has passed a step.
+func (s *Sample) changes(secrets *vars.Secrets, recheck bool) (u sampleUpdate, changed bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	u.From = s.sentRows
+	for i, row := range s.rows {
+		if (recheck || i >= s.sentRows) && maskRow(row, secrets) {
+			u.From = min(u.From, i)
+		}
+	}
+	if u.From == len(s.rows) && (s.sentFields || s.fields == nil) {
+		return u, false
+	}
+	u.Fields = FieldsOf(s.fields)
+	for _, row := range s.rows[u.From:] {
+		cells := make([]cell, len(row))
+		for i, text := range row {
+			cells[i].IsNull = text == nil
+			if text != nil {
+				cells[i].Text = truncate(*text, maxCellBytes)
+			}
+		}
+		u.Rows = append(u.Rows, cells)
+	}
+	s.sentRows = len(s.rows)
+	s.sentFields = true
+	return u, true
+}
+
+func maskRow(row []*string, secrets *vars.Secrets) (changed bool) {
+	for _, text := range row {
+		if text != nil {
+			masked := secrets.Mask(*text)
+			changed = changed || masked != *text
+			*text = masked
+		}
+	}
+	return changed
+}
+
+// applyTo returns a page with the update's changes. It leaves the rows of the given one alone, since readers may hold them.
+func (u sampleUpdate) applyTo(page Page) Page {
+	page.Fields = u.Fields
+	if u.From < len(page.Rows) {
+		page.Rows = slices.Clone(page.Rows[:u.From])
+	}
+	for _, cells := range u.Rows {
+		row := make([]*string, len(cells))
+		for i, c := range cells {
+			if !c.IsNull {
+				row[i] = new(c.Text)
+			}
+		}
+		page.Rows = append(page.Rows, row)
 	}
 	return page
 }

@@ -1,0 +1,165 @@
+package cluster
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"gooseneck/internal/base/vars"
+	"gooseneck/internal/command/subprocess"
+)
+
+func init() { subprocess.Register(attempt{}, attemptResult{}, line{}) }
+
+// actions are the activities that run in a child process, by their names in Temporal.
+var actions = map[string]func(*task, context.Context) (result, error){
+	beginAction: (*task).begin,
+	entryAction: (*task).entry,
+	runAction:   (*task).run,
+	sumAction:   (*task).sum,
+	leaveAction: (*task).leave,
+	joinAction:  (*task).join,
+	endAction:   (*task).end,
+}
+
+// attempt is one attempt at a task, as a worker hands it to a child process.
+type attempt struct {
+	Action string
+	Name   string // of the task; all its attempts have the same
+	Input  order
+	Waited bool // the job's log already says that another worker holds the task's lock
+
+	Worker    string
+	Dir, Home string
+	Variables []vars.Change // the worker's own
+}
+
+type attemptResult struct {
+	Output verdict
+	Locked bool // another worker holds the task's lock, so nothing was done
+}
+
+// Run implements subprocess.Task. It is the child that holds the task's lock, so the lock is free exactly when the work has ended.
+func (a attempt) Run(ctx context.Context, parent *subprocess.Parent) (any, error) {
+	t, err := newTask(a, parent)
+	if err != nil {
+		return nil, err
+	}
+	defer t.close()
+	acquired, err := t.lock.TryLock()
+	if err != nil {
+		return nil, err
+	}
+	if !acquired {
+		if !a.Waited {
+			const format = "a worker that has been silent for %s is still at %s; the job waits until it goes on or is killed"
+			t.options.Log.Warn(fmt.Sprintf(format, t.request.WorkerTimeout, t.subject()))
+		}
+		return attemptResult{Locked: true}, nil
+	}
+	if err := t.open(); err != nil {
+		return nil, err
+	}
+	output, err := t.perform(ctx, actions[a.Action])
+	return attemptResult{Output: output}, err
+}
+
+// inChild makes an activity of an action. Only one worker at a time works on it, and it is done once, however often
+// Temporal hands it out.
+//
+// Temporal hands a task out again when its worker is silent. That worker may be dead, or only paused or cut off, and the
+// task's lock tells which. A worker that Temporal has given up on still finishes the task. The next one waits for the
+// lock, and finds the result.
+func (w *Worker) inChild(action string) func(context.Context, order) (verdict, error) {
+	return asActivity(w, func(activityContext context.Context, job *folder, input order) (verdict, error) {
+		secrets := &vars.Secrets{}
+		scope, err := w.Variables(secrets)
+		if err != nil {
+			return verdict{}, err
+		}
+		info := activity.GetInfo(activityContext)
+		a := attempt{
+			Action: action, Name: fmt.Sprintf("%.12x", sha256.Sum256([]byte(info.WorkflowExecution.RunID+" "+info.ActivityID))), Input: input,
+			Worker: w.name, Dir: w.Dir, Home: w.Home, Variables: scope.Since(vars.NewScope()),
+		}
+		ctx, stopWatching := w.taskContext(activityContext, job)
+		defer stopWatching()
+		output, err := w.doWhenUnlocked(ctx, activityContext, job, a)
+		if exit, died := errors.AsType[*subprocess.ExitError](err); died {
+			return w.childDied(ctx, job, input, exit, secrets)
+		}
+		return output, err
+	})
+}
+
+// taskContext returns a context that ends when the job is cancelled or over, or the worker has stopped. Unlike the activity's
+// own, it does not end when Temporal has merely given the task to another worker.
+func (w *Worker) taskContext(activityContext context.Context, job *folder) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancelCause(w.interrupted)
+	stopAskingFolder := subprocess.Every(pollInterval, func() {
+		if job.has(cancelledFile) {
+			cancel(errCancelled)
+		}
+	})
+	stopAskingTemporal := subprocess.Every(2*time.Second, func() {
+		if activityContext.Err() != nil && w.hasEnded(ctx, job) {
+			cancel(errCancelled)
+		}
+	})
+	return ctx, func() {
+		stopAskingTemporal()
+		stopAskingFolder()
+		cancel(nil)
+	}
+}
+
+func (w *Worker) doWhenUnlocked(ctx, activityContext context.Context, job *folder, a attempt) (verdict, error) {
+	listener := subprocess.Listener{Event: func(event any) { w.logLine(job, event.(line)) }}
+	for {
+		reply, err := w.Processes.Do(ctx, a, listener)
+		outcome, _ := reply.(attemptResult) // with an error there may be none
+		if err != nil || !outcome.Locked {
+			return outcome.Output, err
+		}
+		a.Waited = true
+		select {
+		case <-activityContext.Done():
+			return verdict{}, context.Cause(activityContext)
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+// logLine copies a line of a job's log to the worker's own.
+func (w *Worker) logLine(job *folder, l line) {
+	l.Subject = joinSubjects(job.id, l.Subject)
+	l.logTo(context.Background(), w.Log)
+}
+
+// childDied deals with a task whose child process has ended before it. As a rule it fails the activity, and the next attempt
+// recovers as it does after a lost worker. It gives the task up if another attempt would only be killed again.
+func (w *Worker) childDied(ctx context.Context, job *folder, input order, exit *subprocess.ExitError, secrets *vars.Secrets) (verdict, error) {
+	if err := job.addSecretsTo(secrets); err != nil {
+		return verdict{}, err
+	}
+	subject := input.subject()
+	if input.Division != "" {
+		subject += fmt.Sprintf(", run %d", input.Row+1)
+	}
+	message := secrets.Mask(fmt.Sprintf("worker %s, in %s: %v", w.name, subject, exit))
+	slog.New(jobLog{job: job, secrets: secrets, copyTo: func(l line) { w.logLine(job, l) }}).Warn(message)
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, errCancelled):
+		return stopped(input.Outcome).Verdict, nil
+	case exit.OutOfMemory:
+		return stopped(input.Outcome).Verdict, job.halt(Halt{Reason: message})
+	case errors.Is(cause, errInterrupted):
+		return verdict{}, errInterrupted
+	}
+	return verdict{}, errTaskFailed
+}

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin && !windows
+
+package subprocess
+
+func machineMemory() int64 { return 0 }
