@@ -77,6 +77,9 @@ func (s *crossJoin) Bind(env *engine.Env, _ value.Fields) (out value.Fields, err
 }
 
 func (s *crossJoin) Run(ctx context.Context, port *engine.Port) error {
+	if s.Condition != nil {
+		s.test = s.test.Until(ctx)
+	}
 	held := make([]*heldInput, len(s.Inputs)-1)
 	for i, step := range s.Inputs[1:] {
 		held[i] = &heldInput{spool: spill.NewSpool(s.env.Budget), batchRows: s.env.BatchRows}

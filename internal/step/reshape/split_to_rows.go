@@ -70,14 +70,14 @@ func (s *splitToRows) Bind(env *engine.Env, in value.Fields) (_ value.Fields, er
 	return out, err
 }
 
-func (s *splitToRows) appendParts(parts []string, text string) ([]string, error) {
+func (s *splitToRows) appendParts(ctx context.Context, parts []string, text string) ([]string, error) {
 	switch {
 	case text == "":
 		return append(parts, ""), nil
 	case s.search == nil:
 		return slices.AppendSeq(parts, strings.SplitSeq(text, s.Separator)), nil
 	}
-	more, err := s.search.Split(text, -1)
+	more, err := s.search.SplitContext(ctx, text, -1)
 	return append(parts, more...), err
 }
 
@@ -90,7 +90,7 @@ func (s *splitToRows) Run(ctx context.Context, port *engine.Port) error {
 		var parts []string
 		starts := make([]int, b.Len+1)
 		for row, text := range column.(*batch.Strings).Values {
-			if parts, err = s.appendParts(parts, text); err != nil {
+			if parts, err = s.appendParts(ctx, parts, text); err != nil {
 				return expansion{}, b.Locate(row, fmt.Errorf("field %q: %w", s.Field, err))
 			}
 			starts[row+1] = len(parts)

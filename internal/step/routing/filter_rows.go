@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/pattern"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/expression"
@@ -53,8 +54,13 @@ func (s *filterRows) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 	return in, binder.Err()
 }
 
-func (s *filterRows) Map(_ context.Context, in *batch.Batch) (engine.Result, error) {
-	marks, faults := expression.Decide(s.test, in, s.IfNull)
+func (s *filterRows) Map(ctx context.Context, in *batch.Batch) (engine.Result, error) {
+	ctx, release := pattern.CancelWhenTooSlow(ctx)
+	defer release()
+	marks, faults := expression.Decide(s.test.Until(ctx), in, s.IfNull)
+	if ctx.Err() != nil {
+		return engine.Result{}, context.Cause(ctx)
+	}
 	if err := expression.FirstError(in, faults); err != nil {
 		return engine.Result{}, err
 	}
