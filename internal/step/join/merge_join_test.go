@@ -69,7 +69,7 @@ func TestMultiwayJoinMatchesAModel(t *testing.T) {
 		for _, name := range []string{"a", "b", "c"} {
 			rows, grid := steptest.DrawRows(t, name, 8)
 			inputs = append(inputs, rows)
-			steps = steps + grid
+			steps += grid
 		}
 		full := rapid.Bool().Draw(t, "full")
 		eachKey(inputs, func(_ string, rows [][]string) {

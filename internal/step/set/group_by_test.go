@@ -38,7 +38,7 @@ func measure(group []steptest.Row) string {
 		if n, ok := row.Int(); ok {
 			values = append(values, n)
 			texts = append(texts, row.N)
-			sum = sum + n
+			sum += n
 		}
 		greatest = max(greatest, row.ID)
 	}
