@@ -27,7 +27,8 @@ func (s *session) Identify(ctx context.Context) (db.Server, error) {
 		sessionIsReadOnly = scope + "transaction_read_only"
 	}
 	rows, err := db.Texts(ctx, s, "SELECT "+system+", "+serverName+", current_user(), "+
-		"CASE WHEN @@read_only IN ('1', 'ON') THEN 'read_only is on' WHEN "+sessionIsReadOnly+" THEN 'transaction_read_only is on' END")
+		"CASE WHEN concat(@@read_only) NOT IN ('0', 'OFF') THEN 'read_only is on' "+
+		"WHEN "+sessionIsReadOnly+" THEN 'transaction_read_only is on' END")
 	if err != nil {
 		return db.Server{}, err
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
 	_ "gooseneck/internal/db/all" // the dialects that these entries speak
@@ -67,7 +66,7 @@ type script struct {
 }
 
 func (s *script) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcome) (bool, error) {
-	text, err := s.text()
+	text, err := s.text(ctx, env)
 	if err != nil {
 		return false, err
 	}
@@ -91,11 +90,11 @@ func (s *script) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcome
 	})
 }
 
-func (s *script) text() (string, error) {
+func (s *script) text(ctx context.Context, env *engine.Env) (string, error) {
 	if s.File == "" {
 		return s.SQL, nil
 	} else if s.SQL != "" {
 		return "", errors.New("give either sql or a file, not both")
 	}
-	return files.ReadScript(s.File)
+	return env.Files.ReadScript(ctx, s.File)
 }

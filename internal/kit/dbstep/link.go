@@ -29,7 +29,6 @@ func (l *Link) Open(ctx context.Context, env *engine.Env) (err error) {
 	l.Env = env
 	l.uncommitted.env = env
 	config := env.Database(l.Connection)
-	config.ReadOnly = !l.MayWrite()
 	if l.Pool != "" && l.MayWrite() {
 		return l.joinPool(ctx, config)
 	}

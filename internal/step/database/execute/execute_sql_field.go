@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"gooseneck/internal/base/batch"
-	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
 	"gooseneck/internal/engine"
@@ -62,7 +61,8 @@ func (s *executeSQLField) Run(ctx context.Context, port *engine.Port) error {
 		return eachItem(&s.Link, items, func(r *dbstep.Item) (err error) {
 			script := r.Text
 			if s.IsFile {
-				if script, err = files.ReadScript(r.Text); err != nil {
+				script, err = s.Env.Files.ReadScript(ctx, r.Text)
+				if err != nil {
 					return &db.Error{Class: db.BadRow, Message: err.Error()}
 				}
 			}
