@@ -44,6 +44,7 @@ type Changes struct {
 type changeSet struct {
 	statement            *Statement
 	keys, cells, numbers []Row
+	places               []int // of its changes among all; kept only for a table that cannot roll back
 }
 
 // Len returns how many changes have been added.
@@ -67,6 +68,9 @@ func (c *Changes) Add(change Change) {
 	set := c.sets[at]
 	set.keys = append(set.keys, change.Key)
 	set.cells = append(set.cells, change.Cells)
+	if statement.Table.NoRollback {
+		set.places = append(set.places, c.count)
+	}
 	if change.Number != nil {
 		set.numbers = append(set.numbers, change.Number)
 	}
@@ -81,16 +85,10 @@ func (c *Changes) Add(change Change) {
 
 // earliestSet returns the place of the first set that a change may join.
 func (c *Changes) earliestSet(change Change) int {
-	isInsert := change.Statement.Verb == Inserts
-	// A failure must leave a table that cannot roll back with exactly the changes before it. So those keep their order,
-	// and only inserts form sets, since only they can tell how far they came.
-	keepsOrder := change.Statement.Table.NoRollback
 	switch {
-	case isInsert && keepsOrder:
-		return len(c.sets) - 1
-	case isInsert: // a set of inserts keeps its own order
+	case change.Statement.Verb == Inserts: // a set of inserts keeps its own order
 		return max(c.setsBeforeMember[change.Member], c.setsBeforeOrdered-1)
-	case change.Ordered || keepsOrder:
+	case change.Ordered:
 		return len(c.sets)
 	}
 	return c.setsBeforeMember[change.Member]

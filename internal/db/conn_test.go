@@ -111,7 +111,8 @@ func TestChangesHaveTheResultOfSendingThemOneByOne(t *testing.T) {
 				changes.Add(db.Change{Statement: statements[verb], Member: k, Key: cells[:1], Cells: cells[verb:]})
 				d.Exec(fmt.Sprintf(plain[verb], k, v))
 			}
-			must(t, conn.Send(t.Context(), &changes))
+			_, err := conn.Send(t.Context(), &changes)
+			must(t, err)
 			d.WantRows("SELECT * FROM batched ORDER BY k, v", d.Rows("SELECT * FROM singly ORDER BY k, v")...)
 		}
 	})

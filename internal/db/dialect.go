@@ -48,7 +48,7 @@ type Writer interface {
 	// Load inserts rows of cells as they are, in the database's fastest way. It never replaces a row.
 	Load(ctx context.Context, t *Table, columns []Column, rows []Row) error
 	// Insert has the result of one plain INSERT for each row, with the table's triggers and its rules for conflicts.
-	// If it fails on a table that cannot roll back, its error is a *PartialError.
+	// If it fails on a table that cannot roll back, and some rows stay, its error is a *PartialError.
 	Insert(ctx context.Context, t *Table, columns []Column, rows []Row) error
 	// NewPacking prepares to insert in the database's wire format. It takes a field and its converter for each column,
 	// and gives nil where only Insert will do.

@@ -23,6 +23,7 @@ type Error struct {
 	Class   Class
 	Message string
 	Detail  string // kept apart from the message, because it often quotes rows
+	Number  int    // the server's own number for the error, where its dialect needs that
 	// General marks a Fatal error that any row would meet, such as a missing privilege or a full disk.
 	General bool
 	// WriteRefused marks the refusal of a statement that would write, by a session or a database that is read-only.
@@ -36,7 +37,7 @@ func (e *Error) Error() string {
 	return e.Message
 }
 
-// PartialError is a failure to write to a table that cannot roll back. The first Applied rows or changes stay.
+// PartialError is a failure to insert into a table that cannot roll back. The first Applied rows stay.
 type PartialError struct {
 	Applied int
 	Err     error
@@ -45,7 +46,7 @@ type PartialError struct {
 func (e *PartialError) Error() string { return e.Err.Error() }
 func (e *PartialError) Unwrap() error { return e.Err }
 
-// AppliedBefore returns how many rows or changes stay applied in spite of err.
+// AppliedBefore returns how many rows an insert has left in its table in spite of err.
 func AppliedBefore(err error) int {
 	if partial, ok := errors.AsType[*PartialError](err); ok {
 		return partial.Applied

@@ -12,34 +12,31 @@ func (m Match) CanStream() bool {
 	return m.IsEquality() && len(m.keyColumns()) == len(m.Terms) && m.Where == ""
 }
 
-// Send sends the changes, and forgets them. If it fails on a table that cannot roll back, its error is a *PartialError.
-func (c *Conn) Send(ctx context.Context, changes *Changes) error {
-	sets := changes.sets
+// Send sends the changes, and forgets them. If it fails on a table that cannot roll back, it also reports which of the
+// changes stay in the table, in the order in which they were added.
+func (c *Conn) Send(ctx context.Context, changes *Changes) (stay []bool, err error) {
+	sets, count := changes.sets, changes.count
 	*changes = Changes{}
 	streams := c.Traits().Streams
-	applied := 0
-	for len(sets) > 0 {
-		small := 0
-		for streams && small < len(sets) && sets[small].isSmall() {
-			small++
+	for next := 0; next < len(sets); {
+		end := next
+		for streams && end < len(sets) && sets[end].isSmall() {
+			end++
 		}
-		if small >= manySets {
-			if err := c.Stream(ctx, changesOf(sets[:small]), nil, nil); err != nil {
-				return err
-			}
-			sets = sets[small:]
-			continue
+		if end-next >= manySets {
+			err = c.Stream(ctx, changesOf(sets[next:end]), nil, nil)
+		} else {
+			end = next + 1
+			err = c.sendSet(ctx, sets[next])
 		}
-		err := c.sendSet(ctx, sets[0])
-		if err != nil && sets[0].statement.Table.NoRollback {
-			return &PartialError{Applied: applied + AppliedBefore(err), Err: err}
+		if err != nil && sets[next].statement.Table.NoRollback {
+			return c.findWhatStays(ctx, sets[:end], count, err), err
 		} else if err != nil {
-			return err
+			return nil, err
 		}
-		applied += len(sets[0].keys)
-		sets = sets[1:]
+		next = end
 	}
-	return nil
+	return nil, nil
 }
 
 // A key that comes again and again leaves many sets of a few rows, which are not worth a round trip each.

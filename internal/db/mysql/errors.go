@@ -41,6 +41,7 @@ func wrapError(ctx context.Context, err error) error {
 		return &db.Error{Class: db.Lost, Message: err.Error()}
 	}
 	e := &db.Error{Message: cmp.Or(server.Message, fmt.Sprint("the server gave the error ", server.Number))}
+	e.Number = int(server.Number)
 	e.WriteRefused = server.Number == 1792
 	if db.IsZeroDate(quotedValue(e.Message)) {
 		e.Message += "; the session's sql_mode forbids the zero date, so replace it, or take NO_ZERO_DATE out in the connection's setup"

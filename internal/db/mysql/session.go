@@ -37,7 +37,6 @@ type session struct {
 	version                   version
 	dictionaryDenied          bool // see childrenInDictionary
 	zone                      sessionZone
-	rowsNumbered              int64  // see insertCounting
 	zeroIsNull                bool   // zero dates are read as null
 	losslessQuery             string // the last one whose text was found to lose nothing
 }

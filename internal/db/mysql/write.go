@@ -5,7 +5,6 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gooseneck/internal/db"
@@ -28,65 +27,6 @@ func (s *session) Load(ctx context.Context, t *db.Table, columns []db.Column, ro
 		rows = rows[min(short+1, len(rows)):]
 	}
 	return nil
-}
-
-func (s *session) Insert(ctx context.Context, t *db.Table, columns []db.Column, rows []db.Row) error {
-	if !t.NoRollback {
-		return s.Load(ctx, t, columns, rows)
-	}
-	for done := 0; done < len(rows); {
-		some := rows[done:][:db.FitRows(rows[done:], len(rows))]
-		if long := slices.IndexFunc(some, isLong); long >= 0 {
-			some = some[:max(long, 1)]
-		}
-		stored, err := s.insertCounting(ctx, t, columns, some)
-		done += stored
-		if err != nil {
-			return &db.PartialError{Applied: done, Err: err}
-		}
-	}
-	return nil
-}
-
-// insertCounting sends one statement, and returns how many of its rows the table has taken, even if it fails. The server
-// does not tell that, so each row leaves its number in a variable while it is being written. The numbers go on from one
-// statement to the next, so that none can be mistaken for that of an earlier row.
-func (s *session) insertCounting(ctx context.Context, t *db.Table, columns []db.Column, rows []db.Row) (int, error) {
-	if len(rows) == 1 {
-		if err := s.Load(ctx, t, columns, rows); err != nil {
-			return 0, err
-		}
-		return 1, nil
-	}
-	first := s.rowsNumbered + 1
-	sql := []byte("INSERT INTO " + t.SQL + " (" + db.NameList(columns) + ") VALUES ")
-	for _, row := range rows {
-		s.rowsNumbered++
-		sql = append(sql, "(IF(@gooseneck_row := "...)
-		sql = strconv.AppendInt(sql, s.rowsNumbered, 10)
-		for i, cell := range row {
-			sql = append(sql, ',')
-			if cell == nil {
-				sql = append(sql, "NULL"...)
-			} else {
-				sql = s.AppendLiteral(sql, &columns[i], cell)
-			}
-			if i == 0 {
-				sql = append(sql, ",NULL)"...)
-			}
-		}
-		sql = append(sql, "),"...)
-	}
-	failure := s.execute(ctx, string(sql[:len(sql)-1]))
-	if failure == nil {
-		return len(rows), nil
-	}
-	answer, err := db.Texts(ctx, s, "SELECT @gooseneck_row")
-	if err != nil { // the connection is gone, and only what the server has confirmed is counted
-		return 0, failure
-	}
-	reached, _ := strconv.ParseInt(answer[0][0], 10, 64) // it is null if no row was ever begun
-	return int(max(0, reached-first)), failure
 }
 
 // longRow is the size from which a row's literals, which may be twice as long, could pass the smallest usual packet.

@@ -118,3 +118,26 @@ func (s *session) start(ctx context.Context, path string, foreignKeys bool) erro
 	}
 	return nil
 }
+
+func (s *session) Close() error {
+	path := s.conn.Filename("main").String()
+	err := s.conn.Close()
+	if s.writable && path != "" {
+		removeEmptyLog(path)
+	}
+	return err
+}
+
+// removeEmptyLog tidies up after a connection that only reads. In WAL mode it makes two files beside the database and
+// cannot remove them. A connection that may write does so when it closes, unless another is using them.
+func removeEmptyLog(path string) {
+	if log, err := os.Stat(path + "-wal"); err != nil || log.Size() > 0 {
+		return
+	}
+	conn, err := sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE)
+	if err != nil {
+		return // the files do no harm
+	}
+	_ = conn.Exec("PRAGMA schema_version") // it opens the log
+	_ = conn.Close()
+}

@@ -208,8 +208,6 @@ func (s *session) resultColumns(statement *sqlite3.Stmt, hasRow bool) []db.Resul
 	return columns
 }
 
-func (s *session) Close() error { return s.conn.Close() }
-
 func wrapError(ctx context.Context, err error) error {
 	if err == nil {
 		return nil

@@ -85,6 +85,20 @@ func TestAReadOnlyConnectionChangesNoFile(t *testing.T) {
 	other.WantRows("SELECT n FROM u")
 }
 
+func TestReadOnlyConnectionsLeaveNoLogBehind(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "wal.db")
+	must(t, open(t, db.Config{URL: "sqlite:" + path + "?mode=rwc", Setup: "PRAGMA journal_mode = wal; CREATE TABLE t (n int)"}).Close())
+	reading := db.Config{URL: "sqlite:" + path, ReadOnly: true}
+	first, second := open(t, reading), open(t, reading)
+	must(t, first.Close())
+	_, err := db.Texts(t.Context(), second, "SELECT n FROM t")
+	must(t, err)
+	must(t, second.Close())
+	if files, _ := filepath.Glob(path + "*"); len(files) != 1 {
+		t.Errorf("the folder holds %q", files)
+	}
+}
+
 func TestForeignKeysAreEnforcedUnlessSwitchedOff(t *testing.T) {
 	d := dbtest.New(t, dbtest.SQLite)
 	d.Exec("CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (p int REFERENCES p)")

@@ -102,14 +102,17 @@ func (l *Link) Send(ctx context.Context, changes *db.Changes, items []Item) erro
 	if !l.MayWrite() {
 		return nil
 	}
-	err := l.Conn.Send(ctx, changes)
-	if err != nil {
-		applied := db.AppliedBefore(err)
-		for i := range items {
-			if int(items[i].changesSoFar) > applied {
-				items[i].Outcome = Outcome{}
-			}
+	stay, err := l.Conn.Send(ctx, changes)
+	if err == nil {
+		return nil
+	}
+	first := int32(0)
+	for i := range items {
+		end := max(first, items[i].changesSoFar)
+		if stay == nil || slices.Contains(stay[first:end], false) {
+			items[i].Outcome = Outcome{}
 		}
+		first = end
 	}
 	return err
 }

@@ -112,26 +112,46 @@ func TestAFailedLoadCountsWhatATableThatCannotRollBackHasKept(t *testing.T) {
 	})
 }
 
-func TestAFailedMergeLeavesAndCountsTheRowsBeforeTheBadOne(t *testing.T) {
+func TestTriggersAndPartitionsDoNotChangeTheCountOfAFailedLoad(t *testing.T) {
 	dbtest.On(t, onlyMySQL, func(t *testing.T, d *database) {
-		for _, c := range []struct {
-			kind, rows      string
-			output, updated int64
-			want            string
-		}{
-			{"insert_update", "[3, 30], [1, 11], [4, 40], [5, 30], [2, 22], [6, 60]", 2, 1, "1|11 2|20 3|30 4|40"},
-			{"insert_update", "[2, 22], [3, 30], [1, 30], [4, 40]", 1, 1, "1|10 2|22 3|30"},
-			{"insert_update", "[3, 30], [4.5, 40], [1, 11]", 1, 0, "1|10 2|20 3|30"},
-			{"update", "[2, 22], [9, 90], [1, 11]", 0, 1, "1|10 2|22"},
-		} {
-			d.Exec("drop table if exists t; create table t (n int primary key, u int unique) engine MyISAM",
-				"insert into t values (1, 10), (2, 20)")
-			o := run(t, d, grid("n, u", c.rows), step(c.kind, "table: t, columns: [n, u]"))
-			if o.Err == nil {
-				t.Errorf("%s of %s did not fail", c.kind, c.rows)
+		d.Exec("create table seen (n int)")
+		additions := []string{"; create trigger noted before insert on t for each row insert into seen values (new.n), (new.n)"}
+		if d.Kind == my { // MySQL has no partitions in MyISAM
+			additions = append(additions, " partition by hash (n) partitions 2")
+		}
+		for _, addition := range additions {
+			for _, bad := range []string{"[2]", "[many]"} {
+				d.Exec("drop table if exists t; create table t (n int primary key) engine MyISAM" + addition)
+				wantCounts(t, run(t, d, grid("n", "[1], [2], [3], "+bad+", [4]"), step("table_output", "table: t")), 3, 0, 0)
+				d.WantRows("select n from t order by n", "1", "2", "3")
 			}
-			wantCounts(t, o, c.output, c.updated, 0)
-			d.WantRows("select * from t order by n", strings.Fields(c.want)...)
+		}
+	})
+}
+
+func TestAFailedMergeCountsWhatATableThatCannotRollBackHasKept(t *testing.T) {
+	dbtest.On(t, onlyMySQL, func(t *testing.T, d *database) {
+		var updated int64
+		for _, c := range [][2]string{
+			{"insert_update", "[11, 1], [1, 1], [12, 1], [13, 77], [2, 1], [14, 1]"},
+			{"insert_update", "[1, 1], [11, 1], [2, 1], [3, 77], [4, 1], [12, 1]"},
+			{"insert_update", "[4, 1], [3, 1], [2, 1000], [1, 1], [11, 1]"},
+			{"insert_update", "[11, 1], [1, 1], [4.5, 1], [2, 1]"},
+			{"update", "[2, 1], [9, 1], [1, 1]"},
+			{"update", "[1, 1], [2, 1], [3, 1000], [4, 1]"},
+		} {
+			d.Exec("drop table if exists t; create table t (n int primary key, v tinyint, check (v <> 77)) engine MyISAM",
+				"insert into t values (1, 0), (2, 0), (3, 0), (4, 0)")
+			o := run(t, d, grid("n, v", c[1]), step(c[0], "table: t, columns: [n, v]"))
+			if o.Err == nil && d.AtLeast(8) { // MySQL 5.7 ignores checks
+				t.Errorf("%s of %s did not fail", c[0], c[1])
+			}
+			stats := o.Stats("it")
+			d.WantRows("select sum(n > 4), sum(n <= 4 and v <> 0) from t", fmt.Sprint(stats.Output, "|", stats.Updated))
+			updated += stats.Updated
+		}
+		if updated == 0 {
+			t.Error("no update was applied before a failure")
 		}
 	})
 }
