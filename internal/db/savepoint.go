@@ -97,7 +97,7 @@ func Halve[T any](items []T, try func([]T) error, reject func(T, error) error) e
 		case err == nil:
 			items = items[n:]
 			suspects = max(0, suspects-n)
-			sinceBad = sinceBad + n
+			sinceBad += n
 			size = sinceBad
 		case ClassOf(err) != BadRow:
 			return err

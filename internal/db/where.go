@@ -150,7 +150,7 @@ func writeTerms(sql *strings.Builder, m Match, spell func(column *Column, place 
 		}
 		sql.WriteString(joiner + term.Column.SQL + " " + test)
 		joiner = " AND "
-		place = place + term.Condition.Values()
+		place += term.Condition.Values()
 	}
 	if place == 0 {
 		sql.WriteString("1=1")

@@ -118,7 +118,7 @@ func (c *countRows) query(ctx context.Context, env *engine.Env, conn *db.Conn, o
 		},
 		Emit: func(b *batch.Batch) error {
 			rows, err := env.Keep(fields, b)
-			n = n + int64(b.Len)
+			n += int64(b.Len)
 			outcome.Rows = append(outcome.Rows, rows)
 			return err
 		},

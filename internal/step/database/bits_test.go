@@ -32,11 +32,12 @@ func TestExportedBitsAreLoadedAsTheyWereOrRefused(t *testing.T) {
 				} {
 					to.Exec("DELETE FROM copied")
 					o := between(t, from, to, read, "table_output: {connection: to, table: copied, columns: [v]}")
-					if o.Err == nil {
+					switch {
+					case o.Err == nil:
 						to.WantRows(numberOfBits(to), strconv.FormatInt(want, 10))
-					} else if source == pg && len(bits) == 8 {
+					case source == pg && len(bits) == 8:
 						t.Errorf("%s was refused: %v", bits, o.Err)
-					} else {
+					default:
 						o.WantError(t, "column v")
 					}
 				}

@@ -82,7 +82,7 @@ func (s *queryJoin) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err 
 	return nil, cmp.Or(err, engine.ErrFieldsAtRunTime)
 }
 
-func (s *queryJoin) prepare(ctx context.Context) (err error) {
+func (s *queryJoin) prepare() (err error) {
 	traits := s.Conn.Traits()
 	markers := 0
 	if s.query, err = s.Env.ExpandSQL(s.SQL, traits.Syntax); err != nil {
@@ -110,7 +110,7 @@ func (s *queryJoin) describe(ctx context.Context) error {
 }
 
 func (s *queryJoin) Inspect(ctx context.Context) (value.Fields, error) {
-	if err := s.prepare(ctx); err != nil {
+	if err := s.prepare(); err != nil {
 		return nil, err
 	} else if err := s.describe(ctx); err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ func (s *queryJoin) Inspect(ctx context.Context) (value.Fields, error) {
 func (s *queryJoin) Run(ctx context.Context, port *engine.Port) error {
 	j := &joiner{queryJoin: s, held: dbstep.NewHeldRows(s.Env.Budget)}
 	defer j.held.Close()
-	if err := s.WithConn(func() error { return s.prepare(ctx) }); err != nil {
+	if err := s.WithConn(s.prepare); err != nil {
 		return err
 	}
 	declare := sync.OnceValue(func() error {

@@ -33,14 +33,15 @@ func readTableOutput(m *kettle.Map) {
 	m.Identifier("schema", "schema")
 	m.Cosmetic("table", "use_batch", "fields", "return_field", "tablename_field", "tablename_in_table",
 		"partitioning_enabled", "partitioning_field", "partitioning_daily", "partitioning_monthly", "truncate")
-	if m.On("tablename_in_field") {
+	switch {
+	case m.On("tablename_in_field"):
 		m.Text("table_field", "tablename_field")
 		m.Flag("store_table_field", "tablename_in_table")
-	} else if m.On("partitioning_enabled") {
+	case m.On("partitioning_enabled"):
 		m.Identifier("table", "table")
 		m.TextOr("date_field", "partitioning_field", "?")
 		m.Set("date_suffix", map[bool]string{true: "_yyyyMMdd", false: "_yyyyMM"}[m.On("partitioning_daily")])
-	} else {
+	default:
 		m.Identifier("table", "table")
 		m.Flag("truncate", "truncate")
 	}
