@@ -63,6 +63,15 @@ func (Defaults) Relate(context.Context, *Table) error { return nil }
 // FindHazards finds none.
 func (Defaults) FindHazards(context.Context, *Table) error { return nil }
 
+// AllColumns lists none, so no relation is suggested.
+func (Defaults) AllColumns(context.Context, string) ([]ListedColumn, error) { return nil, nil }
+
+// CanDefer takes every foreign key to be checked at once.
+func (Defaults) CanDefer(context.Context, ForeignKey) (bool, error) { return false, nil }
+
+// InPart is never asked where Relations.Parts stays empty.
+func (Defaults) InPart(*Table) string { return "" }
+
 // May leaves the answer to the statement itself.
 func (Defaults) May(context.Context, *Table, Privilege) (bool, error) { return true, nil }
 

@@ -13,6 +13,7 @@ import (
 type Dialect interface {
 	Session
 	Catalogue
+	Surveyor
 	Spelling
 	Writer
 	Transactor

@@ -127,6 +127,7 @@ func (c *committer) checkLimits(tx *record.Transaction, l limits) error {
 	return cmp.Or(
 		l.checkRejected(c.input, c.receipt.KeysRejected, tx.Rejected),
 		l.checkRows(total.RowsDeleted),
+		l.checkTotal(l.leastRowsChanged(total)),
 		l.checkAccepted(total, unforeseen),
 	)
 }

@@ -253,6 +253,9 @@ func (a audit) tallies(s *strategy, tx *transaction) map[db.TableName]*tally {
 			t.actual = t.actual.Plus(db.ChangeCount{Inserted: -moved, Updated: moved, Deleted: -moved})
 		}
 	}
+	for name, rows := range tx.updates.detached {
+		of(name, name).actual.Updated -= rows
+	}
 	return tallies
 }
 
@@ -278,8 +281,10 @@ func (t *tally) useActualCounts(s *strategy, entry *record.Transaction, label st
 	add(&entry.Tables, moreDeleted)
 	add(&entry.Unforeseen, max(0, moreDeleted))
 	switch {
-	case moreUpdated <= 0:
-		add(&entry.Cleared, moreUpdated)
+	case moreUpdated <= 0: // a row that several links have updated is captured only once
+		fewerCleared := min(-moreUpdated, entry.Cleared[label])
+		add(&entry.Cleared, -fewerCleared)
+		add(&entry.Updated, moreUpdated+fewerCleared)
 	case t.clearable && !s.triggered: // the user may not read the table
 		add(&entry.Cleared, moreUpdated)
 		add(&entry.Unforeseen, moreUpdated)
@@ -291,12 +296,16 @@ func (t *tally) useActualCounts(s *strategy, entry *record.Transaction, label st
 
 // reconcileTotals is reconcile for a database that gives only one count for all tables together.
 func reconcileTotals(s *strategy, counting db.Counting, tx *transaction, actual db.ChangeCount) error {
-	others := actual.Deleted + actual.Updated - tx.removed // a table with history counts its deletes as updates
+	others := actual.Deleted + actual.Updated - tx.removed - tx.updates.rows // a table with history counts its deletes as updates
 	if counting == db.CountsTotals {
 		others = max(0, actual.Deleted-record.SumCounts(tx.entry.Tables))
 		// A foreign key may clear a row that another then deletes, so the updates prove nothing by themselves.
-		if actual.Writes > 0 {
-			others += max(0, actual.Updated-record.SumCounts(tx.entry.Cleared))
+		if actual.Writes > tx.updates.statements {
+			expected := record.SumCounts(tx.entry.Cleared, tx.entry.Updated)
+			for _, rows := range tx.updates.detached {
+				expected += rows
+			}
+			others += max(0, actual.Updated-expected)
 		}
 	}
 	switch {

@@ -90,7 +90,7 @@ func (d *Delete) Limit(maxErrors int64) {
 
 // Accept makes a plan that the user has agreed to the most that may be deleted.
 func (d *Delete) Accept(plan *Plan) {
-	d.setup.Accepted = &Accepted{Tables: plan.Tables, Cleared: plan.Cleared}
+	d.setup.Accepted = &Accepted{Tables: plan.Tables, Cleared: plan.Cleared, Updated: plan.Updated}
 }
 
 // Judge applies the guards when no plan is wanted. It reads rows only if a guard needs them.
@@ -101,14 +101,14 @@ func (d *Delete) Judge(ctx context.Context) error {
 		return err
 	}
 	mayBeTooMany := limits.maxRows != nil && (!s.match.IsUnique() || s.graph.root.parents != nil || int64(d.keys.len) > *limits.maxRows)
-	if !mayBeTooMany && !s.expectsBrokenRows() {
+	if !mayBeTooMany && limits.maxTotalRows == nil && !s.expectsBrokenRows() {
 		return nil
 	}
 	p := d.newPlanner()
 	if err := p.count(ctx); err != nil {
 		return d.explainPrivileges(ctx, err)
 	}
-	return cmp.Or(limits.checkRows(p.plan.RowsDeleted), p.loss)
+	return cmp.Or(limits.checkPlan(p.plan), p.loss)
 }
 
 // JudgeAfter is Judge for a delete that will run after others. It applies only the guards whose result the earlier
@@ -121,7 +121,7 @@ func (d *Delete) JudgeAfter(ctx context.Context, earlier []*Delete) error {
 	}
 	mayInterfere := func(other *Delete) bool { return other.strategy.mayChange(s.match.Table) }
 	countIsFinal := s.job.Where == "" && s.match.IsEquality() && !slices.ContainsFunc(earlier, mayInterfere)
-	if limits.maxRows == nil || limits.tolerates(1) || !countIsFinal {
+	if limits.maxRows == nil && limits.maxTotalRows == nil || limits.tolerates(1) || !countIsFinal {
 		return nil
 	}
 	// Rows that would block a key now may be gone by then, so only the rows that the keys match are counted.
@@ -130,7 +130,7 @@ func (d *Delete) JudgeAfter(ctx context.Context, earlier []*Delete) error {
 	if err := p.count(ctx); err != nil {
 		return d.explainPrivileges(ctx, err)
 	}
-	return limits.checkRows(p.plan.RowsDeleted)
+	return cmp.Or(limits.checkRows(p.plan.RowsDeleted), limits.checkTotal(p.plan.RowsDeleted))
 }
 
 // PassesAllRows reports whether every incoming row will be passed on, if the delete succeeds.
@@ -163,8 +163,8 @@ func (d *Delete) Begin(run *record.Run) error {
 		stored.ThrottleDatabase = new(throttle.Storable())
 	}
 	stored.Setup = stored.mapSQL(withhold)
-	if stored.Job.Where != job.Where {
-		stored.WhereCheck = whereCheck(job.Where)
+	if stored.Job.decisiveText() != job.decisiveText() {
+		stored.WhereCheck = whereCheck(job.decisiveText())
 	}
 	summary := record.Summary{
 		Database: d.conn.Config.Storable().MapSQL(withhold), Server: &d.server, Table: d.setup.Table, Undoable: job.Undo,

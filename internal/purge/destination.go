@@ -43,12 +43,21 @@ func newDestination(section record.Section, number int, table *db.Table) *destin
 	if d.identity == nil && table.IsUnique(table.PrimaryKey) {
 		d.identity = d.places(table.PrimaryKey) // SQLite's may hold nulls; see restorer.read
 	}
-	for _, fk := range table.ReferencedBy {
+	for _, fk := range d.incomingKeys() {
 		if places := d.places(fk.ParentColumns); places != nil {
 			d.referrers = append(d.referrers, foreignKey{fk.Child.String() + "/" + fk.Name, table.TableName, places})
 		}
 	}
 	return d
+}
+
+// incomingKeys returns the table's foreign keys, and the relations to it that the delete's rules declared.
+func (d *destination) incomingKeys() []db.ForeignKey {
+	keys := slices.Clone(d.table.ReferencedBy)
+	for _, r := range d.section.Referrers {
+		keys = append(keys, db.ForeignKey{Name: "rule " + r.Name, Child: r.Table, Columns: r.Columns, ParentColumns: r.To})
+	}
+	return keys
 }
 
 // matchColumns compares the archived columns with the table's.
@@ -96,9 +105,9 @@ func (d *destination) mayHaveTriggers() bool { return d.table.Triggered || d.tab
 
 // link notes the foreign keys from t to parent's table.
 func (d *destination) link(parent *destination) {
-	for _, fk := range parent.table.ReferencedBy {
+	for _, fk := range parent.incomingKeys() {
 		key := foreignKey{fk.Child.String() + "/" + fk.Name, parent.table.TableName, d.places(fk.Columns)}
-		known := slices.ContainsFunc(d.references, func(k foreignKey) bool { return k.name == key.name })
+		known := slices.ContainsFunc(d.references, func(k foreignKey) bool { return k.name == key.name && k.parent == key.parent })
 		if fk.Child == d.table.TableName && key.places != nil && !known {
 			d.references = append(d.references, key)
 		}
@@ -132,7 +141,7 @@ func (d *destination) current(row db.Row) db.Row {
 func (d *destination) selfReferences() (references []reference) {
 	for _, from := range d.references {
 		for _, to := range d.referrers {
-			if from.name == to.name {
+			if from.name == to.name && from.parent == to.parent {
 				references = append(references, reference{to.places, from.places})
 			}
 		}
@@ -220,17 +229,26 @@ func nameRow(conn *db.Conn, label string, columns []db.Column, identity []int, r
 // would belong to whichever row has since taken the parent's place.
 type orphans map[[2]string]bool
 
-func (o orphans) add(d *destination, row db.Row) {
+// orphanKey goes by the displayed values, because a child may hold its parent's number as text.
+func orphanKey(conn *db.Conn, d *destination, fk foreignKey, row db.Row) (_ [2]string, isSet bool) {
+	key := row.Key(fk.places)
+	for i, cell := range key {
+		key[i] = conn.Display(&d.columns[fk.places[i]], []byte(cell))
+	}
+	return [2]string{fk.parent.String() + "/" + fk.name, key.ID()}, key != nil
+}
+
+func (o orphans) add(conn *db.Conn, d *destination, row db.Row) {
 	for _, fk := range d.referrers {
-		if key := row.Key(fk.places); key != nil {
-			o[[2]string{fk.name, key.ID()}] = true
+		if key, isSet := orphanKey(conn, d, fk, row); isSet {
+			o[key] = true
 		}
 	}
 }
 
-func (o orphans) has(d *destination, row db.Row) bool {
+func (o orphans) has(conn *db.Conn, d *destination, row db.Row) bool {
 	return len(o) > 0 && slices.ContainsFunc(d.references, func(fk foreignKey) bool {
-		key := row.Key(fk.places)
-		return key != nil && o[[2]string{fk.name, key.ID()}]
+		key, isSet := orphanKey(conn, d, fk, row)
+		return isSet && o[key]
 	})
 }

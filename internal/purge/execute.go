@@ -25,7 +25,7 @@ func (d *Delete) Execute(ctx context.Context) error {
 // asPartialFailure turns a refusal into an ordinary error once rows have changed, because a refusal promises that
 // nothing has.
 func (d *Delete) asPartialFailure(err error) error {
-	if is[*Refusal](err) && d.Receipt().RowsChanged() > 0 {
+	if (is[*Refusal](err) || is[*RuleError](err)) && d.Receipt().RowsChanged() > 0 {
 		return errors.New("stopped part of the way: " + err.Error())
 	}
 	return err

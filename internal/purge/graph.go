@@ -1,9 +1,6 @@
 package purge
 
 import (
-	"cmp"
-	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -17,17 +14,21 @@ type Effect string
 const (
 	Blocks   Effect = "block"
 	Cascades Effect = "cascade"  // the database deletes them
-	Follows  Effect = "delete"   // they would block, and the job deletes them first
+	Follows  Effect = "delete"   // Gooseneck deletes them first
 	Clears   Effect = "set null" // or to their default
+	Updates  Effect = "update"   // a rule gives them new values
 )
 
 func (e Effect) deletes() bool { return e == Cascades || e == Follows }
+func (e Effect) updates() bool { return e == Clears || e == Updates }
 
 // graph is the target table, and every table that deleting from it can touch.
 type graph struct {
 	root  *node
 	nodes []*node
 	links []*link
+	// unrelatedRules refer to a table that no relation leads to from the target table.
+	unrelatedRules []*boundRule
 }
 
 // node is a table in the graph.
@@ -45,73 +46,6 @@ type node struct {
 	breakable []db.Constraint
 }
 
-// link is a foreign key from a child node to a parent node.
-type link struct {
-	db.ForeignKey
-	parent, child     *node
-	effect            Effect
-	parentAt, childAt []int
-	terms             []db.Term // they find the children by their parent's cells
-}
-
-// newGraph follows the foreign keys that refer to the table, and goes on from each table that can lose rows.
-func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (*graph, error) {
-	g := &graph{root: &node{table: table, label: table.Name, isRoot: true, deleted: true}}
-	g.nodes = []*node{g.root}
-	for pending := []*node{g.root}; len(pending) > 0; pending = pending[1:] {
-		for _, fk := range pending[0].table.ReferencedBy {
-			child, err := g.nodeFor(ctx, conn, fk.Child)
-			if err != nil {
-				return nil, err
-			}
-			l := &link{ForeignKey: fk, parent: pending[0], child: child, effect: effectOf(fk.OnDelete, job.Cascade)}
-			g.links = append(g.links, l)
-			l.parent.children = append(l.parent.children, l)
-			child.parents = append(child.parents, l)
-			if l.effect.deletes() && !child.deleted {
-				child.deleted = true
-				pending = append(pending, child)
-			}
-		}
-	}
-	for _, n := range g.nodes {
-		if err := n.chooseColumns(conn.Traits(), job.Undo); err != nil {
-			return nil, err
-		}
-	}
-	for _, l := range g.links {
-		if err := l.bind(); err != nil {
-			return nil, err
-		}
-	}
-	return g, g.refuseCycles()
-}
-
-func effectOf(action db.Action, cascade bool) Effect {
-	switch {
-	case action == db.Cascade:
-		return Cascades
-	case action != db.Restrict:
-		return Clears
-	case cascade:
-		return Follows
-	}
-	return Blocks
-}
-
-func (g *graph) nodeFor(ctx context.Context, conn *db.Conn, name db.TableName) (*node, error) {
-	if i := slices.IndexFunc(g.nodes, func(n *node) bool { return n.table.TableName == name }); i >= 0 {
-		return g.nodes[i], nil
-	}
-	table, err := conn.Examine(ctx, name)
-	if err != nil {
-		return nil, fmt.Errorf("table %s refers to the target: %w", name, err)
-	}
-	n := &node{table: table, label: g.label(name)}
-	g.nodes = append(g.nodes, n)
-	return n, nil
-}
-
 // label gives a table's name in plans and receipts.
 func (g *graph) label(name db.TableName) string {
 	if name.Schema == g.root.table.Schema {
@@ -126,7 +60,7 @@ func includesTable(table *db.Table, name db.TableName) bool {
 }
 
 // changes reports whether the delete can remove or update rows of the table.
-func (n *node) changes() bool { return n.deleted || n.has(Clears) }
+func (n *node) changes() bool { return n.deleted || n.isUpdated() }
 
 // chooseColumns decides what to read of each row. It reads whole rows only for the archive, or if the table has no
 // identity.
@@ -138,7 +72,7 @@ func (n *node) chooseColumns(traits db.Traits, undo bool) (err error) {
 	if undo && n.deleted {
 		// A row that was found by way of its parent does not break that key.
 		n.breakable = slices.DeleteFunc(slices.Clone(n.table.Constraints), func(c db.Constraint) bool {
-			return len(n.parents) == 1 && n.parents[0].parent != n && n.parents[0].Name == c.Name && !n.isRoot
+			return len(n.parents) == 1 && n.parents[0].parent != n && n.parents[0].Name == c.Name && !n.isRoot && !n.isManaged()
 		})
 	}
 	if len(n.breakable) > 0 {
@@ -185,81 +119,40 @@ func pick[S ~[]T, T any](items S, places []int) S {
 	return picked
 }
 
-func (l *link) bind() (err error) {
-	if l.parentAt, err = l.parent.places(l.ParentColumns); err != nil {
-		return err
-	}
-	if l.childAt, err = l.child.places(l.Columns); err != nil {
-		return err
-	}
-	l.terms = childTerms(l.ForeignKey, pick(l.child.columns, l.childAt), pick(l.parent.columns, l.parentAt))
-	return nil
-}
-
-// childTerms finds children by their parent's cells. It compares as the database does when it follows the key: in the
-// parent's type and collation, and by the key's own operator.
-func childTerms(fk db.ForeignKey, children, parents []db.Column) (terms []db.Term) {
-	for i, column := range children {
-		parent := parents[i]
-		column.Exact = column.Exact && parent.Exact && column.Kind == parent.Kind && column.Scale == parent.Scale
-		column.Kind = parent.Kind
-		column.Cast = parent.Cast
-		column.Read = cmp.Or(column.Read, column.SQL)
-		if fk.Comparisons != nil {
-			column.Operator = fk.Comparisons[i].Operator
-			if cast := fk.Comparisons[i].Cast; cast != "" {
-				column.SQL += "::" + cast
-			}
-		}
-		if column.Collate != parent.Collate {
-			column.SQL += parent.Collate
-		}
-		terms = append(terms, db.Term{Column: column, Condition: db.Equal})
-	}
-	return terms
-}
-
-// sharesChildren reports whether one row can refer to several parents by the link.
-func (l *link) sharesChildren() bool {
-	overlaps := slices.ContainsFunc(l.Comparisons, func(c db.Comparison) bool { return c.Overlaps })
-	return overlaps || !l.parent.table.IsUnique(l.ParentColumns)
-}
-
-func (l *link) match(parents []db.Key) db.Match {
-	return db.Match{Table: l.child.table, Terms: l.terms, Keys: parents}
-}
-
-// refuseCycles refuses a cascade in which no table can go first, because each is referred to by another.
-func (g *graph) refuseCycles() error {
-	for _, l := range g.links {
-		if l.effect != Follows {
-			continue
-		}
-		if l.child == l.parent && l.child.identity == nil {
-			return refusef("table %s refers to itself and has no primary key, so its rows cannot be put in order; add one", l.child.label)
-		}
-		if below := l.child.reach(isDeleting); l.child != l.parent && below[l.parent] {
-			var names []string
-			for _, n := range g.nodes {
-				if below[n] && n.reach(isDeleting)[l.parent] {
-					names = append(names, n.label)
-				}
-			}
-			return refusef("the foreign keys of %s form a cycle through %s, so none of them can go first; "+
-				"set one of the references to null beforehand, or declare it ON DELETE SET NULL", strings.Join(names, ", "), l.Name)
-		}
-	}
-	return nil
-}
-
 // has reports whether the node is the child of a link with this effect.
 func (n *node) has(effect Effect) bool {
 	return slices.ContainsFunc(n.parents, func(l *link) bool { return l.effect == effect })
 }
 
-func isDeleting(l *link) bool         { return l.effect.deletes() }
-func needsChildrenFirst(l *link) bool { return l.effect != Clears }
-func anyLink(*link) bool              { return true }
+// isUpdated reports whether the delete updates rows of the table, if only to cut a cycle.
+func (n *node) isUpdated() bool {
+	return slices.ContainsFunc(n.parents, func(l *link) bool { return l.effect.updates() || l.cut == cutByUpdate })
+}
+
+// isManaged reports whether a rule or a cut cycle makes the table's foreign keys an unsafe guide to its rows. Gooseneck
+// then leaves no row of it to a cascade, and deletes exactly those that it has read.
+func (n *node) isManaged() bool {
+	return slices.ContainsFunc(n.parents, func(l *link) bool { return l.isCustom || l.inPart != "" || l.cut != notCut })
+}
+
+// hasStableIdentity reports whether a row keeps its identity when it is updated. PostgreSQL's row address does not.
+func (n *node) hasStableIdentity() bool {
+	return n.table.Identity() != nil || n.table.RowID != nil && n.table.RowID[0].Kind == db.KindInteger
+}
+
+// updatingLinks returns the links that keep their children, in the order in which those change: Gooseneck's own updates
+// come before those that the database makes when the parents go.
+func (g *graph) updatingLinks() []*link {
+	var own, byDatabase []*link
+	for _, l := range g.links {
+		if l.assignment != nil {
+			own = append(own, l)
+		} else if l.effect == Clears {
+			byDatabase = append(byDatabase, l)
+		}
+	}
+	return append(own, byDatabase...)
+}
 
 // reach returns the node and its descendants, along the links that follow accepts.
 func (n *node) reach(follow func(*link) bool) map[*node]bool {

@@ -23,6 +23,11 @@ func (s *strategy) refuse(ctx context.Context, conn *db.Conn) error {
 	case table.NoRollback && (job.Commit != CommitRow || s.pooled) && !job.RowByRow:
 		return refusef("table %s cannot roll back, so a failure would leave part of a chunk deleted; "+
 			"commit every row (--commit row), or move it to InnoDB", table.Name)
+	}
+	if err := s.refuseUnsafeRules(); err != nil {
+		return err
+	}
+	switch {
 	case !job.Undo:
 		return nil
 	case s.pooled && s.readsFirst && s.cannotLock():
@@ -40,6 +45,31 @@ func (s *strategy) refuse(ctx context.Context, conn *db.Conn) error {
 		return nil
 	}
 	return s.refuseUnseenTriggers(ctx, conn)
+}
+
+// refuseUnsafeRules refuses a rule whose changes could not be rolled back with the delete, or could hit rows that were not read.
+func (s *strategy) refuseUnsafeRules() error {
+	for _, l := range s.graph.links {
+		if !l.isCustom {
+			continue
+		}
+		for _, n := range []*node{l.parent, l.child} {
+			if n.table.NoRollback && l.effect != Blocks {
+				return refusef("table %s cannot roll back, so the rule at %s could be left half applied; move the table to InnoDB",
+					n.label, l.rule.place())
+			}
+		}
+		if l.assignment != nil && l.child.identity == nil && l.child.children != nil {
+			return refusef("table %s has no primary key, so the rule at %s cannot tell the rows that stay from those that go; add one",
+				l.child.label, l.rule.place())
+		}
+		// The database would apply the key's own action to the rows that the rule cannot see.
+		if l.child.table.Filtered && l.isDeclared && l.OnDelete != db.Restrict {
+			return refusef("row security hides rows of %s from this user, so the rule at %s could miss some; run it as a user who sees all",
+				l.child.label, l.rule.place())
+		}
+	}
+	return nil
 }
 
 func (s *strategy) refuseUnlockable(ctx context.Context, conn *db.Conn) error {
@@ -69,13 +99,14 @@ func (n *node) whyUnrestorable() string {
 	if !n.changes() {
 		return ""
 	}
-	if n.table.Filtered && (n.has(Cascades) || n.has(Clears)) {
+	hasAction := func(l *link) bool { return l.isDeclared && l.OnDelete != db.Restrict }
+	if n.table.Filtered && slices.ContainsFunc(n.parents, hasAction) {
 		return "row security hides rows from this user that a foreign key would change"
 	}
 	for _, l := range n.parents {
 		for _, onward := range n.table.ReferencedBy {
 			isReferredTo := func(name string) bool { return slices.Contains(onward.ParentColumns, name) }
-			if l.effect == Clears && slices.ContainsFunc(l.Cleared, isReferredTo) {
+			if l.effect.updates() && slices.ContainsFunc(l.Cleared, isReferredTo) {
 				return fmt.Sprintf("%s would change a column that %s refers to", l.Name, onward.Name)
 			}
 		}
@@ -167,9 +198,10 @@ func (s *strategy) checkRestorable(conn *db.Conn, via *link, row db.Row) error {
 	if via != nil {
 		n = via.child
 	}
-	if !s.job.needsExactUndo() || via != nil && !via.effect.deletes() {
+	if !s.job.needsExactUndo() || via != nil && !via.effect.deletes() && via.effect != Updates {
 		return nil
 	}
+	isUpdate := via != nil && via.effect == Updates
 	// Only a long cell, or one that is not text, can be beyond a statement.
 	const alwaysFits = 1000
 	columns := n.table.Columns
@@ -177,12 +209,15 @@ func (s *strategy) checkRestorable(conn *db.Conn, via *link, row db.Row) error {
 		if len(cell) <= alwaysFits && (len(cell) == 0 || cell[0] < 0x80) {
 			continue
 		}
+		if isUpdate && !slices.Contains(via.Cleared, columns[i].Name) {
+			continue
+		}
 		if err := conn.CheckRestorable(&columns[i], cell); err != nil {
 			return refuseLoss("column %s of %s could not be put back: %v", columns[i].Name,
 				nameRow(conn, n.label, n.columns, n.identity, row), err)
 		}
 	}
-	if len(n.breakable) == 0 || row[len(columns)] == nil {
+	if isUpdate || len(n.breakable) == 0 || row[len(columns)] == nil {
 		return nil
 	}
 	broken := strings.Split(string(row[len(columns)]), db.BrokenSeparator)

@@ -289,6 +289,18 @@ func (r *restoration) loadOrBypass(ctx context.Context, d *destination, rows []a
 func (r *restoration) insertEach(ctx context.Context, parts partGroup) error {
 	reasons := map[[2]int64]string{}
 	cyclic := len(parts) > 1 || parts[0].dest.selfReferences() != nil
+	// In a cycle of tables nearly every row may be refused by itself, and finding that out takes a statement for each.
+	if len(parts) > 1 && !r.batch.triggered {
+		err := r.insertCycle(ctx, parts)
+		if err == nil {
+			for _, p := range parts {
+				r.noteRestored(p.dest, p.rows)
+			}
+		}
+		if db.ClassOf(err) != db.BadRow {
+			return err
+		}
+	}
 	for progress := true; progress; progress = progress && cyclic {
 		progress = false
 		for i, p := range parts {
@@ -313,7 +325,7 @@ func (r *restoration) insertEach(ctx context.Context, parts partGroup) error {
 	}
 	err := error(errCannotInsert)
 	if cyclic {
-		err = r.inSavepoint(ctx, func() error { return r.insertCycle(ctx, parts) })
+		err = r.insertCycle(ctx, parts)
 	}
 	if err != nil && db.ClassOf(err) != db.BadRow {
 		return err
@@ -331,49 +343,6 @@ func (r *restoration) insertEach(ctx context.Context, parts partGroup) error {
 }
 
 var errCannotInsert = &db.Error{Class: db.BadRow, Message: "the rows cannot be put back"}
-
-// insertCycle inserts rows that refer to each other. It inserts them with null in each nullable reference of the cycle,
-// and then sets those references.
-func (r *restoration) insertCycle(ctx context.Context, parts partGroup) error {
-	nulled := make([][]int, len(parts))
-	for i, p := range parts {
-		d := p.dest
-		for _, fk := range d.references {
-			for _, place := range fk.places {
-				if parts.has(fk.parent) && d.identity != nil && d.columns[place].Nullable && !slices.Contains(nulled[i], place) {
-					nulled[i] = append(nulled[i], place)
-				}
-			}
-		}
-	}
-	// What still refers to another table has to come after it; a few rounds find the order.
-	for pending := upTo(len(parts)); len(pending) > 0; {
-		var later []int
-		for _, i := range pending {
-			err := r.loadOrBypass(ctx, parts[i].dest, withNulls(parts[i].rows, nulled[i]))
-			if db.ClassOf(err) == db.BadRow {
-				later = append(later, i)
-			} else if err != nil {
-				return err
-			}
-		}
-		if len(later) == len(pending) {
-			return errCannotInsert
-		}
-		pending = later
-	}
-	for i, p := range parts {
-		if nulled[i] == nil {
-			continue
-		}
-		for rows := range slices.Chunk(p.rows, updateRows) {
-			if err := r.update(ctx, p.dest, p.dest.matchOn(p.dest.identity, rows), nulled[i], rows, 0); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
 
 func withNulls(rows []archivedRow, places []int) []archivedRow {
 	rows = slices.Clone(rows)

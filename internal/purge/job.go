@@ -22,6 +22,10 @@ type Job struct {
 	Cascade   bool   `json:"cascade,omitempty" doc:"Also deletes the rows that refer to these and would block them, through all levels."`
 	Undo      bool   `json:"undo" default:"true" doc:"Archives every row before it goes, so that gooseneck undo can put it back. Turn it off to erase."`
 
+	MaxTotalRows *int64 `json:"max_total_rows,omitempty" doc:"Refuses to delete anything if more rows than this would be deleted or updated, in all tables together."`
+	// Relations holds the rules. The Delete step reads them from its setting rules, which may name a file.
+	Relations []Rule `json:"rules,omitempty" setting:"-"`
+
 	AcceptLoss bool `json:"accept_loss,omitempty" setting:"advanced" doc:"Goes ahead with undo although it could not put everything back, as when a trigger deletes rows that cannot be archived. What triggers change is then counted, but not archived."`
 
 	Rate          float64 `json:"rate,omitempty" doc:"The most rows to delete in a second."`
@@ -97,8 +101,11 @@ func (j *Job) Check(pooled bool) error {
 			return fmt.Errorf("key %s: the condition between, and no other, takes a second field in to", key.Column)
 		}
 	}
+	isNegative := func(limit *int64) bool { return limit != nil && *limit < 0 }
 	switch {
-	case j.BatchSize < 0, j.Retries < 0, !(j.Rate >= 0), j.MaxErrors != nil && *j.MaxErrors < 0, j.MaxRows != nil && *j.MaxRows < 0:
+	case isNegative(j.MaxTotalRows):
+		return errors.New("max_total_rows cannot be negative")
+	case j.BatchSize < 0, j.Retries < 0, !(j.Rate >= 0), isNegative(j.MaxErrors), isNegative(j.MaxRows):
 		return errors.New("batch_size, retries, rate, max_errors and max_rows cannot be negative")
 	case j.Connections < 1 || j.Connections > maxConnections:
 		return fmt.Errorf("connections must be from 1 to %d", maxConnections)

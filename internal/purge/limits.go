@@ -1,6 +1,7 @@
 package purge
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,20 +14,24 @@ import (
 type limits struct {
 	table              string
 	maxErrors, maxRows *int64 // nil is any number
+	maxTotalRows       *int64
 	accepted           *Accepted
-	clearingLinks      map[string]int64 // by table
+	updatingLinks      map[string]int64 // by table
+	losesRows          map[string]bool  // by table
 	mayCascade         bool             // cascade could cure a rejected key
 }
 
 func newLimits(setup *Setup, g *graph) limits {
 	l := limits{
 		table: setup.Table.Name, maxErrors: setup.Job.MaxErrors, maxRows: setup.Job.MaxRows, accepted: setup.Accepted,
-		clearingLinks: map[string]int64{}, mayCascade: g.links != nil && !setup.Job.Cascade,
+		maxTotalRows: setup.Job.MaxTotalRows, updatingLinks: map[string]int64{}, losesRows: map[string]bool{},
 	}
 	for _, link := range g.links {
-		if link.effect == Clears {
-			l.clearingLinks[link.child.label]++
+		if link.effect.updates() {
+			l.updatingLinks[link.child.label]++
 		}
+		l.losesRows[link.child.label] = link.child.deleted
+		l.mayCascade = l.mayCascade || link.effect == Blocks && link.rule == nil
 	}
 	return l
 }
@@ -87,13 +92,41 @@ func (l limits) checkAccepted(total record.Receipt, unforeseen map[string]int64)
 			return refusef("%d rows of %s would go, and the plan that was accepted had %d; %s", rows, table, planned, cure)
 		}
 	}
-	for _, table := range slices.Sorted(maps.Keys(total.Cleared)) {
+	kept := record.AddCounts(maps.Clone(total.Cleared), total.Updated)
+	for _, table := range slices.Sorted(maps.Keys(kept)) {
 		// A row that goes with a later key may first be unlinked from an earlier one, which the plan does not count.
-		planned := l.accepted.Cleared[table]
-		rows := total.Cleared[table] - unforeseen[table]
-		if rows > planned+l.clearingLinks[table]*l.accepted.Tables[table] {
-			return refusef("%d rows of %s would be unlinked, and the plan that was accepted had %d; %s", rows, table, planned, cure)
+		planned := l.accepted.Cleared[table] + l.accepted.Updated[table]
+		rows := kept[table] - unforeseen[table]
+		if rows > planned+l.updatingLinks[table]*l.accepted.Tables[table] {
+			return refusef("%d rows of %s would be unlinked or updated, and the plan that was accepted had %d; %s", rows, table,
+				planned, cure)
 		}
 	}
 	return nil
+}
+
+// checkPlan applies the guards that need the plan's counts.
+func (l limits) checkPlan(plan *Plan) error {
+	return cmp.Or(l.checkRows(plan.RowsDeleted), l.checkTotal(plan.RowsChanged()))
+}
+
+func (l limits) checkTotal(rows int64) error {
+	if l.maxTotalRows != nil && rows > *l.maxTotalRows {
+		return refusef("%d rows would be deleted or updated in all tables together, and max_total_rows (--max-total-rows) is %d",
+			rows, *l.maxTotalRows)
+	}
+	return nil
+}
+
+// leastRowsChanged returns a lower bound on the distinct rows that a receipt covers. In a table that both loses rows
+// and has rows updated, one row may be updated for an earlier key and then deleted for a later one. The plan counts it
+// once, so counting those updates could stop a delete whose plan was within the limit.
+func (l limits) leastRowsChanged(total record.Receipt) int64 {
+	rows := total.RowsChanged()
+	for table, updated := range record.AddCounts(maps.Clone(total.Cleared), total.Updated) {
+		if l.losesRows[table] {
+			rows -= updated
+		}
+	}
+	return rows
 }

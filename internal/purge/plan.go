@@ -37,13 +37,16 @@ type Plan struct {
 	Warnings   []string    `json:"warnings,omitempty"`
 }
 
-// Reference is a foreign key that the delete meets.
+// Reference is a relation that the delete meets.
 type Reference struct {
-	Table      string `json:"table"`
-	ForeignKey string `json:"foreign_key"`
-	Parent     string `json:"parent"`
-	Effect     Effect `json:"effect"`
-	Rows       int64  `json:"rows"`
+	Table      string   `json:"table"`
+	Columns    []string `json:"columns"`
+	ForeignKey string   `json:"foreign_key"`
+	Parent     string   `json:"parent"`
+	Effect     Effect   `json:"effect"`
+	Rows       int64    `json:"rows"`
+	Rule       string   `json:"rule,omitempty"` // the file and line of the rule that gives the effect
+	Set        []string `json:"set,omitempty"`  // the columns that an update changes
 }
 
 // sampleRows is how many rows a plan shows. They let the user notice valid keys that belong to the wrong thing, which
@@ -101,7 +104,7 @@ func (d *Delete) Plan(ctx context.Context, pretend bool) (*Plan, error) {
 		return nil, err
 	}
 	p.plan.Where = d.surroundings.Vars.Secrets.Mask(p.plan.Where)
-	return p.plan, cmp.Or(p.limits.checkRows(p.plan.RowsDeleted), d.strategy.refuseToBegin(), p.loss)
+	return p.plan, cmp.Or(p.limits.checkPlan(p.plan), d.strategy.refuseToBegin(), p.loss)
 }
 
 // readOnly runs read in a read-only transaction, so that not even a function in the user's condition can write. Each
@@ -167,6 +170,12 @@ func (p *planner) countChunk(ctx context.Context, c chunk) error {
 		perLink := map[*link]int64{}
 		var roots int64
 		w := &walk{conn: p.conn, graph: p.strategy.graph, attribute: true, earlier: p.gone}
+		w.block = func(via *link, key int) error {
+			if key >= 0 {
+				blockers[key] = via
+			}
+			return nil
+		}
 		w.visit = func(via *link, key int, row db.Row) error {
 			if p.loss == nil {
 				p.loss = p.strategy.checkRestorable(p.conn, via, row)
@@ -174,9 +183,6 @@ func (p *planner) countChunk(ctx context.Context, c chunk) error {
 			switch {
 			case via != nil:
 				perLink[via]++
-				if via.effect == Blocks && key >= 0 {
-					blockers[key] = via
-				}
 			case key >= 0:
 				matched[key]++
 				fallthrough
@@ -204,7 +210,7 @@ func (p *planner) countChunk(ctx context.Context, c chunk) error {
 		var rest chunk
 		for i, key := range c.keys {
 			if l := blockers[i]; l != nil {
-				p.reject(tx, c.rows[i], fmt.Sprintf("rows of %s refer to it, through %s", l.child.label, l.Name))
+				p.reject(tx, c.rows[i], l.describeBlock())
 			} else {
 				rest.keys = append(rest.keys, key)
 				rest.rows = append(rest.rows, c.rows[i])
@@ -219,10 +225,13 @@ func (p *planner) countChunk(ctx context.Context, c chunk) error {
 func (p *planner) tally(tx *record.Transaction, c chunk, roots int64, matched []int64, perLink map[*link]int64) {
 	tx.Tables = map[string]int64{p.strategy.graph.root.label: roots}
 	for l, rows := range perLink {
-		if l.effect.deletes() {
+		switch l.effect {
+		case Cascades, Follows:
 			tx.Tables[l.child.label] += rows
-		} else if l.effect == Clears {
+		case Clears:
 			tx.Cleared = record.AddCounts(tx.Cleared, map[string]int64{l.child.label: rows})
+		case Updates:
+			tx.Updated = record.AddCounts(tx.Updated, map[string]int64{l.child.label: rows})
 		}
 	}
 	for i, rows := range matched {
@@ -291,7 +300,16 @@ func (p *planner) describe(ctx context.Context) (err error) {
 		plan.Keys = append(plan.Keys, strings.TrimSuffix(term.Column.Name+" "+string(term.Condition), " ="))
 	}
 	for _, l := range p.strategy.graph.links {
-		plan.References = append(plan.References, Reference{l.child.label, l.Name, l.parent.label, l.effect, p.perLink[l]})
+		reference := Reference{
+			Table: l.child.label, Columns: l.Columns, ForeignKey: l.Name, Parent: l.parent.label, Effect: l.effect, Rows: p.perLink[l],
+		}
+		if l.rule != nil {
+			reference.Rule = l.rule.place()
+		}
+		if l.effect == Updates {
+			reference.Set = l.Cleared
+		}
+		plan.References = append(plan.References, reference)
 	}
 	if err := p.warn(ctx); err != nil {
 		return err

@@ -3,6 +3,7 @@ package purge
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gooseneck/internal/db"
@@ -28,13 +29,19 @@ func (s *strategy) needs() (needs []privilegeNeed) {
 		if n.isRoot || n.has(Follows) {
 			add(db.MaySelect, forDelete)
 			add(db.MayDelete, forDelete)
+		} else if slices.ContainsFunc(n.parents, func(l *link) bool { return !l.isLeftToDatabase() }) {
+			add(db.MaySelect, forDelete)
 		} else {
 			add(db.MaySelect, forPlan)
+		}
+		updates := slices.ContainsFunc(n.parents, func(l *link) bool { return l.assignment != nil || l.cut == cutByUpdate })
+		if updates {
+			add(db.MayUpdate, forDelete)
 		}
 		if s.job.Undo && n.deleted {
 			add(db.MayInsert, forUndo)
 		}
-		if s.job.Undo && n.has(Clears) {
+		if s.job.Undo && n.has(Clears) && !updates {
 			add(db.MayUpdate, forUndo)
 		}
 	}

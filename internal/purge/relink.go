@@ -15,8 +15,8 @@ const updateRows = 200
 
 var errChanged = &db.Error{Class: db.BadRow, Message: "it is gone, or has another reference now"}
 
-// relink restores the references that a foreign key set to null or to their default. A row that has been given another
-// reference since is a conflict.
+// relink restores the columns that the delete set to null, to their default or to the values of a rule. A row in which
+// someone has changed one of them since is a conflict.
 func (r *restoration) relink(ctx context.Context, p part) error {
 	r.skipOrphans(&p)
 	d := p.dest
@@ -27,15 +27,7 @@ func (r *restoration) relink(ctx context.Context, p part) error {
 		}
 	}
 	cleared := d.places(d.section.Cleared)
-	var untouched []string
-	for _, column := range pick(d.columns, cleared) {
-		test := column.SQL + " IS NULL"
-		if d.section.ToDefault && column.Default != "" {
-			test = column.SQL + " = (" + column.Default + ")"
-		}
-		untouched = append(untouched, test)
-	}
-	where := strings.Join(untouched, " AND ")
+	where := r.untouchedCondition(d, cleared)
 	size := updateRows
 	// A column of the key that was set to its default is tested by where.
 	key := slices.DeleteFunc(slices.Clone(d.identity), func(place int) bool { return slices.Contains(cleared, place) })
@@ -60,7 +52,7 @@ func (r *restoration) relink(ctx context.Context, p part) error {
 				return update()
 			})
 			if err == nil {
-				r.receipt.Relinked = record.AddCounts(r.receipt.Relinked, map[string]int64{d.section.Label: int64(len(rows))})
+				r.countRelinked(d, len(rows))
 				r.expected.amend(d, rows, cleared)
 			}
 			return err
@@ -70,6 +62,31 @@ func (r *restoration) relink(ctx context.Context, p part) error {
 		}
 	}
 	return nil
+}
+
+// untouchedCondition returns the condition that the cleared columns still hold what the delete gave them.
+func (r *restoration) untouchedCondition(d *destination, cleared []int) string {
+	columns := pick(d.columns, cleared)
+	if d.section.Assigned != nil && len(d.section.Assigned) == len(columns) {
+		return r.conn.HasAssigned(db.Assignment{Columns: columns, Cells: d.section.Assigned})
+	}
+	var tests []string
+	for _, column := range columns {
+		test := column.SQL + " IS NULL"
+		if d.section.ToDefault && column.Default != "" {
+			test = column.SQL + " = (" + column.Default + ")"
+		}
+		tests = append(tests, test)
+	}
+	return strings.Join(tests, " AND ")
+}
+
+func (r *restoration) countRelinked(d *destination, rows int) {
+	counts := &r.receipt.Relinked
+	if d.section.Assigned != nil {
+		counts = &r.receipt.Reverted
+	}
+	*counts = record.AddCounts(*counts, map[string]int64{d.section.Label: int64(rows)})
 }
 
 // updateOrphan runs the update of a row that may break a constraint already. In a table that refers to itself, SQLite
@@ -114,7 +131,11 @@ func (r *restoration) reportRelinkFailure(ctx context.Context, d *destination, r
 			return err
 		}
 	}
-	r.noteConflict(d, row, cause.Error())
+	reason := cause.Error()
+	if errors.Is(cause, errChanged) && d.section.Assigned != nil {
+		reason = "it is gone, or no longer holds the values that the run gave it"
+	}
+	r.noteConflict(d, row, reason)
 	return nil
 }
 

@@ -2,7 +2,6 @@ package purge
 
 import (
 	"context"
-	"fmt"
 
 	"gooseneck/internal/db"
 	"gooseneck/internal/purge/record"
@@ -17,6 +16,7 @@ type removal struct {
 	matched int64   // rows that the keys matched
 	removed int64   // rows that the statements say they deleted
 	rows    []int64 // by section
+	updates ownUpdates
 	// writers is nil without undo. Rows of a watched table are left out, since the database will give them.
 	writers     []sectionWriter
 	watched     []bool // by section
@@ -48,7 +48,7 @@ func (r *removal) addRow(via *link, key int, row db.Row) error {
 		if key >= 0 {
 			r.found[key] = true
 		}
-	case via.effect == Clears:
+	case via.effect.updates():
 		section = r.strategy.clearedSection[via]
 	default:
 		section = r.strategy.deletedSection[via.child]
@@ -81,93 +81,6 @@ func (r *removal) deleteDirectly(ctx context.Context, m db.Match, limit int64) e
 	return err
 }
 
-// reached is what a walk has found, as far as deleting it needs that.
-type reached struct {
-	roots      int64
-	identities []db.Key           // of the target's rows, unless they are layered
-	layered    map[*node][]db.Row // the rows of the tables that refer to themselves
-	parents    map[*link][]db.Key
-}
-
-// lockAndArchive locks and archives all rows that the keys reach, and returns the function that deletes them.
-func (r *removal) lockAndArchive(ctx context.Context, m db.Match, limit, bound int64) (remove func() error, err error) {
-	root := r.strategy.graph.root
-	found := reached{layered: map[*node][]db.Row{}}
-	w := &walk{conn: r.conn, graph: r.strategy.graph, lock: true, bound: bound}
-	w.visit = func(via *link, key int, row db.Row) error {
-		n := root
-		if via != nil {
-			n = via.child
-		} else {
-			found.roots++
-		}
-		switch {
-		case via != nil && via.effect == Clears:
-		case r.strategy.order.layered[n] != nil:
-			found.layered[n] = append(found.layered[n], referenceCells(row, r.strategy.order.layered[n], n.identity))
-		case via == nil && root.identity != nil:
-			found.identities = append(found.identities, row.Key(root.identity))
-		}
-		return r.addRow(via, key, row)
-	}
-	if err := w.run(ctx, m, db.Fetch{Attribute: r.found != nil, Limit: limit}); err != nil {
-		return nil, err
-	}
-	found.parents = w.parents
-	return func() error { return r.deleteReached(ctx, m, found) }, nil
-}
-
-func (r *removal) deleteReached(ctx context.Context, m db.Match, found reached) error {
-	root := r.strategy.graph.root
-	order := r.strategy.order
-	for _, n := range order.deleting {
-		before := r.removed
-		for _, match := range found.matches(n, order.layered[n], m) {
-			err := r.conn.InParts(match, func(part db.Match, _ int) error {
-				n, err := r.conn.Delete(ctx, part, db.Fetch{})
-				r.removed += n
-				return err
-			})
-			if err != nil {
-				return err
-			}
-		}
-		// In a cycle, the database may have cascaded to some of them already.
-		canCompare := n == root && !order.rootInCycle && (root.parents == nil || root.identity != nil)
-		got := r.removed - before
-		want := max(found.roots, int64(len(found.layered[root])))
-		if canCompare && got != want {
-			return &db.Error{Class: db.BadRow, Message: fmt.Sprintf("the database removed %d of the %d rows that were read; "+
-				"a trigger or a policy may have kept them", got, want)}
-		}
-	}
-	return nil
-}
-
-// matches gives the statements that delete a table's rows, in their order.
-func (found reached) matches(n *node, references []reference, byKeys db.Match) (matches []db.Match) {
-	switch {
-	case references != nil:
-		rows := found.layered[n]
-		for _, layer := range dependencyLayers(rows, references) {
-			keys := make([]db.Key, len(layer))
-			for i, row := range layer {
-				keys[i] = rows[row].Key(n.identity)
-			}
-			matches = append(matches, n.byIdentity(keys))
-		}
-	case !n.isRoot:
-		for _, l := range n.parents {
-			matches = append(matches, l.match(found.parents[l]))
-		}
-	case n.identity != nil:
-		matches = append(matches, n.byIdentity(found.identities))
-	default:
-		matches = append(matches, byKeys)
-	}
-	return matches
-}
-
 // addTo makes the removal part of a transaction.
 func (r *removal) addTo(tx *transaction, c chunk) error {
 	entry := &tx.entry
@@ -177,6 +90,8 @@ func (r *removal) addTo(tx *transaction, c chunk) error {
 		count := map[string]int64{section.Label: rows}
 		switch {
 		case rows == 0:
+		case section.Assigned != nil:
+			entry.Updated = record.AddCounts(entry.Updated, count)
 		case section.Cleared != nil:
 			entry.Cleared = record.AddCounts(entry.Cleared, count)
 		default:
@@ -184,6 +99,7 @@ func (r *removal) addTo(tx *transaction, c chunk) error {
 		}
 	}
 	tx.removed += r.removed
+	tx.updates.add(r.updates)
 	entry.Matched += r.matched
 	entry.Before += r.matched
 	if r.found == nil {

@@ -20,6 +20,8 @@ type restoration struct {
 	// isolating runs each statement in a savepoint, to find the rows at fault. It is set only after a first try has
 	// failed.
 	isolating bool
+	// deferring is set while the rows of a cycle go in, whose constraints cannot hold until all are there.
+	deferring bool
 
 	orphaned     orphans
 	expected     expectations
@@ -85,10 +87,15 @@ func (r *restoration) withDeferredConstraints(ctx context.Context, work func() e
 func (r *restoration) restoreWithoutTriggers(ctx context.Context, groups []partGroup) error {
 	for _, parts := range groups {
 		for i := range parts {
-			if r.isolating && parts[i].dest.section.IsDeleted() {
-				if err := r.skipPresentRows(ctx, &parts[i]); err != nil {
-					return err
-				}
+			var err error
+			switch section := &parts[i].dest.section; {
+			case r.isolating && section.IsDeleted():
+				err = r.skipPresentRows(ctx, &parts[i])
+			case section.Assigned != nil: // any type of value may have been replaced, so the rows are read back
+				err = r.expectUnchanged(ctx, parts[i])
+			}
+			if err != nil {
+				return err
 			}
 		}
 		if err := r.restoreGroup(ctx, parts); err != nil {
@@ -191,7 +198,7 @@ func (r *restoration) noteConflict(d *destination, row archivedRow, reason strin
 		r.receipt.Conflicting = append(r.receipt.Conflicting, d.name(r.conn, row.Row)+": "+reason)
 	}
 	if d.section.IsDeleted() {
-		r.orphaned.add(d, row.Row)
+		r.orphaned.add(r.conn, d, row.Row)
 	}
 }
 
@@ -210,7 +217,7 @@ func (r *restoration) skipOrphans(p *part) bool {
 	}
 	before := len(p.rows)
 	p.rows = slices.DeleteFunc(slices.Clone(p.rows), func(row archivedRow) bool {
-		orphan := r.orphaned.has(p.dest, row.Row)
+		orphan := r.orphaned.has(r.conn, p.dest, row.Row)
 		if orphan {
 			r.noteConflict(p.dest, row, "the row that it refers to has not come back")
 		}
@@ -247,7 +254,7 @@ func (r *restoration) skipPresentRows(ctx context.Context, p *part) error {
 // inSavepoint runs work in a savepoint. An isolating restoration then tests all constraints.
 func (r *restoration) inSavepoint(ctx context.Context, work func() error) error {
 	return r.conn.Try(ctx, func() error {
-		if err := work(); err != nil || !r.isolating {
+		if err := work(); err != nil || !r.isolating || r.deferring {
 			return err
 		}
 		return r.conn.CheckDeferred(ctx)

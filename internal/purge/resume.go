@@ -34,8 +34,9 @@ func Reopen(ctx context.Context, conn *db.Conn, stored *record.Delete, setup Set
 	if err := secrets.Err(); err != nil {
 		return nil, err
 	}
-	if w.WhereCheck != 0 && w.WhereCheck != whereCheck(setup.Job.Where) {
-		return nil, refusef("a secret variable in the where has another value than when the delete began; give it the same one")
+	if w.WhereCheck != 0 && w.WhereCheck != whereCheck(setup.Job.decisiveText()) {
+		return nil, refusef("a secret variable in the where or in a rule has another value than when the delete began; " +
+			"give it the same one")
 	}
 	d, err := New(ctx, conn, setup, surroundings)
 	if err == nil {

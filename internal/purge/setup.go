@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"log/slog"
+	"maps"
+	"slices"
 
 	"gooseneck/internal/base/spill"
 	"gooseneck/internal/base/value"
@@ -85,10 +87,32 @@ func whereCheck(where string) uint16 {
 	return binary.BigEndian.Uint16(sum[:]) | 1
 }
 
-// mapSQL returns the setup with change applied to each part of it that holds SQL.
+// decisiveText joins the conditions and values that decide which rows change, and how.
+func (j *Job) decisiveText() string {
+	text := j.Where
+	for _, rule := range j.Relations {
+		text += "\n" + rule.Where + valuesText(rule.Set)
+	}
+	return text
+}
+
+func valuesText(set map[string]*string) (text string) {
+	for _, name := range slices.Sorted(maps.Keys(set)) {
+		if set[name] != nil {
+			text += "\n" + *set[name]
+		}
+	}
+	return text
+}
+
+// mapSQL returns the setup with change applied to each part of it that holds SQL or a new value.
 func (s Setup) mapSQL(change func(string) string) Setup {
 	s.Job.Where = change(s.Job.Where)
 	s.Job.ThrottleQuery = change(s.Job.ThrottleQuery)
+	s.Job.Relations = slices.Clone(s.Job.Relations)
+	for i, rule := range s.Job.Relations {
+		s.Job.Relations[i] = rule.mapValues(change)
+	}
 	if s.ThrottleDatabase != nil {
 		s.ThrottleDatabase = new(s.ThrottleDatabase.MapSQL(change))
 	}
@@ -99,4 +123,5 @@ func (s Setup) mapSQL(change func(string) string) Setup {
 type Accepted struct {
 	Tables  map[string]int64 `json:"tables"`
 	Cleared map[string]int64 `json:"cleared,omitempty"`
+	Updated map[string]int64 `json:"updated,omitempty"`
 }

@@ -37,6 +37,7 @@ type strategy struct {
 	triggered      bool // the delete fires triggers, as far as the catalogue shows
 	checksCounts   bool // a transaction is held against the database's own counts
 	trialMode      trialMode
+	mayTryUndo     bool // a trial undo can be rolled back
 	mode           db.Mode
 	// maySkipConstraints means that this user could put back rows that break a constraint.
 	maySkipConstraints bool
@@ -66,6 +67,9 @@ func newStrategy(ctx context.Context, conn *db.Conn, setup *Setup, watch watchLi
 	}
 	if err := s.bindKeys(conn, table); err != nil {
 		return nil, err
+	}
+	if len(s.job.Relations) > 0 && !conn.Traits().ReadsForeignKeys {
+		return nil, refusef("on %s, Gooseneck cannot apply rules; deal with the referring rows first", conn.Traits().Server)
 	}
 	if s.graph, err = newGraph(ctx, conn, table, &s.job); err != nil {
 		return nil, err
@@ -112,6 +116,12 @@ func sectionOf(table *db.Table, label string) record.Section {
 
 func (s *strategy) addSection(section record.Section) int {
 	section.Whole = s.job.needsExactUndo()
+	for _, l := range s.graph.links {
+		if l.isCustom && l.parent.table.TableName == section.Table && section.IsDeleted() {
+			referrer := record.Referrer{Name: l.Name, Table: l.child.table.TableName, Columns: l.Columns, To: l.ParentColumns}
+			section.Referrers = append(section.Referrers, referrer)
+		}
+	}
 	s.sections = append(s.sections, section)
 	return len(s.sections) - 1
 }
@@ -126,13 +136,14 @@ func (s *strategy) numberSections() {
 			s.deletedSection[n] = s.addSection(section)
 		}
 	}
-	for _, l := range s.graph.links {
-		if l.effect == Clears {
-			section := sectionOf(l.child.table, l.child.label)
-			section.Cleared = l.Cleared
-			section.ToDefault = l.OnDelete == db.SetDefault
-			s.clearedSection[l] = s.addSection(section)
+	for _, l := range s.graph.updatingLinks() {
+		section := sectionOf(l.child.table, l.child.label)
+		section.Cleared = l.Cleared
+		section.ToDefault = l.assignment == nil && l.OnDelete == db.SetDefault
+		if l.effect == Updates {
+			section.Assigned = l.assignment.Cells
 		}
+		s.clearedSection[l] = s.addSection(section)
 	}
 }
 
@@ -185,8 +196,10 @@ func (s *strategy) choose(traits db.Traits) {
 	s.keepsOrder = orderMatters || !s.match.IsEquality() || s.job.Commit == CommitRow
 	s.attributesKeys = s.wantsOutcomes || !s.match.IsUnique()
 	readsRows := s.job.Undo || s.attributesKeys
-	s.readsFirst = readsRows && (!traits.Returning || root.table.NoRollback) ||
-		slices.ContainsFunc(root.children, func(l *link) bool { return l.effect != Blocks || l.child == root && root.identity != nil })
+	readsChildren := slices.ContainsFunc(root.children, func(l *link) bool {
+		return l.effect != Blocks || l.checksBlock() || l.child == root && root.identity != nil
+	})
+	s.readsFirst = readsChildren || readsRows && (!traits.Returning || root.table.NoRollback)
 	if s.cannotLock() && (s.readsFirst || !s.match.IsUnique()) || len(s.watched)+len(s.watchedInUndo) > 0 {
 		s.mode = db.Snapshot
 	}
@@ -208,7 +221,7 @@ func (s *strategy) triggers() (names []string) {
 		if n.deleted {
 			names = append(names, n.table.DeleteTriggers...)
 		}
-		if n.has(Clears) {
+		if n.isUpdated() {
 			names = append(names, n.table.UpdateTriggers...)
 		}
 	}
@@ -306,30 +319,4 @@ func (s *strategy) reload(ctx context.Context, conn *db.Conn, setup *Setup, caus
 		}
 	}
 	return reloaded, reloaded.refuseHiddenKeys()
-}
-
-// order is the order in which a graph's tables lose their rows.
-type order struct {
-	deleting  []*node
-	archiving [][]*node
-	// layered holds the references of the tables whose own rows must go children first.
-	layered     map[*node][]reference
-	rootInCycle bool
-}
-
-func newOrder(g *graph) order {
-	o := order{archiving: g.childrenFirst(anyLink), layered: map[*node][]reference{}, rootInCycle: g.root.inCycle(isDeleting)}
-	for _, n := range slices.Concat(g.childrenFirst(needsChildrenFirst)...) {
-		if n != g.root && !n.has(Follows) {
-			continue // the database cascades to it
-		}
-		if n.identity != nil {
-			o.layered[n] = n.selfReferences(needsChildrenFirst)
-		}
-		if n != g.root {
-			o.deleting = append(o.deleting, n)
-		}
-	}
-	o.deleting = append(o.deleting, g.root)
-	return o
 }

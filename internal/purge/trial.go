@@ -36,12 +36,17 @@ func (s *strategy) prepareForUndo(ctx context.Context, conn *db.Conn) (err error
 	if s.anyNode(func(n *node) bool { return n.changes() && (n.table.NoRollback || n.table.InsertEscapes != "") }) {
 		return nil
 	}
+	s.mayTryUndo = true
 	isRisky := func(n *node) bool {
 		t := n.table
-		return n.deleted && (len(t.InsertTriggers) > 0 || t.AnyUnvalidated) || n.has(Clears) && len(t.UpdateTriggers) > 0 ||
+		return n.deleted && (len(t.InsertTriggers) > 0 || t.AnyUnvalidated) || n.isUpdated() && len(t.UpdateTriggers) > 0 ||
 			n.changes() && t.Filtered
 	}
+	// The rows of a cycle with no nullable key can only be put back unchecked, which not every user may do.
+	isHardCycle := func(l *link) bool { return l.cut == cutByUpdate && l.detachment().Cells[0] != nil }
 	switch {
+	case slices.ContainsFunc(s.graph.links, isHardCycle):
+		s.trialMode = tryEveryUndo
 	case s.watched != nil || s.watchList.virtual != nil || s.anyNode(isRisky):
 		s.trialMode = tryEveryUndo
 	case s.anyNode(func(n *node) bool { return n.changes() && n.table.HiddenTriggers }):
@@ -60,7 +65,12 @@ func (w *worker) tryUndo(ctx context.Context, tx *transaction) error {
 	for _, rows := range tx.virtual {
 		losesVirtualRows = losesVirtualRows || rows > 0 && s.job.needsExactUndo()
 	}
-	wanted := s.trialMode == tryEveryUndo || s.trialMode == tryFirstUndo && !w.undoTried || losesVirtualRows
+	wanted := s.trialMode == tryEveryUndo || s.trialMode == tryFirstUndo && len(w.triedSections) == 0 || losesVirtualRows
+	// Undo recognises an updated row by its new values. It could not if the database had rounded or cut one of them.
+	for _, block := range tx.entry.Blocks {
+		isUpdate := s.sections[block.Section-w.firstSection].Assigned != nil
+		wanted = wanted || isUpdate && s.mayTryUndo && !w.triedSections[block.Section]
+	}
 	if !wanted || tx.entry.Blocks == nil {
 		return nil
 	}
@@ -93,7 +103,9 @@ func (w *worker) tryUndo(ctx context.Context, tx *transaction) error {
 	}
 	switch failure, fromDatabase := errors.AsType[*db.Error](err); {
 	case errors.Is(err, errTrialPassed):
-		w.undoTried = true
+		for _, block := range tx.entry.Blocks {
+			w.triedSections[block.Section] = true
+		}
 		return nil
 	case fromDatabase && (failure.Class == db.Fatal || failure.Class == db.BadRow):
 		return refuseLoss("putting the rows back fails: %v", err)

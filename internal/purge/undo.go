@@ -22,7 +22,7 @@ type UndoReceipt struct {
 	RowsRestored int64            `json:"rows_restored"`
 	Tables       map[string]int64 `json:"tables"`
 	Relinked     map[string]int64 `json:"relinked,omitempty"` // rows that have their reference again
-	Reverted     map[string]int64 `json:"reverted,omitempty"` // rows that have the values again which triggers overwrote
+	Reverted     map[string]int64 `json:"reverted,omitempty"` // rows that have the values again which a rule or a trigger overwrote
 	AlreadyThere int64            `json:"rows_already_there"`
 
 	// Conflicts counts the rows that were left out, and Altered those that are there but not as they were.

@@ -125,15 +125,11 @@ func TestCycles(t *testing.T) {
 	}
 	for rules, want := range map[[2]string]counts{
 		{"SET NULL", "CASCADE"}: {"team": 1, "person": 2}, {"SET NULL", "RESTRICT"}: {"team": 1, "person": 2},
-		{"CASCADE", "CASCADE"}: {"team": 3, "person": 3}, {"RESTRICT", "RESTRICT"}: nil,
+		{"CASCADE", "CASCADE"}: {"team": 3, "person": 3}, {"RESTRICT", "RESTRICT"}: {"team": 3, "person": 3},
 	} {
 		t.Run(rules[0]+rules[1], func(t *testing.T) {
 			dbtest.On(t, withUndo, func(t *testing.T, d *database) {
 				create(d, rules[0], rules[1])
-				if want == nil {
-					remove(t, d, ids(1), "table: team, cascade: true").wantRefusal("team, person form a cycle")
-					return
-				}
 				roundTrip(t, d, []string{"team", "person"}, func() *deletion {
 					return remove(t, d, ids(1), "table: team, cascade: true").wantTables(want)
 				})

@@ -1,6 +1,7 @@
 package purge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"hash/maphash"
@@ -21,6 +22,10 @@ type walk struct {
 	bound     int64 // the most rows to read; 0 is no bound
 	// visit is given each row once. The link is nil for a row that a key matches.
 	visit func(via *link, key int, row db.Row) error
+	// block is called for a key that a link rejects, if the walk has to find that out. See attribute and link.checksBlock.
+	block func(via *link, key int) error
+	// postponeUpdates leaves the links that update their children to the caller, who follows each just before it acts.
+	postponeUpdates bool
 	// earlier holds the rows that an earlier walk has claimed, and which a plan must take to be gone.
 	earlier rowSet
 
@@ -76,29 +81,77 @@ func (w *walk) run(ctx context.Context, m db.Match, fetch db.Fetch) error {
 	}
 	// The other links are followed last, because they do not affect a child that is deleted anyway.
 	for _, l := range w.graph.links {
-		if w.pending[l] != nil {
-			if err := w.follow(ctx, l); err != nil {
-				return err
-			}
+		follow := w.follow
+		if w.postponeUpdates && l.effect.updates() {
+			follow = w.countAgainstBound
+		}
+		if err := follow(ctx, l); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// countAgainstBound counts a link's children without reading them.
+func (w *walk) countAgainstBound(ctx context.Context, l *link) error {
+	if w.bound == 0 || w.pending[l] == nil {
+		return nil
+	}
+	return w.conn.InParts(l.match(w.pending[l].parents), func(part db.Match, _ int) error {
+		rows, err := w.conn.Count(ctx, part, w.bound-w.rows+1)
+		w.rows += rows
+		if err == nil && w.rows > w.bound {
+			return errTooManyRows
+		}
+		return err
+	})
+}
+
+// checkNewParent blocks the key of a row that the link's rule reassigns rows to. They would otherwise go with it.
+func (w *walk) checkNewParent(ctx context.Context, l *link, from *frontier) error {
+	terms := db.EqualTerms(pick(l.parent.columns, l.parentAt)...)
+	m := db.Match{Table: l.parent.table, Terms: terms, Keys: from.parents, Where: l.newParent}
+	return w.conn.InParts(m, func(part db.Match, first int) error {
+		var keys []int
+		err := w.conn.Select(ctx, part, db.Fetch{Attribute: true, Each: func(parent int, _ db.Row) error {
+			keys = append(keys, from.keys[first+max(parent, 0)])
+			return nil
+		}})
+		for _, key := range keys {
+			err = cmp.Or(err, w.block(l, key))
+		}
+		return err
+	})
+}
+
+// follow visits the children of the parents that have been found since the link was last followed.
 func (w *walk) follow(ctx context.Context, l *link) error {
 	from := w.pending[l]
+	if from == nil {
+		return nil
+	}
 	delete(w.pending, l)
-	if l.effect == Follows {
+	if changesChildren(l) || l.isRemainder {
 		w.parents[l] = append(w.parents[l], from.parents...)
 	}
+	if l.newParent != "" {
+		if err := w.checkNewParent(ctx, l, from); err != nil {
+			return err
+		}
+	}
+	return w.read(ctx, l, l.match(from.parents), from.keys)
+}
+
+// read visits the children that m matches. Each of its parents belongs to the key with the same index in keys.
+func (w *walk) read(ctx context.Context, l *link, m db.Match, keys []int) error {
 	tracked := l.child == w.graph.root || len(l.child.parents) > 1 || l.sharesChildren()
-	return w.conn.InParts(l.match(from.parents), func(part db.Match, first int) error {
+	return w.conn.InParts(m, func(part db.Match, first int) error {
 		w.query++
 		return w.conn.Select(ctx, part, db.Fetch{
 			Columns: l.child.columns, Attribute: w.attribute, Lock: w.lock,
 			Each: func(parent int, row db.Row) error {
 				if parent >= 0 {
-					parent = from.keys[first+parent]
+					parent = keys[first+parent]
 				}
 				return w.found(l.child, l, tracked, parent, row)
 			},
@@ -123,7 +176,7 @@ func (w *walk) found(n *node, via *link, tracked bool, key int, row db.Row) erro
 		return errTooManyRows
 	}
 	for _, l := range n.children {
-		if !goes || l.effect == Blocks && !w.attribute || l.effect != Follows && l.child.table.Unreadable {
+		if !goes || l.isLeftToDatabase() && (l.effect == Blocks && !w.attribute || l.child.table.Unreadable) {
 			continue
 		}
 		if cells := row.Key(l.parentAt); cells != nil {
@@ -133,6 +186,11 @@ func (w *walk) found(n *node, via *link, tracked bool, key int, row db.Row) erro
 			next := w.pending[l]
 			next.parents = append(next.parents, cells)
 			next.keys = append(next.keys, key)
+		}
+	}
+	if via != nil && via.effect == Blocks {
+		if err := w.block(via, key); err != nil {
+			return err
 		}
 	}
 	return w.visit(via, key, row)

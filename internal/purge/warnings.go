@@ -3,6 +3,7 @@ package purge
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gooseneck/internal/db"
@@ -29,8 +30,15 @@ func (p *planner) warn(ctx context.Context) error {
 		p.warnf("This user lacks %s. The cure: %s", privilege.what, privilege.grant)
 	}
 	if !p.limits.tolerates(p.plan.KeysRejected) {
-		p.warnf("The delete would stop part of the way, at a rejected key. "+
-			"Delete what refers to it too (--cascade), or allow for such keys (--max-errors %d).", p.plan.KeysRejected)
+		cure := "Leave such keys out"
+		if p.limits.mayCascade {
+			cure = "Delete what refers to it too (--cascade), say what becomes of those rows (--rules)"
+		}
+		p.warnf("The delete would stop part of the way, at a rejected key. %s, or allow for such keys (--max-errors %d).",
+			cure, p.plan.KeysRejected)
+	}
+	for _, rule := range p.strategy.graph.unrelatedRules {
+		p.warnf("The rule at %s has no effect, since no relation leads from %s to %s.", rule.place(), rule.parent.Name, p.plan.Table)
 	}
 	if hidden := p.strategy.hiddenKeys(); hidden != "" {
 		p.warnf("%s", hidden)
@@ -48,11 +56,21 @@ func (p *planner) warnOfIndexes() {
 		p.warnf("No index covers the key, so finding the rows may read the whole table. The cure: %s", p.createIndex(match.Table, names))
 	}
 	for _, l := range p.strategy.graph.links {
-		if !l.match(nil).IsIndexed() {
+		switch {
+		case l.match(nil).IsIndexed() || l.isRemainder || l.inPart != "":
+		case !l.isDeclared && l.where != "" && hasIndexWith(l.child.table, l.Columns[0]): // such as one on the type and the id
+		case !l.isDeclared:
+			p.warnf("No index serves the rule at %s, so each transaction may read all of %s. The cure: %s",
+				l.rule.place(), l.child.label, p.createIndex(l.child.table, l.Columns))
+		default:
 			p.warnf("No index serves foreign key %s, so the database may read all of %s for each row of %s that goes. The cure: %s",
 				l.Name, l.child.label, l.parent.label, p.createIndex(l.child.table, l.Columns))
 		}
 	}
+}
+
+func hasIndexWith(table *db.Table, column string) bool {
+	return slices.ContainsFunc(table.Indexes, func(index db.Index) bool { return slices.Contains(index.Columns, column) })
 }
 
 func (p *planner) warnOf(n *node) {
@@ -64,6 +82,9 @@ func (p *planner) warnOf(n *node) {
 		return
 	}
 	for _, fk := range n.table.Unenforced {
+		if slices.ContainsFunc(n.children, func(l *link) bool { return l.rule != nil && l.rule.appliesTo(n.table, fk) }) {
+			continue
+		}
 		p.warnf("The database does not act on foreign key %s, so rows of %s that refer to these stay as they are.",
 			fk.Name, p.strategy.graph.label(fk.Child))
 	}

@@ -20,12 +20,12 @@ type worker struct {
 	committer    *committer
 	throttle     *throttle // a job that needs it has one worker
 
-	conn         *db.Conn
-	strategy     *strategy
-	firstSection int // the journal's number for the first of the strategy's sections
-	chunker      *chunker
-	schemaCheck  schemaCheck
-	undoTried    bool
+	conn          *db.Conn
+	strategy      *strategy
+	firstSection  int // the journal's number for the first of the strategy's sections
+	chunker       *chunker
+	schemaCheck   schemaCheck
+	triedSections map[int]bool // those whose rows a trial undo has restored
 }
 
 // transaction is one try at deleting a range of keys.
@@ -40,8 +40,9 @@ type transaction struct {
 	// intentWritten means that the intent is in the journal already, because the table cannot roll back.
 	intentWritten bool
 
-	sectionRows []int64                // the rows that were read or returned, by the strategy's sections
-	removed     int64                  // the rows that the statements themselves say they deleted
+	sectionRows []int64 // the rows that were read or returned, by the strategy's sections
+	removed     int64   // the rows that the statements themselves say they deleted
+	updates     ownUpdates
 	virtual     map[db.TableName]int64 // the rows that triggers have taken out of virtual tables
 	checksums   []uint64               // of the watched virtual tables, before it began
 	started     time.Time
@@ -53,7 +54,9 @@ type rejectedKey struct {
 	rejection record.Rejection
 }
 
-func (tx *transaction) rows() int64 { return record.SumCounts(tx.entry.Tables, tx.entry.Cleared) }
+func (tx *transaction) rows() int64 {
+	return record.SumCounts(tx.entry.Tables, tx.entry.Cleared, tx.entry.Updated)
+}
 
 // retryState is what the failed tries at one range of keys have found out.
 type retryState struct {
@@ -79,6 +82,7 @@ func (w *worker) showProgress(activity string) {
 func (w *worker) limits() limits { return newLimits(w.setup, w.strategy.graph) }
 
 func (w *worker) work(ctx context.Context) error {
+	w.triedSections = map[int]bool{}
 	w.chunker = w.newChunker()
 	for {
 		from, to := w.scheduler.claim(w.chunker.scanEnd)
@@ -156,6 +160,7 @@ func (w *worker) checkRolledBack(ctx context.Context, cause error) error {
 
 // deleteInSavepoint deletes all keys in a transaction that someone else has begun and will commit.
 func (w *worker) deleteInSavepoint(ctx context.Context) (*transaction, error) {
+	w.triedSections = map[int]bool{}
 	w.chunker = w.newChunker()
 	t := retryState{isolating: !w.strategy.checksCounts}
 	for {
@@ -230,7 +235,7 @@ func (w *worker) reloadStrategy(ctx context.Context, cause *staleError) error {
 	}
 	w.strategy = reloaded
 	w.firstSection = first
-	w.undoTried = false
+	clear(w.triedSections)
 	w.chunker = w.newChunker()
 	return nil
 }

@@ -33,6 +33,9 @@ type deleteFlags struct {
 	noHeader, noUndo, dryRun bool
 }
 
+// purgeCommands returns the commands that delete or anonymise rows, or prepare for that.
+func (a *app) purgeCommands() []*cobra.Command { return []*cobra.Command{a.deleteCommand()} }
+
 func (a *app) deleteCommand() *cobra.Command {
 	var f deleteFlags
 	command := &cobra.Command{
@@ -84,8 +87,10 @@ type jobFlag struct {
 var jobFlags = []jobFlag{
 	{"where", "`SQL` that rows must also satisfy", false},
 	{"cascade", "also delete the rows that refer to these and would block them", false},
+	{"rules", "a YAML `FILE` that says, for each relation, what becomes of the rows that refer to these", false},
 	{"accept-loss", "go ahead although undo could not put everything back, such as what a trigger deletes", true},
 	{"max-rows", "refuse if more than `N` of the table's rows would go", true},
+	{"max-total-rows", "refuse if more than `N` rows would be deleted or updated, in all tables together", true},
 	{"max-errors", "tolerate `N` rejected keys (default 0)", true},
 	{"commit", "`WHEN` to commit: row, a number of keys, all, or auto (the default)", true},
 	{"batch-size", "send at most `N` keys in a statement", true},

@@ -40,7 +40,7 @@ func deleteReports(reports []any) []any {
 
 // judgeRefusal lets a guard's refusal stand for the whole run only if nothing else in the run has changed a database.
 func (a *app) judgeRefusal(reports []any, runErr error) error {
-	if !is[*purge.Refusal](runErr) {
+	if !is[*purge.Refusal](runErr) && !is[*purge.RuleError](runErr) {
 		return runErr
 	}
 	deleted := slices.ContainsFunc(reports, func(report any) bool {
@@ -129,6 +129,9 @@ func printCounts(out io.Writer, r record.Receipt, tense string) {
 	for _, name := range tablesOf(r.Cleared, "") {
 		t.add("Rows "+tense+"unlinked in "+name, r.Cleared[name])
 	}
+	for _, name := range tablesOf(r.Updated, "") {
+		t.add("Rows "+tense+"updated in "+name, r.Updated[name])
+	}
 	for _, name := range tablesOf(r.Overwritten, "") {
 		t.add("Rows updated by triggers in "+name, r.Overwritten[name])
 	}
@@ -153,7 +156,7 @@ func tablesOf(counts map[string]int64, first string) []string {
 
 var effects = map[purge.Effect]string{
 	purge.Blocks: "would block", purge.Cascades: "would go, by the database's cascade",
-	purge.Follows: "would go first", purge.Clears: "would be set null",
+	purge.Follows: "would go first", purge.Clears: "would be set null", purge.Updates: "would be updated",
 }
 
 func printPlan(out io.Writer, p *purge.Plan) {

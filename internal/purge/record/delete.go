@@ -66,6 +66,7 @@ type Receipt struct {
 	RowsDeleted int64            `json:"rows_deleted"` // in the target table
 	Tables      map[string]int64 `json:"tables"`
 	Cleared     map[string]int64 `json:"cleared,omitempty"` // rows whose reference was set to null or its default
+	Updated     map[string]int64 `json:"updated,omitempty"` // rows that were given new values
 	// Overwritten counts the rows that triggers have updated, and OtherRows those that they have deleted or updated
 	// in tables which the database does not name.
 	Overwritten map[string]int64 `json:"overwritten,omitempty"`
@@ -100,6 +101,7 @@ func (r *Receipt) Add(tx *Transaction) {
 	r.KeysRejected += int64(len(tx.Rejected))
 	r.Tables = AddCounts(r.Tables, tx.Tables)
 	r.Cleared = AddCounts(r.Cleared, tx.Cleared)
+	r.Updated = AddCounts(r.Updated, tx.Updated)
 	r.Overwritten = AddCounts(r.Overwritten, tx.Overwritten)
 	r.OtherRows += tx.OtherRows
 	r.Unarchived += tx.Unarchived
@@ -110,13 +112,14 @@ func (r *Receipt) Add(tx *Transaction) {
 func (r Receipt) Clone() Receipt {
 	r.Tables = maps.Clone(r.Tables)
 	r.Cleared = maps.Clone(r.Cleared)
+	r.Updated = maps.Clone(r.Updated)
 	r.Overwritten = maps.Clone(r.Overwritten)
 	return r
 }
 
 // RowsChanged counts the rows that have been deleted or updated, in all tables.
 func (r Receipt) RowsChanged() int64 {
-	return SumCounts(r.Tables, r.Cleared, r.Overwritten) + r.OtherRows
+	return SumCounts(r.Tables, r.Cleared, r.Updated, r.Overwritten) + r.OtherRows
 }
 
 // SumCounts adds up counts by table.

@@ -40,12 +40,24 @@ type Section struct {
 	// Cleared is set if the rows stayed, and only lost their reference in these columns.
 	Cleared   []string `json:"cleared,omitempty"`
 	ToDefault bool     `json:"to_default,omitempty"` // rather than to null
+	// Assigned is set if a rule updated the rows. It holds the new cell of each column in Cleared.
+	Assigned [][]byte `json:"assigned,omitempty"`
+	// Referrers are the relations to this table that rules have declared.
+	Referrers []Referrer `json:"referrers,omitempty"`
 	// Overwritten means that triggers updated the rows. Each has its cells from before that, and then those from after.
 	Overwritten bool `json:"overwritten,omitempty"`
 	// ListsBroken means that each row ends in a cell which lists the constraints that it broke, or is NULL.
 	ListsBroken bool `json:"lists_broken,omitempty"`
 	// Whole means that the archive also holds all that triggers deleted or overwrote along with these rows.
 	Whole bool `json:"whole,omitempty"`
+}
+
+// Referrer is a relation from the columns of a table to those of a section's table.
+type Referrer struct {
+	Name    string       `json:"name"`
+	Table   db.TableName `json:"table"`
+	Columns []string     `json:"columns"`
+	To      []string     `json:"to"`
 }
 
 // IsDeleted reports whether the section's rows went, and were not just changed.
@@ -82,6 +94,7 @@ type Transaction struct {
 	Rejected []Rejection      `json:"rejected,omitempty"`
 	Tables   map[string]int64 `json:"tables,omitempty"`
 	Cleared  map[string]int64 `json:"cleared,omitempty"`
+	Updated  map[string]int64 `json:"updated,omitempty"`
 	Blocks   []Block          `json:"blocks,omitempty"` // undo takes them in reverse
 
 	// See Receipt for these.

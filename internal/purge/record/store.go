@@ -24,7 +24,7 @@ import (
 )
 
 // Version is that of the files this release writes. It reads every earlier one.
-const Version = 2
+const Version = 3
 
 const privateFolder = 0o700
 

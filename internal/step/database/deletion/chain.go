@@ -60,9 +60,9 @@ func (s *deleteStep) judgeChain(ctx context.Context, last *deleteStep, earlier [
 	return nil
 }
 
-// judgeFollower gives only refusals. Anything else that goes wrong here may go well by the time that the step runs.
+// judgeFollower gives only refusals and wrong rules. Anything else that goes wrong here may go well by the time that the step runs.
 func (s *deleteStep) judgeFollower(ctx context.Context, next *deleteStep, earlier []*purge.Delete) error {
-	if next.RowByRow && !next.Undo && next.MaxRows == nil { // as from a Kettle file, which has no guards
+	if next.RowByRow && !next.Undo && next.MaxRows == nil && next.MaxTotalRows == nil { // as from a Kettle file, which has no guards
 		return nil
 	}
 	var conn *db.Conn
@@ -90,7 +90,9 @@ func (s *deleteStep) judgeFollower(ctx context.Context, next *deleteStep, earlie
 		return trial.JudgeAfter(ctx, earlier)
 	})
 	defer trial.Close()
-	if _, refused := errors.AsType[*purge.Refusal](err); refused {
+	_, refused := errors.AsType[*purge.Refusal](err)
+	_, hasWrongRules := errors.AsType[*purge.RuleError](err)
+	if refused || hasWrongRules {
 		return fmt.Errorf("step %q, which comes later: %w", next.Env.Name, err)
 	} else if err != nil {
 		return nil

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/files"
@@ -61,9 +60,10 @@ type deleteStep struct {
 	dbstep.Link
 	dbstep.TableRef
 	purge.Job
-	ThrottleConnection string `setting:"advanced" role:"connection" doc:"Where throttle_query runs, such as a replica. The default is the step's own connection."`
-	StatusField        string `doc:"Adds a field with each row's outcome: deleted, not found, duplicate or error."`
-	ReasonField        string `setting:"advanced" doc:"Adds a field that says why a key was rejected."`
+	Rules              ruleList `doc:"What becomes of the rows that refer to the deleted ones, for each relation. A rule wins over cascade and over the foreign key's own action. See [rules](deleting.md#rules)."`
+	ThrottleConnection string   `setting:"advanced" role:"connection" doc:"Where throttle_query runs, such as a replica. The default is the step's own connection."`
+	StatusField        string   `doc:"Adds a field with each row's outcome: deleted, not found, duplicate or error."`
+	ReasonField        string   `setting:"advanced" doc:"Adds a field that says why a key was rejected."`
 
 	in value.Fields
 	ledger
@@ -72,6 +72,9 @@ type deleteStep struct {
 func (s *deleteStep) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	s.in = in
 	if err := s.Check(s.Pool != ""); err != nil {
+		return nil, err
+	}
+	if err := s.Rules.bind(env); err != nil {
 		return nil, err
 	}
 	for _, key := range s.Keys {
@@ -138,14 +141,17 @@ func (s *deleteStep) newDelete(ctx context.Context, conn *db.Conn, in value.Fiel
 		return nil, err
 	}
 	if job.PauseFile != "" {
-		if job.PauseFile, err = files.Path(job.PauseFile); err != nil {
+		if job.PauseFile, err = files.LocalPath(job.PauseFile); err != nil {
 			return nil, err
 		}
-		if job.PauseFile, err = filepath.Abs(job.PauseFile); err != nil {
+		if job.PauseFile, err = files.Absolute(job.PauseFile); err != nil {
 			return nil, err
 		}
 	}
 	if job.Where, err = s.Env.ExpandSQL(job.Where, conn.Traits().Syntax); err != nil {
+		return nil, err
+	}
+	if job.Relations, err = s.Rules.load(ctx, s.Env, conn.Traits().Syntax); err != nil {
 		return nil, err
 	}
 	return purge.New(ctx, conn, setup, s.surroundings())

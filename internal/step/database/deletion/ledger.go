@@ -6,9 +6,9 @@ import (
 	"errors"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
+	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/db"
 	"gooseneck/internal/engine"
@@ -89,7 +89,7 @@ func (l *ledger) source(env *engine.Env) purge.Source {
 	source := purge.Source{Args: env.Args, Report: l.supervisor.Report, Params: map[string]string{}, Variables: map[string]string{}}
 	source.Dir, _ = os.Getwd() // without it, relative paths are taken from wherever resume runs
 	if pipeline.Path != "" {
-		source.Path, _ = filepath.Abs(pipeline.Path)
+		source.Path, _ = files.Absolute(pipeline.Path)
 		source.Checksum = pipeline.Checksum
 	}
 	if outermost := env.Outermost(); outermost != pipeline {

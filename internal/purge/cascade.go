@@ -1,0 +1,282 @@
+package purge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gooseneck/internal/db"
+)
+
+// cascade deletes a chunk whose rows have to be read first. It takes these steps:
+//
+//  1. It locks and archives all rows that will go, parents first, and rejects the chunk if a rule blocks one of them.
+//  2. It archives and updates the rows that rules keep, one link at a time.
+//  3. It removes the references that close a cycle from the rows that will go.
+//  4. It deletes the rows, children first.
+//
+// Nothing is written in step 1, so the caller can still choose a smaller chunk without a rollback.
+type cascade struct {
+	removal *removal
+	conn    *db.Conn
+	graph   *graph
+	order   *order
+	walk    *walk
+	byKeys  db.Match
+
+	doomed     map[*node]int64    // how many rows of each table will go
+	rows       map[*node][]db.Row // those rows, with only their identities and references, for the tables in order.byIdentity
+	identities []db.Key           // those of the target table, if it is not in order.byIdentity
+	kept       map[*link]int64    // how many children of each link stay, and are updated
+	updating   []db.Key           // the identities of the rows that the current link updates
+}
+
+// ownUpdates counts the UPDATE statements that Gooseneck has sent, to tell their rows from those of triggers.
+type ownUpdates struct {
+	statements, rows int64
+	detached         map[db.TableName]int64 // the rows that were updated only to cut a cycle, and then deleted
+}
+
+func (u *ownUpdates) add(more ownUpdates) {
+	u.statements += more.statements
+	u.rows += more.rows
+	for table, rows := range more.detached {
+		if u.detached == nil {
+			u.detached = map[db.TableName]int64{}
+		}
+		u.detached[table] += rows
+	}
+}
+
+// lockAndArchive takes the first step for the rows that m matches, and returns the function that takes the others.
+func lockAndArchive(ctx context.Context, r *removal, m db.Match, limit, bound int64) (remove func() error, _ error) {
+	s := r.strategy
+	c := &cascade{
+		removal: r, conn: r.conn, graph: s.graph, order: &s.order, byKeys: m,
+		doomed: map[*node]int64{}, rows: map[*node][]db.Row{}, kept: map[*link]int64{},
+	}
+	c.walk = &walk{conn: r.conn, graph: s.graph, lock: true, bound: bound, postponeUpdates: s.order.assigns, visit: c.visit}
+	c.walk.block = func(via *link, _ int) error { return &db.Error{Class: db.BadRow, Message: via.describeBlock()} }
+	if err := c.walk.run(ctx, m, db.Fetch{Attribute: r.found != nil, Limit: limit}); err != nil {
+		return nil, err
+	}
+	return func() error { return c.apply(ctx) }, nil
+}
+
+func (c *cascade) visit(via *link, key int, row db.Row) error {
+	n := c.graph.root
+	if via != nil {
+		n = via.child
+	}
+	if via != nil && via.effect.updates() {
+		c.kept[via]++
+		if via.assignment != nil && n.identity != nil {
+			c.updating = append(c.updating, row.Key(n.identity))
+		}
+		return c.removal.addRow(via, key, row)
+	}
+	references, isByIdentity := c.order.byIdentity[n]
+	switch {
+	case isByIdentity:
+		kept := n.identity
+		for _, l := range n.parents {
+			if l.cut == cutByUpdate {
+				kept = slices.Concat(kept, l.childAt)
+			}
+		}
+		c.rows[n] = append(c.rows[n], referenceCells(row, references, kept))
+	case via == nil && n.identity != nil:
+		c.identities = append(c.identities, row.Key(n.identity))
+	}
+	if via == nil || isByIdentity || !n.isRoot {
+		c.doomed[n]++
+	}
+	return c.removal.addRow(via, key, row)
+}
+
+func (c *cascade) apply(ctx context.Context) error {
+	c.walk.bound = 0
+	// In a table with no identity, an update cannot spare the rows that will go, so those go first.
+	var remaining []*node
+	for _, n := range c.order.deleting {
+		if n.identity != nil || !slices.ContainsFunc(n.parents, func(l *link) bool { return l.assignment != nil }) {
+			remaining = append(remaining, n)
+		} else if err := c.deleteFrom(ctx, n); err != nil {
+			return err
+		}
+	}
+	if err := c.applyUpdates(ctx); err != nil {
+		return err
+	}
+	if err := c.checkRemainders(ctx); err != nil {
+		return err
+	}
+	if err := c.detach(ctx); err != nil {
+		return err
+	}
+	deleteAll := func() error {
+		for _, n := range remaining {
+			if err := c.deleteFrom(ctx, n); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if c.order.defers {
+		return c.conn.Override(ctx, db.DeferConstraints, deleteAll)
+	}
+	return deleteAll()
+}
+
+// applyUpdates reads each link's children only just before it updates them. A row that two links update is thus
+// archived in both of its earlier states, and undo can take it back through them.
+func (c *cascade) applyUpdates(ctx context.Context) error {
+	if !c.order.assigns {
+		return nil
+	}
+	for _, l := range c.graph.updatingLinks() {
+		c.updating = nil
+		if err := c.walk.follow(ctx, l); err != nil {
+			return err
+		}
+		read := c.kept[l]
+		if l.assignment == nil || read == 0 {
+			continue
+		}
+		m := l.match(c.walk.parents[l])
+		if l.child.identity != nil {
+			m = l.child.byIdentity(c.updating)
+		}
+		updated, err := c.update(ctx, m, *l.assignment)
+		if err != nil {
+			return err
+		}
+		if updated != read {
+			return errCountDiffers(l.child, "updated", updated, read)
+		}
+	}
+	return nil
+}
+
+func (c *cascade) update(ctx context.Context, m db.Match, assignment db.Assignment) (total int64, _ error) {
+	err := c.conn.InParts(m, func(part db.Match, _ int) error {
+		rows, err := c.conn.Set(ctx, part, assignment)
+		c.removal.updates.add(ownUpdates{statements: 1, rows: rows})
+		total += rows
+		return err
+	})
+	return total, err
+}
+
+// checkRemainders covers a foreign key whose rule has a where. Its rows are read by two queries, one for each answer
+// of the condition. If that answer has changed in between, a row has escaped both, and the database would cascade to it
+// or clear it without an archive. So all rows that still refer to the parents must be accounted for.
+func (c *cascade) checkRemainders(ctx context.Context) error {
+	for _, l := range c.graph.links {
+		if !l.isRemainder || l.OnDelete == db.Restrict {
+			continue
+		}
+		var staying int64
+		m := l.match(c.walk.parents[l])
+		m.Where = l.inPart
+		err := c.conn.InParts(m, func(part db.Match, _ int) error {
+			return c.conn.Select(ctx, part, db.Fetch{Columns: l.child.columns, Lock: true, Each: func(_ int, row db.Row) error {
+				if _, goes := c.walk.seen[c.walk.hash(l.child, row)]; !goes {
+					staying++
+				}
+				return nil
+			}})
+		})
+		if err != nil {
+			return err
+		}
+		if staying != c.kept[l] {
+			return &db.Error{Class: db.Retry, Message: "the where of the rule for " + l.Name + " changed its answer for some rows of " +
+				l.child.label + " during the transaction; it must not depend on what other rules change"}
+		}
+	}
+	return nil
+}
+
+// detach cuts the cycles. It changes only rows that are archived already, and that are about to be deleted.
+func (c *cascade) detach(ctx context.Context) error {
+	for _, l := range c.graph.links {
+		if l.cut != cutByUpdate {
+			continue
+		}
+		var referring []db.Key
+		for _, row := range c.rows[l.child] {
+			if row.Key(l.childAt) != nil {
+				referring = append(referring, row.Key(l.child.identity))
+			}
+		}
+		rows, err := c.update(ctx, l.child.byIdentity(referring), l.detachment())
+		if err != nil {
+			return err
+		}
+		c.removal.updates.add(ownUpdates{detached: map[db.TableName]int64{l.child.table.TableName: rows}})
+	}
+	return nil
+}
+
+func (c *cascade) deleteFrom(ctx context.Context, n *node) error {
+	var deleted int64
+	for _, match := range c.matches(n) {
+		err := c.conn.InParts(match, func(part db.Match, _ int) error {
+			rows, err := c.conn.Delete(ctx, part, db.Fetch{})
+			deleted += rows
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	c.removal.removed += deleted
+	_, isByIdentity := c.order.byIdentity[n]
+	mustAgree := n.isManaged() && !isByIdentity
+	if n.isRoot {
+		// In a cycle, the database may have cascaded to some of the rows already.
+		mustAgree = !c.order.rootInCycle && (n.parents == nil || n.identity != nil)
+	}
+	if mustAgree && deleted != c.doomed[n] {
+		return errCountDiffers(n, "removed", deleted, c.doomed[n])
+	}
+	return nil
+}
+
+// errCountDiffers is the error for a statement that has not changed the very rows that were read. There can be more
+// where no foreign key keeps others from adding a child to a locked parent. Another try will read those too.
+func errCountDiffers(n *node, verb string, changed, read int64) error {
+	if changed > read && !n.isRoot {
+		return &db.Error{Class: db.Retry, Message: "rows were added to " + n.label + " after it was read"}
+	}
+	return &db.Error{Class: db.BadRow, Message: fmt.Sprintf("the database %s %d of the %d rows that were read; "+
+		"a trigger or a policy may have kept them", verb, changed, read)}
+}
+
+// matches returns the match for each statement that deletes rows of a table, in their order.
+func (c *cascade) matches(n *node) (matches []db.Match) {
+	references, isByIdentity := c.order.byIdentity[n]
+	switch {
+	case isByIdentity:
+		rows := c.rows[n]
+		for _, layer := range dependencyLayers(rows, references) {
+			keys := make([]db.Key, len(layer))
+			for i, row := range layer {
+				keys[i] = rows[row].Key(n.identity)
+			}
+			matches = append(matches, n.byIdentity(keys))
+		}
+	case !n.isRoot:
+		for _, l := range n.parents {
+			if l.effect == Follows {
+				matches = append(matches, l.match(c.walk.parents[l]))
+			}
+		}
+	case n.identity != nil:
+		matches = append(matches, n.byIdentity(c.identities))
+	default:
+		matches = append(matches, c.byKeys)
+	}
+	return matches
+}
