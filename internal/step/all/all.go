@@ -6,6 +6,8 @@ import (
 	_ "gooseneck/internal/step/cube"
 	_ "gooseneck/internal/step/database"
 	_ "gooseneck/internal/step/document"
+	_ "gooseneck/internal/step/edit"
+	_ "gooseneck/internal/step/field"
 	_ "gooseneck/internal/step/generate"
 	_ "gooseneck/internal/step/job"
 	_ "gooseneck/internal/step/join"
@@ -16,5 +18,5 @@ import (
 	_ "gooseneck/internal/step/spreadsheet"
 	_ "gooseneck/internal/step/system"
 	_ "gooseneck/internal/step/text"
-	_ "gooseneck/internal/step/transform"
+	_ "gooseneck/internal/step/validate"
 )

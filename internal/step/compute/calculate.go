@@ -9,12 +9,13 @@ import (
 
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/assign"
 	"gooseneck/internal/kit/expression"
 	"gooseneck/internal/load/kettle"
 )
 
 func init() {
-	register(engine.Spec{
+	assign.Register(engine.Spec{
 		Type: "calculate", Title: "Calculator", MakesEmpty: true,
 		Doc: "Adds fields, each by one of the functions of Kettle's Calculator. Operands take the type of the first, " +
 			"except that no fraction is dropped, and an Integer divided by an Integer is cut to one. `compute` is easier to read.",
@@ -37,7 +38,7 @@ func init() {
 type calculate struct {
 	Fields            []calculation `setting:"short" doc:"The fields to add. Each may use those above it."`
 	AllowMissingFiles bool          `setting:"advanced" doc:"Makes the functions on files give null, or a checksum of 0, for one that does not exist."`
-	sheet
+	assign.List
 }
 
 // result is the settings of a field that a step works out.
@@ -55,11 +56,14 @@ func (r result) field(t term) value.Field {
 	return field
 }
 
-func (s *sheet) addResult(r result, t term) {
-	field := s.b.Fields.With(r.field(t))[len(s.b.Fields)] // so that the lines below know it by its final name
-	s.add(field, convert(s.b, t, field))
+// add puts the field at the end of a list.
+func (r result) add(list *assign.List, t term) {
+	b := list.Binder()
+	field := b.Fields.With(r.field(t))[len(b.Fields)] // so that later assignments know it by its final name
 	if r.Temporary {
-		s.hideLast()
+		list.AddTemporary(field, assign.Convert(b, t, field))
+	} else {
+		list.Add(field, assign.Convert(b, t, field))
 	}
 }
 
@@ -72,10 +76,10 @@ type calculation struct {
 
 type functionName string
 
-func (functionName) Choices() []string { return choices(calculations()) }
+func (functionName) Choices() []string { return assign.Choices(calculations()) }
 
 func (s *calculate) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
-	b := s.begin(env, in, "CALCULATOR001")
+	b := s.Begin(env, in, "CALCULATOR001")
 	b.SeesEmpty = true
 	for _, c := range s.Fields {
 		operands := make([]term, len(c.Of))
@@ -97,12 +101,12 @@ func (s *calculate) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 		if onFile, ok := fileFunctions()[c.Function]; ok {
 			f = onFile(s.AllowMissingFiles)
 		}
-		s.addResult(c.result, f.Call(b, string(c.Function), operands...))
+		c.add(&s.List, f.Call(b, string(c.Function), operands...))
 		if b.Err() != nil {
 			return nil, fmt.Errorf("field %q: %w", c.Name, b.Err())
 		}
 	}
-	return s.end()
+	return s.End()
 }
 
 // givingNumbers are the functions whose result Kettle makes a Number where no type is given.

@@ -1,9 +1,13 @@
 package compute_test
 
-import "testing"
+import (
+	"testing"
+
+	"gooseneck/internal/testkit/steptest"
+)
 
 func TestCalculate(t *testing.T) {
-	check(t, map[string]string{
+	steptest.OnGrid(t, map[string]string{
 		`calculate: [{name: k, function: constant, type: Number, value: 2.5, temporary: true}, {name: x, function: multiply, of: [n, k]}]`:                                                                                 `a-1|7|17.5 ; É b|-2|-5 ; NULL|NULL|NULL`,
 		`calculate: [{name: k, function: constant, type: BigNumber, value: '12345678901234567890.5', temporary: true}, {name: x, function: floor, of: k}]`:                                                                 `a-1|7|12345678901234567890 ; É b|-2|12345678901234567890 ; NULL|NULL|12345678901234567890`,
 		`calculate: [{name: x, function: percent_3, of: [n, n], type: String, format: '000'}, {name: y, function: combination_2, of: [n, n]}]`:                                                                             `a-1|7|007|10 ; É b|-2|-002|3 ; NULL|NULL|NULL|NULL`,

@@ -11,8 +11,6 @@ import (
 	"gooseneck/internal/kit/expression"
 )
 
-type binder = expression.Binder
-
 // calculations are the functions of Kettle's Calculator, under its own names.
 var calculations = sync.OnceValue(func() map[functionName]function {
 	all := numberCalculations()

@@ -1,3 +1,5 @@
+// Package compute holds the steps that run what the user has written in a language: an expression, a formula, Java,
+// JavaScript, or the functions of Kettle's Calculator. The languages themselves are in packages expression, formula and script.
 package compute
 
 import (
@@ -7,12 +9,20 @@ import (
 
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/assign"
+	"gooseneck/internal/kit/expression"
 	"gooseneck/internal/kit/formula"
 	"gooseneck/internal/load/kettle"
 )
 
+type (
+	term     = expression.Term
+	binder   = expression.Binder
+	function = expression.Function
+)
+
 func init() {
-	register(engine.Spec{
+	assign.Register(engine.Spec{
 		Type: "compute", Title: "Compute", MakesEmpty: true,
 		Doc: "Adds or replaces fields by [expressions](values.md#expressions). Each line sees what those above it have left. " +
 			"A row for which one fails is rejected as it came in.",
@@ -33,7 +43,7 @@ func init() {
 
 type compute struct {
 	Fields []computed `setting:"short" doc:"The fields to work out."`
-	sheet
+	assign.List
 }
 
 type computed struct {
@@ -45,19 +55,19 @@ type computed struct {
 }
 
 func (s *compute) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
-	b := s.begin(env, in, "COMPUTE001")
+	b := s.Begin(env, in, "COMPUTE001")
 	b.SeesEmpty = true
 	for _, c := range s.Fields {
 		if err := cmp.Or(s.bind(c), b.Err()); err != nil {
 			return nil, fmt.Errorf("field %q: %w", c.Name, err)
 		}
 	}
-	return s.end()
+	return s.End()
 }
 
 func (s *compute) bind(c computed) error {
 	var t term
-	switch b := s.b; {
+	switch b := s.Binder(); {
 	case c.Is != "" && c.Formula == nil && c.Java == nil:
 		t = b.Value(c.Is)
 		if !c.Replace && b.Fields.Index(c.Name) >= 0 {
@@ -72,12 +82,12 @@ func (s *compute) bind(c computed) error {
 	}
 	switch {
 	case !c.Replace:
-		s.addResult(c.result, t)
+		c.add(&s.List, t)
 	case c.Temporary:
 		return errors.New("it cannot both replace a field and be temporary")
 	default:
-		field := replacing(s.b.Field(c.Name).Field, c.field(t))
-		s.replace(c.Name, field, convert(s.b, t, field))
+		field := replacing(s.Binder().Field(c.Name).Field, c.field(t))
+		s.Replace(c.Name, field, assign.Convert(s.Binder(), t, field))
 	}
 	return nil
 }

@@ -1,9 +1,13 @@
 package compute_test
 
-import "testing"
+import (
+	"testing"
+
+	"gooseneck/internal/testkit/steptest"
+)
 
 func TestCompute(t *testing.T) {
-	check(t, map[string]string{
+	steptest.OnGrid(t, map[string]string{
 		`compute: [{name: n, is: n * 2, replace: true}, {name: x, is: "concat(s, ':', n)"}]`:             `a-1|14|a-1:14 ; É b|-4|É b:-4 ; NULL|NULL|:`,
 		`compute: [{name: x, is: n / 2, type: String, format: '0.00'}]`:                                  `a-1|7|3.50 ; É b|-2|-1.00 ; NULL|NULL|NULL`,
 		`compute: [{name: x, formula: 'IF(ISBLANK([s]); "none"; [n] & "!")'}, {name: y, java: 'x + n'}]`: `a-1|7|7!|7!7 ; É b|-2|-2!|-2!-2 ; NULL|NULL|none|nonenull`,

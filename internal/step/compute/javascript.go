@@ -8,12 +8,13 @@ import (
 
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
+	"gooseneck/internal/kit/assign"
 	"gooseneck/internal/kit/script"
 	"gooseneck/internal/load/kettle"
 )
 
 func init() {
-	register(engine.Spec{
+	assign.Register(engine.Spec{
 		Type: "javascript", Title: "JavaScript", Writes: true, MakesEmpty: true,
 		Doc: "Runs a [script](scripts.md) for each row, in which fields are variables, and makes fields of the variables that it sets. " +
 			"A row on which it throws is rejected with the code SCR-001.",

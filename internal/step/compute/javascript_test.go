@@ -14,7 +14,7 @@ import (
 )
 
 func TestJavaScript(t *testing.T) {
-	check(t, map[string]string{
+	steptest.OnGrid(t, map[string]string{
 		`javascript: {script: 'const x = typeof s + upper(s)', fields: [x]}`:                                                               `a-1|7|objectA-1 ; É b|-2|objectÉ B ; NULL|NULL|objectnull`,
 		`javascript: {script: 'var x; if (n > 0) x = s', fields: [x]}`:                                                                     `a-1|7|a-1 ; É b|-2|a-1 ; NULL|NULL|a-1`,
 		`javascript: {script: 'n = n / 2; trans_Status = n < 0 ? 1 : 0', fields: [{name: n, type: Number, replace: true}]}`:                `a-1|3.5 ; NULL|0`,
@@ -32,7 +32,7 @@ func TestJavaScript(t *testing.T) {
 
 func TestTheRowsAfterOneThatThrowsGoOn(t *testing.T) {
 	for _, script := range []string{`function f() { f() } var x = n == 7 ? f() : s`, `var x = n == 7 ? s.split("-")[2].length + "" : s`} {
-		o := steptest.Run(t, grid+`javascript: {script: '`+script+`', fields: [x]}
+		o := steptest.Run(t, steptest.Grid+`javascript: {script: '`+script+`', fields: [x]}
     on_error: {step: dummy}
   - dummy:`, engine.Options{})
 		o.WantRows(t, "step", "É b|-2|É b", "NULL|NULL|NULL")
@@ -52,7 +52,7 @@ steps:
 func TestJavaScriptWritesNothingInAPreview(t *testing.T) {
 	path := filepath.ToSlash(filepath.Join(t.TempDir(), "out.txt"))
 	for _, preview := range []string{"step", ""} {
-		o := steptest.Run(t, grid+`javascript: {script: 'appendToFile("`+path+`", "x")'}`, engine.Options{Preview: preview})
+		o := steptest.Run(t, steptest.Grid+`javascript: {script: 'appendToFile("`+path+`", "x")'}`, engine.Options{Preview: preview})
 		if content, _ := os.ReadFile(path); o.Err != nil || string(content) != map[string]string{"": "xxx"}[preview] {
 			t.Errorf("preview %q: wrote %q, %v", preview, content, o.Err)
 		}
@@ -65,7 +65,7 @@ func TestAScriptThatLoopsForEverCanBeStopped(t *testing.T) {
 		`{script: 'throw {toString() { for (;;); }}'}`, `{script: 'for (;;);'}`, `{script: '1', end: 'for (;;) putRow(row)'}`,
 		`{script: 'for (;;) try { LoadScriptFromTab("a") } catch (e) {}', libraries: {a: 'for (;;);'}}`,
 	} {
-		pipeline, err := yaml.ParsePipeline("test.yaml", []byte(grid+"javascript: "+settings))
+		pipeline, err := yaml.ParsePipeline("test.yaml", []byte(steptest.Grid+"javascript: "+settings))
 		if err != nil {
 			t.Fatal(err)
 		}

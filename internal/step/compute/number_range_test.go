@@ -1,9 +1,0 @@
-package compute_test
-
-import "testing"
-
-func TestNumberRange(t *testing.T) {
-	check(t, map[string]string{
-		`number_range: {field: n, to: x, default: '?', ranges: [{min: 7, value: high}, {min: 0, below: 7.5, value: mid}, {below: -2, value: low}]}`: `a-1|7|high,mid ; É b|-2|? ; NULL|NULL|?`,
-	})
-}

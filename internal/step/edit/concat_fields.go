@@ -1,0 +1,126 @@
+package edit
+
+import (
+	"cmp"
+	"strings"
+
+	"gooseneck/internal/base/scalar"
+	"gooseneck/internal/base/value"
+	"gooseneck/internal/engine"
+	"gooseneck/internal/format/delimited"
+	"gooseneck/internal/kit/assign"
+	"gooseneck/internal/kit/expression"
+	"gooseneck/internal/load/kettle"
+)
+
+func init() {
+	assign.Register(engine.Spec{
+		Type: "concat_fields", Title: "Concatenate fields", MakesEmpty: true,
+		Doc: "Joins fields into one text, each in its own format. A null adds nothing but its separator.",
+		Example: `
+- name: people
+  data_grid: {fields: [first, last], rows: [[Ada, Lovelace]]}
+- name: named
+  concat_fields: {fields: [first, last], separator: ' ', to: name}`,
+		New: func() engine.Step { return new(concatFields) },
+	}, "ConcatFields", readConcat)
+}
+
+type concatFields struct {
+	Fields    []joined `doc:"The fields to join. The default is all."`
+	To        string   `setting:"required" doc:"The new field."`
+	Separator string   `doc:"The text between fields."`
+	Quote     string   `doc:"What is put round a text field that holds the separator or the quote."`
+	QuoteAll  bool     `doc:"Quotes every text field that is not null."`
+	Remove    bool     `doc:"Drops the fields that were joined."`
+	Length    int      `setting:"advanced" doc:"The declared length of the new field."`
+	Plain     bool     `setting:"advanced" doc:"Ignores masks and lengths, and writes values as Kettle's fast dump does."`
+	assign.List
+}
+
+type joined struct {
+	Name string `setting:"required,short" role:"field" doc:"The field. Text is cut or padded to the length given here."`
+	value.Format
+	IfNull string `doc:"What to write for null."`
+}
+
+func (s *concatFields) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
+	b := s.Begin(env, in, "ConcatFields001")
+	if len(s.Fields) == 0 {
+		for _, field := range in {
+			if field.Type == value.String {
+				field.Length = 0
+			}
+			s.Fields = append(s.Fields, joined{Name: field.Name, Format: field.Format})
+		}
+	}
+	var parts []term
+	for _, f := range s.Fields {
+		parts = append(parts, expression.Constant(s.Separator), b.Coalesce(s.cell(f), expression.Constant(f.IfNull)))
+		if s.Remove {
+			s.Drop(in.Index(f.Name))
+		}
+	}
+	field := value.NewField(s.To, value.String)
+	field.Length = s.Length
+	s.Add(field, b.Join(parts[min(1, len(parts)):]...))
+	return s.End()
+}
+
+func (s *concatFields) cell(f joined) term {
+	b := s.Binder()
+	t := b.Field(f.Name)
+	own := t.Field.Format
+	switch {
+	case s.Plain:
+		return b.JavaText(t)
+	case t.Field.Type != value.String:
+		f.Mask, f.Locale, f.TimeZone = cmp.Or(f.Mask, own.Mask), cmp.Or(f.Locale, own.Locale), cmp.Or(f.TimeZone, own.TimeZone)
+		return assign.Convert(b, t, value.Field{Format: f.Format})
+	case !f.Trim.IsNone():
+		t = expression.Pure1(f.Trim.Apply).Bind(b, t)
+	}
+	length := expression.Constant(int64(f.Length))
+	if f.Length > 0 {
+		if f.IfNull == "" {
+			t = b.Coalesce(t, expression.Constant(""))
+		}
+		t = b.Call("padRight", b.Call("left", t, length), length)
+	}
+	if s.Quote == "" {
+		return t
+	}
+	return expression.Editing(s.quoting()).Bind(b, t)
+}
+
+func (s *concatFields) quoting() scalar.Edit {
+	writer := delimited.NewWriter(delimited.Syntax{Quote: s.Quote}, true)
+	return func(dst []byte, text string) []byte {
+		if s.QuoteAll || strings.Contains(text, s.Quote) || s.Separator != "" && strings.Contains(text, s.Separator) {
+			return writer.Enclose(append(dst, text...), len(dst))
+		}
+		return append(dst, text...)
+	}
+}
+
+func readConcat(m *kettle.Map) {
+	m.List("fields", "fields/field", func(f *kettle.Map) {
+		f.Literal("name", "name")
+		f.Format()
+		f.Literal("if_null", "nullif")
+		f.Cosmetic("type")
+	})
+	m.Text("separator", "separator")
+	if forced := m.On("enclosure_forced") && !m.On("file/pad"); forced || !m.OnOr("enclosure_fix_disabled", true) {
+		m.Text("quote", "enclosure")
+		m.Set("quote_all", forced)
+	}
+	m.Flag("plain", "file/fast_dump")
+	m.Literal("to", "ConcatFields/targetFieldName")
+	m.Int("length", "ConcatFields/targetFieldLength", 0)
+	m.Flag("remove", "ConcatFields/removeSelectedFields")
+	for _, tag := range []string{"header", "footer", "endedLine", "file/splitevery"} {
+		m.RefuseIfOn(tag, "it would add rows that are not data")
+	}
+	m.Cosmetic("enclosure", "enclosure_fix_disabled", "format", "compression", "encoding", "create_parent_folder", "file", "fileNameInField", "fileNameField")
+}
