@@ -41,7 +41,7 @@ func containsMatch(source string) (Matcher, error) {
 // ContainsGoMatch is ContainsMatch for a regular expression in Go's syntax.
 func ContainsGoMatch(source string) (Matcher, error) {
 	re, err := pattern.CompileLinear(source)
-	return func(_ context.Context, text string) (bool, error) { return re.Match(text), nil }, err
+	return re.MatchContext, err
 }
 
 var wildcards = strings.NewReplacer("%", ".*", `\?`, ".")

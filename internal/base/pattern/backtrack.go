@@ -47,20 +47,31 @@ func backtrack[T any](ctx context.Context, b *backtracker, search func(*regexp2.
 	if !errors.Is(err, regexp2.ErrMatchTimeout) {
 		return found, err
 	}
+	return detach(ctx, func() (T, error) { return search(b.slow()) })
+}
+
+// longText is the length from which even package regexp may take long, and a goroutine costs little beside it.
+const longText = 4 << 10
+
+// detach runs a search on a goroutine of its own, and stops waiting for it when ctx ends.
+func detach[T any](ctx context.Context, search func() (T, error)) (none T, _ error) {
 	type result struct {
 		found T
 		err   error
 	}
+	if ctx.Err() != nil {
+		return none, context.Cause(ctx)
+	}
 	done := make(chan result, 1)
 	go func() {
-		found, err := search(b.slow())
+		found, err := search()
 		done <- result{found, err}
 	}()
 	select {
 	case r := <-done:
 		return r.found, r.err
 	case <-ctx.Done():
-		return found, ctx.Err()
+		return none, context.Cause(ctx)
 	}
 }
 

@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -22,5 +23,20 @@ func TestASlowSearchEndsTheContextThatAsksForIt(t *testing.T) {
 	_, err = p.MatchContext(ctx, strings.Repeat("a", 60)+"!b")
 	if cause := context.Cause(ctx); err == nil || cause == nil || !strings.Contains(cause.Error(), "takes too long") {
 		t.Errorf("got the error %v and the cause %v", err, cause)
+	}
+}
+
+func TestALongTextIsNotSearchedOnceTheContextHasEnded(t *testing.T) {
+	s, err := CompileSearch(`(a*b|a)`) // whose matches take quadratic time to find
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	if got, err := s.Replace(ctx, nil, strings.Repeat("ab", longText), Verbatim("x"), -1); len(got) != longText || err != nil {
+		t.Errorf("got %d bytes and %v", len(got), err)
+	}
+	cancel()
+	if _, err := s.Replace(ctx, nil, strings.Repeat("a", 1<<20), Verbatim("x"), -1); !errors.Is(err, context.Canceled) {
+		t.Errorf("got the error %v", err)
 	}
 }

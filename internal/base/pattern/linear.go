@@ -1,6 +1,8 @@
 package pattern
 
 import (
+	"context"
+	"errors"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -39,6 +41,42 @@ func (l *Linear) Match(text string) bool {
 		l.table.Store(newTable(l.tree))
 	}
 	return l.regexp.MatchString(text)
+}
+
+// MatchContext is Match, but does not wait for a long text once ctx has ended.
+func (l *Linear) MatchContext(ctx context.Context, text string) (bool, error) {
+	if len(text) < longText {
+		return l.Match(text), nil
+	}
+	return detach(ctx, func() (bool, error) { return l.Match(text), nil })
+}
+
+// maxPlaces bounds the memory of the matches in one text, which package regexp gives all at once.
+const maxPlaces = 16 << 20
+
+var errTooManyMatches = errors.New("a regular expression has millions of matches in one text; split the text first")
+
+// findAll returns the first matches, or all of them if most is negative.
+func (l *Linear) findAll(ctx context.Context, text string, most int) ([][]int, error) {
+	if len(text) < longText {
+		return l.findAllNow(text, most)
+	}
+	return detach(ctx, func() ([][]int, error) { return l.findAllNow(text, most) })
+}
+
+func (l *Linear) findAllNow(text string, most int) ([][]int, error) {
+	if !l.Match(text) { // which is much quicker, and rules out most texts
+		return nil, nil
+	}
+	limit := maxPlaces / (2 * (1 + l.regexp.NumSubexp()))
+	if most < 0 {
+		most = limit + 1
+	}
+	all := l.regexp.FindAllStringSubmatchIndex(text, most)
+	if len(all) > limit {
+		return nil, errTooManyMatches
+	}
+	return all, nil
 }
 
 func (l *Linear) literal() string {

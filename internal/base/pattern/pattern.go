@@ -102,7 +102,7 @@ func (p *Pattern) Match(text string) (bool, error) { return p.MatchContext(conte
 // MatchContext reports whether text matches. It fails only when a pattern that backtracks runs out of time, or ctx ends.
 func (p *Pattern) MatchContext(ctx context.Context, text string) (bool, error) {
 	if p.isLinearOn(text) {
-		return p.linear.Match(text), nil
+		return p.linear.MatchContext(ctx, text)
 	}
 	matched, err := backtrack(ctx, p.backtracking, func(re *regexp2.Regexp) (bool, error) { return re.MatchString(text) })
 	return matched, p.explain(ctx, text, err)
@@ -141,7 +141,14 @@ func (places Places) Group(text string, n int) (string, bool) {
 // Find returns the match, or nil.
 func (p *Pattern) Find(ctx context.Context, text string) (Places, error) {
 	if p.isLinearOn(text) {
-		return p.linear.regexp.FindStringSubmatchIndex(text), nil
+		if len(text) < longText {
+			return p.linear.regexp.FindStringSubmatchIndex(text), nil
+		}
+		all, err := p.linear.findAll(ctx, text, 1)
+		if all == nil {
+			return nil, err
+		}
+		return all[0], nil
 	}
 	match, err := backtrack(ctx, p.backtracking, func(re *regexp2.Regexp) (*regexp2.Match, error) { return re.FindStringMatch(text) })
 	return placesOf(match), p.explain(ctx, text, err)

@@ -45,7 +45,8 @@ func TestRunawayBacktrackingIsAnError(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	for _, source := range []string{strings.Repeat("(", 1000), strings.Repeat("[", 1000), strings.Repeat("a", MaxLength+1), strings.Repeat(`\pL`, 5000)} {
+	for _, source := range []string{strings.Repeat("(", 1000), strings.Repeat("[", 1000),
+		strings.Repeat("a", MaxLength+1), strings.Repeat(`\pL`, 5000)} {
 		if _, err := Compile(source); err == nil {
 			t.Errorf("%.20s… compiled", source)
 		}

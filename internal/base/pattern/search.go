@@ -48,15 +48,13 @@ func (s *Search) each(ctx context.Context, text string, most int, visit func(Pla
 		}
 		return nil
 	case p.isLinearOn(text):
-		if !p.linear.Match(text) {
-			return nil
-		}
-		for _, places := range p.linear.regexp.FindAllStringSubmatchIndex(text, most) {
+		all, err := p.linear.findAll(ctx, text, most)
+		for _, places := range all {
 			if !visit(places) {
 				break
 			}
 		}
-		return nil
+		return err
 	}
 	return s.pattern.explain(ctx, text, s.eachByBacktracking(ctx, text, most, visit))
 }

@@ -22,7 +22,8 @@ func TestEdits(t *testing.T) {
 		text, want string
 	}{
 		{Upper, "az@[`{", "AZ@[`{"}, {Lower, "AZ ΟΔΟΣ", "az οδος"}, {Reverse, "a𝒳é", "é𝒳a"}, {CDATA, "a]]>b", "<![CDATA[a]]]]><![CDATA[>b]]>"},
-		{EscapeXML, "𝒳'", "&#119987;&apos;"}, {UnescapeHTML, "&&amp;&#x41;&#xD800;&nope;&", "&&A&#xD800;&nope;&"}, {EscapeURL, "a@[é*", "a%40%5B%C3%A9*"},
+		{EscapeXML, "𝒳'", "&#119987;&apos;"}, {UnescapeHTML, "&&amp;&#x41;&#xD800;&nope;&", "&&A&#xD800;&nope;&"},
+		{EscapeURL, "a@[é*", "a%40%5B%C3%A9*"},
 	} {
 		if got := c.edit.Of(c.text); got != c.want {
 			t.Errorf("%q: got %q, want %q", c.text, got, c.want)
@@ -31,7 +32,8 @@ func TestEdits(t *testing.T) {
 }
 
 func TestPlacesCountCodeUnitsAndNeverSplitACharacter(t *testing.T) {
-	if got := []any{Cut("a𝒳b", 1, 3), Left("a𝒳b", 2), Right("a𝒳b", 2), Index("a𝒳b", "b", 0)}; got[0] != "𝒳" || got[1] != "a𝒳" || got[2] != "b" || got[3] != int64(3) {
+	if got := []any{Cut("a𝒳b", 1, 3), Left("a𝒳b", 2), Right("a𝒳b", 2), Index("a𝒳b", "b", 0)}; got[0] != "𝒳" ||
+		got[1] != "a𝒳" || got[2] != "b" || got[3] != int64(3) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -38,7 +38,8 @@ var monthDays = [...]int{1: 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
 
 // isDate reports whether the month has that day.
 func isDate(year, month, day int) bool {
-	return uint(month) <= 12 && day >= 1 && (day <= monthDays[month] || month == 2 && day == 29 && year%4 == 0 && (year%100 != 0 || year%400 == 0))
+	return uint(month) <= 12 && day >= 1 &&
+		(day <= monthDays[month] || month == 2 && day == 29 && year%4 == 0 && (year%100 != 0 || year%400 == 0))
 }
 
 // splitDays divides seconds since 1970 into days, and seconds of the day.

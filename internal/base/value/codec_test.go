@@ -121,7 +121,8 @@ func TestReadingAndWriting(t *testing.T) {
 		{t: Timestamp, from: mask("yyyy-dd-MM HH:mm:ss"), text: "2024-01-02 00:00:00", want: "2024-02-01 00:00:00"},
 	} {
 		got, err := recode(c.conventions, c.t, c.from, c.to, c.text)
-		if c.wantErr != "" && (err == nil || !strings.Contains(err.Error(), c.wantErr)) || c.wantErr == "" && (err != nil || got != c.want) {
+		if c.wantErr != "" && (err == nil || !strings.Contains(err.Error(), c.wantErr)) ||
+			c.wantErr == "" && (err != nil || got != c.want) {
 			t.Errorf("%s %q: got %q, %v; want %q%s", c.t, c.text, got, err, c.want, c.wantErr)
 		}
 	}
@@ -129,20 +130,23 @@ func TestReadingAndWriting(t *testing.T) {
 
 func TestShortNumbersAgreeWithTheGeneralCode(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		f := Format{Mask: rapid.SampledFrom([]string{"", "#", "0.00", "#,##0.###", "000.0#########", "#.00", "#.##", "0.000000", "#."}).Draw(t, "mask")}
+		f := Format{Mask: rapid.SampledFrom([]string{"", "#", "0.00", "#,##0.###", "000.0#########",
+			"#.00", "#.##", "0.000000", "#."}).Draw(t, "mask")}
 		n := must(none.numberFormat(Number, f, ""))
 		for _, text := range rapid.SliceOfN(rapid.StringMatching(`-?(\d{0,19}(\.\d{0,6})?|[0-9./:é]{4,8})`), 50, 50).Draw(t, "texts") {
 			agree(t, text, n.parseInteger, n.writer.parseInteger)
 			agree(t, text, n.parseFloat, n.writer.parseFloat)
 			agree(t, text, n.parseBig, n.writer.parseBig)
 			if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
-				if quick, general := n.writer.appendInteger(nil, whole), n.writer.appendBig(nil, *apd.New(whole, 0)); string(quick) != string(general) {
+				if quick, general := n.writer.appendInteger(nil, whole),
+					n.writer.appendBig(nil, *apd.New(whole, 0)); string(quick) != string(general) {
 					t.Fatalf("%d is written as %s and %s", whole, quick, general)
 				}
 			}
 			if want, err := strconv.ParseFloat(text, 64); err == nil {
 				got := must(n.parseFloat(text))
-				if quick, general := written(must(none.Numbers(f)), got), string(n.writer.appendFloat(nil, got)); quick != general || got != want {
+				if quick, general := written(must(none.Numbers(f)), got),
+					string(n.writer.appendFloat(nil, got)); quick != general || got != want {
 					t.Fatalf("%q is read as %v and written as %s and %s", text, got, quick, general)
 				}
 			}
@@ -182,7 +186,8 @@ func TestPlainNumbersLoseNothing(t *testing.T) {
 func TestFixedLayoutsAgreeWithTheGeneralCodeAndPackageTime(t *testing.T) {
 	zones := []string{"UTC", "America/New_York", "Australia/Lord_Howe", "Pacific/Apia", "Africa/Casablanca", "Europe/Dublin"}
 	rapid.Check(t, func(t *rapid.T) {
-		m := must(Conventions{}.compileDateMask("dd/MM/yyyy HH:mm:ss.SSS", Date, Format{TimeZone: rapid.SampledFrom(zones).Draw(t, "zone")}))
+		m := must(Conventions{}.compileDateMask("dd/MM/yyyy HH:mm:ss.SSS", Date,
+			Format{TimeZone: rapid.SampledFrom(zones).Draw(t, "zone")}))
 		fixed := newFixedLayout(m)
 		start := rapid.OneOf(rapid.Int64Range(-6e13, 2e14), rapid.Int64Range(-3e12, 5e12)).Draw(t, "start")
 		for step := range int64(500) {
@@ -227,7 +232,8 @@ func commonShapes() map[string]func() {
 	addShape(shapes, "number", must(none.Numbers(Format{Mask: "0.00"})), "1234.56")
 	addShape(shapes, "grouped", must(none.Numbers(Format{Mask: "#,##0.00"})), "1,234.56")
 	addShape(shapes, "big", must(none.BigNumbers(Format{})), "1234.56")
-	addShape(shapes, "date", must(none.Instants(Date, Format{Mask: "yyyy-MM-dd HH:mm:ss", TimeZone: "Europe/Berlin"})), "2024-02-29 13:05:09")
+	addShape(shapes, "date", must(none.Instants(Date, Format{Mask: "yyyy-MM-dd HH:mm:ss", TimeZone: "Europe/Berlin"})),
+		"2024-02-29 13:05:09")
 	addShape(shapes, "named", must(none.Instants(Date, Format{Mask: "d MMM yy"})), "29 Feb 24")
 	addShape(shapes, "iso", must(none.Instants(Timestamp, Format{})), "2024-02-29T13:05:09.123456Z")
 	return shapes

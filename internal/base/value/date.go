@@ -22,7 +22,8 @@ func (c Conventions) Instants(t Type, f Format) (Codec[Instant], error) {
 	if err != nil {
 		return Codec[Instant]{}, err
 	}
-	d := &dateFormat{mask: m, fixed: newFixedLayout(m), t: t, holds: f.Holds, isStrict: f.Strict, takesInfinity: !f.Lenient && !c.AreKettles()}
+	d := &dateFormat{mask: m, fixed: newFixedLayout(m), t: t, holds: f.Holds,
+		isStrict: f.Strict, takesInfinity: !f.Lenient && !c.AreKettles()}
 	if mask == "" {
 		return Codec[Instant]{Parse: d.parseISO, Append: d.appendISO}, nil
 	}
@@ -32,7 +33,7 @@ func (c Conventions) Instants(t Type, f Format) (Codec[Instant], error) {
 	return Codec[Instant]{Parse: d.parse, Append: d.append}, err
 }
 
-// OptionalClock, after the mask of a day, adds the time of day to each value that is not at midnight.
+// OptionalClock may follow the mask of a day. It adds the time of day to each value that is not at midnight.
 const OptionalClock = "[ HH:mm:ss]"
 
 func (c Conventions) daysWithOptionalClock(t Type, f Format, dayMask string) (Codec[Instant], error) {
@@ -98,7 +99,8 @@ func (d *dateFormat) parse(text string) (Instant, error) {
 		}
 	}
 	if err == nil && !d.mask.drops(TrimRight.Apply(rest)) {
-		err = fmt.Errorf("%s goes on after the format %s ends, with %s; add that part to the format", Quote(text), Quote(d.mask.source), Quote(rest))
+		err = fmt.Errorf("%s goes on after the format %s ends, with %s; add that part to the format",
+			Quote(text), Quote(d.mask.source), Quote(rest))
 	}
 	if nanos, _ := scanFraction(rest); err == nil && d.isStrict && nanos != 0 {
 		v.Nano, err = d.fitFraction(text, nanos)
@@ -219,9 +221,11 @@ func (d *dateFormat) parseISO(text string) (Instant, error) {
 		return Instant{}, fmt.Errorf("%s is not a %s, but may be a spreadsheet's count of days; "+
 			"format the column as dates there, and save the file again", Quote(text), d.t)
 	case yearLast.MatchString(text):
-		return Instant{}, fmt.Errorf("%s does not say which part is the day and which the month; give the field a format such as dd/MM/yyyy or MM/dd/yyyy", Quote(text))
+		return Instant{}, fmt.Errorf("%s does not say which part is the day and which the month; "+
+			"give the field a format such as dd/MM/yyyy or MM/dd/yyyy", Quote(text))
 	default:
-		return Instant{}, fmt.Errorf("%s is not a %s such as 2024-02-29 or 2024-02-29 13:05:09; correct the value, or give the field a format", Quote(text), d.t)
+		return Instant{}, fmt.Errorf("%s is not a %s such as 2024-02-29 or 2024-02-29 13:05:09; "+
+			"correct the value, or give the field a format", Quote(text), d.t)
 	}
 	wall := days*secondsPerDay + int64(clock)
 	nanos, err := d.fitFraction(text, nanos)

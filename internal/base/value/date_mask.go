@@ -102,7 +102,7 @@ func withLiteral(tokens []token, text string) []token {
 	return tokens
 }
 
-// moment is what a clock and a calendar on the wall show.
+// moment is a wall-clock time, split into its parts.
 type moment struct {
 	days                    int64
 	year, month, day, clock int

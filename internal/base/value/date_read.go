@@ -42,7 +42,8 @@ func (m *dateMask) parse(text string) (v Instant, rest string, err error) {
 			rest, ok = m.scanPart(&p, t, rest, abuts)
 		}
 		if !ok {
-			return v, "", fmt.Errorf("%s does not have the format %s; correct the value or the field's format", Quote(text), Quote(m.source))
+			return v, "", fmt.Errorf("%s does not have the format %s; correct the value or the field's format",
+				Quote(text), Quote(m.source))
 		}
 	}
 	if p.cutYear && !p.has('G') && !m.takesShortYears {
@@ -59,7 +60,8 @@ func (m *dateMask) parse(text string) (v Instant, rest string, err error) {
 		wall = m.wall(&p)
 	}
 	if !m.lenient && !m.agrees(&p, momentOf(wall)) {
-		return v, "", fmt.Errorf("%s is no real date or time in the format %s; correct the value or the field's format", Quote(text), Quote(m.source))
+		return v, "", fmt.Errorf("%s is no real date or time in the format %s; correct the value or the field's format",
+			Quote(text), Quote(m.source))
 	}
 	nanos := int32(p.get('S', 0))
 	if p.has('Z') && !m.ignoresOffsets {

@@ -65,7 +65,7 @@ func appendZeros(dst []byte, n int) []byte {
 func appendDigits(dst []byte, n uint64, width int) []byte {
 	if n >= 1e8 || width > 8 {
 		dst = appendDigits(dst, n/1e8, width-8)
-		n = n % 1e8
+		n %= 1e8
 		width = 8
 	}
 	word := spreadDigits(n)

@@ -50,7 +50,8 @@ func TestNumbersAreWrittenAsInJava(t *testing.T) {
 	for _, row := range table(t, "numbers.tsv", "write") {
 		f := Format{Mask: row[0]}
 		big, _, _ := apd.NewFromString(row[1])
-		got := []string{written(must(none.Numbers(f)), must(strconv.ParseFloat(row[1], 64))), written(must(none.BigNumbers(f)), *big), refused}
+		got := []string{written(must(none.Numbers(f)), must(strconv.ParseFloat(row[1], 64))),
+			written(must(none.BigNumbers(f)), *big), refused}
 		if n, err := strconv.ParseInt(row[1], 10, 64); err == nil {
 			got[2] = written(must(none.Integers(f)), n)
 		}

@@ -146,7 +146,8 @@ func (m *numberMask) digits(body string) error {
 	}
 	switch {
 	case strings.ContainsAny(fraction, ".,"):
-		return errors.New("in a mask . is always the decimal mark and , groups the digits before it; set decimal and grouping for other marks")
+		return errors.New("in a mask . is always the decimal mark and , groups the digits before it; " +
+			"set decimal and grouping for other marks")
 	case strings.Contains(whole, "0#"), strings.Contains(fraction, "#0"):
 		return errors.New("# must stand outside the zeros, as in #0.0#")
 	case hasExponent && (exponent == "" || whole+fraction == ""):

@@ -81,13 +81,13 @@ func (m *numberMask) scan(buffer []byte, text string, t Type) (decimal, error) {
 	case len(d.digits) == 0 || !isPositive && !isNegative:
 		return decimal{}, m.mismatch(text, t)
 	case !wellGrouped:
-		return decimal{}, fmt.Errorf("%s has a %s out of place for a mark between groups of digits; if it is the decimal mark, set decimal to it",
-			Quote(text), Quote(m.group))
+		return decimal{}, fmt.Errorf("%s has a %s out of place for a mark between groups of digits; "+
+			"if it is the decimal mark, set decimal to it", Quote(text), Quote(m.group))
 	case d.point > MaxDigits || len(d.digits)-d.point > MaxDigits:
 		return decimal{}, fmt.Errorf("%s has more than %d digits when written out; read it as a String", Quote(text), MaxDigits)
 	case hasExponent && m.plain && t == Integer:
-		return decimal{}, fmt.Errorf("%s is not an Integer: it has an exponent, which is how a spreadsheet drops the digits of a long number; "+
-			"export it in full, or read it as a Number", Quote(text))
+		return decimal{}, fmt.Errorf("%s is not an Integer: it has an exponent, "+
+			"which is how a spreadsheet drops the digits of a long number; export it in full, or read it as a Number", Quote(text))
 	}
 	return d, nil
 }
@@ -138,15 +138,16 @@ func (m *numberMask) mismatch(text string, t Type) error {
 		what += " in the format " + Quote(m.source)
 	}
 	cure := "correct the value, or give the field a format that fits it"
-	if TrimBoth.Apply(text) != text {
+	switch {
+	case TrimBoth.Apply(text) != text:
 		cure = "set trim to both to ignore the white space around it"
-	} else if strings.HasPrefix(text, "#") && !strings.ContainsAny(text, "123456789") {
+	case strings.HasPrefix(text, "#") && !strings.ContainsAny(text, "123456789"):
 		cure = "it looks like a spreadsheet's error, so correct the formula there"
-	} else if slices.Contains([]string{"n/a", "na", "null", "none", "-", `\n`}, strings.ToLower(text)) {
+	case slices.Contains([]string{"n/a", "na", "null", "none", "-", `\n`}, strings.ToLower(text)):
 		cure = "if it stands for null, empty the cell, or name it in the field's null_if in csv_input or text_input"
-	} else if t != Integer && strings.EqualFold(strings.TrimPrefix(text, "-"), "inf") {
+	case t != Integer && strings.EqualFold(strings.TrimPrefix(text, "-"), "inf"):
 		cure = "write an infinite number as Infinity"
-	} else if strings.Trim(text, "-0123456789.,") == "" && strings.ContainsAny(text, ".,") {
+	case strings.Trim(text, "-0123456789.,") == "" && strings.ContainsAny(text, ".,"):
 		cure = "say what its marks mean with decimal, grouping and a format such as #,##0.00"
 	}
 	return fmt.Errorf("%s is not %s; %s", Quote(text), what, cure)

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// TimeKind says what the values of a Date or Timestamp field stand for. With the empty kind each value speaks for
-// itself: one that was read with an offset is an instant, and any other is a time on the clocks of the field's zone.
+// TimeKind says what the values of a Date or Timestamp field stand for. With the empty kind each value has its own
+// meaning: one that was read with an offset is an instant, and any other is a time on the clocks of the field's zone.
 type TimeKind string
 
 // The kinds of time.

@@ -11,7 +11,8 @@ import (
 func init() {
 	engine.RegisterEntry(engine.EntrySpec{
 		Type: "javascript", Title: "JavaScript", Category: "Conditions", KeepsErrors: true,
-		Doc: "Runs a [script](scripts.md), and succeeds if its last value is true. It sees the outcome of the entry before, and clears its errors.",
+		Doc: "Runs a [script](scripts.md), and succeeds if its last value is true. " +
+			"It sees the outcome of the entry before, and clears its errors.",
 		Example: `
 - javascript: parent_job.setVariable('YEAR', new Date().getFullYear()); errors == 0`,
 		New: func() engine.Entry { return new(javascript) },

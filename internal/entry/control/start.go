@@ -39,7 +39,8 @@ func (weekday) Choices() []string {
 }
 
 func readSpecial(m *kettle.Map) {
-	m.Cosmetic("dummy", "repeat", "interval", "schedulerType", "intervalSeconds", "intervalMinutes", "hour", "minutes", "weekDay", "dayOfMonth")
+	m.Cosmetic("dummy", "repeat", "interval", "schedulerType", "intervalSeconds",
+		"intervalMinutes", "hour", "minutes", "weekDay", "dayOfMonth")
 	if !m.On("start") {
 		m.Header().Type = "dummy"
 		return

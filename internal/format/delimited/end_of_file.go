@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 )
 
 // EndOfFile is Ctrl-Z, with which DOS programs and Windows's copy command end a text file.
@@ -32,7 +33,7 @@ func (t *endTrimmer) Read(p []byte) (int, error) {
 		if len(t.held) == 0 && startOfEnd(p[:n]) == n {
 			return n, t.err
 		}
-		all := append(t.held, p[:n]...)
+		all := slices.Concat(t.held, p[:n])
 		end := startOfEnd(all)
 		if t.err != nil && !errors.Is(t.err, io.EOF) {
 			end = len(all)

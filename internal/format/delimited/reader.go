@@ -176,8 +176,8 @@ func (r *Reader) lastOutside(text string) int {
 
 func (r *Reader) advance(size, lines int) {
 	r.rest = r.rest[size:]
-	r.whole = r.whole - size
-	r.line = r.line + int64(lines)
+	r.whole -= size
+	r.line += int64(lines)
 }
 
 // grow reads more of a record that has not ended yet. Doubling keeps the work linear.
@@ -186,7 +186,8 @@ func (r *Reader) grow(betweenQuotes bool) error {
 	case len(r.rest) < MaxRecord:
 		return r.fill(min(max(2*len(r.rest), cmp.Or(r.ChunkSize, minChunk)), MaxRecord))
 	case betweenQuotes:
-		return locate(r.name, r.line, fmt.Errorf("a quote opens here and is not closed within %d MiB, the limit for a record", MaxRecord>>20))
+		return locate(r.name, r.line,
+			fmt.Errorf("a quote opens here and is not closed within %d MiB, the limit for a record", MaxRecord>>20))
 	}
 	return locate(r.name, r.line, ErrTooLong)
 }

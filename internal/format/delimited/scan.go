@@ -15,7 +15,7 @@ import (
 	"gooseneck/internal/base/value"
 )
 
-// Syntax is how cells are marked. Each mark may be several characters long, or absent.
+// Syntax holds the marks that delimit cells. Each mark may be several characters long, or absent.
 type Syntax struct {
 	Separator string
 	Quote     string
@@ -78,7 +78,10 @@ func firstByte(mark string) byte { return (mark + "\n")[0] }
 
 func newScanner(syntax Syntax, text string) *scanner {
 	spread := func(mark string) uint64 { return uint64(firstByte(mark)) * lowBits }
-	return &scanner{Syntax: syntax, text: text, separators: spread(syntax.Separator), quotes: spread(syntax.Quote), escapes: spread(syntax.Escape)}
+	return &scanner{
+		Syntax: syntax, text: text,
+		separators: spread(syntax.Separator), quotes: spread(syntax.Quote), escapes: spread(syntax.Escape),
+	}
 }
 
 // at reports whether mark is at pos.
@@ -86,9 +89,9 @@ func (s *scanner) at(pos int, mark string) bool {
 	return mark != "" && pos < len(s.text) && s.text[pos] == mark[0] && (len(mark) == 1 || strings.HasPrefix(s.text[pos:], mark))
 }
 
-// suspects sets the high bit of each of the first eight bytes of t that is a mark, an escape or a line break,
+// possibleMarks sets the high bit of each of the first eight bytes of t that is a mark, an escape or a line break,
 // and of some others.
-func suspects(t string, marks, escapes uint64) uint64 {
+func possibleMarks(t string, marks, escapes uint64) uint64 {
 	word := binary.LittleEndian.Uint64([]byte(t))
 	a, b := word^marks, word^escapes
 	// (x - n) &^ x sets the high bit of each byte of x that is less than n.
@@ -98,7 +101,7 @@ func suspects(t string, marks, escapes uint64) uint64 {
 // skip passes, eight bytes at a time, over what is not the mark, an escape or a line break. It may stop early.
 func (s *scanner) skip(pos int, mark uint64) int {
 	for ; pos+8 <= len(s.text); pos += 8 {
-		if found := suspects(s.text[pos:pos+8], mark, s.escapes); found != 0 {
+		if found := possibleMarks(s.text[pos:pos+8], mark, s.escapes); found != 0 {
 			return pos + bits.TrailingZeros64(found)/8
 		}
 	}
@@ -112,7 +115,7 @@ func (s *scanner) plainCells() (pos int, ended bool) {
 	separator := byte(separators)
 	quote := byte(s.quotes)
 	for word := start; word+8 < len(text) && text[start] != quote && len(cells) < value.MaxFields-8; word += 8 {
-		for found := suspects(text[word:word+8], separators, separators); found != 0 && text[start] != quote; found &= found - 1 {
+		for found := possibleMarks(text[word:word+8], separators, separators); found != 0 && text[start] != quote; found &= found - 1 {
 			switch pos = word + bits.TrailingZeros64(found)/8; text[pos] {
 			case separator:
 				cells = append(cells, Cell{Text: text[start:pos]})

@@ -24,8 +24,8 @@ type Chunk struct {
 // Add puts a record at the end of the chunk.
 func (c *Chunk) Add(record Record) {
 	c.runs = append(c.runs, record)
-	c.lines = c.lines + 1
-	c.size = c.size + len(record.Text)
+	c.lines++
+	c.size += len(record.Text)
 }
 
 // IsFull reports whether enough was added for splitting into so many columns.
@@ -80,7 +80,7 @@ func (l *Layout) splitRecords(chunk Chunk) (*batch.Batch, error) {
 	}
 	lines := make([]int64, 0, chunk.lines)
 	screened := make([]string, 1)
-	miscoded := slices.ContainsFunc(chunk.runs, func(run Record) bool { return !utf8.ValidString(run.Text) })
+	hasInvalidBytes := slices.ContainsFunc(chunk.runs, func(run Record) bool { return !utf8.ValidString(run.Text) })
 	err := chunk.each(l.Syntax, func(cells []Cell, line int64) (err error) {
 		if len(cells) == 1 && cells[0] == (Cell{}) && !l.KeepBlank {
 			return nil
@@ -106,7 +106,7 @@ func (l *Layout) splitRecords(chunk Chunk) (*batch.Batch, error) {
 			return fmt.Errorf("the record has %d fields where %d are expected; quote any field that holds the separator %q",
 				Filled(cells), l.Width, l.Separator)
 		}
-		if miscoded {
+		if hasInvalidBytes {
 			if err := l.checkEncoding(cells); err != nil {
 				return err
 			}

@@ -8,7 +8,7 @@ import (
 // Writer appends cells so that a Reader with the same marks gets them back. It is safe for concurrent use.
 type Writer struct {
 	separator, quote []byte
-	suspects         []byte // without which a cell needs no quotes
+	possibleMarks    []byte // without which a cell needs no quotes
 	suspect          [256]bool
 }
 
@@ -16,14 +16,14 @@ type Writer struct {
 func NewWriter(syntax Syntax, bareBreaks bool) *Writer {
 	w := &Writer{separator: []byte(syntax.Separator), quote: []byte(syntax.Quote)}
 	if !bareBreaks {
-		w.suspects = []byte("\r\n")
+		w.possibleMarks = []byte("\r\n")
 	}
 	for _, mark := range []string{syntax.Separator, syntax.Quote} {
 		if mark != "" {
-			w.suspects = append(w.suspects, mark[0])
+			w.possibleMarks = append(w.possibleMarks, mark[0])
 		}
 	}
-	for _, c := range w.suspects {
+	for _, c := range w.possibleMarks {
 		w.suspect[c] = true
 	}
 	return w
@@ -31,7 +31,7 @@ func NewWriter(syntax Syntax, bareBreaks bool) *Writer {
 
 // MayNeedQuotes is a quick test of many cells at once. It is false only if NeedsQuotes is for each of them.
 func (w *Writer) MayNeedQuotes(cells []byte) bool {
-	return slices.ContainsFunc(w.suspects, func(c byte) bool { return bytes.IndexByte(cells, c) >= 0 })
+	return slices.ContainsFunc(w.possibleMarks, func(c byte) bool { return bytes.IndexByte(cells, c) >= 0 })
 }
 
 // NeedsQuotes reports whether cell holds a separator, a quote or a line break.

@@ -197,8 +197,8 @@ func (d *Document) appendCompact(dst []byte, n Node, spelling Spelling) []byte {
 	return append(dst, d.text[d.nodes[n].value.to-1])
 }
 
-// boxed returns a value as encoding/json would decode it.
-func (d *Document) boxed(n Node) (v any) {
+// decoded returns a value as encoding/json would decode it.
+func (d *Document) decoded(n Node) (v any) {
 	_ = json.Unmarshal([]byte(d.raw(d.nodes[n].value)), &v) // only a number past float64's range fails, and is null
 	return v
 }

@@ -139,7 +139,7 @@ func (r *Rows) addItem(l *level, item Node, holdsPlace bool) (rows int, err erro
 			*column = append(*column, value)
 		}
 	}
-	if rows == 0 { // no single was found, so the places that they took are given back
+	if rows == 0 { // no single path found a value, so the row that they started is removed
 		for _, b := range l.singles {
 			column := &r.Columns[b.columns[0]]
 			*column = (*column)[:len(*column)-1]

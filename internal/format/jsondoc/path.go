@@ -90,7 +90,7 @@ type Finder struct {
 	meter       meter
 	from, items []Node
 	root        Node // what $ stands for in a filter
-	boxedRoot   any  // nil until a filter needs it
+	decodedRoot any  // nil until a filter needs it
 }
 
 // Find returns the values that p selects below root. It reuses the memory of dst.
@@ -101,7 +101,7 @@ func (f *Finder) Find(ctx context.Context, dst []Node, d *Document, root Node, p
 }
 
 func (f *Finder) start(ctx context.Context, d *Document, root Node) {
-	f.root, f.boxedRoot = root, nil
+	f.root, f.decodedRoot = root, nil
 	f.meter.start(ctx, d)
 }
 
@@ -116,8 +116,8 @@ func (f *Finder) findFrom(dst []Node, d *Document, start Node, p *Path) []Node {
 		isLast := i == len(p.segments)-1
 		isSingle := s.isSingle()
 		holdsPlace := f.KeepPlaces && isList && isSingle && !p.deep
-		if s.usesRoot && f.boxedRoot == nil {
-			f.boxedRoot = d.boxed(f.root)
+		if s.usesRoot && f.decodedRoot == nil {
+			f.decodedRoot = d.decoded(f.root)
 		}
 		for _, parent := range f.from {
 			before, end := len(dst), parent+1
@@ -127,7 +127,7 @@ func (f *Finder) findFrom(dst []Node, d *Document, start Node, p *Path) []Node {
 			for n := max(parent, Root); n < end; n++ {
 				for _, selector := range s.selectors {
 					if _, isFilter := selector.(*spec.FilterSelector); isFilter && s.deep && d.IsArray(n) {
-						continue // each of its objects has its own turn
+						continue // the loop reaches each of its objects anyway
 					}
 					dst = f.selectIn(dst, d, n, selector, f.KeepPlaces && isLast, s.cost)
 					if !f.meter.spend(1, len(dst)) {
@@ -193,7 +193,7 @@ func (f *Finder) selectIn(dst []Node, d *Document, n Node, selector spec.Selecto
 				f.meter.err = cmp.Or(f.meter.err, context.Cause(f.meter.ctx))
 				break
 			}
-			if selector.Eval(d.boxed(item), f.boxedRoot) {
+			if selector.Eval(d.decoded(item), f.decodedRoot) {
 				dst = append(dst, item)
 			}
 		}

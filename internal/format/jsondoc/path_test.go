@@ -41,7 +41,8 @@ func TestPaths(t *testing.T) {
 	for path, want := range map[string]string{
 		"z": "1", "$.F_65+": "12345678901234567890.10", "$..a b": "x] - - - - -", "$.é": "2", "$['']": "3",
 		"$.list.[0]": `{"n":1,"in":{"v":"p"}}`, "$.list[-1].n": "3", "$.list[::-1].n": "3 2 1", "$.list[7].n": "",
-		"$.list[*].in.v": "p - q", "$.gone[*].n": "", "$.list[?(@.n > $.z)].n": "2 3", "$..[?(@.n == 2)].n": "2", "$[?(@['a b'] == 'x]')].z": "1",
+		"$.list[*].in.v": "p - q", "$.gone[*].n": "", "$.list[?(@.n > $.z)].n": "2 3",
+		"$..[?(@.n == 2)].n": "2", "$[?(@['a b'] == 'x]')].z": "1",
 	} {
 		if got := strings.Join(find(t, text, path, true), " "); got != want {
 			t.Errorf("%s gives %q; want %q", path, got, want)

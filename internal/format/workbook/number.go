@@ -32,7 +32,8 @@ var decoration = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 func (n *numbers) addStyle(format int, custom map[int]style) {
 	s, isCustom := custom[format]
 	if !isCustom {
-		s.isDate = format >= 14 && format <= 22 || format >= 27 && format <= 36 || format >= 45 && format <= 47 || format >= 50 && format <= 58
+		s.isDate = format >= 14 && format <= 22 || format >= 27 && format <= 36 ||
+			format >= 45 && format <= 47 || format >= 50 && format <= 58
 		s.isClock, s.isElapsed = format >= 18 && format <= 21 || format >= 45 && format <= 47, format == 46
 	}
 	n.styles = append(n.styles, s)

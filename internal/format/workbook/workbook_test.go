@@ -20,7 +20,8 @@ func xlsx(properties, shared, rows string) string {
 	}
 	return steptest.Zip("[Content_Types].xml", "<Types/>",
 		"_rels/.rels", "<Relationships>"+relate("1", "officeDocument", "xl/workbook.xml")+"</Relationships>",
-		"xl/_rels/workbook.xml.rels", "<Relationships>"+relate("1", "worksheet", "/xl/s.xml")+relate("2", "styles", "y.xml")+relate("3", "sharedStrings", "t.xml")+"</Relationships>",
+		"xl/_rels/workbook.xml.rels", "<Relationships>"+relate("1", "worksheet", "/xl/s.xml")+relate("2",
+			"styles", "y.xml")+relate("3", "sharedStrings", "t.xml")+"</Relationships>",
 		"xl/workbook.xml", `<workbook xmlns:r="r"><workbookPr `+properties+`/><sheets><sheet name="S" r:id="1"/></sheets></workbook>`,
 		"xl/y.xml", `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="[$-407]d\.m\.yy"/><numFmt numFmtId="165" formatCode="00000"/>`+
 			`<numFmt numFmtId="166" formatCode="[Red]0 &quot;days&quot;"/></numFmts>`+

@@ -135,7 +135,7 @@ func (r *record) bits(size int) (n uint64) {
 				return 0
 			}
 		}
-		n = n | uint64(r.data[0])<<(8*i)
+		n |= uint64(r.data[0]) << (8 * i)
 		r.data = r.data[1:]
 	}
 	return n

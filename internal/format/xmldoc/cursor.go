@@ -54,7 +54,7 @@ func (c *cursor) MoveToPrevious() bool {
 }
 
 func (c *cursor) MoveToChild() bool {
-	c.unfold()
+	c.makeTextNode()
 	return c.move(c.first)
 }
 

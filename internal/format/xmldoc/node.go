@@ -44,8 +44,8 @@ func (n *Node) root() *Node {
 	return n
 }
 
-// unfold gives an element's own text a node.
-func (n *Node) unfold() {
+// makeTextNode gives an element's own text a node.
+func (n *Node) makeTextNode() {
 	if n.is(xpath.ElementNode) && n.text != "" {
 		n.first = &Node{kind: uint8(xpath.TextNode), text: n.text, id: n.id + 1, line: n.line, parent: n}
 		n.last, n.text = n.first, ""
@@ -53,7 +53,7 @@ func (n *Node) unfold() {
 }
 
 func (n *Node) adopt(child *Node) {
-	n.unfold()
+	n.makeTextNode()
 	child.parent, child.previous = n, n.last
 	if n.last == nil {
 		n.first = child

@@ -23,7 +23,8 @@ func scan(source io.Reader) (tokens []string, err error) {
 		} else if err != nil {
 			return nil, err
 		}
-		token := map[xmldoc.Kind]string{xmldoc.Start: "<" + s.Name, xmldoc.End: "</" + s.Name, xmldoc.Text: "=" + s.Text, xmldoc.Comment: "#" + s.Text}[s.Kind]
+		token := map[xmldoc.Kind]string{xmldoc.Start: "<" + s.Name, xmldoc.End: "</" + s.Name,
+			xmldoc.Text: "=" + s.Text, xmldoc.Comment: "#" + s.Text}[s.Kind]
 		for i := 0; s.Kind == xmldoc.Start && i < len(s.Attributes); i++ {
 			token += fmt.Sprintf(" %s=%q", s.Attributes[i].Name, blanks.Replace(s.Attributes[i].Value))
 		}

@@ -11,9 +11,9 @@ import (
 	"gooseneck/internal/kit/packed"
 )
 
-// gathered is the base of the functions that need all of a group's values at once. It keeps them in a sorter, by
+// groupValues is the base of the functions that need all of a group's values at once. It keeps them in a sorter, by
 // group, so that they can spill.
-type gathered struct {
+type groupValues struct {
 	counter
 	sorter *spill.Sorter
 	cursor *spill.Cursor
@@ -23,13 +23,13 @@ type gathered struct {
 
 const groupBytes = 4
 
-func (s *state) gather(encode func(batch.Column) func([]byte, int) ([]byte, []byte)) gathered {
+func (s *state) gather(encode func(batch.Column) func([]byte, int) ([]byte, []byte)) groupValues {
 	sorter := spill.NewSorter(s.Env.Budget)
 	s.sorters = append(s.sorters, sorter)
-	return gathered{sorter: sorter, encode: encode}
+	return groupValues{sorter: sorter, encode: encode}
 }
 
-func (g *gathered) add(values batch.Column, groups []int) error {
+func (g *groupValues) add(values batch.Column, groups []int) error {
 	var key, payload []byte
 	encode := g.encode(values)
 	for row, group := range groups {
@@ -46,7 +46,8 @@ func (g *gathered) add(values batch.Column, groups []int) error {
 }
 
 // reduce collects results. For each group, result gets the number of its values, and must call next that often.
-func reduce[T any](g *gathered, from, to int, result func(count int, next func() (key, payload []byte)) (T, bool)) (_ batch.Column, err error) {
+func reduce[T any](g *groupValues, from, to int,
+	result func(count int, next func() (key, payload []byte)) (T, bool)) (_ batch.Column, err error) {
 	if g.cursor == nil {
 		if g.cursor, err = g.sorter.Cursor(); err != nil {
 			return nil, err
@@ -62,7 +63,7 @@ func reduce[T any](g *gathered, from, to int, result func(count int, next func()
 	return column, g.cursor.Err()
 }
 
-type distinct struct{ gathered }
+type distinct struct{ groupValues }
 
 func newDistinct(s *state, f value.Field) accumulator {
 	return &distinct{s.gather(func(values batch.Column) func([]byte, int) ([]byte, []byte) {
@@ -73,7 +74,7 @@ func newDistinct(s *state, f value.Field) accumulator {
 
 func (d *distinct) results(from, to int) (batch.Column, error) {
 	var runs packed.Runs
-	return reduce(&d.gathered, from, to, func(count int, next func() (_, _ []byte)) (n int64, _ bool) {
+	return reduce(&d.groupValues, from, to, func(count int, next func() (_, _ []byte)) (n int64, _ bool) {
 		for i := range count {
 			if key, _ := next(); runs.Starts(key) || i == 0 {
 				n++
@@ -84,7 +85,7 @@ func (d *distinct) results(from, to int) (batch.Column, error) {
 }
 
 type concat struct {
-	gathered
+	groupValues
 	separator string
 }
 
@@ -102,7 +103,7 @@ func newConcat(s *state, separator string) accumulator {
 func (c *concat) results(from, to int) (batch.Column, error) {
 	var joined []byte
 	var tooLong error
-	column, err := reduce(&c.gathered, from, to, func(count int, next func() (_, _ []byte)) (string, bool) {
+	column, err := reduce(&c.groupValues, from, to, func(count int, next func() (_, _ []byte)) (string, bool) {
 		joined = joined[:0]
 		for i := 0; i < count && tooLong == nil; i++ {
 			if i > 0 {
@@ -118,7 +119,7 @@ func (c *concat) results(from, to int) (batch.Column, error) {
 }
 
 type percentile struct {
-	gathered
+	groupValues
 	percent float64
 	nearest bool
 }
@@ -137,7 +138,7 @@ func newPercentile(s *state, percent float64, nearest bool) accumulator {
 
 // results interpolates at that percentage of count + 1, counted from 1, or else rounds that of count up.
 func (p *percentile) results(from, to int) (batch.Column, error) {
-	return reduce(&p.gathered, from, to, func(count int, next func() (_, _ []byte)) (result float64, _ bool) {
+	return reduce(&p.groupValues, from, to, func(count int, next func() (_, _ []byte)) (result float64, _ bool) {
 		rank := min(max(p.percent/100*float64(count+1), 1), float64(count))
 		if p.nearest {
 			rank = math.Ceil(p.percent * float64(count) / 100) // in this order, since 0.07 × 100 is a little over 7

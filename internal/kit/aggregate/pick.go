@@ -46,10 +46,10 @@ func newPick(s *state, f value.Field, function Function, nullIsLeast bool) accum
 	} else if f.IgnoresCase {
 		compare = value.CompareIgnoringCase
 	}
-	if !s.lasting {
+	if !s.spansBatches {
 		return pickOf(function, takesNull, compare)
 	}
-	o := &ownTexts{size: &s.textSize}
+	o := &textPick{size: &s.textSize}
 	o.pick = pickOf(function, takesNull, func(a, b int) int { return compare(o.text(a), o.text(b)) })
 	return o
 }
@@ -63,13 +63,13 @@ func (p *pick[T]) grow(groups int) {
 	p.values, p.holds = grown(p.values, groups), grown(p.holds, groups)
 }
 
-// isSettled reports whether no row of the groups so far can change anything.
-func (p *pick[T]) isSettled() bool {
+// isFinal reports whether no row of the groups so far can change anything.
+func (p *pick[T]) isFinal() bool {
 	return p.lacking == 0 && (p.function == First || p.function == FirstRow)
 }
 
 func (p *pick[T]) add(values batch.Column, groups []int) error {
-	if p.isSettled() {
+	if p.isFinal() {
 		return nil
 	}
 	in := values.(*batch.Vector[T])

@@ -5,20 +5,20 @@ import (
 	"gooseneck/internal/base/spill"
 )
 
-// state is the accumulators of some groups.
+// state holds an accumulator for each measure, which covers the groups that are in memory.
 type state struct {
 	*Grouping
 	accumulators []accumulator
 	groups       int
-	batchRows    int // it gives out no more at once than came in at once, since the values may be long
+	batchRows    int // the most rows to emit at once: no more than came in at once, since the values may be long
 
-	sorters  []*spill.Sorter
-	lasting  bool  // it holds values of many batches
-	textSize int64 // of those
+	sorters      []*spill.Sorter
+	spansBatches bool  // it holds values of many batches
+	textSize     int64 // the bytes of the texts that it holds
 }
 
-func (g *Grouping) newState(lasting bool) *state {
-	s := &state{Grouping: g, lasting: lasting, batchRows: 1}
+func (g *Grouping) newState(spansBatches bool) *state {
+	s := &state{Grouping: g, spansBatches: spansBatches, batchRows: 1}
 	s.reset()
 	return s
 }

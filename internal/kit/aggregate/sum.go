@@ -55,11 +55,11 @@ const decimalDigits = 34
 func newSum(t value.Type, average bool) accumulator {
 	switch {
 	case t == value.Integer && average:
-		return &sum[int64, wide, float64]{plus: wide.plus, result: func(total wide, n int64) (float64, error) {
+		return &sum[int64, wideTotal, float64]{plus: wideTotal.plus, result: func(total wideTotal, n int64) (float64, error) {
 			return total.float() / float64(n), nil
 		}}
 	case t == value.Integer:
-		return &sum[int64, wide, int64]{plus: wide.plus, result: func(total wide, _ int64) (int64, error) {
+		return &sum[int64, wideTotal, int64]{plus: wideTotal.plus, result: func(total wideTotal, _ int64) (int64, error) {
 			if total.wraps != 0 {
 				return 0, errors.New("the sum does not fit in an Integer; convert the field to BigNumber first")
 			}
@@ -94,18 +94,18 @@ func newSum(t value.Type, average bool) accumulator {
 	}
 }
 
-// wide is a total of Integers that cannot overflow: low, plus wraps times 2 to the 64th.
-type wide struct{ low, wraps int64 }
+// wideTotal is a total of Integers that cannot overflow: low, plus wraps times 2 to the 64th.
+type wideTotal struct{ low, wraps int64 }
 
-func (w wide) plus(v int64) (wide, error) {
+func (w wideTotal) plus(v int64) (wideTotal, error) {
 	low := w.low + v
 	if (w.low^low)&(v^low) < 0 {
 		w.wraps += v>>63 | 1
 	}
-	return wide{low, w.wraps}, nil
+	return wideTotal{low, w.wraps}, nil
 }
 
-func (w wide) float() float64 { return float64(w.wraps)*0x1p64 + float64(w.low) }
+func (w wideTotal) float() float64 { return float64(w.wraps)*0x1p64 + float64(w.low) }
 
 func (s *sum[V, T, R]) grow(groups int) {
 	s.totals, s.counts = grown(s.totals, groups), grown(s.counts, groups)

@@ -6,10 +6,10 @@ import (
 	"gooseneck/internal/base/batch"
 )
 
-// ownTexts is a pick that copies the texts that it keeps, each of which would otherwise pin the batch that it is from.
+// textPick is a pick that copies the texts that it keeps, each of which would otherwise pin the batch that it is from.
 // It holds no pointer for a group, so the collector has nothing to scan. What it picks is a number: a row of the batch
 // being added, or ^group for the group's own copy.
-type ownTexts struct {
+type textPick struct {
 	*pick[int]
 	adding []string
 	rows   []int // 0, 1, 2 and so on
@@ -23,12 +23,12 @@ type span struct{ page, start, len, room uint32 }
 
 const maxPage = 256 << 10
 
-func (o *ownTexts) grow(groups int) {
+func (o *textPick) grow(groups int) {
 	o.pick.grow(groups)
 	o.copies = grown(o.copies, groups)
 }
 
-func (o *ownTexts) own(group int) []byte {
+func (o *textPick) own(group int) []byte {
 	if s := o.copies[group]; s.len > 0 {
 		return o.pages[s.page][s.start:][:s.len]
 	}
@@ -36,7 +36,7 @@ func (o *ownTexts) own(group int) []byte {
 }
 
 // text is only for comparing, since a copy may be overwritten later.
-func (o *ownTexts) text(picked int) string {
+func (o *textPick) text(picked int) string {
 	if picked >= 0 {
 		return o.adding[picked]
 	}
@@ -44,8 +44,8 @@ func (o *ownTexts) text(picked int) string {
 	return unsafe.String(unsafe.SliceData(own), len(own))
 }
 
-func (o *ownTexts) add(values batch.Column, groups []int) error {
-	if o.isSettled() {
+func (o *textPick) add(values batch.Column, groups []int) error {
+	if o.isFinal() {
 		return nil
 	}
 	for len(o.rows) < len(groups) {
@@ -64,22 +64,22 @@ func (o *ownTexts) add(values batch.Column, groups []int) error {
 }
 
 // keep at least doubles the room of a text that outgrows it, which bounds the room that is left behind.
-func (o *ownTexts) keep(group int, text string) {
+func (o *textPick) keep(group int, text string) {
 	s := &o.copies[group]
 	if len(text) > int(s.room) {
-		*s = o.allot(max(len(text), 2*int(s.room)))
+		*s = o.allocate(max(len(text), 2*int(s.room)))
 	}
 	s.len = uint32(len(text))
 	o.values[group] = ^group
 	copy(o.own(group), text)
 }
 
-func (o *ownTexts) allot(room int) span {
+func (o *textPick) allocate(room int) span {
 	last := len(o.pages) - 1
 	if last < 0 || len(o.pages[last])+room > cap(o.pages[last]) {
 		size := max(room, min(64<<min(len(o.pages), 20), maxPage))
 		o.pages = append(o.pages, make([]byte, 0, size))
-		last = last + 1
+		last++
 		*o.size += int64(size)
 	}
 	start := len(o.pages[last])
@@ -87,7 +87,7 @@ func (o *ownTexts) allot(room int) span {
 	return span{page: uint32(last), start: uint32(start), room: uint32(room)}
 }
 
-func (o *ownTexts) results(from, to int) (batch.Column, error) {
+func (o *textPick) results(from, to int) (batch.Column, error) {
 	var texts batch.TextBuilder
 	for group := from; group < to; group++ {
 		if o.holds[group] == holdsValue {

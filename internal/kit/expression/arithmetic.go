@@ -20,7 +20,7 @@ var (
 	errTooLarge = errors.New("a result does not fit in a Number; convert a side with decimal()")
 )
 
-func unless[T any](failed bool, err error, v T) (T, error) {
+func errorIf[T any](failed bool, err error, v T) (T, error) {
 	if !failed {
 		err = nil
 	}
@@ -28,16 +28,16 @@ func unless[T any](failed bool, err error, v T) (T, error) {
 }
 
 var integerOperators = map[string]func(a, b int64) (int64, error){
-	"+": func(a, b int64) (int64, error) { return unless((a+b > a) != (b > 0), errOverflow, a+b) },
-	"-": func(a, b int64) (int64, error) { return unless((a-b < a) != (b > 0), errOverflow, a-b) },
+	"+": func(a, b int64) (int64, error) { return errorIf((a+b > a) != (b > 0), errOverflow, a+b) },
+	"-": func(a, b int64) (int64, error) { return errorIf((a-b < a) != (b > 0), errOverflow, a-b) },
 	"*": func(a, b int64) (int64, error) {
-		return unless(a != 0 && (a*b/a != b || a == -1 && b == math.MinInt64), errOverflow, a*b)
+		return errorIf(a != 0 && (a*b/a != b || a == -1 && b == math.MinInt64), errOverflow, a*b)
 	},
 	"/": func(a, b int64) (int64, error) {
 		if b == 0 {
 			return 0, scalar.ErrByZero
 		}
-		return unless(a == math.MinInt64 && b == -1, errOverflow, a/b)
+		return errorIf(a == math.MinInt64 && b == -1, errOverflow, a/b)
 	},
 	"%": func(a, b int64) (int64, error) {
 		if b == 0 {
@@ -53,7 +53,8 @@ var numberOperators = map[string]func(a, b float64) float64{
 }
 
 var bigOperators = map[string]func(result, a, b *apd.Decimal) (apd.Condition, error){
-	"+": apd.BaseContext.Add, "-": apd.BaseContext.Sub, "*": apd.BaseContext.Mul, "%": apd.BaseContext.WithPrecision(2 * value.MaxDigits).Rem,
+	"+": apd.BaseContext.Add, "-": apd.BaseContext.Sub, "*": apd.BaseContext.Mul,
+	"%": apd.BaseContext.WithPrecision(2 * value.MaxDigits).Rem,
 }
 
 // Arithmetic applies one of + - * / and %. Of exact numbers only a quotient is rounded, to 50 digits.
@@ -82,7 +83,7 @@ func (b *Binder) Arithmetic(op string, left, right Term) Term {
 				return 0, scalar.ErrByZero
 			}
 			v := onNumbers(x, y)
-			return unless(math.IsInf(v, 0), errTooLarge, v)
+			return errorIf(math.IsInf(v, 0), errTooLarge, v)
 		})
 	case op == "/":
 		digits := map[bool]uint32{false: 50, true: 34}[loose]
@@ -134,7 +135,7 @@ func Rounding(mode scalar.Rounding) Function {
 func absolute(b *Binder, args ...Term) Term {
 	switch args[0].Field.Type {
 	case value.Integer:
-		return Try1(func(v int64) (int64, error) { return unless(v == math.MinInt64, errOverflow, max(v, -v)) }).Bind(b, args...)
+		return Try1(func(v int64) (int64, error) { return errorIf(v == math.MinInt64, errOverflow, max(v, -v)) }).Bind(b, args...)
 	case value.Number:
 		return Pure1(math.Abs).Bind(b, args...)
 	}
@@ -152,7 +153,7 @@ func extreme(order operator.Operator) Function {
 
 func numberFunctions() map[string]Function {
 	finite := func(v float64) (float64, error) {
-		return unless(math.IsNaN(v) || math.IsInf(v, 0), errNotReal, v)
+		return errorIf(math.IsNaN(v) || math.IsInf(v, 0), errNotReal, v)
 	}
 	return map[string]Function{
 		"abs": Of(1, absolute), "min": extreme("<"), "max": extreme(">"),

@@ -26,31 +26,33 @@ func (b *Binder) compare(op operator.Operator, left, right Term, ignoreCase bool
 	}
 	undecided := op.IsOrdering() && !b.Loose
 	neverNull := op.IsOrdering() && holds[0] // in Kettle, null is below every value and yet not less than any
-	return b.Combine(value.Boolean, []Term{left, right}, func(_ context.Context, _ int, sides []batch.Column) (batch.Column, []batch.Fault) {
-		l, r := sides[0], sides[1]
-		order := bind(l, r)
-		out := batch.Of(make([]bool, l.Len())...)
-		hasNulls := l.NullMarks() != nil || r.NullMarks() != nil
-		for row := range out.Values {
-			switch {
-			case hasNulls && undecided && (l.IsNull(row) || r.IsNull(row)):
-				out.SetNull(row)
-			case !hasNulls || !neverNull || !l.IsNull(row):
-				out.Values[row] = holds[order(row, row)+1]
+	return b.Combine(value.Boolean, []Term{left, right},
+		func(_ context.Context, _ int, sides []batch.Column) (batch.Column, []batch.Fault) {
+			l, r := sides[0], sides[1]
+			order := bind(l, r)
+			out := batch.Of(make([]bool, l.Len())...)
+			hasNulls := l.NullMarks() != nil || r.NullMarks() != nil
+			for row := range out.Values {
+				switch {
+				case hasNulls && undecided && (l.IsNull(row) || r.IsNull(row)):
+					out.SetNull(row)
+				case !hasNulls || !neverNull || !l.IsNull(row):
+					out.Values[row] = holds[order(row, row)+1]
+				}
 			}
-		}
-		return out, nil
-	})
+			return out, nil
+		})
 }
 
 // Order gives -1, 0 or 1 as the left term is below, equal to or above the right. It is null if either is.
 func (b *Binder) Order(left, right Term) Term {
 	left, right = b.unify(left, right)
 	bind := batch.NewComparer(left.Field.Type)
-	return b.Combine(value.Integer, []Term{left, right}, func(ctx context.Context, n int, sides []batch.Column) (batch.Column, []batch.Fault) {
-		order := bind(sides[0], sides[1])
-		return fill(ctx, n, sides, func(row int, sign *int64) error { *sign = int64(order(row, row)); return nil })
-	})
+	return b.Combine(value.Integer, []Term{left, right},
+		func(ctx context.Context, n int, sides []batch.Column) (batch.Column, []batch.Fault) {
+			order := bind(sides[0], sides[1])
+			return fill(ctx, n, sides, func(row int, sign *int64) error { *sign = int64(order(row, row)); return nil })
+		})
 }
 
 // InOrder says whether an operator holds for what Order gave.

@@ -59,15 +59,15 @@ func (c *compiler) parse(source string, root func(*compiler, ast.Node) Term) Ter
 	tree, err := parser.ParseWithConfig(source, &conf.Config{MaxNodes: maxTerms})
 	if syntax, ok := errors.AsType[*file.Error](err); ok {
 		_, token, _ := strings.Cut(syntax.Message, "unexpected token ")
-		return c.Fail("%s", cmp.Or(habitsOfSQL[strings.ToLower(token)], syntax.Message))
+		return c.Fail("%s", cmp.Or(hintsForSQL[strings.ToLower(token)], syntax.Message))
 	} else if err != nil {
 		return c.Fail("%w", err)
 	}
 	return root(c, tree.Node)
 }
 
-// habitsOfSQL gives the cure for a token, as the parser names it, that SQL would take.
-var habitsOfSQL = map[string]string{
+// hintsForSQL gives the cure for a token, as the parser names it, that SQL would take.
+var hintsForSQL = map[string]string{
 	`operator("=")`: "write == to compare", `operator(">")`: "a > is out of place; for <>, write !=",
 	`identifier("and")`: "write and in small letters", `identifier("or")`: "write or in small letters", `identifier("in")`: "write in in small letters",
 	`identifier("is")`:   "write == nil or != nil to test for null",

@@ -148,7 +148,7 @@ func Searching[C, A, R any](compile func(string) (C, error), apply func(C, conte
 			}, typeOf[A]()).Bind(b, args[0])
 		}
 		return typed[R](func(ctx context.Context, n int, columns []batch.Column) (batch.Column, []batch.Fault) {
-			a, sources, compile := valuesOf[A](columns[0]), valuesOf[string](columns[1]), remembering(compile)
+			a, sources, compile := valuesOf[A](columns[0]), valuesOf[string](columns[1]), cached(compile)
 			return fill(ctx, n, columns, func(row int, v *R) error {
 				compiled, err := compile(sources[row])
 				if err == nil {
@@ -160,8 +160,8 @@ func Searching[C, A, R any](compile func(string) (C, error), apply func(C, conte
 	})
 }
 
-// remembering compiles each source once. What it returns serves one batch.
-func remembering[C any](compile func(string) (C, error)) func(string) (C, error) {
+// cached compiles each source once. What it returns serves one batch.
+func cached[C any](compile func(string) (C, error)) func(string) (C, error) {
 	known := map[string]C{}
 	return func(source string) (compiled C, err error) {
 		compiled, ok := known[source]

@@ -30,7 +30,7 @@ func And(left, right Term) Term { return connect(left, right, false) }
 // Or is true if either side is, and otherwise null if either is.
 func Or(left, right Term) Term { return connect(left, right, true) }
 
-// connect joins two Boolean terms, either of which settles a row by having the decisive value.
+// connect joins two Boolean terms, either of which decides a row if it has the decisive value: false for And, true for Or.
 func connect(left, right Term, decisive bool) Term {
 	return Term{Field: left.Field, Eval: func(in *batch.Batch) (batch.Column, []batch.Fault) {
 		l, leftFaults := left.Eval(in)
@@ -61,7 +61,9 @@ func (b *Binder) Choose(condition, ifTrue, ifFalse Term) Term {
 		marks := column.(*batch.Booleans)
 		side := func(branch Term, when bool) batch.Column {
 			values, more := branch.Eval(in)
-			faults = append(faults, slices.DeleteFunc(more, func(f batch.Fault) bool { return marks.IsNull(f.Row) || marks.Values[f.Row] != when })...)
+			faults = append(faults, slices.DeleteFunc(more, func(f batch.Fault) bool {
+				return marks.IsNull(f.Row) || marks.Values[f.Row] != when
+			})...)
 			return values
 		}
 		chosen := pick(marks, side(ifTrue, true), side(ifFalse, false))

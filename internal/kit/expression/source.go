@@ -79,7 +79,8 @@ func (b *Binder) insideQuotes(literal string, isPattern bool) string {
 func (b *Binder) outsideQuotes(reference string, opensList bool) string {
 	text := b.Expand(reference)
 	if !oneLiteral().MatchString(text) && (!opensList || !literalList().MatchString(text)) {
-		b.Fail("outside quotes, %s may only be one literal, or after [ a list of them; write %s for text", reference, value.Quote(reference))
+		b.Fail("outside quotes, %s may only be one literal, or after [ a list of them; write %s for text",
+			reference, value.Quote(reference))
 		return "nil"
 	}
 	return " " + b.prepare(text, false) + " "

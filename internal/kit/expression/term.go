@@ -38,7 +38,7 @@ type Binder struct {
 	// Loose selects Kettle's rules: null is the lowest value, and the right side takes the type of the left.
 	// Otherwise null is neither above nor below anything, and only like is compared with like.
 	Loose bool
-	// SeesEmpty makes fields give back the empty texts that the convention of empty as null has hidden.
+	// SeesEmpty makes fields tell empty text from null, even under the convention that treats the two alike.
 	SeesEmpty bool
 	err       error
 }

@@ -135,7 +135,7 @@ func Replacing(most int, template bool) Function {
 			}
 		}
 		return b.Write(func(ctx context.Context, texts [][]string) func([]byte, int) ([]byte, error) {
-			compile := remembering(pattern.CompileSearch)
+			compile := cached(pattern.CompileSearch)
 			return func(dst []byte, row int) (_ []byte, err error) {
 				r, search := fixed, search
 				if search == nil {
@@ -194,8 +194,10 @@ func textFunctions() map[string]Function {
 		"trim": Pure1(strings.TrimSpace), "trimLeft": Pure1(value.TrimLeft.Apply), "trimRight": Pure1(value.TrimRight.Apply),
 		"left": Pure2(scalar.Left), "right": Pure2(scalar.Right), "repeat": Try2(scalar.Repeat),
 		"substring": Pure3(scalar.Cut).Defaults(ToTheEnd()), "indexOf": Pure3(scalar.Index).Defaults(Constant[int64](0)),
-		"lastIndexOf": Pure2(scalar.LastIndex), "padLeft": Try3(scalar.PadLeft).Defaults(space), "padRight": Try3(scalar.PadRight).Defaults(space),
-		"replace": Try3(scalar.Replace), "replacePattern": Replacing(-1, true), "extract": Searching(pattern.CompileSearch, (*pattern.Search).Extract),
+		"lastIndexOf": Pure2(scalar.LastIndex), "padLeft": Try3(scalar.PadLeft).Defaults(space),
+		"padRight": Try3(scalar.PadRight).Defaults(space),
+		"replace":  Try3(scalar.Replace), "replacePattern": Replacing(-1, true),
+		"extract": Searching(pattern.CompileSearch, (*pattern.Search).Extract),
 		"part": Pure3(func(text, separator string, n int64) string {
 			part, _ := scalar.Part(text, separator, n)
 			return part
@@ -207,15 +209,18 @@ func textFunctions() map[string]Function {
 			}
 			return b.Join(parts...)
 		}},
-		"md5": Hashing(md5.New, hex.AppendEncode), "sha1": Hashing(sha1.New, hex.AppendEncode), "sha256": Hashing(sha256.New, hex.AppendEncode),
-		"levenshtein": Comparing(scalar.Levenshtein), "damerau": Comparing(scalar.Damerau), "jaro": Comparing(scalar.Jaro), "jaroWinkler": Comparing(scalar.JaroWinkler),
+		"md5": Hashing(md5.New, hex.AppendEncode), "sha1": Hashing(sha1.New, hex.AppendEncode),
+		"sha256":      Hashing(sha256.New, hex.AppendEncode),
+		"levenshtein": Comparing(scalar.Levenshtein), "damerau": Comparing(scalar.Damerau),
+		"jaro": Comparing(scalar.Jaro), "jaroWinkler": Comparing(scalar.JaroWinkler),
 		"matchesWhole": Matching(), "containsMatch": Searching(pattern.CompileSearch, (*pattern.Search).IsIn),
 		"uuid": Generating(uuid.NewString),
 	}
 	for name, edit := range map[string]scalar.Edit{
 		"lower": scalar.Lower, "upper": scalar.Upper, "initCap": scalar.InitCap, "reverse": scalar.Reverse,
 		"digits": scalar.Digits, "withoutDigits": scalar.WithoutDigits, "soundex": scalar.Soundex, "metaphone": scalar.Metaphone,
-		"escapeXML": scalar.EscapeXML, "unescapeXML": scalar.UnescapeXML, "escapeHTML": scalar.EscapeHTML, "unescapeHTML": scalar.UnescapeHTML,
+		"escapeXML": scalar.EscapeXML, "unescapeXML": scalar.UnescapeXML,
+		"escapeHTML": scalar.EscapeHTML, "unescapeHTML": scalar.UnescapeHTML,
 		"escapeURL": scalar.EscapeURL,
 	} {
 		all[name] = Editing(edit)

@@ -132,7 +132,8 @@ func timeFunctions() map[string]Function {
 		all[name] = Part(part)
 	}
 	for name, unit := range map[string]scalar.Unit{
-		"Second": scalar.Second, "Minute": scalar.Minute, "Hour": scalar.Hour, "Day": scalar.Day, "Month": scalar.Month, "Year": scalar.Year,
+		"Second": scalar.Second, "Minute": scalar.Minute, "Hour": scalar.Hour,
+		"Day": scalar.Day, "Month": scalar.Month, "Year": scalar.Year,
 	} {
 		all["add"+name+"s"] = Adding(unit)
 		if unit >= scalar.Day {

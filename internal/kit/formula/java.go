@@ -207,7 +207,7 @@ func javaTerm(b *binder, n *node) term {
 	case n.kind != operation:
 		return expression.Constant(n.text)
 	case n.text == "+" && (isText(n.args[0], args[0]) || isText(n.args[1], args[1])):
-		return b.Join(shown(b, args[0]), shown(b, args[1]))
+		return b.Join(stringValueOf(b, args[0]), stringValueOf(b, args[1]))
 	case n.text == "?":
 		if !areAlike(args[1], args[2]) {
 			return b.Fail("the two results of ? are of types %s and %s; convert one of them", args[1].Field.Type, args[2].Field.Type)
@@ -268,13 +268,13 @@ func javaOperator(b *binder, op string, x, y term) term {
 	case op == "==", op == "!=":
 		return b.Compare(compared(op), x, y)
 	case op[0] == '<', op[0] == '>':
-		return b.InOrder(compared(op), b.Order(present(b, x), present(b, y)))
+		return b.InOrder(compared(op), b.Order(nonNull(b, x), nonNull(b, y)))
 	}
-	return b.Arithmetic(op, present(b, x), present(b, y))
+	return b.Arithmetic(op, nonNull(b, x), nonNull(b, y))
 }
 
-// present makes an error of null, where Java would throw one.
-func present(b *binder, t term) term {
+// nonNull gives a fault for a null, where Java would throw NullPointerException.
+func nonNull(b *binder, t term) term {
 	return b.Required(t, errors.New(t.Field.Name+" is null; test for that first, as in x == null ? … : …"))
 }
 
@@ -282,11 +282,13 @@ func unboxed(b *binder, t term, want value.Type) term {
 	if t.Field.Type != want {
 		return b.Fail("%s is of type %s, where %s is needed", t.Field.Name, t.Field.Type, want)
 	}
-	return present(b, t)
+	return nonNull(b, t)
 }
 
-// shown is String.valueOf.
-func shown(b *binder, t term) term { return b.Coalesce(toString(b, t), expression.Constant("null")) }
+// stringValueOf is String.valueOf.
+func stringValueOf(b *binder, t term) term {
+	return b.Coalesce(toString(b, t), expression.Constant("null"))
+}
 
 func toString(b *binder, t term) term {
 	if t.Field.Type == value.BigNumber {

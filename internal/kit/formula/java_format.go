@@ -49,7 +49,7 @@ func formatOne(b *binder, verb []string, t term) term {
 	default:
 		return b.Fail("String.format's %s is not supported for type %s", verb[0], t.Field.Type)
 	}
-	t = shown(b, t)
+	t = stringValueOf(b, t)
 	switch {
 	case strings.Contains(flags, "-"):
 		return b.Call("padRight", t, integer(width))

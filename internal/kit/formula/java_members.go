@@ -22,7 +22,8 @@ import (
 
 func isJavaClass(name string) bool {
 	return slices.Contains([]string{
-		"Math", "String", "StringBuilder", "StringBuffer", "Long", "Integer", "Double", "Boolean", "BigDecimal", "RoundingMode", "Date", "SimpleDateFormat", "System", "UUID",
+		"Math", "String", "StringBuilder", "StringBuffer", "Long", "Integer", "Double", "Boolean",
+		"BigDecimal", "RoundingMode", "Date", "SimpleDateFormat", "System", "UUID",
 	}, name)
 }
 
@@ -48,7 +49,7 @@ var javaMembers = sync.OnceValue(func() map[string]function {
 func refusingNull(f function) function {
 	return function{Least: f.Least, Most: f.Most, Bind: func(b *binder, args ...term) term {
 		for i, arg := range args {
-			args[i] = present(b, arg)
+			args[i] = nonNull(b, arg)
 		}
 		return f.Bind(b, args...)
 	}}
@@ -64,17 +65,18 @@ func of2(bind func(b *binder, x, y term) term) function {
 
 func always(t term) function { return expression.Of(0, func(*binder, ...term) term { return t }) }
 
-func itself(_ *binder, x term) term { return x }
+func identity(_ *binder, x term) term { return x }
 
 func nullSafeMembers() map[string]function {
 	return map[string]function{
-		"null": always(expression.Null(value.String)), "true": always(expression.Constant(true)), "false": always(expression.Constant(false)),
-		"(String)": of1(itself), "String.valueOf": of1(shown),
+		"null": always(expression.Null(value.String)), "true": always(expression.Constant(true)),
+		"false":    always(expression.Constant(false)),
+		"(String)": of1(identity), "String.valueOf": of1(stringValueOf),
 		"String.format": {Least: 1, Most: expression.MaxDepth, Bind: format},
-		".append":       of2(func(b *binder, x, y term) term { return b.Join(present(b, x), shown(b, y)) }),
+		".append":       of2(func(b *binder, x, y term) term { return b.Join(nonNull(b, x), stringValueOf(b, y)) }),
 		".equals":       of2(equals),
 		".equalsIgnoreCase": of2(func(b *binder, x, y term) term {
-			return b.Coalesce(expression.Pure2(scalar.EqualIgnoringCase).Bind(b, present(b, x), y), expression.Constant(false))
+			return b.Coalesce(expression.Pure2(scalar.EqualIgnoringCase).Bind(b, nonNull(b, x), y), expression.Constant(false))
 		}),
 	}
 }
@@ -85,8 +87,10 @@ func stringMethods() map[string]function {
 		"new StringBuilder": of1(newText).Defaults(expression.Constant("")),
 		".toString":         of1(toString), ".length": expression.Pure1(scalar.Length), ".trim": expression.Pure1(scalar.TrimControls),
 		".toUpperCase": named("upper"), ".toLowerCase": named("lower"), ".reverse": named("reverse"), ".replace": named("replace"),
-		".indexOf": seekingText("indexOf"), ".lastIndexOf": seekingText("lastIndexOf"), ".concat": expression.Of(2, (*binder).Join),
-		".contains": expression.Pure2(strings.Contains), ".startsWith": expression.Pure2(strings.HasPrefix), ".endsWith": expression.Pure2(strings.HasSuffix),
+		".indexOf": refusingCharCode("indexOf"), ".lastIndexOf": refusingCharCode("lastIndexOf"),
+		".concat":   expression.Of(2, (*binder).Join),
+		".contains": expression.Pure2(strings.Contains), ".startsWith": expression.Pure2(strings.HasPrefix),
+		".endsWith":   expression.Pure2(strings.HasSuffix),
 		".replaceAll": expression.Replacing(-1, true), ".replaceFirst": expression.Replacing(1, true), ".matches": expression.Matching(),
 		".isEmpty": expression.Pure1(func(text string) bool { return text == "" }), ".hashCode": onText(expression.Pure1(scalar.HashCode)),
 		".charAt": expression.Try2(func(text string, at int64) (string, error) { return scalar.Substring(text, at, at+1) }),
@@ -98,10 +102,11 @@ func stringMethods() map[string]function {
 				return scalar.Substring(text, from, scalar.Length(text))
 			}).Bind(b, args...)
 		}},
-		".split.length": expression.Searching(pattern.CompileSearch, func(search *pattern.Search, ctx context.Context, text string) (int64, error) {
-			parts, err := search.SplitContext(ctx, text, 0)
-			return int64(len(parts)), err
-		}),
+		".split.length": expression.Searching(pattern.CompileSearch,
+			func(search *pattern.Search, ctx context.Context, text string) (int64, error) {
+				parts, err := search.SplitContext(ctx, text, 0)
+				return int64(len(parts)), err
+			}),
 		".split[]":   expression.Of(3, splitAt),
 		".compareTo": of2(compareTo),
 	}
@@ -112,7 +117,7 @@ func equals(b *binder, x, y term) term {
 	if x.Field.Type != y.Field.Type && !y.IsNull() {
 		return expression.Constant(false)
 	}
-	x = present(b, x)
+	x = nonNull(b, x)
 	var same term
 	switch x.Field.Type {
 	case value.BigNumber:
@@ -140,8 +145,8 @@ func compareTo(b *binder, x, y term) term {
 	return b.Order(x, y)
 }
 
-// seekingText refuses the overload of a method that takes the number of a character.
-func seekingText(name string) function {
+// refusingCharCode refuses the overload of a method that takes the number of a character.
+func refusingCharCode(name string) function {
 	f := expression.Named(name)
 	return function{Least: f.Least, Most: f.Most, Bind: func(b *binder, args ...term) term {
 		if args[1].Field.Type != value.String {
@@ -189,7 +194,7 @@ func numberMembers() map[string]function {
 	negate := of1(func(b *binder, x term) term { return b.Arithmetic("*", x, integer(-1)) })
 	all := map[string]function{
 		"!": of1(func(b *binder, x term) term { return b.Not(unboxed(b, x, value.Boolean)) }), "-": negate, ".negate": negate,
-		"(long)": toLong, ".longValue": toLong, "(double)": toDouble, ".doubleValue": toDouble, ".booleanValue": of1(itself),
+		"(long)": toLong, ".longValue": toLong, "(double)": toDouble, ".doubleValue": toDouble, ".booleanValue": of1(identity),
 		".add": arithmetic("+"), ".subtract": arithmetic("-"), ".multiply": arithmetic("*"),
 		".abs": named("abs"), ".min": firstIfEqual("min"), ".max": firstIfEqual("max"),
 		".signum":         of1(func(b *binder, x term) term { return b.Order(x, integer(0)) }),
@@ -247,18 +252,23 @@ func dateMembers() map[string]function {
 	}
 	millis := func(b *binder, x term) term { return b.Convert(x, value.Integer) }
 	return map[string]function{
-		"new Date":                 {Least: 0, Most: 1, Bind: func(b *binder, args ...term) term { return b.Convert(append(args, b.Call("now"))[0], value.Date) }},
+		"new Date": {Least: 0, Most: 1, Bind: func(b *binder, args ...term) term {
+			return b.Convert(append(args, b.Call("now"))[0], value.Date)
+		}},
 		"System.currentTimeMillis": expression.Generating(func() int64 { return time.Now().UnixMilli() }),
 		"UUID.randomUUID":          expression.Named("uuid"),
-		"new SimpleDateFormat":     of1(itself),
+		"new SimpleDateFormat":     of1(identity),
 		".format": reversed(expression.Compiling(codec, func(c value.Codec[value.Instant], at value.Instant) (string, error) {
 			return string(c.Append(nil, at)), nil
 		})),
-		".parse":   reversed(expression.Compiling(codec, func(c value.Codec[value.Instant], text string) (value.Instant, error) { return c.Parse(text) })),
+		".parse": reversed(expression.Compiling(codec, func(c value.Codec[value.Instant], text string) (value.Instant, error) {
+			return c.Parse(text)
+		})),
 		".getTime": of1(millis), ".before": ordered("<"), ".after": ordered(">"),
 		".getYear":  expression.Part(func(wall time.Time) int { return wall.Year() - 1900 }),
 		".getMonth": expression.Part(func(wall time.Time) int { return int(wall.Month()) - 1 }),
 		".getDay":   expression.Part(func(wall time.Time) int { return int(wall.Weekday()) }),
-		".getDate":  expression.Named("day"), ".getHours": expression.Named("hour"), ".getMinutes": expression.Named("minute"), ".getSeconds": expression.Named("second"),
+		".getDate":  expression.Named("day"), ".getHours": expression.Named("hour"),
+		".getMinutes": expression.Named("minute"), ".getSeconds": expression.Named("second"),
 	}
 }

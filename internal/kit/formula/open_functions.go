@@ -22,8 +22,8 @@ type openFunction struct {
 
 type conversion func(operand) term
 
-// taking converts each argument in its own way, and all further ones as the last.
-func taking(f function, conversions ...conversion) openFunction {
+// withArgumentTypes converts each argument with its own function. The last function also converts any further ones.
+func withArgumentTypes(f function, conversions ...conversion) openFunction {
 	return openFunction{f.Least, f.Most, func(b *binder, args []operand) term {
 		terms := make([]term, len(args))
 		for i, arg := range args {
@@ -47,14 +47,15 @@ var openFunctions = sync.OnceValue(func() map[string]openFunction {
 
 func logicFunctions() map[string]openFunction {
 	joining := func(join func(left, right term) term) openFunction {
-		return taking(expression.Folding(func(_ *binder, x, y term) term { return join(x, y) }), operand.truth)
+		return withArgumentTypes(expression.Folding(func(_ *binder, x, y term) term { return join(x, y) }), operand.truth)
 	}
 	testing := func(test func(b *binder, o operand) term) openFunction {
 		return openFunction{1, 1, func(b *binder, args []operand) term { return test(b, args[0]) }}
 	}
 	is := func(wanted bool, kind func(value.Type) bool) openFunction {
 		return testing(func(b *binder, o operand) term {
-			return b.Compare("=", expression.And(expression.Constant(kind(o.Field.Type)), b.Not(b.IsNull(o.term))), expression.Constant(wanted))
+			return b.Compare("=", expression.And(expression.Constant(kind(o.Field.Type)), b.Not(b.IsNull(o.term))),
+				expression.Constant(wanted))
 		})
 	}
 	isText := func(t value.Type) bool { return t == value.String }
@@ -63,18 +64,19 @@ func logicFunctions() map[string]openFunction {
 		return expression.And(expression.Constant(!o.isField), expression.And(b.Not(expression.Fails(o.term)), b.IsNull(o.term)))
 	}
 	return map[string]openFunction{
-		"TRUE": constant(expression.Constant(true)), "FALSE": constant(expression.Constant(false)), "NA": constant(expression.Null(value.String)),
+		"TRUE": constant(expression.Constant(true)), "FALSE": constant(expression.Constant(false)),
+		"NA":  constant(expression.Null(value.String)),
 		"AND": joining(expression.And), "OR": joining(expression.Or),
-		"XOR": taking(expression.Folding(func(b *binder, x, y term) term { return b.Call("xor", x, y) }), operand.truth),
+		"XOR": withArgumentTypes(expression.Folding(func(b *binder, x, y term) term { return b.Call("xor", x, y) }), operand.truth),
 		"NOT": testing(func(b *binder, o operand) term { return b.Not(o.truth()) }),
 		"IF": {2, 3, func(b *binder, args []operand) term {
-			branches := alike(append(args[1:], operand{term: expression.Constant(false), b: b})[:2])
+			branches := toCommonType(append(args[1:], operand{term: expression.Constant(false), b: b})[:2])
 			return b.Choose(args[0].truth(), branches[0], branches[1])
 		}},
-		"IFNA": {2, 2, func(b *binder, args []operand) term { both := alike(args); return b.Coalesce(both[0], both[1]) }},
+		"IFNA": {2, 2, func(b *binder, args []operand) term { both := toCommonType(args); return b.Coalesce(both[0], both[1]) }},
 		"CHOOSE": {2, expression.MaxDepth, func(b *binder, args []operand) term {
 			return b.Let(args[0].whole(), func(n term) term {
-				choices := alike(args[1:])
+				choices := toCommonType(args[1:])
 				result := expression.Failing(choices[0].Field.Type, fmt.Errorf("CHOOSE needs a number from 1 to %d", len(choices)))
 				for i, choice := range choices {
 					result = b.Choose(b.InOrder("=", b.Order(n, integer(int64(i+1)))), choice, result)
@@ -91,8 +93,8 @@ func logicFunctions() map[string]openFunction {
 	}
 }
 
-// alike gives values, of which a row gets one, a type that can stand for them all.
-func alike(choices []operand) []term {
+// toCommonType converts the alternatives of a choice to one type that can hold them all.
+func toCommonType(choices []operand) []term {
 	types := map[value.Type]bool{}
 	for _, choice := range choices {
 		if !choice.IsNull() {
@@ -119,20 +121,22 @@ func textFunctions() map[string]openFunction {
 	named, text, whole := expression.Named, operand.text, operand.whole
 	same := expression.Of(1, func(_ *binder, args ...term) term { return args[0] })
 	return map[string]openFunction{
-		"UPPER": taking(named("upper"), text), "LOWER": taking(named("lower"), text), "PROPER": taking(named("initCap"), text),
-		"LEN": taking(expression.Pure1(scalar.Length), text), "REPT": taking(named("repeat"), text, whole),
-		"LEFT": taking(named("left").Defaults(integer(1)), text, whole), "RIGHT": taking(named("right").Defaults(integer(1)), text, whole),
-		"TEXT": {1, 2, masked}, "VALUE": taking(same, operand.number),
-		"EXACT":       taking(expression.Pure2(func(x, y string) bool { return x == y }), text),
-		"TRIM":        taking(expression.Editing(squeeze), text),
-		"CONCATENATE": taking(function{Least: 1, Most: expression.MaxDepth, Bind: (*binder).Join}, text),
-		"MID": taking(expression.Try3(func(text string, start, n int64) (string, error) {
+		"UPPER": withArgumentTypes(named("upper"), text), "LOWER": withArgumentTypes(named("lower"), text),
+		"PROPER": withArgumentTypes(named("initCap"), text),
+		"LEN":    withArgumentTypes(expression.Pure1(scalar.Length), text), "REPT": withArgumentTypes(named("repeat"), text, whole),
+		"LEFT":  withArgumentTypes(named("left").Defaults(integer(1)), text, whole),
+		"RIGHT": withArgumentTypes(named("right").Defaults(integer(1)), text, whole),
+		"TEXT":  {1, 2, formatByMask}, "VALUE": withArgumentTypes(same, operand.number),
+		"EXACT":       withArgumentTypes(expression.Pure2(func(x, y string) bool { return x == y }), text),
+		"TRIM":        withArgumentTypes(expression.Editing(collapseSpaces), text),
+		"CONCATENATE": withArgumentTypes(function{Least: 1, Most: expression.MaxDepth, Bind: (*binder).Join}, text),
+		"MID": withArgumentTypes(expression.Try3(func(text string, start, n int64) (string, error) {
 			if start < 1 || n < 0 {
 				return "", fmt.Errorf("MID cannot take %d characters from place %d; places count from 1", n, start)
 			}
 			return scalar.Left(scalar.Cut(text, start-1, scalar.Length(text)), n), nil
 		}), text, whole),
-		"FIND": taking(expression.Try3(func(part, text string, start int64) (int64, error) {
+		"FIND": withArgumentTypes(expression.Try3(func(part, text string, start int64) (int64, error) {
 			if at := scalar.Index(text, part, start-1); at >= 0 {
 				return at + 1, nil
 			}
@@ -141,28 +145,29 @@ func textFunctions() map[string]openFunction {
 		"REPLACE": {4, 4, func(b *binder, args []operand) term {
 			return b.Let(args[0].text(), func(text term) term {
 				return b.Let(b.Arithmetic("-", args[1].whole(), integer(1)), func(kept term) term {
-					return b.Join(b.Call("left", text, kept), args[3].text(), b.Call("substring", text, b.Arithmetic("+", kept, args[2].whole())))
+					return b.Join(b.Call("left", text, kept), args[3].text(),
+						b.Call("substring", text, b.Arithmetic("+", kept, args[2].whole())))
 				})
 			})
 		}},
 		"SUBSTITUTE": {3, 4, substitute},
-		"URLENCODE": taking(expression.Compiling(files.Encoding, func(to encoding.Encoding, text string) (string, error) {
+		"URLENCODE": withArgumentTypes(expression.Compiling(files.Encoding, func(to encoding.Encoding, text string) (string, error) {
 			encoded, err := to.NewEncoder().String(text)
 			return scalar.Edit(scalar.EscapeURL).Of(encoded), err
 		}).Defaults(expression.Constant("ISO-8859-1")), text),
 	}
 }
 
-// masked writes a value as text, by a Java mask if there is one.
-func masked(b *binder, args []operand) term {
+// formatByMask writes a value as text, by a Java mask if there is one.
+func formatByMask(b *binder, args []operand) term {
 	if len(args) == 1 || args[0].Field.Type == value.String {
 		return args[0].text()
 	}
 	return b.Call("string", args[0].term, args[1].term)
 }
 
-// squeeze trims a text, and leaves one space between its words.
-func squeeze(dst []byte, text string) []byte {
+// collapseSpaces trims a text, and leaves one space between its words.
+func collapseSpaces(dst []byte, text string) []byte {
 	start := len(dst)
 	for word := range strings.FieldsFuncSeq(scalar.TrimControls(text), func(r rune) bool { return r == ' ' }) {
 		if len(dst) > start {
@@ -212,19 +217,21 @@ func numberFunctions() map[string]openFunction {
 	extreme := func(name string) openFunction {
 		return openFunction{1, expression.MaxDepth, func(b *binder, args []operand) term {
 			if args[0].Field.Type.IsTime() {
-				return taking(expression.Named(name), operand.time).bind(b, args)
+				return withArgumentTypes(expression.Named(name), operand.time).bind(b, args)
 			}
-			return taking(expression.Named(name), exact).bind(b, args)
+			return withArgumentTypes(expression.Named(name), exact).bind(b, args)
 		}}
 	}
 	return map[string]openFunction{
-		"ABS": taking(expression.Named("abs"), exact), "INT": taking(expression.Of(1, expression.Named("floor").Bind), exact),
-		"SQRT": taking(expression.Named("sqrt"), exact), "SUM": taking(sum, exact), "MIN": extreme("min"), "MAX": extreme("max"),
-		"ISEVEN": taking(expression.Pure1(func(n int64) bool { return n%2 == 0 }), operand.whole),
-		"ISODD":  taking(expression.Pure1(func(n int64) bool { return n%2 != 0 }), operand.whole),
+		"ABS":  withArgumentTypes(expression.Named("abs"), exact),
+		"INT":  withArgumentTypes(expression.Of(1, expression.Named("floor").Bind), exact),
+		"SQRT": withArgumentTypes(expression.Named("sqrt"), exact), "SUM": withArgumentTypes(sum, exact),
+		"MIN": extreme("min"), "MAX": extreme("max"),
+		"ISEVEN": withArgumentTypes(expression.Pure1(func(n int64) bool { return n%2 == 0 }), operand.whole),
+		"ISODD":  withArgumentTypes(expression.Pure1(func(n int64) bool { return n%2 != 0 }), operand.whole),
 		"POWER":  {2, 2, func(b *binder, args []operand) term { return operate(b, "^", args[0], args[1]) }},
 		"AVERAGE": {1, expression.MaxDepth, func(b *binder, args []operand) term {
-			return b.Arithmetic("/", taking(sum, exact).bind(b, args), integer(int64(len(args))))
+			return b.Arithmetic("/", withArgumentTypes(sum, exact).bind(b, args), integer(int64(len(args))))
 		}},
 		"MOD": {2, 2, func(b *binder, args []operand) term { // whose result has the sign of the divisor
 			return b.Let(args[1].exact(), func(by term) term {
@@ -240,13 +247,13 @@ func timeFunctions() map[string]openFunction {
 	all := map[string]openFunction{
 		"NOW":       {0, 0, func(b *binder, _ []operand) term { return now(b) }},
 		"TODAY":     {0, 0, func(b *binder, _ []operand) term { return b.Call("startOfDay", now(b)) }},
-		"DATE":      taking(named("makeDate"), operand.whole),
-		"DATEVALUE": taking(named("startOfDay"), when),
-		"DAYS":      taking(expression.Spanning(daysBetween), when),
+		"DATE":      withArgumentTypes(named("makeDate"), operand.whole),
+		"DATEVALUE": withArgumentTypes(named("startOfDay"), when),
+		"DAYS":      withArgumentTypes(expression.Spanning(daysBetween), when),
 		"WEEKDAY": {1, 2, func(b *binder, args []operand) term {
 			return expression.Try2(weekday).Bind(b, b.Call("weekday", args[0].time()), append(args, operand{term: integer(1)})[1].whole())
 		}},
-		"DATEDIF": taking(expression.Clocked(3, func(clock value.Clock) function {
+		"DATEDIF": withArgumentTypes(expression.Clocked(3, func(clock value.Clock) function {
 			return expression.Try3(func(from, to value.Instant, unit string) (int64, error) {
 				if measure := dateDifferences[strings.ToLower(unit)]; measure != nil {
 					return measure(clock.Wall(from), clock.Wall(to)), nil
@@ -256,7 +263,7 @@ func timeFunctions() map[string]openFunction {
 		}), when, when, operand.text),
 	}
 	for _, part := range []string{"year", "month", "day", "hour", "minute", "second"} {
-		all[strings.ToUpper(part)] = taking(named(part), when)
+		all[strings.ToUpper(part)] = withArgumentTypes(named(part), when)
 	}
 	return all
 }

@@ -1,5 +1,5 @@
 // Package formula reads the two languages in which Kettle files compute fields, OpenFormula and Java expressions, into
-// the terms of package expression. What it lacks of either is refused when the text is read, before any field is known.
+// the terms of package expression. An unsupported construct is refused when the text is read, before any field is known.
 package formula
 
 import (

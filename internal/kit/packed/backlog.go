@@ -8,7 +8,7 @@ import (
 	"gooseneck/internal/base/spill"
 )
 
-// Backlog is what a step turns to when its hash table no longer fits in memory. It holds rows until they have all
+// Backlog replaces a step's hash table when that no longer fits in memory. It holds rows until they have all
 // come, asks for an answer to each in the order of their keys, and gives the rows back in their own order.
 type Backlog struct {
 	rows         *spill.Spool

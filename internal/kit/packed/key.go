@@ -40,7 +40,7 @@ func (k Key) MindCase() {
 	}
 }
 
-// Match changes keys of the same length so that they can be compared with each other. The first one says how.
+// Match changes keys with equally many fields so that they can be compared. The first key decides their types and order.
 func Match(env *engine.Env, keys ...Key) (err error) {
 	for i, first := range keys[0] {
 		common, times := first.Field.Type, first.Field.Format

@@ -48,8 +48,8 @@ func (l *List) Recycle() {
 	spareLists.Put(l)
 }
 
-// fresh returns an empty list with room for a little more than l holds.
-func (l *List) fresh() *List {
+// emptyLike returns an empty list with room for a little more than l holds.
+func (l *List) emptyLike() *List {
 	return &List{data: make([]byte, 0, len(l.data)+len(l.data)/16), ends: make([]int, 0, len(l.ends))}
 }
 
@@ -84,10 +84,10 @@ func (s *Store) Add(item []byte) {
 	if s.len == 0 {
 		s.pages = []*List{{}}
 	} else if s.len%pageItems == 0 {
-		s.pages = append(s.pages, s.pages[len(s.pages)-1].fresh())
+		s.pages = append(s.pages, s.pages[len(s.pages)-1].emptyLike())
 	}
 	s.pages[len(s.pages)-1].Add(item)
-	s.len = s.len + 1
+	s.len++
 	s.size = s.size + int64(len(item)) + 8
 }
 

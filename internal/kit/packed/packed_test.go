@@ -33,7 +33,8 @@ func drawColumn(t *rapid.T) (value.Field, batch.Column) {
 	case value.Integer:
 		return f, columnOf(t, rapid.Int64())
 	case value.Number:
-		return f, columnOf(t, rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{0, math.Copysign(0, -1), math.NaN(), math.Inf(1), math.Inf(-1)})))
+		return f, columnOf(t,
+			rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{0, math.Copysign(0, -1), math.NaN(), math.Inf(1), math.Inf(-1)})))
 	case value.Boolean:
 		return f, columnOf(t, rapid.Bool())
 	case value.BigNumber:
@@ -87,7 +88,8 @@ func TestFoldedKeys(t *testing.T) {
 	}{
 		{"Éa", "éA", 0}, {"_", "A", -1}, {"ſ", "S", 0}, {"\u212a", "k", 0}, {"a", "A\x00", -1}, {"𝒳", "Ｚ", -1},
 	} {
-		if got := bytes.Compare(appendFoldedKey(nil, c.a), appendFoldedKey(nil, c.b)); got != c.want || value.CompareIgnoringCase(c.a, c.b) != got {
+		if got := bytes.Compare(appendFoldedKey(nil, c.a), appendFoldedKey(nil, c.b)); got != c.want ||
+			value.CompareIgnoringCase(c.a, c.b) != got {
 			t.Errorf("%q and %q compare as %d", c.a, c.b, got)
 		}
 	}
@@ -126,7 +128,8 @@ func TestTableNumbersKeysInOrder(t *testing.T) {
 	for i := range 2 * keys {
 		key := strconv.AppendInt(nil, int64(i%keys), 10)
 		found := table.Find(key)
-		if number, isNew := table.Add(key); number != i%keys || isNew != (i < keys) || isNew != (found < 0) || !bytes.Equal(table.Key(number), key) {
+		if number, isNew := table.Add(key); number != i%keys || isNew != (i < keys) ||
+			isNew != (found < 0) || !bytes.Equal(table.Key(number), key) {
 			t.Fatalf("key %s was found as %d, and added as %d, %v", key, found, number, isNew)
 		}
 	}

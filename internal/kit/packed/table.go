@@ -32,7 +32,7 @@ func newSlots(n uint32) slots {
 	return s
 }
 
-// at wraps round at the end.
+// at returns a slot. Places past the last one start again at the first.
 func (s *slots) at(i uint32) *slot {
 	i &= s.len - 1
 	return &s.pages[i/pageItems][i%pageItems]
@@ -47,7 +47,7 @@ func (t *Table) Len() int { return t.keys.Len() }
 // Key returns the key with a number.
 func (t *Table) Key(number int) []byte { return t.keys.At(number) }
 
-// Size returns the bytes of memory in use. A table that is running out of numbers says that it fits no budget.
+// Size returns the bytes of memory in use. A table that is running out of numbers reports a size above any budget.
 func (t *Table) Size() int64 {
 	if t.Len() > math.MaxInt32/4 {
 		return math.MaxInt64 / 2

@@ -1,4 +1,4 @@
-// Package rowwise runs the steps that go outside for every row, to a file, a program or a server. Beside such a call,
+// Package rowwise runs the steps that use a file, a program or a server for every row. Beside such a call,
 // working on columns would gain nothing.
 package rowwise
 
@@ -14,10 +14,10 @@ import (
 	"gooseneck/internal/kit/child"
 )
 
-// patience is how long finished rows may wait for others to join their batch.
-const patience = 100 * time.Millisecond
+// maxBatchDelay is how long finished rows may wait for others to join their batch.
+const maxBatchDelay = 100 * time.Millisecond
 
-// ErrEnough is how a Visit ends the step early, and well.
+// ErrEnough is what a Visit returns to end the step early, without a failure.
 var ErrEnough = errors.New("no more rows are needed")
 
 // Give sends on the row being visited, with a value for each added field. Nil, or none, is null.
@@ -26,7 +26,7 @@ type Give func(values ...any) error
 // Visit does the work for one row, and may give it any number of times. Its error rejects the row.
 type Visit func(ctx context.Context, row child.Row, give Give) error
 
-// Loop is embedded in such a step.
+// Loop calls a Visit for each row. A step that embeds it is an engine.Runner.
 type Loop struct {
 	env   *engine.Env
 	added value.Fields
@@ -76,19 +76,19 @@ func (l *Loop) RunOnce(ctx context.Context, port *engine.Port) error {
 func (l *Loop) run(ctx context.Context, port *engine.Port, in engine.Rows) error {
 	var taken []int
 	var columns []batch.Column
-	var broken error // of the hop, so no fault of a row
+	var emitErr error // an error of the hop, for which no row is rejected
 	at, sent := 0, time.Now()
 	flush := func() error {
-		if taken != nil && broken == nil {
-			broken = port.Emit(ctx, in.Take(taken).Append(columns...))
+		if taken != nil && emitErr == nil {
+			emitErr = port.Emit(ctx, in.Take(taken).Append(columns...))
 		}
 		taken, columns, sent = nil, nil, time.Now()
-		return broken
+		return emitErr
 	}
 	give := func(values ...any) error {
 		taken = append(taken, at)
 		columns = l.add(columns, values)
-		if len(taken) >= l.env.BatchRows || time.Since(sent) > patience {
+		if len(taken) >= l.env.BatchRows || time.Since(sent) > maxBatchDelay {
 			return flush()
 		}
 		return nil
@@ -100,8 +100,8 @@ func (l *Loop) run(ctx context.Context, port *engine.Port, in engine.Rows) error
 		switch err := l.visit(ctx, row, give); {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case broken != nil:
-			return broken
+		case emitErr != nil:
+			return emitErr
 		case errors.Is(err, ErrEnough):
 			return cmp.Or(flush(), err)
 		case err != nil: // at once, so that nothing more is done outside when the limit on errors is reached

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,7 +35,8 @@ func cellOf(v goja.Value) cell {
 	} else if ok {
 		return cell{value.Field{Type: value.Date}, at}
 	}
-	if object, ok := v.(*goja.Object); !ok || object.ClassName() == "Number" || object.ClassName() == "Boolean" || object.ClassName() == "Date" {
+	object, isObject := v.(*goja.Object)
+	if !isObject || slices.Contains([]string{"Number", "Boolean", "Date"}, object.ClassName()) {
 		switch exported := v.Export().(type) {
 		case bool:
 			return cell{value.Field{Type: value.Boolean}, exported}
@@ -175,7 +177,7 @@ func (*cell) methods() map[string]native {
 		"isEmpty":         func(v *cell, _ call) any { return v.String() == "" },
 		"isNumeric":       func(v *cell, _ call) any { return v.field.Type.IsNumeric() },
 		"Clone":           func(v *cell, _ call) any { return new(*v) },
-		"setValue":        func(v *cell, c call) any { return v.become(cellOf(c.arg(0))) },
+		"setValue":        func(v *cell, c call) any { return v.assignFrom(cellOf(c.arg(0))) },
 		"setNull": func(v *cell, c call) any {
 			if len(c.args) == 0 || c.args[0].ToBoolean() {
 				v.v = nil
@@ -184,7 +186,7 @@ func (*cell) methods() map[string]native {
 		},
 		"nvl": func(v *cell, c call) any {
 			if v.v == nil {
-				v.become(cellOf(c.arg(0)))
+				v.assignFrom(cellOf(c.arg(0)))
 			}
 			return v
 		},
@@ -197,18 +199,19 @@ func (*cell) methods() map[string]native {
 			if v.v == nil {
 				return v
 			}
-			return v.become(cellOf(c.toJS(change(v, c))))
+			return v.assignFrom(cellOf(c.toJS(change(v, c))))
 		}
 	}
 	return methodsOf(table)
 }
 
 var typeNumbers = map[value.Type]int{
-	value.Number: 1, value.String: 2, value.Date: 3, value.Boolean: 4, value.Integer: 5, value.BigNumber: 6, value.Binary: 8, value.Timestamp: 9,
+	value.Number: 1, value.String: 2, value.Date: 3, value.Boolean: 4, value.Integer: 5,
+	value.BigNumber: 6, value.Binary: 8, value.Timestamp: 9,
 }
 
-// become takes another's value and type. An Integer that is given a whole number stays one.
-func (c *cell) become(other cell) *cell {
+// assignFrom takes another's value and type. An Integer that is given a whole number stays one.
+func (c *cell) assignFrom(other cell) *cell {
 	if number, ok := other.v.(float64); ok && c.field.Type == value.Integer && number == float64(int64(number)) {
 		c.v = int64(number)
 	} else if c.v = other.v; other.v != nil {
@@ -235,7 +238,10 @@ func cellChanges() map[string]func(v *cell, c call) any {
 		return at
 	}
 	numbers := func(c call) value.Codec[float64] {
-		return c.numberCodec(value.Format{Mask: c.textOr(0, plainNumber), Decimal: c.textOr(1, ""), Grouping: c.textOr(2, ""), Currency: c.textOr(3, ""), Lenient: true})
+		return c.numberCodec(value.Format{
+			Mask: c.textOr(0, plainNumber), Decimal: c.textOr(1, ""),
+			Grouping: c.textOr(2, ""), Currency: c.textOr(3, ""), Lenient: true,
+		})
 	}
 	dates := func(c call) value.Format {
 		if c.textOr(1, "") != "" {
@@ -277,7 +283,8 @@ func cellChanges() map[string]func(v *cell, c call) any {
 		},
 	}
 	for name, same := range map[string]string{
-		"upper": "upper", "lower": "lower", "initcap": "initCap", "trim": "trim", "ltrim": "ltrim", "rtrim": "rtrim", "abs": "abs", "ceil": "ceil", "floor": "floor",
+		"upper": "upper", "lower": "lower", "initcap": "initCap", "trim": "trim", "ltrim": "ltrim",
+		"rtrim": "rtrim", "abs": "abs", "ceil": "ceil", "floor": "floor",
 	} {
 		all[name] = func(v *cell, c call) any {
 			return pureFunctions()[same].call(call{c.runtime, nil, []goja.Value{c.toJS(v.String())}})
@@ -285,7 +292,8 @@ func cellChanges() map[string]func(v *cell, c call) any {
 	}
 	for name, op := range map[string]func(a, b float64) float64{
 		"plus": func(a, b float64) float64 { return a + b }, "minus": func(a, b float64) float64 { return a - b },
-		"multiply": func(a, b float64) float64 { return a * b }, "divide": func(a, b float64) float64 { return a / b }, "mod": math.Mod, "power": math.Pow,
+		"multiply": func(a, b float64) float64 { return a * b }, "divide": func(a, b float64) float64 { return a / b },
+		"mod": math.Mod, "power": math.Pow,
 	} {
 		all[name] = func(v *cell, c call) any {
 			if name == "plus" && v.field.Type == value.String {

@@ -84,8 +84,10 @@ var trims = map[string]value.Trim{"trim": value.TrimBoth, "ltrim": value.TrimLef
 
 func edits() map[string]scalar.Edit {
 	return map[string]scalar.Edit{
-		"upper": scalar.Upper, "lower": scalar.Lower, "initCap": scalar.InitCap, "getDigitsOnly": scalar.Digits, "removeDigits": scalar.WithoutDigits,
-		"removeCRLF": scalar.Without("\r\n"), "escapeXml": scalar.EscapeXML, "unEscapeXml": scalar.UnescapeXML, "escapeHtml": scalar.EscapeHTML,
+		"upper": scalar.Upper, "lower": scalar.Lower, "initCap": scalar.InitCap,
+		"getDigitsOnly": scalar.Digits, "removeDigits": scalar.WithoutDigits,
+		"removeCRLF": scalar.Without("\r\n"), "escapeXml": scalar.EscapeXML,
+		"unEscapeXml": scalar.UnescapeXML, "escapeHtml": scalar.EscapeHTML,
 		"unEscapeHtml": scalar.UnescapeHTML, "escapeSQL": scalar.EscapeSQL, "protectXMLCDATA": scalar.CDATA,
 	}
 }
@@ -202,7 +204,8 @@ func numberCodec(c call) value.Codec[float64] {
 const plainNumber, shortDate = "#,##0.###", "M/d/yy h:mm a"
 
 var units = map[string]scalar.Unit{
-	"y": scalar.Year, "m": scalar.Month, "w": scalar.Week, "d": scalar.Day, "wd": scalar.WorkingDay, "hh": scalar.Hour, "mi": scalar.Minute, "ss": scalar.Second,
+	"y": scalar.Year, "m": scalar.Month, "w": scalar.Week, "d": scalar.Day, "wd": scalar.WorkingDay,
+	"hh": scalar.Hour, "mi": scalar.Minute, "ss": scalar.Second,
 }
 
 func (c call) unit(i int) scalar.Unit {
@@ -262,6 +265,8 @@ func timeFunctions() map[string]builtin {
 func dateParts() map[string]func(wall time.Time) int {
 	parts := scalar.Parts()
 	return map[string]func(time.Time) int{
-		"year": parts["year"], "quarter": parts["quarter"], "week": parts["week"], "month": func(wall time.Time) int { return int(wall.Month()) - 1 },
+		"year": parts["year"], "quarter": parts["quarter"], "week": parts["week"], "month": func(wall time.Time) int {
+			return int(wall.Month()) - 1
+		},
 	}
 }

@@ -159,7 +159,9 @@ func (r *runtime) javaPath(name string) goja.Value {
 	f := native(forms.call)
 	function := r.toJS(f).(*goja.Object)
 	if last := name[strings.LastIndexByte(name, '.')+1]; last < 'a' { // a class, which works with or without new
-		function = r.vm.ToValue(func(c goja.ConstructorCall) *goja.Object { return r.toJS(f(call{r, nil, c.Arguments})).ToObject(r.vm) }).(*goja.Object)
+		function = r.vm.ToValue(func(c goja.ConstructorCall) *goja.Object {
+			return r.toJS(f(call{r, nil, c.Arguments})).ToObject(r.vm)
+		}).(*goja.Object)
 		_ = function.SetPrototype(members) // a new object takes any
 	}
 	return function

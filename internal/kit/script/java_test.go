@@ -39,7 +39,7 @@ func show(r *runtime, v goja.Value) string {
 
 var (
 	needsEscape = regexp.MustCompile(`[^ -~]|["\\]`)
-	// Java itself lets these differ in the last digit from one machine to another.
+	// Java itself lets these differ in the last digit from one interpreter to another.
 	inexact = regexp.MustCompile(`^java.lang.Math.(pow|exp|log|sin|cos|tan)\(`)
 	// refusal matches the errors that may stand for a result of Java's.
 	refusal = regexp.MustCompile(`not supported|would round|replace takes a text|names no group`)

@@ -5,7 +5,7 @@ import (
 	"gooseneck/internal/engine"
 )
 
-// outcome is what the scripts have made of a batch.
+// outcome holds the rows that the scripts give for one batch, and those that they reject.
 type outcome struct {
 	in       *batch.Batch
 	sources  []int          // for each outgoing row, the incoming one

@@ -54,7 +54,8 @@ const (
 )
 
 var statuses = map[string]int{
-	"ERROR_TRANSFORMATION": failing, "ABORT_TRANSFORMATION": aborting, "CONTINUE_TRANSFORMATION": continuing, "SKIP_TRANSFORMATION": skipping,
+	"ERROR_TRANSFORMATION": failing, "ABORT_TRANSFORMATION": aborting,
+	"CONTINUE_TRANSFORMATION": continuing, "SKIP_TRANSFORMATION": skipping,
 }
 
 // uses reports whether any of the scripts may use a name. Those that are loaded from files may use any.
@@ -97,20 +98,20 @@ func (p *Program) Bind(env *engine.Env, in, out value.Fields) (_ value.Fields, e
 		}
 	}
 	p.perRow = slices.Collect(maps.Keys(p.Main.lexicals))
-	p.examine(names)
+	p.chooseStrategy(names)
 	return p.out, nil
 }
 
-// examine finds the quickest way of running that gives the same results.
-func (p *Program) examine(fields []string) {
-	proof := prove(p.Main, fields, p.Start, p.End)
-	p.stateless = proof.holds && !p.Compatible && proof.set[statusName] == p.Main.names[statusName]
+// chooseStrategy finds the quickest way of running that gives the same results.
+func (p *Program) chooseStrategy(fields []string) {
+	analysis := analyse(p.Main, fields, p.Start, p.End)
+	p.stateless = analysis.holds && !p.Compatible && analysis.set[statusName] == p.Main.names[statusName]
 	for _, name := range fields {
-		p.objects = append(p.objects, proof.fields[name] || p.uses("this"))
+		p.objects = append(p.objects, analysis.fields[name] || p.uses("this"))
 		p.stateless = p.stateless && p.Main.names[name]
 	}
 	for _, o := range p.Outputs {
-		p.stateless = p.stateless && proof.set[o.Variable]
+		p.stateless = p.stateless && analysis.set[o.Variable]
 	}
 	if p.stateless {
 		p.translation = p.translate()
@@ -152,7 +153,7 @@ func (p *Program) Run(ctx context.Context, port *engine.Port) error {
 			return p.runOnAllCores(ctx, port, function, send)
 		}
 	}
-	var m *machine
+	var m *interpreter
 	sendAfter := func(work func() *outcome) error {
 		o, err := m.awaitOutcome(work)
 		if err != nil {
@@ -165,7 +166,7 @@ func (p *Program) Run(ctx context.Context, port *engine.Port) error {
 			return err
 		}
 		if m == nil {
-			m = p.newMachine(ctx, send)
+			m = p.newInterpreter(ctx, send)
 			defer m.close()
 		}
 		if err := sendAfter(func() *outcome { return m.process(in) }); err != nil {
@@ -179,11 +180,11 @@ func (p *Program) Run(ctx context.Context, port *engine.Port) error {
 }
 
 func (p *Program) runOnAllCores(ctx context.Context, port *engine.Port, function *goja.Program, send func(*outcome) error) error {
-	idle := make(chan *machine, p.env.Workers)
+	idle := make(chan *interpreter, p.env.Workers)
 	for range cap(idle) {
-		m := p.newMachine(ctx, nil)
+		m := p.newInterpreter(ctx, nil)
 		defer m.close()
-		if err := m.adopt(function); err != nil {
+		if err := m.useFunction(function); err != nil {
 			return err
 		}
 		idle <- m

@@ -24,7 +24,7 @@ import (
 // maxCalls is how deep functions may call each other.
 const maxCalls = 5000
 
-// runtime is one JavaScript machine, for one goroutine at a time.
+// runtime is one JavaScript interpreter, for one goroutine at a time.
 type runtime struct {
 	vm    *goja.Runtime
 	ctx   context.Context
@@ -50,7 +50,7 @@ for (const [owner, name, value] of [
 	[String.prototype, "equalsIgnoreCase", function (other) { return this.toLowerCase() === String(other).toLowerCase() }],
 ]) Object.defineProperty(owner, name, {value, writable: true, configurable: true})`
 
-// newRuntime returns a machine that stops, wherever it is, when ctx ends.
+// newRuntime returns an interpreter that stops, wherever it is, when ctx ends.
 func newRuntime(ctx context.Context, env *engine.Env) *runtime {
 	r := &runtime{
 		vm: goja.New(), ctx: ctx, env: env, clock: value.ClockOf(time.Local),
@@ -58,7 +58,7 @@ func newRuntime(ctx context.Context, env *engine.Env) *runtime {
 	}
 	r.vm.SetMaxCallStackSize(maxCalls)
 	r.vm.SetParserOptions(parser.WithDisableSourceMaps)
-	_, _ = r.vm.RunString(prelude) // it cannot fail before the machine can be stopped
+	_, _ = r.vm.RunString(prelude) // it cannot fail before the interpreter can be stopped
 	r.defineForEach()
 	r.limitTexts()
 	r.stop = context.AfterFunc(ctx, func() { r.vm.Interrupt(nil) })
@@ -110,7 +110,7 @@ func (r *runtime) guard(work func() error) func() error {
 	}
 }
 
-// explain words an error of the machine for the script's author.
+// explain rewords an error of the interpreter for the script's author.
 func (r *runtime) explain(err error) error {
 	if err == nil {
 		return nil
@@ -139,7 +139,7 @@ func (r *runtime) explain(err error) error {
 // native is a function that scripts can call. It throws by returning an error.
 type native func(c call) any
 
-// try makes one result of a value and an error.
+// try returns the error if there is one, and otherwise the value, as a native does.
 func try[T any](v T, err error) any {
 	if err != nil {
 		return err
@@ -152,7 +152,7 @@ func (r *runtime) toJS(v any) goja.Value {
 	switch v := v.(type) {
 	case nil:
 		return goja.Null()
-	case string: // the commonest, spared the tests of interfaces
+	case string: // the commonest case comes first, and skips the slower tests for interfaces
 	case goja.Value:
 		return v
 	case error:
@@ -185,7 +185,7 @@ func checkExact(v int64) error {
 	return nil
 }
 
-// hosted is a Go value that a script sees as a Java object. Two are equal in a script if they are in Go.
+// hosted is a Go value that a script sees as a Java object. Two of them are equal in a script if they are equal in Go.
 type hosted interface {
 	methods() map[string]native
 	String() string
@@ -336,7 +336,7 @@ func instantOf(v goja.Value) (value.Instant, bool) {
 	return value.Instant{}, false
 }
 
-// memo keeps what has been compiled, up to a number that a script making a pattern of each row cannot grow.
+// memo caches compiled masks or patterns. It is emptied when full, since a script may make a new one for each row.
 type memo[K comparable, V any] struct {
 	known   map[K]V
 	lastKey K // which is quicker to compare than to look up

@@ -148,14 +148,14 @@ func (s *Source) Unsupported() []string {
 	walk(s.tree, func(n ast.Node) {
 		switch n := n.(type) {
 		case *ast.CallExpression:
-			if name := path(n.Callee); slices.Contains(lackingFunctions, name) {
+			if name := path(n.Callee); slices.Contains(unsupportedFunctions, name) {
 				found[name] = true
 			}
 			checkCount(n.Callee, n.ArgumentList)
 		case *ast.NewExpression:
 			checkCount(n.Callee, n.ArgumentList)
 		case *ast.DotExpression:
-			if name := strings.TrimPrefix(path(n), "Packages."); isLacking(name, name != path(n)) {
+			if name := strings.TrimPrefix(path(n), "Packages."); isUnsupported(name, name != path(n)) {
 				found[name] = true
 			}
 		}
@@ -166,12 +166,13 @@ func (s *Source) Unsupported() []string {
 	})
 }
 
-var lackingFunctions = []string{
-	"importClass", "importPackage", "JavaImporter", "JavaAdapter", "sendMail", "resolveIP", "isCodepage", "isMailValid", "getFiscalDate", "getProcessCount",
+var unsupportedFunctions = []string{
+	"importClass", "importPackage", "JavaImporter", "JavaAdapter", "sendMail", "resolveIP",
+	"isCodepage", "isMailValid", "getFiscalDate", "getProcessCount",
 }
 
-// isLacking reports whether a path ends in a Java class or member that there is none of here.
-func isLacking(name string, isJava bool) bool {
+// isUnsupported reports whether a path ends in a Java class or member that there is none of here.
+func isUnsupported(name string, isJava bool) bool {
 	parts := strings.Split(name, ".")
 	if object, ok := kettleObjects[parts[0]]; ok {
 		return len(parts) == 2 && object.methods()[parts[1]] == nil

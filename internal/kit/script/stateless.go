@@ -9,14 +9,14 @@ import (
 	"github.com/dop251/goja/token"
 )
 
-// proof follows a script to learn two things, and assumes the worst of any syntax that it does not know.
+// analysis follows a script to learn two things, and assumes the worst of any syntax that it does not know.
 //
 // One is whether the script is stateless, so that it can run on all cores. It is if no row can see what an earlier one
 // left: it reads only fields, functions without effects and variables that it is sure to have set, and it changes only
 // variables and the objects that it has made.
 //
 // The other is which fields must be the objects that they are in Rhino, which are slow to make.
-type proof struct {
+type analysis struct {
 	holds  bool
 	fields map[string]bool // true for one whose being an object could show
 	set    map[string]bool // the variables that are set on every way to this point
@@ -34,9 +34,9 @@ var statelessGlobals = []string{
 	valuesName,
 }
 
-// prove examines the main script. The others are those that share its globals, or nil.
-func prove(main *Source, fields []string, others ...*Source) *proof {
-	p := &proof{
+// analyse examines the main script. The others are those that share its globals, or nil.
+func analyse(main *Source, fields []string, others ...*Source) *analysis {
+	p := &analysis{
 		holds: true, fields: map[string]bool{}, set: map[string]bool{}, own: maps.Clone(main.own),
 		globals: map[string]bool{}, changed: map[string]bool{}, borrowed: map[string]bool{},
 	}
@@ -65,24 +65,24 @@ func isStatelessGlobal(name string) bool {
 	return isStatus || pureFunctions()[name].call != nil || slices.Contains(statelessGlobals, name)
 }
 
-func (p *proof) unknown(node ast.Node) {
+func (p *analysis) unknown(node ast.Node) {
 	p.holds = false
 	walk(node, func(n ast.Node) { p.show(nameOf(n)) })
 }
 
-func (p *proof) show(name string) {
+func (p *analysis) show(name string) {
 	if _, isField := p.fields[name]; isField {
 		p.fields[name] = true
 	}
 }
 
 // bind sets a variable to what may be any value.
-func (p *proof) bind(name string) {
+func (p *analysis) bind(name string) {
 	p.mark(name)
 	p.borrowed[name] = true
 }
 
-func (p *proof) mark(name string) {
+func (p *analysis) mark(name string) {
 	if !p.set[name] {
 		p.set[name] = true
 		p.order = append(p.order, name)
@@ -90,7 +90,7 @@ func (p *proof) mark(name string) {
 }
 
 // body follows a script or a function, whose own functions are there from its start.
-func (p *proof) body(list []ast.Statement) {
+func (p *analysis) body(list []ast.Statement) {
 	for _, statement := range list {
 		if s, ok := statement.(*ast.FunctionDeclaration); ok {
 			p.bind(nameOf(s.Function.Name))
@@ -108,13 +108,15 @@ func (p *proof) body(list []ast.Statement) {
 	}
 }
 
-func (p *proof) function(f *ast.FunctionLiteral) {
+func (p *analysis) function(f *ast.FunctionLiteral) {
 	isPlain := func(b *ast.Binding) bool { return b.Initializer == nil && nameOf(b.Target) != "" }
-	if f.Async || f.Generator || f.ParameterList.Rest != nil || slices.ContainsFunc(f.ParameterList.List, func(b *ast.Binding) bool { return !isPlain(b) }) {
+	if f.Async || f.Generator || f.ParameterList.Rest != nil || slices.ContainsFunc(f.ParameterList.List, func(b *ast.Binding) bool {
+		return !isPlain(b)
+	}) {
 		p.unknown(f)
 		return
 	}
-	p.perhaps(func() {
+	p.followOptional(func() {
 		for _, parameter := range f.ParameterList.List {
 			p.bind(nameOf(parameter.Target))
 		}
@@ -127,7 +129,7 @@ func (p *proof) function(f *ast.FunctionLiteral) {
 	})
 }
 
-func (p *proof) statements(list ...ast.Statement) {
+func (p *analysis) statements(list ...ast.Statement) {
 	for _, statement := range list {
 		switch s := statement.(type) {
 		case nil, *ast.EmptyStatement, *ast.BranchStatement: // a jump only leaves what perhaps has followed
@@ -143,10 +145,10 @@ func (p *proof) statements(list ...ast.Statement) {
 			p.declare(s.List)
 		case *ast.IfStatement:
 			p.expression(s.Test, true)
-			p.either(func() { p.statements(s.Consequent) }, func() { p.statements(s.Alternate) })
+			p.followBoth(func() { p.statements(s.Consequent) }, func() { p.statements(s.Alternate) })
 		case *ast.WhileStatement:
 			p.expression(s.Test, true)
-			p.perhaps(func() { p.statements(s.Body) })
+			p.followOptional(func() { p.statements(s.Body) })
 		case *ast.ForStatement:
 			p.loop(s)
 		case *ast.ForInStatement:
@@ -156,8 +158,8 @@ func (p *proof) statements(list ...ast.Statement) {
 		case *ast.SwitchStatement:
 			p.expression(s.Discriminant, true)
 			for _, c := range s.Body {
-				p.perhaps(func() { p.expression(c.Test, true) })
-				p.perhaps(func() { p.statements(c.Consequent...) })
+				p.followOptional(func() { p.expression(c.Test, true) })
+				p.followOptional(func() { p.statements(c.Consequent...) })
 			}
 		default:
 			p.unknown(s)
@@ -165,7 +167,7 @@ func (p *proof) statements(list ...ast.Statement) {
 	}
 }
 
-func (p *proof) declare(list []*ast.Binding) {
+func (p *analysis) declare(list []*ast.Binding) {
 	for _, binding := range list {
 		if binding.Initializer != nil {
 			p.assign(binding.Target, binding.Initializer)
@@ -173,7 +175,7 @@ func (p *proof) declare(list []*ast.Binding) {
 	}
 }
 
-func (p *proof) loop(s *ast.ForStatement) {
+func (p *analysis) loop(s *ast.ForStatement) {
 	switch start := s.Initializer.(type) {
 	case nil:
 	case *ast.ForLoopInitializerExpression:
@@ -185,27 +187,27 @@ func (p *proof) loop(s *ast.ForStatement) {
 		return
 	}
 	p.expression(s.Test, true)
-	p.perhaps(func() { p.statements(s.Body) })
-	p.perhaps(func() { p.expression(s.Update, false) })
+	p.followOptional(func() { p.statements(s.Body) })
+	p.followOptional(func() { p.expression(s.Update, false) })
 }
 
-func (p *proof) each(loop ast.Node, into ast.ForInto, source ast.Expression, body ast.Statement) {
+func (p *analysis) each(loop ast.Node, into ast.ForInto, source ast.Expression, body ast.Statement) {
 	variable, ok := into.(*ast.ForIntoVar)
 	if !ok || nameOf(variable.Binding.Target) == "" || variable.Binding.Initializer != nil {
 		p.unknown(loop)
 		return
 	}
 	p.expression(source, true)
-	p.perhaps(func() {
+	p.followOptional(func() {
 		p.bind(nameOf(variable.Binding.Target))
 		p.statements(body)
 	})
 }
 
-// either follows two ways, and keeps as set what both set.
-func (p *proof) either(first, second func()) {
-	one := p.perhaps(first)
-	other := p.perhaps(second)
+// followBoth follows two branches. A variable counts as set if both set it.
+func (p *analysis) followBoth(first, second func()) {
+	one := p.followOptional(first)
+	other := p.followOptional(second)
 	for name := range one {
 		if other[name] {
 			p.mark(name)
@@ -213,8 +215,9 @@ func (p *proof) either(first, second func()) {
 	}
 }
 
-// perhaps follows what may run any number of times, or in part, and so forgets what that sets. It returns those names.
-func (p *proof) perhaps(way func()) map[string]bool {
+// followOptional follows code that may run any number of times, or in part, so its variables do not count as set.
+// It returns their names.
+func (p *analysis) followOptional(way func()) map[string]bool {
 	before := len(p.order)
 	names := map[string]bool{}
 	way()
@@ -226,7 +229,7 @@ func (p *proof) perhaps(way func()) map[string]bool {
 }
 
 // assign follows the setting of a variable or a property. For what is worked out from its old value, from is nil.
-func (p *proof) assign(target, from ast.Expression) {
+func (p *analysis) assign(target, from ast.Expression) {
 	var owner ast.Expression
 	switch t := target.(type) {
 	case *ast.Identifier:
@@ -261,14 +264,14 @@ func isNewObject(expression ast.Expression) bool {
 	return false
 }
 
-func (p *proof) expressions(showsObject bool, list ...ast.Expression) {
+func (p *analysis) expressions(showsObject bool, list ...ast.Expression) {
 	for _, e := range list {
 		p.expression(e, showsObject)
 	}
 }
 
-// expression follows one. Where showsObject is false, a text or a number does just what its object would.
-func (p *proof) expression(expression ast.Expression, showsObject bool) {
+// expression follows an expression. Where showsObject is false, the script cannot tell a primitive from its wrapper object.
+func (p *analysis) expression(expression ast.Expression, showsObject bool) {
 	switch e := expression.(type) {
 	case nil, *ast.StringLiteral, *ast.NumberLiteral, *ast.BooleanLiteral, *ast.NullLiteral, *ast.RegExpLiteral:
 	case *ast.Identifier:
@@ -284,7 +287,7 @@ func (p *proof) expression(expression ast.Expression, showsObject bool) {
 			p.assign(e.Left, e.Right)
 		case token.LOGICAL_AND, token.LOGICAL_OR, token.COALESCE:
 			p.expression(e.Left, true)
-			p.perhaps(func() { p.assign(e.Left, e.Right) })
+			p.followOptional(func() { p.assign(e.Left, e.Right) })
 		default:
 			p.expressions(false, e.Left, e.Right)
 			p.assign(e.Left, nil)
@@ -295,7 +298,7 @@ func (p *proof) expression(expression ast.Expression, showsObject bool) {
 		p.unary(e)
 	case *ast.ConditionalExpression:
 		p.expression(e.Test, true)
-		p.either(func() { p.expression(e.Consequent, true) }, func() { p.expression(e.Alternate, true) })
+		p.followBoth(func() { p.expression(e.Consequent, true) }, func() { p.expression(e.Alternate, true) })
 	case *ast.DotExpression:
 		p.property(e.Left, nameOf(&e.Identifier))
 	case *ast.BracketExpression:
@@ -324,13 +327,13 @@ func (p *proof) expression(expression ast.Expression, showsObject bool) {
 	}
 }
 
-func (p *proof) property(owner ast.Expression, name string) {
+func (p *analysis) property(owner ast.Expression, name string) {
 	p.holds = p.holds && !slices.Contains([]string{"constructor", "prototype", "__proto__"}, name)
 	p.expression(owner, false)
 }
 
 // takesValues reports whether a function is known to treat an object as the text or the number in it.
-func (p *proof) takesValues(callee ast.Expression) bool {
+func (p *analysis) takesValues(callee ast.Expression) bool {
 	if method, ok := callee.(*ast.DotExpression); ok {
 		if _, ofPattern := method.Left.(*ast.RegExpLiteral); ofPattern {
 			return true
@@ -339,10 +342,11 @@ func (p *proof) takesValues(callee ast.Expression) bool {
 	function := path(callee)
 	root, _, _ := strings.Cut(function, ".")
 	return !p.own[root] && function != "decode" &&
-		(pureFunctions()[function].call != nil || root == "Math" || slices.Contains([]string{"String", "Number", "parseInt", "parseFloat", "isNaN"}, function))
+		(pureFunctions()[function].call != nil || root == "Math" ||
+			slices.Contains([]string{"String", "Number", "parseInt", "parseFloat", "isNaN"}, function))
 }
 
-func (p *proof) unary(e *ast.UnaryExpression) {
+func (p *analysis) unary(e *ast.UnaryExpression) {
 	switch e.Operator {
 	case token.DELETE:
 		p.unknown(e)
@@ -354,11 +358,11 @@ func (p *proof) unary(e *ast.UnaryExpression) {
 	}
 }
 
-func (p *proof) binary(e *ast.BinaryExpression) {
+func (p *analysis) binary(e *ast.BinaryExpression) {
 	switch e.Operator {
 	case token.LOGICAL_AND, token.LOGICAL_OR, token.COALESCE:
 		p.expression(e.Left, true)
-		p.perhaps(func() { p.expression(e.Right, true) })
+		p.followOptional(func() { p.expression(e.Right, true) })
 	case token.EQUAL, token.NOT_EQUAL: // two objects are never equal
 		p.expressions(!isLiteral(e.Left) && !isLiteral(e.Right), e.Left, e.Right)
 	case token.STRICT_EQUAL, token.STRICT_NOT_EQUAL, token.INSTANCEOF, token.IN:

@@ -47,7 +47,7 @@ func (r *runtime) await(work func()) (ended bool) {
 }
 
 // awaitOutcome is await for work on rows.
-func (m *machine) awaitOutcome(work func() *outcome) (*outcome, error) {
+func (m *interpreter) awaitOutcome(work func() *outcome) (*outcome, error) {
 	var o *outcome
 	if !m.await(func() { o = work() }) {
 		return nil, context.Cause(m.ctx)

@@ -17,32 +17,33 @@ import (
 
 type term = expression.Term
 
-// translation is a stateless script as work on whole columns, which is many times as fast as the machine. It covers
+// translation is a stateless script, compiled into terms that work on whole columns. That is many times as fast as
+// the interpreter. It covers
 // assignments, if, and the common operators and functions, in their ordinary cases only. A row that meets any other
-// case, such as a null in a sum or a text that does not parse, has a fault, and is left to the machine.
+// case, such as a null in a sum or a text that does not parse, has a fault, and is left to the interpreter.
 type translation struct {
 	lines   []line
-	goesOn  term         // false for a row that is skipped
+	isKept  term         // false for a row that is skipped
 	outputs map[int]term // by their places in the outgoing fields
 }
 
-// line adds a column. Its faults count only in the rows that reach it.
+// line is one step of a translation, and adds a column. Its faults count only in the rows that reach it.
 type line struct{ value, reached term }
 
-// fate is what a translation has made of a row.
-type fate uint8
+// rowStatus says whether a translation passed a row on, skipped it, or left it to the interpreter.
+type rowStatus uint8
 
 const (
-	passed fate = iota
+	passed rowStatus = iota
 	skipped
-	declined
+	needsInterpreter
 )
 
-var errUnusual = errors.New("the case is left to the machine")
+var errNeedsInterpreter = errors.New("the case is left to the interpreter")
 
 // run returns the outgoing columns, with nil for those that only pass through.
-func (t *translation) run(ctx context.Context, in *batch.Batch, width int) (outputs []batch.Column, fates []fate) {
-	work, fates := in.Append(), make([]fate, in.Len)
+func (t *translation) run(ctx context.Context, in *batch.Batch, width int) (outputs []batch.Column, rowStatuses []rowStatus) {
+	work, rowStatuses := in.Append(), make([]rowStatus, in.Len)
 	marks := func(of term) []bool {
 		column, _ := of.Eval(work)
 		return column.(*batch.Booleans).Values
@@ -53,20 +54,20 @@ func (t *translation) run(ctx context.Context, in *batch.Batch, width int) (outp
 		reached := marks(l.reached)
 		for _, f := range faults {
 			if reached[f.Row] {
-				fates[f.Row] = declined
+				rowStatuses[f.Row] = needsInterpreter
 			}
 		}
 	}
-	for row, goesOn := range marks(t.goesOn) {
-		if !goesOn {
-			fates[row] = max(fates[row], skipped)
+	for row, isKept := range marks(t.isKept) {
+		if !isKept {
+			rowStatuses[row] = max(rowStatuses[row], skipped)
 		}
 	}
 	outputs = make([]batch.Column, width)
 	for at, output := range t.outputs {
 		outputs[at], _ = output.Eval(work)
 	}
-	return outputs, fates
+	return outputs, rowStatuses
 }
 
 // operand is a value of the script: null, or a String, a Number, a Boolean or a Timestamp.
@@ -91,7 +92,7 @@ type translator struct {
 // Past these sizes, working out every branch for every row would cost more time and memory than it saves.
 const maxLines, maxTranslated = 200, 32 << 10
 
-// translate returns nil for a script that needs the machine.
+// translate returns nil for a script that needs the interpreter.
 func (p *Program) translate() *translation {
 	if len(p.Main.text) > maxTranslated {
 		return nil
@@ -108,11 +109,11 @@ func (p *Program) translate() *translation {
 		t.variables[p.in[i].Name] = t.field(i)
 	}
 	t.statements(p.Main.tree.Body...)
-	goesOn := expression.Try1(func(status float64) (bool, error) {
-		return ordinary(status == continuing, status == continuing || status == skipping)
+	isKept := expression.Try1(func(status float64) (bool, error) {
+		return onlyIf(status == continuing, status == continuing || status == skipping)
 	})
-	t.goesOn = t.hold(goesOn.Bind(t.Binder, t.present(t.variable(statusName), value.Number)))
-	t.reached, t.outputs = t.goesOn, map[int]term{}
+	t.isKept = t.hold(isKept.Bind(t.Binder, t.present(t.variable(statusName), value.Number)))
+	t.reached, t.outputs = t.isKept, map[int]term{}
 	for _, o := range p.Outputs {
 		t.outputs[o.At] = t.hold(t.output(t.variable(o.Variable), p.out[o.At].Type))
 	}
@@ -122,15 +123,15 @@ func (p *Program) translate() *translation {
 	return &t.translation
 }
 
-// ordinary gives a fault unless a case is so.
-func ordinary[T any](v T, isOrdinary bool) (T, error) {
+// onlyIf returns v, or else the fault that leaves the row to the interpreter.
+func onlyIf[T any](v T, isOrdinary bool) (T, error) {
 	if !isOrdinary {
-		return v, errUnusual
+		return v, errNeedsInterpreter
 	}
 	return v, nil
 }
 
-func (t *translator) decline() operand { return operand{term: t.Fail("%w", errUnusual)} }
+func (t *translator) decline() operand { return operand{term: t.Fail("%w", errNeedsInterpreter)} }
 
 func (t *translator) primitive(v term) operand {
 	if v.Field.Type.IsNumeric() {
@@ -149,7 +150,7 @@ func (t *translator) field(i int) operand {
 	case value.Binary:
 		return t.decline()
 	case value.String:
-		v = expression.Try1(func(text string) (string, error) { return ordinary(text, hasWholeUnits(text)) }).Bind(t.Binder, v)
+		v = expression.Try1(func(text string) (string, error) { return onlyIf(text, hasWholeUnits(text)) }).Bind(t.Binder, v)
 	case value.Date, value.Timestamp:
 		v = t.Apply(v, v.Field.Type, onlyInstants)
 	case value.Integer:
@@ -158,11 +159,11 @@ func (t *translator) field(i int) operand {
 	return operand{term: t.hold(t.primitive(v).term), mayBeObject: true, zoneless: zoneless}
 }
 
-// onlyInstants leaves to the machine the rows that hold no real time, or one that the clocks skipped.
+// onlyInstants leaves to the interpreter the rows that hold no real time, or one that the clocks skipped.
 func onlyInstants(column batch.Column) (_ batch.Column, faults []batch.Fault) {
 	for row, at := range column.(*batch.Instants).Values {
 		if !at.IsFinite() || at.Skipped() != 0 {
-			faults = append(faults, batch.Fault{Row: row, Err: errUnusual})
+			faults = append(faults, batch.Fault{Row: row, Err: errNeedsInterpreter})
 		}
 	}
 	return column, faults

@@ -49,7 +49,8 @@ func (t *translator) patternMethod(dot *ast.DotExpression, args []ast.Expression
 }
 
 func (t *translator) inJava(literal *ast.RegExpLiteral) string {
-	if strings.Trim(literal.Flags, "gi") != "" || !sharedSyntax().MatchString(literal.Pattern) || doubtfulSyntax().MatchString(literal.Pattern) {
+	if strings.Trim(literal.Flags, "gi") != "" || !sharedSyntax().MatchString(literal.Pattern) ||
+		doubtfulSyntax().MatchString(literal.Pattern) {
 		t.decline()
 	}
 	return "(?" + strings.ReplaceAll(literal.Flags, "g", "") + ":" + literal.Pattern + ")"
@@ -57,6 +58,6 @@ func (t *translator) inJava(literal *ast.RegExpLiteral) string {
 
 func (t *translator) printable(node ast.Expression) term {
 	return expression.Try1(func(text string) (string, error) {
-		return ordinary(text, !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }))
+		return onlyIf(text, !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }))
 	}).Bind(t.Binder, t.present(t.expression(node), value.String))
 }

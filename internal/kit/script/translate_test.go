@@ -56,10 +56,10 @@ func bound(t rapid.TB, text string, to value.Type) *Program {
 
 // results describes what becomes of each sample row.
 func results(t rapid.TB, p Program) map[int]string {
-	m := p.newMachine(context.Background(), nil)
+	m := p.newInterpreter(context.Background(), nil)
 	defer m.close()
 	if p.stateless {
-		if function, err := p.asFunction(); err != nil || m.adopt(function) != nil {
+		if function, err := p.asFunction(); err != nil || m.useFunction(function) != nil {
 			t.Fatal(err)
 		}
 	}
@@ -101,7 +101,7 @@ func TestCommonScriptsAreTranslated(t *testing.T) {
 		if p.translation == nil {
 			t.Fatalf("%s is not translated", text)
 		}
-		if _, fates := p.translation.run(t.Context(), sampleRows(), len(p.out)); !slices.Contains(fates, passed) {
+		if _, rowStatuses := p.translation.run(t.Context(), sampleRows(), len(p.out)); !slices.Contains(rowStatuses, passed) {
 			t.Errorf("%s is translated for no row", text)
 		}
 		wantAgreement(t, p)
@@ -121,10 +121,11 @@ var placeholder = regexp.MustCompile(`<[TNBDAC]>`)
 
 // calls lists a call of every routine and method, with each number of arguments that it takes.
 func calls() (all []string) {
-	arguments := func(r routine, from, to int) string {
-		return strings.NewReplacer("t", "<T>", "c", "'d'", "n", "<N>", "w", "<N>", "d", "<D>").Replace(strings.Join(strings.Split(r.takes[from:to], ""), ","))
+	arguments := func(r columnFunction, from, to int) string {
+		return strings.NewReplacer("t", "<T>", "c", "'d'", "n", "<N>", "w", "<N>", "d",
+			"<D>").Replace(strings.Join(strings.Split(r.takes[from:to], ""), ","))
 	}
-	for name, r := range routines() {
+	for name, r := range columnFunctions() {
 		for n := r.Least; n <= r.Most; n++ {
 			all = append(all, name+"("+arguments(r, 0, n)+")")
 		}
@@ -155,7 +156,8 @@ func TestAllWaysOfRunningAgree(t *testing.T) {
 		`x = <A>`, `x = <C>`, `x = <T>; if (<A>) x += <A>`, `if (<B>) x = <N>; else if (<A>) { n = <N>; x = <N> } else x = null`,
 		`if (<A>) v = <T>; x = <B>; trans_Status = <B> ? <N> : 0`,
 	})
-	types := rapid.SampledFrom([]value.Type{value.String, value.String, value.Number, value.Integer, value.BigNumber, value.Boolean, value.Date})
+	types := rapid.SampledFrom([]value.Type{value.String, value.String, value.Number,
+		value.Integer, value.BigNumber, value.Boolean, value.Date})
 	rapid.Check(t, func(t *rapid.T) {
 		wantAgreement(t, bound(t, "var v = 'x'; "+drawText(t, scripts.Draw(t, "script"), 3), types.Draw(t, "type")))
 	})
@@ -164,7 +166,8 @@ func TestAllWaysOfRunningAgree(t *testing.T) {
 func TestPatternsAgreeWithTheMachine(t *testing.T) {
 	parts := rapid.SampledFrom(strings.Fields(`a b . \d \W \s* \b ^ $ | - \- [^a] [a-c0] [\d.]+ [-a] [^] (a|-) (?:2|02) (a)* (?=a) \d{2} .*? \d+? 2? [[a]`))
 	rapid.Check(t, func(t *rapid.T) {
-		literal := "/" + strings.Join(rapid.SliceOfN(parts, 1, 3).Draw(t, "parts"), "") + "/" + rapid.SampledFrom([]string{"", "g", "i", "gi", "y"}).Draw(t, "flags")
+		literal := "/" + strings.Join(rapid.SliceOfN(parts, 1, 3).Draw(t, "parts"), "") + "/" +
+			rapid.SampledFrom([]string{"", "g", "i", "gi", "y"}).Draw(t, "flags")
 		wantAgreement(t, bound(t, `s = s == '0' ? 'A-b a.[' : s; x = s.replace(`+literal+`, '#').replace('.', '') + `+literal+`.test(s)`, value.String))
 	})
 }
@@ -172,7 +175,8 @@ func TestPatternsAgreeWithTheMachine(t *testing.T) {
 func TestEveryRoutineAgreesWithTheMachine(t *testing.T) {
 	for _, call := range calls() {
 		for _, leaves := range [][]string{{"s", "n", "d"}, {"s", "r", "d"}, {"'a-B-c'", "n", "d"}} {
-			text := strings.NewReplacer("<T>", leaves[0], "<N>", leaves[1], "<D>", leaves[2]).Replace(strings.Replace(call, "<N>,<N>", "<N>,(3-n*2)", 1))
+			text := strings.NewReplacer("<T>", leaves[0], "<N>", leaves[1], "<D>",
+				leaves[2]).Replace(strings.Replace(call, "<N>,<N>", "<N>,(3-n*2)", 1))
 			to := value.String
 			if strings.HasPrefix(call, "dateAdd") || strings.HasPrefix(call, "str2date") {
 				to = value.Date

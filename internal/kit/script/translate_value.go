@@ -84,7 +84,7 @@ func (t *translator) present(v operand, want value.Type) term {
 	if !v.is(want) {
 		return t.decline().term
 	}
-	return t.Required(v.term, errUnusual)
+	return t.Required(v.term, errNeedsInterpreter)
 }
 
 func (t *translator) operate(op token.Token, x, y operand) operand {
@@ -104,7 +104,7 @@ func (t *translator) operate(op token.Token, x, y operand) operand {
 		return t.primitive(t.InOrder(operator.Operator(op.String()), t.Order(t.present(x, value.String), t.present(y, value.String))))
 	case token.PLUS:
 		if x.is(value.String) || y.is(value.String) {
-			return t.primitive(t.Join(t.Required(t.text(x), errUnusual), t.Required(t.text(y), errUnusual)))
+			return t.primitive(t.Join(t.Required(t.text(x), errNeedsInterpreter), t.Required(t.text(y), errNeedsInterpreter)))
 		}
 		return t.primitive(t.Arithmetic("+", t.present(x, value.Number), t.present(y, value.Number)))
 	case token.MINUS, token.MULTIPLY, token.SLASH, token.REMAINDER:
@@ -128,7 +128,7 @@ func (t *translator) equal(x, y operand, strictly bool) term {
 	case !areAlike(x, y), x.is(value.Timestamp), x.mayBeObject && y.mayBeObject, strictly && (x.mayBeObject || y.mayBeObject):
 		return t.decline().term
 	case x.is(value.Number):
-		notNaN := expression.Try1(func(n float64) (float64, error) { return ordinary(n, !math.IsNaN(n)) })
+		notNaN := expression.Try1(func(n float64) (float64, error) { return onlyIf(n, !math.IsNaN(n)) })
 		x.term = notNaN.Bind(t.Binder, x.term)
 	}
 	return t.Compare("=", x.term, y.term)
@@ -154,7 +154,7 @@ func (t *translator) text(v operand) term {
 			if n == 0 { // of either sign
 				return "0", nil
 			}
-			return ordinary(strconv.FormatFloat(n, 'f', -1, 64), math.Abs(n) >= 1e-6 && math.Abs(n) < 1e15)
+			return onlyIf(strconv.FormatFloat(n, 'f', -1, 64), math.Abs(n) >= 1e-6 && math.Abs(n) < 1e15)
 		}).Bind(t.Binder, v.term)
 	}
 	return t.decline().term
@@ -168,7 +168,7 @@ func (t *translator) output(v operand, to value.Type) term {
 	case to == value.String:
 		return t.text(v)
 	case to == value.Integer && v.is(value.Number):
-		return expression.Try1(func(n float64) (int64, error) { return ordinary(int64(n), math.Abs(n) < 0x1p63) }).Bind(t.Binder, v.term)
+		return expression.Try1(func(n float64) (int64, error) { return onlyIf(int64(n), math.Abs(n) < 0x1p63) }).Bind(t.Binder, v.term)
 	}
 	return t.decline().term
 }
@@ -176,7 +176,7 @@ func (t *translator) output(v operand, to value.Type) term {
 func (t *translator) call(e *ast.CallExpression) operand {
 	name := path(e.Callee)
 	root, _, _ := strings.Cut(name, ".")
-	r, known := routines()[name]
+	r, known := columnFunctions()[name]
 	if _, isVariable := t.variables[root]; !known || isVariable || t.own[root] {
 		return t.method(e.Callee, "()", e.ArgumentList...)
 	}
@@ -236,7 +236,7 @@ func (t *translator) operands(list []ast.Expression) (all []operand) {
 }
 
 // apply binds a routine, of whose arguments the first so many may be null.
-func (t *translator) apply(r routine, nullable int, args ...operand) operand {
+func (t *translator) apply(r columnFunction, nullable int, args ...operand) operand {
 	if r.Check("", len(args)) != nil || t.Err() != nil {
 		return t.decline()
 	}
@@ -244,7 +244,7 @@ func (t *translator) apply(r routine, nullable int, args ...operand) operand {
 	for i, arg := range args {
 		terms[i] = t.argument(r.takes[i], arg)
 		if i >= nullable {
-			terms[i] = t.Required(terms[i], errUnusual)
+			terms[i] = t.Required(terms[i], errNeedsInterpreter)
 		}
 	}
 	if t.Err() != nil {
@@ -258,7 +258,9 @@ func (t *translator) argument(kind byte, v operand) term {
 	case kind == 't':
 		return t.text(v)
 	case kind == 'w' && v.is(value.Number):
-		return expression.Try1(func(n float64) (int64, error) { return ordinary(int64(n), n == math.Trunc(n) && math.Abs(n) < 1<<31) }).Bind(t.Binder, v.term)
+		return expression.Try1(func(n float64) (int64, error) {
+			return onlyIf(int64(n), n == math.Trunc(n) && math.Abs(n) < 1<<31)
+		}).Bind(t.Binder, v.term)
 	case kind == 'n' && v.is(value.Number), kind == 'd' && v.is(value.Timestamp), kind == 'c' && isConstant:
 		return v.term
 	}

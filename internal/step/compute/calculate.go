@@ -122,7 +122,8 @@ func readCalculation(m *kettle.Map) {
 	f, known := calculations()[name]
 	switch {
 	case m.Get("field_name") == "":
-		m.Cosmetic("value_type", "value_length", "value_precision", "remove", "conversion_mask", "decimal_symbol", "grouping_symbol", "currency_symbol")
+		m.Cosmetic("value_type", "value_length", "value_precision", "remove", "conversion_mask",
+			"decimal_symbol", "grouping_symbol", "currency_symbol")
 		return
 	case name == "constant":
 		m.Literal("value", "field_a")

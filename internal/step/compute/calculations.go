@@ -23,7 +23,9 @@ var calculations = sync.OnceValue(func() map[functionName]function {
 	} {
 		all[name] = expression.Named(own)
 	}
-	for name, unit := range map[functionName]scalar.Unit{"": scalar.Day, "_hr": scalar.Hour, "_mn": scalar.Minute, "_sec": scalar.Second, "_msec": scalar.Millisecond} {
+	for name, unit := range map[functionName]scalar.Unit{
+		"": scalar.Day, "_hr": scalar.Hour, "_mn": scalar.Minute, "_sec": scalar.Second, "_msec": scalar.Millisecond,
+	} {
 		all["date_diff"+name] = expression.Spanning(func(to, from time.Time) int64 { return scalar.Between(from, to, unit) })
 	}
 	for name, f := range textCalculations() {
@@ -64,7 +66,7 @@ func numberCalculations() map[functionName]function {
 		"add3":   expression.Of(3, expression.Folding(add).Bind),
 		"square": expression.Of(1, func(b *binder, args ...term) term { return b.Arithmetic("*", args[0], args[0]) }),
 		"square_root": expression.Of(1, func(b *binder, args ...term) term {
-			return like(b, args[0], expression.Pure1(math.Sqrt).Bind(b, args...))
+			return withTypeOf(b, args[0], expression.Pure1(math.Sqrt).Bind(b, args...))
 		}),
 		"percent_1": of2(func(b *binder, x, y term) term { return b.Arithmetic("/", b.Arithmetic("*", x, hundred), y) }),
 		"percent_2": percentOff("-"),
@@ -73,17 +75,19 @@ func numberCalculations() map[functionName]function {
 			return b.Arithmetic("+", args[0], b.Arithmetic("*", args[1], args[2]))
 		}),
 		"combination_2": of2(func(b *binder, x, y term) term {
-			return like(b, x, expression.Pure2(func(x, y float64) float64 { return math.Sqrt(x*x + y*y) }).Bind(b, x, y))
+			return withTypeOf(b, x, expression.Pure2(func(x, y float64) float64 { return math.Sqrt(x*x + y*y) }).Bind(b, x, y))
 		}),
-		"round_1": whole(scalar.HalfCeiling), "round_std_1": whole(scalar.HalfUp), "floor": whole(scalar.Floor), "ceil": whole(scalar.Ceiling),
-		"round_2": expression.Of(2, expression.Rounding(scalar.HalfCeiling).Bind), "round_std_2": expression.Of(2, expression.Rounding(scalar.HalfUp).Bind),
+		"round_1": whole(scalar.HalfCeiling), "round_std_1": whole(scalar.HalfUp),
+		"floor": whole(scalar.Floor), "ceil": whole(scalar.Ceiling),
+		"round_2":        expression.Of(2, expression.Rounding(scalar.HalfCeiling).Bind),
+		"round_std_2":    expression.Of(2, expression.Rounding(scalar.HalfUp).Bind),
 		"round_custom_1": of2(func(b *binder, x, mode term) term { return b.Round(x, expression.Constant[int64](0), mode) }),
 		"round_custom_2": expression.Of(3, func(b *binder, args ...term) term { return b.Round(args[0], args[1], args[2]) }),
 	}
 }
 
-// like gives a result the numeric type of its operand.
-func like(b *binder, operand, result term) term { return b.Convert(result, operand.Field.Type) }
+// withTypeOf gives a result the numeric type of its operand.
+func withTypeOf(b *binder, operand, result term) term { return b.Convert(result, operand.Field.Type) }
 
 func add(b *binder, x, y term) term {
 	if x.Field.Type == value.Boolean {
@@ -164,14 +168,16 @@ func textCalculations() map[functionName]function {
 			return b.Coalesce(expression.Pure1(scalar.Length).Bind(b, args...), expression.Constant[int64](0))
 		}),
 		"check_xml_well_formed": expression.Of(1, func(b *binder, args ...term) term {
-			return b.Coalesce(b.Holds(args[0], func(text string) bool { return scalar.IsXML(strings.NewReader(text)) }), expression.Constant(false))
+			return b.Coalesce(b.Holds(args[0], func(text string) bool { return scalar.IsXML(strings.NewReader(text)) }),
+				expression.Constant(false))
 		}),
 		"substitute_variable": expression.Of(1, substituteVariables),
 	}
 	for name, edit := range map[functionName]scalar.Edit{
 		"upper_case": scalar.Upper, "lower_case": scalar.Lower, "init_cap": scalar.InitCap, "get_only_digits": scalar.Digits,
 		"remove_digits": scalar.WithoutDigits, "remove_cr": scalar.Without("\r"), "remove_lf": scalar.Without("\n"),
-		"remove_crlf": scalar.Without("\r\n"), "remove_tab": scalar.Without("\t"), "mask_xml": scalar.EscapeXML, "unescape_xml": scalar.UnescapeXML,
+		"remove_crlf": scalar.Without("\r\n"), "remove_tab": scalar.Without("\t"),
+		"mask_xml": scalar.EscapeXML, "unescape_xml": scalar.UnescapeXML,
 		"escape_html": scalar.EscapeHTML, "unescape_html": scalar.UnescapeHTML, "escape_sql": scalar.EscapeSQL, "use_cdata": scalar.CDATA,
 		"soundex": scalar.Soundex, "refined_soundex": scalar.RefinedSoundex, "metaphone": scalar.Metaphone,
 		"double_metaphone": scalar.DoubleMetaphone,

@@ -21,12 +21,13 @@ func TestJavaScript(t *testing.T) {
 		`javascript: {start: 'var sum = 0', script: 'sum += n; trans_Status = 1', end: 'var r = createRowCopy(2); r[1] = sum; putRow(r)'}`: `NULL|5`,
 		`javascript: {script: 'for each (var v in {a: 1, b: 2}) if (n == 7) putRow([v, v]); trans_Status = 1'}`:                            `1|1 ; 2|2`,
 		`javascript: {script: 'n.setValue(n.getInteger() + 1); var x = s.getString() == s.getString()', compatible: true, fields: [x]}`:    `a-1|8|true ; É b|-1|true ; NULL|1|true`,
-		"javascript: {script: \"var a;\\nvar x = s.length\", fields: [x]}":                                                                 `!script, line 2: TypeError`,
-		`javascript: {script: 'var y = 1', fields: [x]}`:                                                                                   `!has no variable x`,
-		`javascript: {script: 'trans_Status = ERROR_TRANSFORMATION'}`:                                                                      `!ERROR_TRANSFORMATION`,
-		`javascript: {script: 'function f() { f() } f()'}`:                                                                                 `!call each other`,
-		`javascript: {script: 'var x = {toString() { return "" + x }}', fields: [x]}`:                                                      `!call each other`,
-		`javascript: {script: 'new java.io.File(s)'}`:                                                                                      `!uses java.io.File`,
+		"javascript: {script: \"var a;\\nvar x = s.length\", fields: [x]}": "" +
+			`!script, line 2: TypeError`,
+		`javascript: {script: 'var y = 1', fields: [x]}`:                              `!has no variable x`,
+		`javascript: {script: 'trans_Status = ERROR_TRANSFORMATION'}`:                 `!ERROR_TRANSFORMATION`,
+		`javascript: {script: 'function f() { f() } f()'}`:                            `!call each other`,
+		`javascript: {script: 'var x = {toString() { return "" + x }}', fields: [x]}`: `!call each other`,
+		`javascript: {script: 'new java.io.File(s)'}`:                                 `!uses java.io.File`,
 	})
 }
 
@@ -45,7 +46,8 @@ func TestJavaScriptNeverRoundsAnInteger(t *testing.T) {
 steps:
   - data_grid: {fields: [{name: id, type: Integer}], rows: [[9007199254740993]]}
   - javascript: `
-	steptest.Run(t, steps+"{script: 'putRow(createRowCopy(1)); trans_Status = 1'}", engine.Options{}).WantRows(t, "javascript", "9007199254740993")
+	steptest.Run(t, steps+"{script: 'putRow(createRowCopy(1)); trans_Status = 1'}",
+		engine.Options{}).WantRows(t, "javascript", "9007199254740993")
 	steptest.Run(t, steps+"{script: 'var x = id', fields: [x]}", engine.Options{}).WantError(t, "would round 9007199254740993")
 }
 

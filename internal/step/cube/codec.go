@@ -21,7 +21,8 @@ import (
 
 // typeCodes are Kettle's numbers for the types.
 var typeCodes = [...]int32{
-	value.Number: 1, value.String: 2, value.Date: 3, value.Boolean: 4, value.Integer: 5, value.BigNumber: 6, value.Binary: 8, value.Timestamp: 9,
+	value.Number: 1, value.String: 2, value.Date: 3, value.Boolean: 4, value.Integer: 5,
+	value.BigNumber: 6, value.Binary: 8, value.Timestamp: 9,
 }
 
 // kindComments stand in a field's comments, since the format has no place for a kind of time.

@@ -15,7 +15,8 @@ import (
 func init() {
 	engine.Register(engine.Spec{
 		Type: "json_output", Title: "JSON output", Category: "Output", Writes: true,
-		Doc: "Writes rows as an array of objects, or as JSON Lines, and passes them on. Numbers keep all their digits, and times are text in their field's format.",
+		Doc: "Writes rows as an array of objects, or as JSON Lines, and passes them on. " +
+			"Numbers keep all their digits, and times are text in their field's format.",
 		Example: `
 - name: orders
   csv_input: orders.csv
@@ -95,7 +96,7 @@ func (s *addJSON) Run(ctx context.Context, port *engine.Port) error {
 }
 
 type jsonOutput struct {
-	series
+	documentFiles
 	Lines  *bool `doc:"Whether to write an object on each line, with no array. The default is so for names with .jsonl or .ndjson."`
 	Append bool  `doc:"Adds to the file in place, as suits JSON Lines. What is added stays if the run fails."`
 	jsonRows
@@ -118,7 +119,7 @@ func (s *jsonOutput) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 		}
 	}
 	s.number = func(index int) string { return "_" + strconv.Itoa(index) }
-	return out, cmp.Or(s.series.bind(env, mode), s.jsonRows.bind(env, in))
+	return out, cmp.Or(s.documentFiles.bind(env, mode), s.jsonRows.bind(env, in))
 }
 
 // Repeatable is true unless rows are added to what an earlier run wrote.

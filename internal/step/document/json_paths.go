@@ -22,7 +22,7 @@ type jsonPaths struct {
 	NullRows    nullRows         `setting:"advanced" default:"keep" doc:"With lone, a row of only nulls is dropped from among several, and is given for a document that has no row."`
 	Spelling    jsondoc.Spelling `setting:"advanced" default:"plain" doc:"How numbers, arrays and objects look in a String field: with the document's digits, or as Kettle's Java libraries write them."`
 
-	finds
+	foundFields
 	loop     *jsondoc.Path
 	join     *jsondoc.Join
 	hasPath  bool

@@ -22,7 +22,8 @@ const propertyCode = "PropertyInput001"
 func init() {
 	engine.Register(engine.Spec{
 		Type: "property_input", Title: "Property input", Category: "Input", Source: true, Rejects: true,
-		Doc: "Gives a row for each key of a Java properties file or an INI file, in the file's order. Of a key that comes twice, the last value counts.",
+		Doc: "Gives a row for each key of a Java properties file or an INI file, in the file's order. " +
+			"Of a key that comes twice, the last value counts.",
 		Example: `
 - name: settings
   property_input: app.properties`,
@@ -126,7 +127,8 @@ func (s *propertyInput) read(text files.Text, add addRow) error {
 	cells := make([]batch.Cell, len(s.Fields))
 	miscoded := sync.OnceValue(func() error { return checkEncoding(all) })
 	for _, p := range list {
-		if strings.ContainsRune(p.key, utf8.RuneError) || strings.ContainsRune(p.value, utf8.RuneError) { // a comment may be in any encoding
+		// a comment may be in any encoding
+		if strings.ContainsRune(p.key, utf8.RuneError) || strings.ContainsRune(p.value, utf8.RuneError) {
 			err = miscoded()
 		}
 		if s.Expand && err == nil {

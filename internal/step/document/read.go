@@ -82,7 +82,8 @@ func readDocument(ctx context.Context, out *source.Delivery, text files.Text, co
 func readAll(content io.Reader, size int64) (string, error) {
 	var all strings.Builder
 	all.Grow(int(min(size, maxDocument+1)))
-	if _, err := io.CopyBuffer(&all, io.LimitReader(content, maxDocument+1), make([]byte, min(size+4<<10, 64<<10))); err != nil || all.Len() <= maxDocument {
+	_, err := io.CopyBuffer(&all, io.LimitReader(content, maxDocument+1), make([]byte, min(size+4<<10, 64<<10)))
+	if err != nil || all.Len() <= maxDocument {
 		return all.String(), err
 	}
 	return "", fmt.Errorf("it is larger than %d MiB, the limit for a document that is read whole", maxDocument>>20)
@@ -94,29 +95,30 @@ func checkEncoding(text string) error {
 		return nil
 	}
 	line := 1 + slices.IndexFunc(strings.Split(text, "\n"), func(line string) bool { return !utf8.ValidString(line) })
-	return fmt.Errorf("line %d holds bytes that are not valid in the encoding; set the one that the file was saved in, such as windows-1252", line)
+	return fmt.Errorf("line %d holds bytes that are not valid in the encoding; "+
+		"set the one that the file was saved in, such as windows-1252", line)
 }
 
-// finds notes which fields have had a value, since a misspelt path looks just like a value that is missing.
-type finds struct {
+// foundFields records which fields have had a value, since a misspelt path looks just like a value that is missing.
+type foundFields struct {
 	names []string
 	seen  []atomic.Bool
 	tried atomic.Bool
 }
 
-func (f *finds) track(columns *source.Columns) {
+func (f *foundFields) track(columns *source.Columns) {
 	f.names = columns.Fields().Names()
 	f.seen = make([]atomic.Bool, len(f.names))
 }
 
-func (f *finds) note(flag *atomic.Bool) {
-	if !flag.Load() { // a store each time would have the cores fight for its cache line
+func (f *foundFields) note(flag *atomic.Bool) {
+	if !flag.Load() { // a store each time would make the cores contend for the flag's cache line
 		flag.Store(true)
 	}
 }
 
 // warn is silent after a failure, since the documents were not all read.
-func (f *finds) warn(log *slog.Logger, failure error) {
+func (f *foundFields) warn(log *slog.Logger, failure error) {
 	if failure != nil {
 		return
 	}
@@ -139,7 +141,8 @@ func mapSource(m *kettle.Map, fieldTag, parseType string) (fromFiles bool) {
 	if inField {
 		m.RefuseIfOn("readurl", "fetch the document with an HTTP step first")
 	}
-	m.Cosmetic(fieldTag, "readurl", "IsAFile", "IsIgnoreEmptyFile", "doNotFailIfNoFile", "addresultfile", "include_field", "rownum_field", "encoding")
+	m.Cosmetic(fieldTag, "readurl", "IsAFile", "IsIgnoreEmptyFile", "doNotFailIfNoFile",
+		"addresultfile", "include_field", "rownum_field", "encoding")
 	source.IgnoreFiles(m)
 	if inField && !m.On("IsAFile") {
 		m.Header().Type = parseType

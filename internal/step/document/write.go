@@ -19,7 +19,8 @@ type formatted struct {
 }
 
 // formatAll formats the incoming batches on all cores, and uses them in order.
-func formatAll(ctx context.Context, env *engine.Env, port *engine.Port, format func(*batch.Batch) (*batch.Strings, error), use func(formatted) error) error {
+func formatAll(ctx context.Context, env *engine.Env, port *engine.Port,
+	format func(*batch.Batch) (*batch.Strings, error), use func(formatted) error) error {
 	return parallel.Ordered(ctx, min(env.Workers, source.MaxWorkers), port.In.Batches, func(rows *batch.Batch) (formatted, error) {
 		texts, err := format(rows)
 		return formatted{rows, texts}, err
@@ -29,8 +30,8 @@ func formatAll(ctx context.Context, env *engine.Env, port *engine.Port, format f
 // frame is what stands round and between the rows of a document.
 type frame struct{ head, between, afterEach, tail string }
 
-// series is the settings of a step that writes its rows as one document, or as several of a given size.
-type series struct {
+// documentFiles is the settings of a step that writes its rows as one document, or as several of a given size.
+type documentFiles struct {
 	sink.Name
 	sink.Text
 	SplitRows int  `setting:"advanced" doc:"Starts a new, numbered file after this many rows. 0 never does."`
@@ -45,7 +46,7 @@ type series struct {
 	pending []byte
 }
 
-func (s *series) bind(env *engine.Env, mode sink.Mode) (err error) {
+func (s *documentFiles) bind(env *engine.Env, mode sink.Mode) (err error) {
 	s.env = env
 	if s.File == "" {
 		return errors.New("give the file to write")
@@ -57,7 +58,7 @@ func (s *series) bind(env *engine.Env, mode sink.Mode) (err error) {
 	return nil
 }
 
-func (s *series) write(texts *batch.Strings) error {
+func (s *documentFiles) write(texts *batch.Strings) error {
 	for _, text := range texts.Values {
 		if s.to != nil {
 			s.pending = append(s.pending, s.between...)
@@ -76,7 +77,7 @@ func (s *series) write(texts *batch.Strings) error {
 	return s.flush()
 }
 
-func (s *series) start() (err error) {
+func (s *documentFiles) start() (err error) {
 	var number string
 	if s.SplitRows > 0 {
 		number = s.number(len(s.set.Files))
@@ -87,7 +88,7 @@ func (s *series) start() (err error) {
 	return err
 }
 
-func (s *series) flush() (err error) {
+func (s *documentFiles) flush() (err error) {
 	if s.to != nil {
 		_, err = s.to.Write(s.pending)
 	}
@@ -95,14 +96,14 @@ func (s *series) flush() (err error) {
 	return err
 }
 
-func (s *series) end() error {
+func (s *documentFiles) end() error {
 	s.pending = append(s.pending, s.tail...)
 	err := cmp.Or(s.flush(), s.to.End())
 	s.to = nil
 	return err
 }
 
-func (s *series) finish() (err error) {
+func (s *documentFiles) finish() (err error) {
 	if len(s.set.Files) == 0 && !s.SkipEmpty {
 		err = s.start()
 	}
@@ -116,4 +117,4 @@ func (s *series) finish() (err error) {
 }
 
 // Close abandons the files of a run that failed.
-func (s *series) Close() error { return s.set.Close() }
+func (s *documentFiles) Close() error { return s.set.Close() }

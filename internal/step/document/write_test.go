@@ -13,7 +13,8 @@ import (
 
 func copyTo(t *testing.T, step string, options engine.Options) *steptest.Outcome {
 	t.Helper()
-	return steptest.Run(t, "steps:\n- {name: read, csv_input: {file: in, fields: [a, {name: n, type: BigNumber}]}}\n- {name: write, "+step+"}\n", options)
+	return steptest.Run(t,
+		"steps:\n- {name: read, csv_input: {file: in, fields: [a, {name: n, type: BigNumber}]}}\n- {name: write, "+step+"}\n", options)
 }
 
 func TestWriters(t *testing.T) {

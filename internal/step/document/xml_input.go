@@ -57,7 +57,8 @@ func mapXMLInput(m *kettle.Map) {
 	m.List("fields", "fields/field", func(f *kettle.Map) {
 		source.MapColumn(f, true)
 		path := f.Get("xpath")
-		if last := strings.LastIndexByte(path, '/') + 1; strings.HasPrefix(f.Get("element_type"), "attribut") && !strings.HasPrefix(path[last:], "@") {
+		if last := strings.LastIndexByte(path, '/') + 1; strings.HasPrefix(f.Get("element_type"), "attribut") &&
+			!strings.HasPrefix(path[last:], "@") {
 			path = path[:last] + "@" + path[last:]
 		}
 		f.Set("path", path)

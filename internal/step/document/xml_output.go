@@ -16,7 +16,8 @@ import (
 func init() {
 	engine.Register(engine.Spec{
 		Type: "xml_output", Title: "XML output", Category: "Output", Writes: true,
-		Doc: "Writes each row as an element of one document, and passes the rows on. A control character, which XML cannot hold, stops the run.",
+		Doc: "Writes each row as an element of one document, and passes the rows on. " +
+			"A control character, which XML cannot hold, stops the run.",
 		Example: `
 - name: orders
   csv_input: orders.csv
@@ -61,7 +62,7 @@ func declaration(charset string) string {
 }
 
 type xmlOutput struct {
-	series
+	documentFiles
 	Root      string `default:"rows" doc:"The name of the element that holds all rows."`
 	Namespace string `setting:"advanced" doc:"The document's default namespace."`
 	xmlRows
@@ -85,7 +86,7 @@ func mapXMLOutput(m *kettle.Map) {
 
 func (s *xmlOutput) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	s.spaced = true
-	err := cmp.Or(s.series.bind(env, sink.Replace), s.xmlRows.bind(env, in, s.Encoding, ""), xmldoc.CheckName(s.Root))
+	err := cmp.Or(s.documentFiles.bind(env, sink.Replace), s.xmlRows.bind(env, in, s.Encoding, ""), xmldoc.CheckName(s.Root))
 	top := s.Root
 	if s.Namespace != "" {
 		top += ` xmlns="` + string(xmldoc.AppendText(nil, s.Namespace, true, s.fits)) + `"`

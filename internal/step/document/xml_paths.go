@@ -22,7 +22,7 @@ type xmlPaths struct {
 	DropComments bool       `setting:"advanced" doc:"Reads the document as if it had no comments."`
 	Tokens       bool       `setting:"advanced" doc:"Lets @_NAME- in a path stand for the text of the earlier field NAME."`
 
-	finds
+	foundFields
 }
 
 type xmlField struct {

@@ -75,7 +75,9 @@ func (x *xmlRows) bindPart(env *engine.Env, in value.Fields, index int, numberMa
 	part.As = cmp.Or(part.As, part.Name)
 	part.isText = !x.spaced && !part.Attribute && part.As == x.Element
 	part.parent = slices.IndexFunc(earlier, func(p xmlPart) bool { return !p.Attribute && !p.isText && p.As == part.Parent })
-	if part.Attribute && slices.ContainsFunc(earlier, func(p xmlPart) bool { return p.Attribute && p.As == part.As && p.parent == part.parent }) {
+	if part.Attribute && slices.ContainsFunc(earlier, func(p xmlPart) bool {
+		return p.Attribute && p.As == part.As && p.parent == part.parent
+	}) {
 		return fmt.Errorf("its element has an attribute %s already", part.As)
 	}
 	if part.ref, err = env.Field(in, part.Name); err != nil {

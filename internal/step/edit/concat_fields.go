@@ -122,5 +122,6 @@ func readConcat(m *kettle.Map) {
 	for _, tag := range []string{"header", "footer", "endedLine", "file/splitevery"} {
 		m.RefuseIfOn(tag, "it would add rows that are not data")
 	}
-	m.Cosmetic("enclosure", "enclosure_fix_disabled", "format", "compression", "encoding", "create_parent_folder", "file", "fileNameInField", "fileNameField")
+	m.Cosmetic("enclosure", "enclosure_fix_disabled", "format", "compression", "encoding",
+		"create_parent_folder", "file", "fileNameInField", "fileNameField")
 }

@@ -15,7 +15,8 @@ func init() {
 	assign.Register(engine.Spec{
 		Type: "cut_text", Title: "Cut text", MakesEmpty: true,
 		Doc: "Takes a part of a text. Places count from 0, and the end is left out. Negative places count back from the end of the text: " +
-			"`{start: -3}` and `{start: 0, end: -3}` are its last three characters. A part that lies beyond the text is null. Any other mixture of places keeps it whole.",
+			"`{start: -3}` and `{start: 0, end: -3}` are its last three characters. A part that lies beyond the text is null. " +
+			"Any other mixture of places keeps it whole.",
 		Example: `
 - name: days
   data_grid: {fields: [day], rows: [['20240229']]}
@@ -46,7 +47,7 @@ type cut struct {
 	End   *int64 `doc:"Where it ends. The default is the end of the text."`
 }
 
-func (c cut) misses(text string) bool {
+func (c cut) liesOutside(text string) bool {
 	length := scalar.Length(text)
 	switch {
 	case text == "":
@@ -81,7 +82,7 @@ func (s *cutText) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	parts := make([]term, len(s.Fields))
 	for i, c := range s.Fields { // each cut sees the text as it came
 		text := s.Text(c.Field)
-		parts[i] = s.Hold(b.Choose(b.Holds(text, c.misses), expression.Null(value.String), expression.Pure1(c.of).Bind(b, text)))
+		parts[i] = s.Hold(b.Choose(b.Holds(text, c.liesOutside), expression.Null(value.String), expression.Pure1(c.of).Bind(b, text)))
 	}
 	for i, c := range s.Fields {
 		put(&s.List, b.Field(c.Field), c.To, cutLength, parts[i])

@@ -124,7 +124,8 @@ func readEdit(m *kettle.Map) {
 		{"digits", "digits", map[string]string{"digits_only": "only", "remove_digits": "remove"}},
 		{"remove", "remove_special_characters", map[string]string{"cr": "cr", "lf": "lf", "crlf": "crlf", "tab": "tab", "espace": "space"}},
 		{"escape", "mask_xml", map[string]string{
-			"escapexml": "xml", "escapehtml": "html", "escapesql": "sql", "cdata": "cdata", "unescapexml": "from_xml", "unescapehtml": "from_html",
+			"escapexml": "xml", "escapehtml": "html", "escapesql": "sql", "cdata": "cdata",
+			"unescapexml": "from_xml", "unescapehtml": "from_html",
 		}},
 	} {
 		c.choices["none"] = ""

@@ -94,8 +94,12 @@ func (likeness) Choices() []string {
 func (l likeness) countsEdits() bool { return l == "levenshtein" || l == "damerau" }
 
 var (
-	likenesses = map[likeness]func(a, b string) (float64, error){"jaro": scalar.Jaro, "jaro_winkler": scalar.JaroWinkler, "letter_pairs": scalar.LetterPairs}
-	sounds     = map[likeness]func([]byte, string) []byte{"metaphone": scalar.Metaphone, "soundex": scalar.Soundex, "refined_soundex": scalar.RefinedSoundex}
+	likenesses = map[likeness]func(a, b string) (float64, error){
+		"jaro": scalar.Jaro, "jaro_winkler": scalar.JaroWinkler, "letter_pairs": scalar.LetterPairs,
+	}
+	sounds = map[likeness]func([]byte, string) []byte{
+		"metaphone": scalar.Metaphone, "soundex": scalar.Soundex, "refined_soundex": scalar.RefinedSoundex,
+	}
 )
 
 type textField struct {

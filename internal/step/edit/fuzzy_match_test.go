@@ -28,9 +28,11 @@ steps:
 
 func TestKettlesFuzzyMatch(t *testing.T) {
 	tags := steptest.Tags
-	pipeline := steptest.KettlePipeline("DataGrid", steptest.KettleRow("x", "MARHTA"), "FuzzyMatch", tags("from", "known", "lookupfield", "name",
-		"mainstreamfield", "x", "outputmatchfield", "m", "closervalue", "Y", "minimalValue", "0.9", "maximalValue", "1", "algorithm", "jarowinkler",
-		"lookup", tags("value", tags("name", "id", "rename", "n"))))
+	pipeline := steptest.KettlePipeline("DataGrid", steptest.KettleRow("x", "MARHTA"),
+		"FuzzyMatch", tags("from", "known", "lookupfield", "name",
+			"mainstreamfield", "x", "outputmatchfield", "m", "closervalue", "Y", "minimalValue",
+			"0.9", "maximalValue", "1", "algorithm", "jarowinkler",
+			"lookup", tags("value", tags("name", "id", "rename", "n"))))
 	known := tags("hop", tags("from", "known", "to", "FuzzyMatch")) + "</order>" +
 		tags("step", tags("name", "known", "type", "DataGrid")+steptest.KettleRow("name", "MARTHA", "id", "7"))
 	steptest.Run(t, strings.Replace(pipeline, "</order>", known, 1), engine.Options{}).WantRows(t, "FuzzyMatch", "MARHTA|MARTHA|7")

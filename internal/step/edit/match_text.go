@@ -31,11 +31,11 @@ func init() {
 }
 
 type matchText struct {
-	Field   string  `setting:"required" role:"field" doc:"The field to test."`
-	Pattern string  `setting:"required" role:"pattern" doc:"The regular expression."`
-	Flag    string  `doc:"The Boolean field that says whether it matched. Null does not."`
-	Groups  []piece `doc:"A field for each of its groups."`
-	Replace bool    `doc:"Writes over fields of the same names, which keep their values where a group took no part."`
+	Field   string      `setting:"required" role:"field" doc:"The field to test."`
+	Pattern string      `setting:"required" role:"pattern" doc:"The regular expression."`
+	Flag    string      `doc:"The Boolean field that says whether it matched. Null does not."`
+	Groups  []typedPart `doc:"A field for each of its groups."`
+	Replace bool        `doc:"Writes over fields of the same names, which keep their values where a group took no part."`
 	assign.List
 }
 
@@ -48,7 +48,8 @@ func (s *matchText) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 	case s.Flag == "" && len(s.Groups) == 0:
 		return nil, errors.New("there is nothing to do; give flag or groups")
 	case len(s.Groups) > 0 && len(s.Groups) != p.Groups():
-		return nil, fmt.Errorf("the pattern has %d groups, and groups lists %d fields; write (?:…) for a group that needs none", p.Groups(), len(s.Groups))
+		return nil, fmt.Errorf("the pattern has %d groups, and groups lists %d fields; write (?:…) for a group that needs none",
+			p.Groups(), len(s.Groups))
 	}
 	text := s.Hold(b.Convert(b.Field(s.Field), value.String))
 	// The last part is there if the text matched.
@@ -84,7 +85,7 @@ func (s *matchText) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 		if s.Replace && in.Index(group.Name) >= 0 {
 			old = assign.Convert(b, b.Field(group.Name), value.Field{Format: group.Format})
 		}
-		untouched := piece{Field: group.Field}.bind(b, old)
+		untouched := typedPart{Field: group.Field}.bind(b, old)
 		addOrReplace(group.Field, b.Choose(b.IsNull(text), untouched, group.bind(b, b.Coalesce(parts[i], old))))
 	}
 	return s.End()
@@ -95,7 +96,8 @@ func readMatch(m *kettle.Map) {
 	m.Text("flag", "resultfieldname")
 	m.Flag("replace", "replacefields")
 	source := flagged(m.Get("script"), map[string]bool{
-		"i": m.On("caseinsensitive"), "x": m.On("comment"), "s": m.On("dotall"), "m": m.On("multiline"), "u": m.On("unicode"), "d": m.On("unix"),
+		"i": m.On("caseinsensitive"), "x": m.On("comment"), "s": m.On("dotall"),
+		"m": m.On("multiline"), "u": m.On("unicode"), "d": m.On("unix"),
 	})
 	if m.On("usevar") {
 		m.Set("pattern", source)
@@ -103,7 +105,7 @@ func readMatch(m *kettle.Map) {
 		m.SetNode("pattern", m.LiteralNode(source))
 	}
 	if m.On("allowcapturegroups") {
-		m.List("groups", "fields/field", readPiece)
+		m.List("groups", "fields/field", readTypedPart)
 	} else {
 		m.Cosmetic("fields")
 	}

@@ -17,7 +17,8 @@ import (
 func init() {
 	assign.Register(engine.Spec{
 		Type: "split_field", Title: "Split field",
-		Doc: "Puts the parts of a text in its place, as typed fields. A part that is missing is null, and parts that no field takes are dropped.",
+		Doc: "Puts the parts of a text in its place, as typed fields. " +
+			"A part that is missing is null, and parts that no field takes are dropped.",
 		Example: `
 - name: sizes
   data_grid: {fields: [size], rows: [[3x4]]}
@@ -32,7 +33,7 @@ func init() {
 		m.Text("separator", "delimiter")
 		m.Text("quote", "enclosure")
 		m.List("into", "fields/field", func(f *kettle.Map) {
-			readPiece(f)
+			readTypedPart(f)
 			f.Cosmetic("id", "idrem")
 			if m.Get("fields/field/id") != "" { // the first field decides for all
 				f.Literal("prefix", "id")
@@ -50,20 +51,20 @@ type splitField struct {
 	assign.List
 }
 
-// piece is a field that is read from a part of a text.
-type piece struct {
+// typedPart is a field that is read from a part of a text.
+type typedPart struct {
 	value.Field
 	IfNull string `doc:"The text that stands in for a part that is missing, empty or null."`
 	NullIf string `doc:"The text, in any case, that stands for null."`
 }
 
 type part struct {
-	piece
+	typedPart
 	Prefix     string `doc:"Takes the first part that starts with this, wherever it is."`
 	KeepPrefix bool   `doc:"Leaves the prefix in the value."`
 }
 
-func (p piece) bind(b *binder, text term) term {
+func (p typedPart) bind(b *binder, text term) term {
 	if p.NullIf != "" {
 		text = b.Let(text, func(text term) term {
 			isNull := b.Holds(text, func(text string) bool { return strings.EqualFold(strings.TrimRight(text, " "), p.NullIf) })
@@ -88,7 +89,7 @@ func (p piece) bind(b *binder, text term) term {
 	return b.Apply(text, p.Type, func(c batch.Column) (batch.Column, []batch.Fault) { return parse(c.(*batch.Strings)) })
 }
 
-func readPiece(m *kettle.Map) {
+func readTypedPart(m *kettle.Map) {
 	m.Field()
 	m.Literal("if_null", "ifnull")
 	m.Literal("null_if", "nullif")

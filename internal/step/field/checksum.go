@@ -33,7 +33,8 @@ func init() {
 	}, "CheckSum", func(m *kettle.Map) {
 		m.Literals("fields", "fields/field", "name")
 		m.Text("to", "resultfieldName")
-		m.Enum("algorithm", "checksumtype", map[string]string{"": "crc32", "CRC32": "crc32", "ADLER32": "adler32", "MD5": "md5", "SHA-1": "sha1", "SHA-256": "sha256"})
+		m.Enum("algorithm", "checksumtype",
+			map[string]string{"": "crc32", "CRC32": "crc32", "ADLER32": "adler32", "MD5": "md5", "SHA-1": "sha1", "SHA-256": "sha256"})
 		m.Enum("form", "resultType", map[string]string{"": "decimal", "string": "decimal", "hexadecimal": "hex", "binary": "binary"})
 		m.TextOr("separator", "fieldSeparatorString", "")
 		m.FlagOr("formatted", "oldChecksumBehaviour", true)

@@ -17,13 +17,13 @@ type (
 	function = expression.Function
 )
 
-// fixed is a value to put in a field, whose type it takes.
-type fixed struct {
+// constantValue is a value to put in a field, whose type it takes.
+type constantValue struct {
 	Value  *string `doc:"The value. The default is null."`
 	Format string  `doc:"The mask by which it is read. The default is the field's."`
 }
 
-func (f fixed) bind(b *expression.Binder, field value.Field) term {
+func (f constantValue) bind(b *expression.Binder, field value.Field) term {
 	if f.Value == nil {
 		return expression.Null(field.Type)
 	}
@@ -32,8 +32,8 @@ func (f fixed) bind(b *expression.Binder, field value.Field) term {
 	return b.Parse(*f.Value, field)
 }
 
-// readFixed maps a value, a mask and a flag for empty text. The function text copies a tag.
-func readFixed(m *kettle.Map, text func(m *kettle.Map, key, tag string), valueTag, maskTag, emptyTag string) {
+// readConstant maps a value, a mask and a flag for empty text. The function text copies a tag.
+func readConstant(m *kettle.Map, text func(m *kettle.Map, key, tag string), valueTag, maskTag, emptyTag string) {
 	m.Cosmetic(valueTag, maskTag)
 	if m.On(emptyTag) {
 		m.Set("value", "")

@@ -13,7 +13,8 @@ import (
 func init() {
 	assign.Register(engine.Spec{
 		Type: "if_null", Title: "If null", MakesEmpty: true,
-		Doc: "Puts a value in the place of null: in one field, in the fields of one type, or in all. The first rule that fits a field counts. " +
+		Doc: "Puts a value in the place of null: in one field, in the fields of one type, or in all. " +
+			"The first rule that fits a field counts. " +
 			"A value that does not suit its field is an error only when a row needs it.",
 		Example: `
 - name: orders
@@ -53,7 +54,7 @@ type ifNull struct {
 type fallback struct {
 	Field string      `role:"field" doc:"The field that the rule is for."`
 	Type  *value.Type `doc:"The type of the fields that it is for. With neither, it is for all."`
-	fixed
+	constantValue
 }
 
 func (s *ifNull) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
@@ -86,18 +87,19 @@ func (s *ifNull) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 }
 
 func readIfNull(m *kettle.Map) {
-	m.Cosmetic("fields", "valuetypes", "replaceAllByValue", "replaceAllMask", "setEmptyStringAll", "selectValuesType") // only one way counts
+	// only one way counts
+	m.Cosmetic("fields", "valuetypes", "replaceAllByValue", "replaceAllMask", "setEmptyStringAll", "selectValuesType")
 	switch {
 	case m.On("selectFields"):
 		m.List("rules", "fields/field", func(f *kettle.Map) {
 			f.Literal("field", "name")
-			readFixed(f, (*kettle.Map).Text, "value", "mask", "set_empty_string")
+			readConstant(f, (*kettle.Map).Text, "value", "mask", "set_empty_string")
 		})
 	case m.On("selectValuesType"):
 		m.List("rules", "valuetypes/valuetype", func(f *kettle.Map) {
 			if name := f.Get("name"); name != "Serializable" && name != "Internet Address" { // which no field has
 				f.Type("type", "name")
-				readFixed(f, (*kettle.Map).Text, "value", "mask", "set_type_empty_string")
+				readConstant(f, (*kettle.Map).Text, "value", "mask", "set_type_empty_string")
 			}
 		})
 	default:
@@ -126,7 +128,7 @@ type nullIf struct {
 
 type fieldValue struct {
 	Field string `setting:"required" role:"field" doc:"The field."`
-	fixed
+	constantValue
 }
 
 func (s *nullIf) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {

@@ -14,7 +14,8 @@ import (
 func init() {
 	assign.Register(engine.Spec{
 		Type: "map_values", Title: "Map values",
-		Doc: "Translates the values of a field by a list. A value that is not listed stays as it is, or is null in a new field, unless there is a default. " +
+		Doc: "Translates the values of a field by a list. A value that is not listed stays as it is, or is null in a new " +
+			"field, unless there is a default. " +
 			"Null and empty text take no default. Fields of other types are matched by their plain text, without their masks.",
 		Example: `
 - name: people
@@ -86,7 +87,8 @@ func (s *mapValues) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 	mapped.Field.Format = value.NewField("", value.String).Format
 	mapped = b.Convert(mapped, source.Field.Type)
 	if s.Default == nil {
-		mapped = b.Choose(b.Coalesce(b.Holds(key, func(key string) bool { _, listed := places[key]; return listed }), expression.Constant(true)), mapped, source)
+		mapped = b.Choose(b.Coalesce(b.Holds(key, func(key string) bool { _, listed := places[key]; return listed }),
+			expression.Constant(true)), mapped, source)
 	}
 	s.Replace(s.Field, source.Field, mapped)
 	return s.End()

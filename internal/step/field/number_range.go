@@ -58,7 +58,7 @@ func (s *numberRange) Bind(env *engine.Env, in value.Fields) (value.Fields, erro
 	field := value.NewField(s.To, value.String)
 	field.Length = 255
 	names := b.NullIf(expression.Pure1(s.name).Bind(b, b.Field(s.Field)), expression.Constant(""))
-	s.Add(field, b.Coalesce(names, fixed{Value: s.Default}.bind(b, field)))
+	s.Add(field, b.Coalesce(names, constantValue{Value: s.Default}.bind(b, field)))
 	return s.End()
 }
 

@@ -26,7 +26,8 @@ func init() {
 		m.List("fields", "fields/field", func(f *kettle.Map) {
 			f.Literal("name", "name")
 			f.Enum("kind", "type", map[string]string{
-				"random number": "number", "random integer": "integer", "random string": "text", "random uuid": "uuid", "random uuid4": "uuid",
+				"random number": "number", "random integer": "integer", "random string": "text",
+				"random uuid": "uuid", "random uuid4": "uuid",
 				"random machmacmd5": "hex128", "random machmacsha1": "hex160",
 			})
 		})

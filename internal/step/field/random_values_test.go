@@ -16,7 +16,8 @@ func TestRandomValuesHaveTheirFormsAndDiffer(t *testing.T) {
 steps:
   - generate_rows: {count: 3}
   - random_values: [{name: x, kind: `+kind+`}]`, engine.Options{})
-		if rows := o.Rows("random_values"); len(rows) != 3 || rows[0] == rows[1] && rows[1] == rows[2] || !regexp.MustCompile("^"+form+"$").MatchString(rows[0]) {
+		if rows := o.Rows("random_values"); len(rows) != 3 || rows[0] == rows[1] && rows[1] == rows[2] ||
+			!regexp.MustCompile("^"+form+"$").MatchString(rows[0]) {
 			t.Errorf("%s: got %q, %v", kind, rows, o.Err)
 		}
 	}

@@ -19,7 +19,8 @@ func init() {
 	engine.Register(engine.Spec{
 		Type: "select_values", Title: "Select values", Category: "Transform", Rejects: true,
 		Doc: "Selects and renames fields, removes some, and changes the type or format of others, in that order. " +
-			"Each part sees the names that the one before left. A row that does not convert is rejected as it came in, with the code SELECT001.",
+			"Each part sees the names that the one before left. A row that does not convert is rejected as it came in, with " +
+			"the code SELECT001.",
 		Example: `
 - name: orders
   data_grid:
@@ -247,7 +248,8 @@ func (s *selectValues) Map(_ context.Context, in *batch.Batch) (engine.Result, e
 			var faults []batch.Fault
 			columns[i], faults = convert(columns[i])
 			for _, f := range faults {
-				rejected = append(rejected, engine.Rejection{Row: f.Row, Message: fmt.Sprintf("field %q: %v", name, f.Err), Fields: name, Code: "SELECT001"})
+				rejected = append(rejected,
+					engine.Rejection{Row: f.Row, Message: fmt.Sprintf("field %q: %v", name, f.Err), Fields: name, Code: "SELECT001"})
 			}
 		}
 	}

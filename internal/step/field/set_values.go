@@ -12,7 +12,8 @@ import (
 func init() {
 	assign.Register(engine.Spec{
 		Type: "set_values", Title: "Set field values", MakesEmpty: true,
-		Doc: "Writes a constant, or the value of another field, over a field, which keeps its type and format. Each line sees what the last one left.",
+		Doc: "Writes a constant, or the value of another field, over a field, which keeps its type and format. " +
+			"Each line sees what the last one left.",
 		Example: `
 - name: orders
   data_grid: {fields: [status, previous], rows: [[open, null]]}
@@ -28,7 +29,7 @@ func init() {
 		}
 		m.List("fields", "fields/field", func(f *kettle.Map) {
 			f.Literal("field", "name")
-			readFixed(f, text, "value", "mask", "set_empty_string")
+			readConstant(f, text, "value", "mask", "set_empty_string")
 		})
 	})
 	kettle.RegisterStep("SetValueField", "set_values", func(m *kettle.Map) {
@@ -59,7 +60,7 @@ func (s *setValues) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 		switch {
 		case a.FromField == "":
 			s.Replace(a.Field, field, a.bind(b, field))
-		case a.fixed != fixed{}:
+		case a.constantValue != constantValue{}:
 			return nil, errors.New("a line takes value and format, or from_field, and not both")
 		default:
 			source := b.Field(a.FromField)

@@ -126,8 +126,8 @@ func timeValue(at time.Time) workbook.Value {
 	return workbook.Value{Kind: workbook.Time, Number: float64(at.Unix()+int64(offset)) + float64(at.Nanosecond())/1e9}
 }
 
-// boxed returns a value as the library takes it. A formula is set apart.
-func boxed(v workbook.Value) any {
+// forLibrary returns a value as the library takes it. A formula is set apart.
+func forLibrary(v workbook.Value) any {
 	switch v.Kind {
 	case workbook.Text:
 		return v.Text

@@ -22,7 +22,8 @@ func init() {
 	engine.Register(engine.Spec{
 		Type: "excel_input", Title: "Excel input", Category: "Input", Source: true, Rejects: true,
 		Doc: "Reads .xlsx, .xls and .ods workbooks a row at a time. Numbers, dates and Booleans keep their values, a formula gives its " +
-			"saved result, and only text is read through a field's format. A row with a value that does not convert is rejected with the code EXCELINPUT001.",
+			"saved result, and only text is read through a field's format. " +
+			"A row with a value that does not convert is rejected with the code EXCELINPUT001.",
 		Example: `
 - name: budget
   excel_input:
@@ -160,7 +161,7 @@ func (s *input) readFile(ctx context.Context, port *engine.Port, out *source.Del
 			tables = append(tables, s.locate(port, sheet, within))
 		}
 		for _, t := range tables {
-			if s.isAside(t, tables) {
+			if s.holdsNoTable(t, tables) {
 				s.env.Log.Warn("skipped " + t.sheet.Place + ", which has no header that names the fields")
 			} else if err := s.readTable(ctx, out, t); err != nil {
 				return err
@@ -192,7 +193,7 @@ func (s *input) readTable(ctx context.Context, out *source.Delivery, t table) er
 			return err
 		}
 		row.Cells = row.Cells[min(t.SkipColumns, len(row.Cells)):]
-		if row.Number <= last || byName && !slices.ContainsFunc(row.Cells, holdsSomething) {
+		if row.Number <= last || byName && !slices.ContainsFunc(row.Cells, isFilled) {
 			continue
 		}
 		for last++; last < row.Number; last++ {
@@ -233,7 +234,7 @@ func (s *input) readTable(ctx context.Context, out *source.Delivery, t table) er
 	return nil
 }
 
-func holdsSomething(cell batch.Cell) bool { return !sample.IsBlank(cell.Text) }
+func isFilled(cell batch.Cell) bool { return !sample.IsBlank(cell.Text) }
 
 // checkCell applies blank_errors and strict_types.
 func (s *input) checkCell(cell batch.Cell, t value.Type, sheet string, row int64) batch.Cell {
@@ -250,5 +251,6 @@ func (s *input) checkCell(cell batch.Cell, t value.Type, sheet string, row int64
 		kind == batch.TextCell && (t == value.BigNumber || t == value.Binary):
 		return cell
 	}
-	return batch.Cell{Kind: batch.BrokenCell, Text: fmt.Sprintf("the cell that holds %s is not of type %s, and strict_types is set", value.Quote(cell.Text), t)}
+	reason := fmt.Sprintf("the cell that holds %s is not of type %s, and strict_types is set", value.Quote(cell.Text), t)
+	return batch.Cell{Kind: batch.BrokenCell, Text: reason}
 }

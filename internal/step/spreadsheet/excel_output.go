@@ -66,7 +66,7 @@ func (s *output) Repeatable() bool { return s.IfSheetExists != "append" && !s.In
 
 func (s *output) Run(ctx context.Context, port *engine.Port) error {
 	// Steps may fill several sheets of one workbook, so each waits until it has all its rows, and then takes its turn.
-	// Fitting waits too, since a sheet has its widths before its rows.
+	// Fitting the widths needs all the rows too, since a sheet stores its widths before its rows.
 	held := spill.NewSpool(s.env.Budget)
 	defer held.Close()
 	for rows, err := range port.In.Batches(ctx) {

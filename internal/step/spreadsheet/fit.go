@@ -19,7 +19,7 @@ type extent struct {
 	digits                   int // of the longest
 }
 
-// widestTime is a Wednesday in September.
+// widestTime is a Wednesday in September, whose names are the longest.
 var widestTime = time.Date(2000, time.September, 27, 22, 22, 22, 0, time.UTC)
 
 func (l *layout) measure(next *line) {
@@ -65,7 +65,7 @@ func (p *page) fit(column, style int) error {
 	id, err := trial.NewStyle(look)
 	width := max(p.widths[column], e.characters)
 	for _, v := range []workbook.Value{e.least, e.greatest, e.longest} {
-		err = cmp.Or(err, trial.SetCellValue("Sheet1", "A1", boxed(v)), trial.SetCellStyle("Sheet1", "A1", "A1", id))
+		err = cmp.Or(err, trial.SetCellValue("Sheet1", "A1", forLibrary(v)), trial.SetCellStyle("Sheet1", "A1", "A1", id))
 		shown, _ := trial.GetCellValue("Sheet1", "A1") // the cell has just been set
 		width = max(width, utf8.RuneCountInString(shown))
 	}

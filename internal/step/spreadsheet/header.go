@@ -93,9 +93,9 @@ func (s *input) names() (names []string) {
 	return names
 }
 
-// isAside reports whether a sheet holds something else, such as notes, beside others that have the table. One that names
+// holdsNoTable reports whether a sheet holds something else, such as notes, beside others that have the table. One that names
 // a field, or is as wide as the table, may be a part of it with a faulty header or none.
-func (s *input) isAside(t table, all []table) bool {
+func (s *input) holdsNoTable(t table, all []table) bool {
 	if t.start == nil || t.start.Records == nil || t.columns != nil || s.found != nil {
 		return false
 	}
@@ -115,7 +115,8 @@ func (s *input) checkWidth(row workbook.Row, t table) error {
 	if s.found == nil || len(row.Cells) <= len(s.found) {
 		return nil
 	}
-	return fmt.Errorf("%s: column %s holds a value, and the header %s has no name for it; if that is a title, set skip_rows, and otherwise list the fields",
+	return fmt.Errorf("%s: column %s holds a value, and the header %s has no name for it; "+
+		"if that is a title, set skip_rows, and otherwise list the fields",
 		batch.Place(t.sheet.Place, row.Number), workbook.ColumnName(t.SkipColumns+len(row.Cells)-1),
 		value.Quote(strings.Join(s.found, ", ")))
 }

@@ -32,7 +32,8 @@ func mapWorkbook(m *kettle.Map) {
 	}
 	m.Cosmetic("template/filename", "file/password", "fields/field/type")
 	if !strings.EqualFold(m.Get("file/extention"), "xlsx") && !strings.HasSuffix(m.Get("file/name"), ".xlsx") {
-		m.Differs("writes an .xlsx workbook under the name asked for, not the old .xls format; Excel opens it after a warning, and a program that reads only .xls does not")
+		m.Differs("writes an .xlsx workbook under the name asked for, not the old .xls format; " +
+			"Excel opens it after a warning, and a program that reads only .xls does not")
 	}
 }
 

@@ -51,7 +51,8 @@ func (p *page) open() error {
 		p.titleStyles = append(p.titleStyles, title)
 	}
 	if p.Protect {
-		err = p.book.ProtectSheet(p.Sheet, &excelize.SheetProtectionOptions{Password: p.Password, SelectLockedCells: true, SelectUnlockedCells: true})
+		err = p.book.ProtectSheet(p.Sheet,
+			&excelize.SheetProtectionOptions{Password: p.Password, SelectLockedCells: true, SelectUnlockedCells: true})
 	}
 	if p.Recalculate {
 		err = cmp.Or(err, p.book.SetCalcProps(&excelize.CalcPropsOptions{FullCalcOnLoad: &p.Recalculate}))
@@ -155,7 +156,7 @@ func (p *page) set(name string, column int, v workbook.Value, style int) error {
 	if v.Kind == workbook.Text && strings.Contains(v.Text, "_x") { // the library escapes _x0041_ only in rich text
 		err = cmp.Or(err, p.book.SetCellRichText(p.Sheet, name, []excelize.RichTextRun{{Text: v.Text}}))
 	} else {
-		err = cmp.Or(err, p.book.SetCellValue(p.Sheet, name, boxed(v)))
+		err = cmp.Or(err, p.book.SetCellValue(p.Sheet, name, forLibrary(v)))
 	}
 	if style != 0 {
 		err = cmp.Or(err, p.book.SetCellStyle(p.Sheet, name, name, style))

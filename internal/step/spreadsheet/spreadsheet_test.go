@@ -23,8 +23,9 @@ func TestInput(t *testing.T) {
 	const plan = "sheets: {name: Plan, skip_rows: 1}, "
 	for settings, want := range map[string]string{
 		plan + "limit: 1": "1|2024-02-29 12:00:00|1.5",
-		plan + "fields: [{name: amount, type: Number, decimal: ','}, {name: id, type: Integer}]":        "1.5|1/2.5|2/NULL|3",
-		plan + "fields: {name: due_date, type: Date, format: dd/MM/yyyy}, stop_at_empty: true":          "2024-02-29 12:00:00/2024-03-01 00:00:00",
+		plan + "fields: [{name: amount, type: Number, decimal: ','}, {name: id, type: Integer}]": "1.5|1/2.5|2/NULL|3",
+		plan + "fields: {name: due_date, type: Date, format: dd/MM/yyyy}, stop_at_empty: true": "" +
+			"2024-02-29 12:00:00/2024-03-01 00:00:00",
 		plan + "fields: n, by_position: true, keep_empty_rows: true, add_fields: {name: r, from: line}": "1|3/2|4/NULL|5/3|6",
 		plan + "fields: {name: id, type: Integer}, strict_types: true":                                  `!sheet "Plan", row 4: field "id"`,
 		plan + "fields: {name: amount, type: Number}, bad_values: skip":                                 "1.5/NULL",
@@ -77,10 +78,14 @@ func wantCells(t *testing.T, o *steptest.Outcome, path, want string) *excelize.F
 
 func TestValuesSurvive(t *testing.T) {
 	const fields = "a, {name: n, type: Integer}, {name: big, type: BigNumber}, {name: at, type: Date, time_zone: Asia/Tokyo}"
-	for _, settings := range []string{"file: out", "file: out, fit_columns: true", "file: out, template: form, if_sheet_exists: overwrite"} { // the last is not streamed
-		steptest.InFolder(t, "in", "a,n,big,at\n=1+1,1234567890123456789,12345678901234567.25,1899-01-01\n_x0041_ <&>,5,0.5,2024-02-29 23:59:59\n", "form", steptest.Workbook(t, "Sheet1", []any{"old"}))
+	// the last is not streamed
+	for _, settings := range []string{"file: out", "file: out, fit_columns: true",
+		"file: out, template: form, if_sheet_exists: overwrite"} {
+		steptest.InFolder(t, "in", "a,n,big,at\n=1+1,1234567890123456789,12345678901234567.25,1899-01-01\n_x0041_ "+
+			"<&>,5,0.5,2024-02-29 23:59:59\n", "form", steptest.Workbook(t, "Sheet1", []any{"old"}))
 		book := wantCells(t, write(t, fields, engine.Options{}, settings), "out",
-			"Sheet1:[[a n big at] [=1+1 1234567890123456789 12345678901234567.25 1899-01-01 00:00:00] [_x0041_ <&> 5 0.5 2024-02-29 23:59:59]]")
+			"Sheet1:[[a n big at] [=1+1 1234567890123456789 12345678901234567.25 1899-01-01 00:00:00] [_x0041_ <&> 5 0.5 "+
+				"2024-02-29 23:59:59]]")
 		if size, _ := book.GetSheetDimension("Sheet1"); size == "A1" {
 			t.Error("the sheet claims to have one cell")
 		}
@@ -88,13 +93,15 @@ func TestValuesSurvive(t *testing.T) {
 			t.Errorf("text became the formula %q, %v", formula, err)
 		}
 		steptest.RunStep(t, "excel_input: {file: out, fields: ["+fields+"]}").Want(t, "read",
-			"=1+1|1234567890123456789|12345678901234567.25|"+local("1899-01-01 00:00:00")+"/_x0041_ <&>|5|0.5|"+local("2024-02-29 23:59:59"))
+			"=1+1|1234567890123456789|12345678901234567.25|"+local("1899-01-01 00:00:00")+
+				"/_x0041_ <&>|5|0.5|"+local("2024-02-29 23:59:59"))
 	}
 }
 
 func TestStreamedCellsReadBack(t *testing.T) {
 	const fields = "a, {name: ok, type: Boolean}, {name: at, type: Date, format: 'yyyy-MM-dd HH:mm:ss.SSS'}"
-	steptest.InFolder(t, "in", "a,ok,at\n\" _x0041_x0042_ \r\n\",Y,1900-02-28 12:00:00.000\né,N,1900-03-01 00:00:00.000\n,,9999-12-31 23:59:59.999\n")
+	steptest.InFolder(t, "in",
+		"a,ok,at\n\" _x0041_x0042_ \r\n\",Y,1900-02-28 12:00:00.000\né,N,1900-03-01 00:00:00.000\n,,9999-12-31 23:59:59.999\n")
 	written := write(t, fields, engine.Options{}, "file: out")
 	if rows := written.Rows("write0"); len(rows) != 3 {
 		t.Fatalf("wrote %q, %v", rows, written.Err)
@@ -105,7 +112,8 @@ func TestStreamedCellsReadBack(t *testing.T) {
 func TestFittedColumns(t *testing.T) {
 	steptest.InFolder(t, "in", "name,n,at\nZoë Müller,-1234567,2024-05-01\nAl,0.123456789,\n")
 	o := write(t, "name, {name: n, type: Number}, {name: at, type: Date}", engine.Options{BatchRows: 1},
-		"file: out, fit_columns: true, fields: [name, {name: n, format: '#,##0.00'}, {name: at, format: mmmm}, {name: n, title: A very long title}]")
+		"file: out, fit_columns: true, fields: [name, {name: n, format: '#,##0.00'}, {name: at, format: mmmm}, {name: n, "+
+			"title: A very long title}]")
 	book := wantCells(t, o, "out", "Sheet1:[[name n at A very long title] [Zoë Müller -1,234,567.00 May -1234567] [Al 0.12  0.123456789]]")
 	for column, want := range map[string]float64{"A": 12, "B": 15, "C": 11, "D": 19} {
 		if width, _ := book.GetColWidth("Sheet1", column); width != want {
@@ -128,10 +136,14 @@ func TestPlacement(t *testing.T) {
 		"file: old, start: B2, footer: true":  "Sheet1:[[] [ a] [ 1] [ 2] [ a]]",
 		kept:                                  "Data:[[a] [1] [2]] Other:[[kept]]",
 		kept + ", if_sheet_exists: overwrite": "Data:[[a k] [1] [2]] Other:[[kept]]",
-		kept + ", if_sheet_exists: append, offset: 1":                                                  "Data:[[h k] [old] [] [1] [2]] Other:[[kept]]",
-		kept + ", if_sheet_exists: append, repeat_header: true":                                        "Data:[[h k] [old] [a] [1] [2]] Other:[[kept]]",
-		kept + ", if_sheet_exists: overwrite, insert_rows: true, start: A2, header: false":             "Data:[[h k] [1] [2] [old]] Other:[[kept]]",
-		"file: old, template: form, sheet: New, template_sheet: Other, hide_template: true, start: B1": "Data:[[h k] [old]] Other:[[kept]] New:[[kept a] [ 1] [ 2]]",
+		kept + ", if_sheet_exists: append, offset: 1": "" +
+			"Data:[[h k] [old] [] [1] [2]] Other:[[kept]]",
+		kept + ", if_sheet_exists: append, repeat_header: true": "" +
+			"Data:[[h k] [old] [a] [1] [2]] Other:[[kept]]",
+		kept + ", if_sheet_exists: overwrite, insert_rows: true, start: A2, header: false": "" +
+			"Data:[[h k] [1] [2] [old]] Other:[[kept]]",
+		"file: old, template: form, sheet: New, template_sheet: Other, hide_template: true, start: B1": "" +
+			"Data:[[h k] [old]] Other:[[kept]] New:[[kept a] [ 1] [ 2]]",
 	} {
 		t.Run(settings, func(t *testing.T) {
 			steptest.InFolder(t, "in", "a\n1\n2\n", "old", old, "form", old)
@@ -155,14 +167,16 @@ func TestATemplatesStylesStay(t *testing.T) {
 		if err = errors.Join(err, form.SaveAs("form.xlsx")); err != nil {
 			t.Fatal(err)
 		}
-		o := write(t, "{name: a, type: Integer}", engine.Options{}, "file: out, template: form.xlsx, if_sheet_exists: append, header: false, keep_styles: true")
+		o := write(t, "{name: a, type: Integer}", engine.Options{},
+			"file: out, template: form.xlsx, if_sheet_exists: append, header: false, keep_styles: true")
 		wantCells(t, o, "out", want)
 	}
 }
 
 func TestSeveralSheetsAndFiles(t *testing.T) {
 	steptest.InFolder(t, "in", "a\n1\n2\n3\n")
-	o := write(t, "a", engine.Options{BatchRows: 2}, "file: one, sheet: A", "file: one, sheet: B, keep_file: true", "file: part.xlsx, split_rows: 2")
+	o := write(t, "a", engine.Options{BatchRows: 2}, "file: one, sheet: A",
+		"file: one, sheet: B, keep_file: true", "file: part.xlsx, split_rows: 2")
 	wantCells(t, o, "one", "A:[[a] [1] [2] [3]] B:[[a] [1] [2] [3]]")
 	wantCells(t, o, "part_0.xlsx", "Sheet1:[[a] [1] [2]]")
 	wantCells(t, o, "part_1.xlsx", "Sheet1:[[a] [3]]")
@@ -200,12 +214,15 @@ func TestKettlesWriters(t *testing.T) {
 	const file = "<name>old</name><extention>xlsx</extention><sheetname>Data</sheetname>"
 	reuse := tags("file", file+tags("if_file_exists", "reuse", "if_sheet_exists", "reuse"), "header", "Y")
 	for _, c := range []struct{ step, tags, want string }{
-		{"TypeExitExcelWriterStep", tags("file", file+tags("if_file_exists", "new", "if_sheet_exists", "new"), "header", "Y", "startingCell", "B1",
-			"fields", tags("field", tags("name", "a", "title", "A"))), "Data:[[ A] [ =x]]"},
-		{"TypeExitExcelWriterStep", reuse + tags("appendLines", "Y", "appendOmitHeader", "Y", "appendEmpty", "1"), "Data:[[old] [] [=x]] Other:[]"},
+		{"TypeExitExcelWriterStep",
+			tags("file", file+tags("if_file_exists", "new", "if_sheet_exists", "new"), "header", "Y", "startingCell", "B1",
+				"fields", tags("field", tags("name", "a", "title", "A"))), "Data:[[ A] [ =x]]"},
+		{"TypeExitExcelWriterStep", reuse + tags("appendLines", "Y", "appendOmitHeader", "Y", "appendEmpty", "1"),
+			"Data:[[old] [] [=x]] Other:[]"},
 		{"TypeExitExcelWriterStep", reuse + tags("rowWritingMethod", "push"), "Data:[[a] [=x] [old]] Other:[]"},
 		{"ExcelOutput", tags("file", file+tags("protect_sheet", "Y", "password", "Encrypted "), "header", "Y", "append", "Y",
-			"custom", tags("header_font_bold", "Y", "row_font_name", "times", "row_font_size", "9", "row_background_color", "yellow")), "Data:[[old] [=x]] Other:[]"},
+			"custom", tags("header_font_bold", "Y", "row_font_name", "times", "row_font_size", "9", "row_background_color", "yellow")),
+			"Data:[[old] [=x]] Other:[]"},
 	} {
 		steptest.InFolder(t, "old.xlsx", steptest.Workbook(t, "Data", []any{"old"}, "Other"))
 		o := steptest.Run(t, steptest.KettlePipeline("DataGrid", steptest.KettleRow("a", "=x"), c.step, c.tags), engine.Options{})

@@ -2,8 +2,8 @@ package text
 
 import "strings"
 
-// spelledOut gives the separator that a setting stands for, since a tab is hard to type.
-func spelledOut(separator string) string {
+// parseSeparator gives the separator that a setting stands for, since a tab is hard to type.
+func parseSeparator(separator string) string {
 	if separator == `\t` || strings.EqualFold(separator, "tab") {
 		return "\t"
 	}

@@ -21,7 +21,8 @@ func FuzzFixedWidths(f *testing.F) {
 		}
 		steptest.InFolder(t, "in", "x"+content) // which is no byte order mark
 		o := steptest.RunStep(t, fmt.Sprintf("text_input: {file: in, header: false, fixed_width: %s, record_length: %d, "+
-			"fields: [{name: a, width: %d}, {name: b, position: %[3]d, width: %d}]}", unit, int(first)+int(second)+2, int(first)+1, int(second)+1))
+			"fields: [{name: a, width: %d}, {name: b, position: %[3]d, width: %d}]}", unit,
+			int(first)+int(second)+2, int(first)+1, int(second)+1))
 		if strings.ContainsAny(content, "\r\n|NUL") { // line ends, and how rows are shown
 			return
 		}

@@ -93,7 +93,8 @@ func (s *input) checkNames(file string, line delimited.Record, header []delimite
 	}
 	named := slices.DeleteFunc(sample.Texts(header), sample.IsBlank)
 	if len(header) > 2 && 2*len(named) <= len(header) {
-		s.env.Log.Warn(fmt.Sprintf("%s: the header %s names few of its columns; if it is a title, skip it with text_input's skip_lines", place, text))
+		s.env.Log.Warn(fmt.Sprintf("%s: the header %s names few of its columns; if it is a title, skip it with text_input's skip_lines",
+			place, text))
 	}
 	return nil
 }

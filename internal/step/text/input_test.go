@@ -27,17 +27,22 @@ func TestInputRows(t *testing.T) {
 		"limit before a fault":   {"n\n1\n2\nx\n\"", "csv_input: {file: in, limit: 2, fields: [" + number + "]}", "1/2"},
 		"lazy":                   {"n\nx\n", "csv_input: {file: in, lazy: true, fields: [" + number + "]}", "x"},
 		"archive":                {steptest.Zip("1", "a,b\n1,2\n", "2", "", "3", "b,a\n4,3\n"), "csv_input: in", "1|2/3|4"},
-		"nulls":                  {"a,b\n-,-\nx,\n,y\n", "csv_input: {file: in, fields: [{name: a, null_if: '-', repeat: true}, {name: b, if_null: z}]}", "NULL|-/x|z/x|y"},
-		"added fields": {"a\n\"x\ny\"\nz\n", "csv_input: {file: [in, in], limit: 3, add_fields: [{name: l, from: line}, {name: r, from: row}, {name: f, from: row_in_file}]}",
+		"nulls": {"a,b\n-,-\nx,\n,y\n",
+			"csv_input: {file: in, fields: [{name: a, null_if: '-', repeat: true}, {name: b, if_null: z}]}", "NULL|-/x|z/x|y"},
+		"added fields": {"a\n\"x\ny\"\nz\n", "csv_input: {file: [in, in], limit: 3, add_fields: [{name: l, from: line}, " +
+			"{name: r, from: row}, {name: f, from: row_in_file}]}",
 			"x\ny|2|1|1/z|4|2|2/x\ny|2|3|1"},
 		"title and footer": {"\"Sales\" report\nn\n\"1\n\"\n\"total\n", "text_input: {file: in, header_lines: 2, footer_lines: 1}", "1\n"},
-		"pages":            {"doc\nn\n1\n2\npage 1\nn\n3\n4\npage 2\n", "text_input: {file: in, skip_lines: 1, page_lines: 2, footer_lines: 1}", "1/2/3/4"},
-		"wraps":            {"\"a,\nb\",c\n", "text_input: {file: in, header: false, wraps: 1, fields: [x, y]}", "a,b|c"},
-		"filters":          {"n\n#\"1\n2\néEND\n3\n", "text_input: {file: in, filters: ['#', {text: end, position: 1, last: true}]}", "2"},
-		"dropped CRs":      {"n\r\n1\r2\r\n", "text_input: {file: in, line_ends: lf}", "12"},
-		"widths in bytes":  {"é1\nab2\n", "text_input: {file: in, header: false, fixed_width: bytes, fields: [{name: a, length: 2}, {name: b, position: 2, length: 1}]}", "é|1/ab|2"},
-		"skipped rows":     {"n\nx\n2\n", "text_input: {file: in, bad_values: skip, fields: [" + number + "], add_fields: {name: r, from: row}}", "2|1"},
-		"skipped file":     {"n\n1\n", "text_input: {file: [broken, in], skip_bad_files: true}", "1"},
+		"pages": {"doc\nn\n1\n2\npage 1\nn\n3\n4\npage 2\n",
+			"text_input: {file: in, skip_lines: 1, page_lines: 2, footer_lines: 1}", "1/2/3/4"},
+		"wraps":       {"\"a,\nb\",c\n", "text_input: {file: in, header: false, wraps: 1, fields: [x, y]}", "a,b|c"},
+		"filters":     {"n\n#\"1\n2\néEND\n3\n", "text_input: {file: in, filters: ['#', {text: end, position: 1, last: true}]}", "2"},
+		"dropped CRs": {"n\r\n1\r2\r\n", "text_input: {file: in, line_ends: lf}", "12"},
+		"widths in bytes": {"é1\nab2\n", "text_input: {file: in, header: false, fixed_width: bytes, fields: [{name: a, " +
+			"length: 2}, {name: b, position: 2, length: 1}]}", "é|1/ab|2"},
+		"skipped rows": {"n\nx\n2\n",
+			"text_input: {file: in, bad_values: skip, fields: [" + number + "], add_fields: {name: r, from: row}}", "2|1"},
+		"skipped file": {"n\n1\n", "text_input: {file: [broken, in], skip_bad_files: true}", "1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			steptest.InFolder(t, "in", c.content, "broken", "\x1f\x8bnot gzip")
@@ -129,7 +134,8 @@ func BenchmarkReadAndWrite(b *testing.B) {
 		b.Fatal(err)
 	}
 	read := "steps:\n- name: read\n  csv_input: {file: " + path +
-		", fields: [{name: id, type: Integer}, email, {name: amount, type: Number}, {name: at, type: Date, format: 'yyyy-MM-dd HH:mm:ss'}]}\n"
+		", fields: [{name: id, type: Integer}, email, {name: amount, type: Number}, {name: at, type: Date, format: " +
+		"'yyyy-MM-dd HH:mm:ss'}]}\n"
 	for name, source := range map[string]string{
 		"read": read, "copy": read + "- {name: write, text_output: " + os.DevNull + "}\n",
 		"keys": "steps:\n- {name: read, key_file: {file: " + path + ", fields: [email]}}\n",

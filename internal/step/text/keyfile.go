@@ -23,7 +23,8 @@ import (
 func init() {
 	engine.Register(engine.Spec{
 		Type: "key_file", Title: "Key file", Category: "Input", Source: true,
-		Doc: "Reads a list of keys as people save it, as text or in a workbook, and finds the separator, the sheet and the header by itself. " +
+		Doc: "Reads a list of keys as people save it, as text or in a workbook, and finds the separator, the sheet and the " +
+			"header by itself. " +
 			"Where a file can be read in two ways, it stops and says why. Every field is a String, and an empty cell is null.",
 		Example: `
 - name: keys
@@ -45,7 +46,7 @@ type keyFile struct {
 }
 
 func (s *keyFile) Bind(env *engine.Env, _ value.Fields) (fields value.Fields, err error) {
-	s.env, s.Separator = env, spelledOut(s.Separator)
+	s.env, s.Separator = env, parseSeparator(s.Separator)
 	if len(s.Fields) == 0 {
 		return nil, errors.New("fields is empty; name the columns that hold the key")
 	}
@@ -68,7 +69,7 @@ func (s *keyFile) Inspect(ctx context.Context) (value.Fields, error) {
 type keyList struct {
 	*delimited.Layout
 	headerLine int64
-	edges      *edges
+	filter     *keyFilter
 	read       func(ctx context.Context, use func(keyRows) error) error
 }
 
@@ -86,12 +87,12 @@ func (s *keyFile) Run(ctx context.Context, port *engine.Port) error {
 		empty = false
 		err := list.read(ctx, func(rows keyRows) error {
 			s.env.SetProgress(engine.Progress{Activity: "reading keys", Done: in.Done(), Total: in.Size, Bytes: true})
-			return list.edges.pass(rows, emit)
+			return list.filter.pass(rows, emit)
 		})
 		if err != nil {
 			return err
 		}
-		return list.edges.finish(emit)
+		return list.filter.finish(emit)
 	})
 	if empty && err == nil && !s.NoHeader { // some clients write no header for no rows, so it is no error
 		s.env.Log.Warn(s.File + " is empty, without even a header, as when an export has failed")
@@ -126,7 +127,7 @@ func (s *keyFile) open(ctx context.Context, read func(*files.Input, *keyList) er
 		if text.Of > 1 {
 			return fmt.Errorf("%s holds %d files; unpack the one that has the keys", in.Name, text.Of)
 		}
-		list, err := s.survey(delimited.NewReader(delimited.WithoutEndOfFile(text), text.Name, delimited.Syntax{}), text.Name)
+		list, err := s.readLayout(delimited.NewReader(delimited.WithoutEndOfFile(text), text.Name, delimited.Syntax{}), text.Name)
 		if list == nil || err != nil {
 			return err
 		}
@@ -135,9 +136,9 @@ func (s *keyFile) open(ctx context.Context, read func(*files.Input, *keyList) er
 	return nil
 }
 
-// survey works out a text's layout from its first lines, and reads up to its first key. It gives no list for a
+// readLayout works out a text's layout from its first lines, and reads up to its first key. It gives no list for a
 // file with nothing in it.
-func (s *keyFile) survey(r *delimited.Reader, name string) (*keyList, error) {
+func (s *keyFile) readLayout(r *delimited.Reader, name string) (*keyList, error) {
 	start, err := sample.ReadStart(r, name, s.Separator)
 	if start.Text == "" || err != nil {
 		return nil, err
@@ -193,7 +194,7 @@ func (s *keyFile) layOut(readings []*sample.Reading) (_ *keyList, err error) {
 		return nil, err
 	}
 	found.WarnOfTitles(s.env.Log)
-	list.edges = newEdges(s.env, found.Records[found.Index+1:], list.Columns)
+	list.filter = newKeyFilter(s.env, found.Records[found.Index+1:], list.Columns)
 	return list, nil
 }
 

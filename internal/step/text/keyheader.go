@@ -64,7 +64,9 @@ func repeats(h sample.Header, keys []delimited.Column) func([]delimited.Cell) bo
 	return func(cells []delimited.Cell) bool {
 		at := slices.IndexFunc(cells, isFirstKey)
 		return at >= 0 && len(sample.Headings(cells).Lacks(h.Names)) == 0 &&
-			(at == keys[0].Cell || !slices.ContainsFunc(cells, func(c delimited.Cell) bool { return c.Text != "" && known[source.Fold(c.Text)] == nil }))
+			(at == keys[0].Cell || !slices.ContainsFunc(cells, func(c delimited.Cell) bool {
+				return c.Text != "" && known[source.Fold(c.Text)] == nil
+			}))
 	}
 }
 
@@ -96,7 +98,8 @@ func byPosition(g *sample.Reading, names []string) (*delimited.Layout, error) {
 			return nil, g.Errorf(widest, "%s has no column %d; if the separator is unusual, give --separator",
 				value.Quote(widest.Text), position)
 		} else if other := slices.Index(layout.Columns, column); other >= 0 && names[other] != name {
-			return nil, fmt.Errorf("%q and %q both stand for column %d; give every key its number with --key COLUMN=NUMBER", names[other], name, position)
+			return nil, fmt.Errorf("%q and %q both stand for column %d; give every key its number with --key COLUMN=NUMBER",
+				names[other], name, position)
 		}
 		layout.Columns = append(layout.Columns, column)
 	}

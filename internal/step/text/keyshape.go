@@ -17,24 +17,24 @@ type shape struct {
 	texts   []string            // of the keys, or of their first columns
 }
 
-func (e *edges) shapeOf(records []sample.Record) shape {
+func (f *keyFilter) shapeOf(records []sample.Record) shape {
 	s := shape{records: records, looks: map[sample.Look]int{}}
 	for _, record := range records {
-		if !sample.IsTotalLabel(record.Cell(e.keys[0].Cell)) {
-			s.add(sample.LookOf(record, e.keys)&^sample.HasOtherCells, record.Cell(e.keys[0].Cell))
+		if !sample.IsTotalLabel(record.Cell(f.keys[0].Cell)) {
+			s.add(sample.LookOf(record, f.keys)&^sample.HasOtherCells, record.Cell(f.keys[0].Cell))
 		}
 	}
 	return s
 }
 
 // above returns the shape of the list above a line.
-func (e *edges) above(line int64) shape {
-	end := slices.IndexFunc(e.first, func(record sample.Record) bool { return record.Line >= line })
+func (f *keyFilter) above(line int64) shape {
+	end := slices.IndexFunc(f.first, func(record sample.Record) bool { return record.Line >= line })
 	if end >= 0 {
-		return e.shapeOf(e.first[:end])
+		return f.shapeOf(f.first[:end])
 	}
-	s := e.shapeOf(e.first)
-	for _, key := range e.recent {
+	s := f.shapeOf(f.first)
+	for _, key := range f.recent {
 		s.add(key.look, key.text)
 	}
 	return s

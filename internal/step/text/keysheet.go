@@ -42,7 +42,8 @@ func (s *keyFile) openWorkbook(in *files.Input) (*keyList, error) {
 		sheets = named
 	}
 	if len(sheets) > 1 {
-		return nil, fmt.Errorf("%s could have keys in sheet %q and in sheet %q; choose one with --sheet", in.Name, sheets[0].Name, sheets[1].Name)
+		return nil, fmt.Errorf("%s could have keys in sheet %q and in sheet %q; choose one with --sheet",
+			in.Name, sheets[0].Name, sheets[1].Name)
 	}
 	list, err := s.layOut([]*sample.Reading{sheets[0].Reading})
 	if err == nil {
@@ -145,7 +146,8 @@ func keysOf(records []sample.Record, keys []delimited.Column, place string) keyR
 
 func (s *keyFile) checkRow(sheet workbook.Sheet, row workbook.Row, keys []delimited.Column, warned *bool) error {
 	if row.Hidden {
-		return errors.New("the row is hidden, as by a filter, so it may not be meant; show all rows, or copy those that you see to a new workbook")
+		return errors.New("the row is hidden, as by a filter, so it may not be meant; " +
+			"show all rows, or copy those that you see to a new workbook")
 	}
 	for _, key := range keys {
 		cell := row.Cell(key.Cell)
@@ -154,7 +156,8 @@ func (s *keyFile) checkRow(sheet workbook.Sheet, row workbook.Row, keys []delimi
 		}
 		if text, rounded := workbook.Shown(cell); rounded && !*warned {
 			*warned = true
-			s.env.Log.Warn(fmt.Sprintf("%s: %s is a number of more than 15 digits, which a spreadsheet rounds, so it and any more like it are no keys; "+
+			s.env.Log.Warn(fmt.Sprintf("%s: %s is a number of more than 15 digits, which a spreadsheet rounds, "+
+				"so it and any more like it are no keys; "+
 				"format the column as text and enter the ids again", batch.Place(sheet.Place, row.Number), text))
 		}
 	}

@@ -20,8 +20,10 @@ func TestKeysFromAWorkbook(t *testing.T) {
 		book           []any
 		settings, want string // rows, or with ! an error
 	}{
-		"titles and types": {[]any{"Keys", []any{"Leavers"}, []any{}, header, []any{"a", 7}, []any{}, []any{nil, "007"}, []any{"b"}}, "", "7/007/NULL"},
-		"long ids":         {[]any{"Keys", header, []any{"a", "1234567890123456789"}, []any{"b", 1234567890123456789}}, "", "1234567890123456789/1.23456789012346E+18"},
+		"titles and types": {[]any{"Keys", []any{"Leavers"}, []any{}, header,
+			[]any{"a", 7}, []any{}, []any{nil, "007"}, []any{"b"}}, "", "7/007/NULL"},
+		"long ids": {[]any{"Keys", header, []any{"a", "1234567890123456789"}, []any{"b", 1234567890123456789}},
+			"", "1234567890123456789/1.23456789012346E+18"},
 		"a cover sheet":    {[]any{"About", []any{"Read me"}, "Keys", header, []any{"a", 1}}, "", "1"},
 		"two sheets":       {[]any{"A", header, []any{"a", 1}, "B", header, []any{"b", 2}}, "", `!sheet "A" and in sheet "B"`},
 		"a chosen sheet":   {[]any{"A", header, []any{"a", 1}, "B", header, []any{"b", 2}}, ", sheet: b", "2"},
@@ -60,7 +62,8 @@ func TestWhatFramesTheKeys(t *testing.T) {
 			steptest.InFolder(t, "keys", c.content)
 			var log strings.Builder
 			steptest.Run(t, "steps: [{name: read, key_file: {file: keys, fields: [id]}}]",
-				engine.Options{Log: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))}).Want(t, "read", c.want)
+				engine.Options{Log: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))}).Want(t,
+				"read", c.want)
 			if logged := strings.ReplaceAll(log.String(), `\"`, `"`); !strings.Contains(logged, c.warning) || c.warning == "" && strings.Contains(logged, "WARN") {
 				t.Errorf("the log is %q; want %q", logged, c.warning)
 			}

@@ -28,30 +28,30 @@ const (
 )
 
 // totalDoubt says why a row whose keys look like the others may still be a total, or else gives "".
-func (e *edges) totalDoubt(row keyRows, record sample.Record, above shape, endsList bool) string {
-	if e.last.Batch == nil {
+func (f *keyFilter) totalDoubt(row keyRows, record sample.Record, above shape, endsList bool) string {
+	if f.last.Batch == nil {
 		return ""
 	}
-	previous := e.last.record(e.last.Origin.Lines[0])
+	previous := f.last.record(f.last.Origin.Lines[0])
 	signs := evidence{
 		endsList:      endsList,
-		differsBeside: above.differsBeside(record, e.keys),
+		differsBeside: above.differsBeside(record, f.keys),
 		belowGap:      record.Line > previous.Line+1 && above.hasNoGaps(),
-		isNewLook:     above.looks[row.look(0)] == 0 || !slices.ContainsFunc(above.records, e.hasWholeNumber),
-		hasCellAtLeft: e.hasCellAtLeft(record),
-		hasOddLabel:   above.hasOddLabel(record, e.keys),
+		isNewLook:     above.looks[row.look(0)] == 0 || !slices.ContainsFunc(above.records, f.hasWholeNumber),
+		hasCellAtLeft: f.hasCellAtLeft(record),
+		hasOddLabel:   above.hasOddLabel(record, f.keys),
 	}
-	for i, key := range e.keys {
+	for i, key := range f.keys {
 		isComputed := func(r sample.Record) bool {
-			return slices.ContainsFunc(r.Formulas, func(f workbook.FormulaCell) bool { return f.Column == key.Cell })
+			return slices.ContainsFunc(r.Formulas, func(c workbook.FormulaCell) bool { return c.Column == key.Cell })
 		}
 		var reason string
 		if isComputed(record) && !isComputed(previous) && !slices.ContainsFunc(above.records, isComputed) {
 			reason = "comes from a formula, unlike the keys above it"
 		} else if n, ok := parseTotal(row.key(0, i)); ok {
-			reason = e.tallies[i].doubt(n, signs)
+			reason = f.tallies[i].doubt(n, signs)
 		}
-		if reason == "" && endsList && !e.tallies[i].hasText && fraction().MatchString(row.key(0, i)) {
+		if reason == "" && endsList && !f.tallies[i].hasText && fraction().MatchString(row.key(0, i)) {
 			reason = "has a fraction, unlike the keys above it"
 		}
 		if reason != "" {
@@ -59,16 +59,16 @@ func (e *edges) totalDoubt(row keyRows, record sample.Record, above shape, endsL
 		}
 	}
 	key := row.key(0, 0)
-	isLast := row.Origin.Lines[0] == e.tail[len(e.tail)-1].Origin.Lines[0]
+	isLast := row.Origin.Lines[0] == f.tail[len(f.tail)-1].Origin.Lines[0]
 	var reason string
 	switch {
-	case endsList && holdsCount(key, e.tallies[0].count) && !above.hasOutlineOf(key):
+	case endsList && holdsCount(key, f.tallies[0].count) && !above.hasOutlineOf(key):
 		reason = "holds the number of keys above it, and is written unlike them"
 	case !isLast:
-	case e.sumsAnotherColumn(record, previous, above):
+	case f.sumsAnotherColumn(record, previous, above):
 		reason = "stands beside the sum of the cells above"
 	case row.look(0) == sample.HasLetter:
-		reason = e.wordDoubt(record, above, signs)
+		reason = f.wordDoubt(record, above, signs)
 	}
 	if reason == "" {
 		return ""
@@ -77,8 +77,8 @@ func (e *edges) totalDoubt(row keyRows, record sample.Record, above shape, endsL
 }
 
 // wordDoubt says why a last key that is a word may be the label of a total, or else gives "".
-func (e *edges) wordDoubt(record sample.Record, above shape, signs evidence) string {
-	word := record.Cell(e.keys[0].Cell)
+func (f *keyFilter) wordDoubt(record sample.Record, above shape, signs evidence) string {
+	word := record.Cell(f.keys[0].Cell)
 	switch {
 	case signs.belowGap && len(above.texts) >= fewKeys:
 		return "is a word below an empty line"
@@ -86,7 +86,7 @@ func (e *edges) wordDoubt(record sample.Record, above shape, signs evidence) str
 		return "is written unlike the keys above it"
 	case signs.differsBeside && len(above.texts) >= fewKeys:
 		return "is a word, and the rest of its row is unlike the rows above"
-	case e.countsInAnotherColumn(record, above):
+	case f.countsInAnotherColumn(record, above):
 		return "stands beside the number of keys above it"
 	case sample.MayBeTotalLabel(word):
 		return "is a common label"
@@ -106,9 +106,9 @@ func holdsCount(key string, count int64) bool {
 	return err == nil && n == count
 }
 
-func (e *edges) hasCellAtLeft(record sample.Record) bool {
-	for cell := range e.keys[0].Cell {
-		if !isKeyCell(e.keys, cell) && !sample.IsBlank(record.Cell(cell)) {
+func (f *keyFilter) hasCellAtLeft(record sample.Record) bool {
+	for cell := range f.keys[0].Cell {
+		if !isKeyCell(f.keys, cell) && !sample.IsBlank(record.Cell(cell)) {
 			return true
 		}
 	}
@@ -116,8 +116,8 @@ func (e *edges) hasCellAtLeft(record sample.Record) bool {
 }
 
 // countsInAnotherColumn reports whether a record has, beside its keys, their count, in a column whose other cells are all larger.
-func (e *edges) countsInAnotherColumn(record sample.Record, above shape) bool {
-	count := float64(e.tallies[0].count)
+func (f *keyFilter) countsInAnotherColumn(record sample.Record, above shape) bool {
+	count := float64(f.tallies[0].count)
 	for cell := range record.Cells {
 		isSmall := func(other sample.Record) bool { return amount(other, cell) <= count+1 }
 		if count >= fewKeys && amount(record, cell) == count && !slices.ContainsFunc(above.records, isSmall) {
@@ -127,8 +127,8 @@ func (e *edges) countsInAnotherColumn(record sample.Record, above shape) bool {
 	return false
 }
 
-func (e *edges) hasWholeNumber(record sample.Record) bool {
-	return slices.ContainsFunc(e.keys, func(key delimited.Column) bool { return wholeNumber().MatchString(record.Cell(key.Cell)) })
+func (f *keyFilter) hasWholeNumber(record sample.Record) bool {
+	return slices.ContainsFunc(f.keys, func(key delimited.Column) bool { return wholeNumber().MatchString(record.Cell(key.Cell)) })
 }
 
 // fraction matches a number such as an average.
@@ -136,9 +136,9 @@ var fraction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 
 // sumsAnotherColumn reports whether a record has, beside its keys, the sum of a column. Of a long list only the first
 // records are at hand, so there it takes a number that exceeds their sum, and is many times that of the row above.
-func (e *edges) sumsAnotherColumn(record, previous sample.Record, above shape) bool {
+func (f *keyFilter) sumsAnotherColumn(record, previous sample.Record, above shape) bool {
 	const halfCent = 0.005
-	key := record.Cell(e.keys[0].Cell)
+	key := record.Cell(f.keys[0].Cell)
 	isOddWord := isWord(key) && !above.hasOutlineOf(key)
 	if len(above.records) == 0 || len(above.records) < fewKeys && !isOddWord {
 		return false
@@ -146,7 +146,7 @@ func (e *edges) sumsAnotherColumn(record, previous sample.Record, above shape) b
 	isWholeList := above.records[len(above.records)-1].Line == previous.Line
 	for cell := range record.Cells {
 		total := amount(record, cell)
-		if total < leastSum && !isWord(key) || isKeyCell(e.keys, cell) {
+		if total < leastSum && !isWord(key) || isKeyCell(f.keys, cell) {
 			continue
 		}
 		var sum, most float64

@@ -262,7 +262,7 @@ func (s *output) sinkFor(name string, split int) (*sink.File, error) {
 func (s *output) put(to *sink.File, text []byte, lines int) error {
 	if s.Header && !s.started[to] && !to.Continued {
 		text = append(s.header(), text...)
-		lines = lines + 1
+		lines++
 	}
 	s.started[to] = true
 	s.env.Output.Add(int64(lines))

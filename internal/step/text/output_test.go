@@ -44,16 +44,19 @@ func TestOutputFiles(t *testing.T) {
 		content, settings string
 		want              []string
 	}{
-		"round trip":     {awkward, "file: new/out", []string{"new/out", awkward}},
-		"no rows":        {"a\n", "file: out", []string{"out", "a\n"}},
-		"no file":        {"a\n", "file: out, if_empty: nothing", nil},
-		"fixed widths":   {"a,b\né,long\n,x\n", "file: out, header: false, separator: '', fields: [{name: a, length: 2}, {name: b, length: 3}]", []string{"out", "é lon\n  x  \n"}},
+		"round trip": {awkward, "file: new/out", []string{"new/out", awkward}},
+		"no rows":    {"a\n", "file: out", []string{"out", "a\n"}},
+		"no file":    {"a\n", "file: out, if_empty: nothing", nil},
+		"fixed widths": {"a,b\né,long\n,x\n", "file: out, header: false, separator: '', fields: [{name: a, length: 2}, " +
+			"{name: b, length: 3}]", []string{"out", "é lon\n  x  \n"}},
 		"a document":     {"a\n\"x\ny\"\n", "file: out, bare_breaks: true", []string{"out", "a\nx\ny\n"}},
 		"not a document": {awkward, "file: out, bare_breaks: true", []string{"out", awkward}},
-		"for Excel":      {"a\n=1+1\n", "file: out, bom: true, guard_formulas: true, line_end: crlf", []string{"out", "\ufeffa\r\n'=1+1\r\n"}},
-		"signs":          {"@a\n-5\n+1.5\n-2+3\n-A1\n", "file: out, guard_formulas: true", []string{"out", "'@a\n-5\n+1.5\n'-2+3\n'-A1\n"}},
-		"UTF-16":         {"a\n1\n2\n", "file: out, encoding: UTF-16", []string{"out", "\xfe\xff\x00a\x00\n\x001\x00\n\x002\x00\n"}},
-		"split":          {"a\n1\n2\n3\n", "file: out.csv, split_lines: 3, ending: end", []string{"out_0.csv", "a\n1\n2\n", "out_1.csv", "a\n3\nend"}},
+		"for Excel": {"a\n=1+1\n", "file: out, bom: true, guard_formulas: true, line_end: crlf",
+			[]string{"out", "\ufeffa\r\n'=1+1\r\n"}},
+		"signs":  {"@a\n-5\n+1.5\n-2+3\n-A1\n", "file: out, guard_formulas: true", []string{"out", "'@a\n-5\n+1.5\n'-2+3\n'-A1\n"}},
+		"UTF-16": {"a\n1\n2\n", "file: out, encoding: UTF-16", []string{"out", "\xfe\xff\x00a\x00\n\x001\x00\n\x002\x00\n"}},
+		"split": {"a\n1\n2\n3\n", "file: out.csv, split_lines: 3, ending: end",
+			[]string{"out_0.csv", "a\n1\n2\n", "out_1.csv", "a\n3\nend"}},
 		"split evenly":   {"a\n1\n", "file: out, split_lines: 3, footer: true", []string{"out_0", "a\n1\na\n"}},
 		"name parts":     {"a\n", `file: out.x, date_in_name: "'_day'", copy_in_name: true, extension: txt`, []string{"out.x_day_0.txt", "a\n"}},
 		"names in field": {"f,n\nx,1\ny,2\n./x,3\n", "file_field: f, fields: n", []string{"x", "n\n1\n3\n", "y", "n\n2\n"}},
@@ -81,7 +84,8 @@ func TestPackedOutputReadsBack(t *testing.T) {
 			t.Fatal(o.Err)
 		}
 		kind := map[string]string{".csv.gz": "gzip", ".csv.zip": "zip"}[ending]
-		steptest.RunStep(t, "csv_input: {compression: "+kind+", file: [0"+ending+", 39"+ending+"]}").WantRows(t, "read", "0", "40", "39", "79")
+		steptest.RunStep(t, "csv_input: {compression: "+kind+", file: [0"+ending+", 39"+ending+"]}").WantRows(t,
+			"read", "0", "40", "39", "79")
 	}
 }
 

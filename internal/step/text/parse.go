@@ -164,7 +164,8 @@ func (s *input) cutFixed(lines *batch.Batch) (*batch.Batch, error) {
 			from := offsetOf(field.Position)
 			to := offsetOf(field.Position + min(field.Width, delimited.MaxRecord))
 			if from < 0 || to < 0 {
-				return rows.Slice(0, row), rows.Locate(row, fmt.Errorf("field %q would cut a character in two; count widths in characters", field.Name))
+				return rows.Slice(0, row),
+					rows.Locate(row, fmt.Errorf("field %q would cut a character in two; count widths in characters", field.Name))
 			}
 			if columns[i].Values[row] = cmp.Or(line[from:to], field.IfNull); columns[i].Values[row] == "" {
 				columns[i].SetNull(row)

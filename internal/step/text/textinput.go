@@ -37,7 +37,7 @@ type textInput struct {
 	report
 }
 
-// report is the settings that text_input has beyond those of csv_input.
+// report holds the settings for printed reports, which text_input has beyond those of csv_input.
 type report struct {
 	FixedWidth   widthUnit        `doc:"Cuts each line by the fields' positions and lengths, counted in this unit, and not at separators."`
 	RecordLength int              `setting:"advanced" doc:"For a file of fixed widths with no line ends: how long each record is."`

@@ -114,10 +114,12 @@ func (b *ruleBinder) bindField() {
 		b.add("KVD004", expression.Constant(*r.HasType == b.field.Field.Type), fmt.Sprint("must be of type ", r.HasType))
 	}
 	if r.MinLength >= 0 {
-		b.addText("KVD003", func(text string) bool { return value.TextLength(text) >= r.MinLength }, fmt.Sprintf("must have at least %d characters", r.MinLength))
+		b.addText("KVD003", func(text string) bool { return value.TextLength(text) >= r.MinLength },
+			fmt.Sprintf("must have at least %d characters", r.MinLength))
 	}
 	if r.MaxLength >= 0 {
-		b.addText("KVD002", func(text string) bool { return value.TextLength(text) <= r.MaxLength }, fmt.Sprintf("must have at most %d characters", r.MaxLength))
+		b.addText("KVD002", func(text string) bool { return value.TextLength(text) <= r.MaxLength },
+			fmt.Sprintf("must have at most %d characters", r.MaxLength))
 	}
 	b.addBound("KVD005", "min", r.Min, ">=", "must be at least ")
 	b.addBound("KVD006", "max", r.Max, "<=", "must be at most ")
@@ -161,7 +163,8 @@ func (b *ruleBinder) bindLists() {
 	}
 	common := b.CommonType(b.subject, values.Field)
 	b.list.values, b.list.set = b.Convert(values, common), batch.NewSet(common)
-	b.addUnlessNull("KVD007", expression.InSet(b.Convert(b.subject, common), b.list.set), fmt.Sprintf("must be one of the values from %q", b.list.Step))
+	b.addUnlessNull("KVD007", expression.InSet(b.Convert(b.subject, common), b.list.set),
+		fmt.Sprintf("must be one of the values from %q", b.list.Step))
 }
 
 // against returns the rule's comparison with another test and other constants.

@@ -100,7 +100,8 @@ func (s *validate) Bind(env *engine.Env, in value.Fields) (value.Fields, error) 
 	case len(s.Rules) == 0 && !s.Loose:
 		return nil, errors.New("there are no rules, so every row would pass; add one")
 	case s.Keep != keepPassing && (env.OnError != nil || s.StopOnFailure):
-		return nil, fmt.Errorf("with keep: %s no row is rejected, so on_error and stop_on_failure have no use; remove them, or keep passing", s.Keep)
+		return nil, fmt.Errorf("with keep: %s no row is rejected, so on_error and stop_on_failure have no use; "+
+			"remove them, or keep passing", s.Keep)
 	case env.OnError == nil && !s.StopOnFailure && s.Keep == keepPassing:
 		env.OnError = new(flow.ErrorHandling)
 		s.Report = reportFirst // so that failing rows are only counted, once each

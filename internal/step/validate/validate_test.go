@@ -86,7 +86,8 @@ func TestValidateRefusesWhatIsInDoubt(t *testing.T) {
 		t.Run(rules, func(t *testing.T) { validate(t, "{keep: failing, rules: ["+rules+"]}", "").WantError(t, want) })
 	}
 	validate(t, "{rules: [id > 1]}", "").WantError(t, "keep is missing")
-	validate(t, "{keep: passing, stop_on_failure: true, rules: [{field: email, required: true}]}", "").WantError(t, "email is null, but is required")
+	validate(t, "{keep: passing, stop_on_failure: true, rules: [{field: email, required: true}]}",
+		"").WantError(t, "email is null, but is required")
 	validate(t, "{keep: passing, rules: [1 / (id - 2) != 0]}", "    on_error: dummy\n  - dummy:").WantError(t, "divided by zero")
 }
 

@@ -14,8 +14,8 @@ import (
 	"gooseneck/internal/engine"
 )
 
-// machine takes rows through a program, one at a time.
-type machine struct {
+// interpreter takes rows through a program, one at a time.
+type interpreter struct {
 	*runtime
 	p    *Program
 	send func(*outcome) error // for rows that putRow makes faster than they come in
@@ -37,15 +37,15 @@ type machine struct {
 	results  []goja.Value // its status and outputs
 }
 
-func (p *Program) newMachine(ctx context.Context, send func(*outcome) error) *machine {
-	m := &machine{
+func (p *Program) newInterpreter(ctx context.Context, send func(*outcome) error) *interpreter {
+	m := &interpreter{
 		runtime: newRuntime(ctx, p.env), p: p, send: send,
 		columns: make([]batch.Column, len(p.in)), cells: make([]*cell, len(p.in)), values: make([]any, len(p.out)),
 	}
 	m.array = &rowArray{m.runtime, make([]any, len(p.in))}
 	m.guardedRun = m.guard(func() error {
 		for ; m.row < m.end && m.outcome.stop == nil; m.row++ {
-			m.settle(m.runRow())
+			m.finishRow(m.runRow())
 		}
 		return nil
 	})
@@ -81,8 +81,8 @@ func (p *Program) newMachine(ctx context.Context, send func(*outcome) error) *ma
 	return m
 }
 
-// adopt has the machine call a function for each row; see Program.asFunction.
-func (m *machine) adopt(program *goja.Program) error {
+// useFunction has the interpreter call a function for each row; see Program.asFunction.
+func (m *interpreter) useFunction(program *goja.Program) error {
 	function, err := m.vm.RunProgram(program)
 	if err != nil {
 		return m.explain(err)
@@ -95,25 +95,25 @@ func (m *machine) adopt(program *goja.Program) error {
 	return nil
 }
 
-func (m *machine) process(in *batch.Batch) *outcome {
+func (m *interpreter) process(in *batch.Batch) *outcome {
 	m.outcome = m.p.newOutcome(in)
 	if m.p.translation == nil {
 		m.read(in)
 		m.runRows(0, in.Len)
 		return m.outcome
 	}
-	built, fates := m.p.translation.run(m.ctx, in, len(m.p.out))
-	if slices.Contains(fates, declined) {
+	built, rowStatuses := m.p.translation.run(m.ctx, in, len(m.p.out))
+	if slices.Contains(rowStatuses, needsInterpreter) {
 		m.read(in)
 	}
 	for from, to := 0, 0; from < in.Len && m.outcome.stop == nil; from = to {
-		for to < in.Len && fates[to] == fates[from] {
+		for to < in.Len && rowStatuses[to] == rowStatuses[from] {
 			to++
 		}
-		switch fates[from] {
+		switch rowStatuses[from] {
 		case passed:
 			m.outcome.addRun(from, to, built)
-		case declined:
+		case needsInterpreter:
 			m.runRows(from, to)
 		case skipped:
 		}
@@ -121,7 +121,7 @@ func (m *machine) process(in *batch.Batch) *outcome {
 	return m.outcome
 }
 
-func (m *machine) read(in *batch.Batch) {
+func (m *interpreter) read(in *batch.Batch) {
 	m.unreadable = map[int]error{}
 	for i, ref := range m.p.refs {
 		if m.p.read[i] {
@@ -135,17 +135,17 @@ func (m *machine) read(in *batch.Batch) {
 }
 
 // runRows keeps one guard until a row throws, since goja drops its stack whenever a guard ends.
-func (m *machine) runRows(from, to int) {
+func (m *interpreter) runRows(from, to int) {
 	for m.row, m.end = from, to; m.row < to && m.outcome.stop == nil; {
 		if thrown := m.guardedRun(); thrown != nil {
-			m.settle(m.explain(thrown))
+			m.finishRow(m.explain(thrown))
 			m.row++
 		}
 	}
 	m.row-- // the end script may still copy the last row
 }
 
-func (m *machine) runRow() error {
+func (m *interpreter) runRow() error {
 	if err := m.unreadable[m.row]; err != nil {
 		return err
 	} else if m.function != nil {
@@ -154,8 +154,8 @@ func (m *machine) runRow() error {
 	return m.runScript()
 }
 
-// settle decides what becomes of the row that has just run.
-func (m *machine) settle(err error) {
+// finishRow passes on, skips or rejects the row that has just run, or stops the step.
+func (m *interpreter) finishRow(err error) {
 	switch {
 	case m.ctx.Err() != nil:
 		m.outcome.stop = cmp.Or(m.outcome.stop, context.Cause(m.ctx))
@@ -175,7 +175,7 @@ func (m *machine) settle(err error) {
 }
 
 // field gives a value as Rhino does, as an object, unless the script cannot tell.
-func (m *machine) field(i int, asObject bool) goja.Value {
+func (m *interpreter) field(i int, asObject bool) goja.Value {
 	v := m.columns[i].Value(m.row)
 	if data, ok := v.(string); ok && m.p.in[i].Type == value.Binary {
 		v = byteArray([]byte(data))
@@ -189,7 +189,7 @@ func (m *machine) field(i int, asObject bool) goja.Value {
 	return m.toJS(v).ToObject(m.vm)
 }
 
-func (m *machine) callFunction() error {
+func (m *interpreter) callFunction() error {
 	for n, i := range m.p.named {
 		switch column := m.columns[i].(type) {
 		case *batch.Integers:
@@ -210,14 +210,14 @@ func (m *machine) callFunction() error {
 	return nil
 }
 
-func (m *machine) runScript() error {
+func (m *interpreter) runScript() error {
 	p := m.p
 	if m.started { // so that no function that runs ahead of a declaration sees the row before
 		for _, name := range p.perRow {
 			m.define(name, goja.Undefined())
 		}
 	}
-	m.expose()
+	m.defineRow()
 	isFirst := !m.started
 	m.started = true
 	if isFirst && p.Start != nil {
@@ -225,7 +225,7 @@ func (m *machine) runScript() error {
 			m.outcome.stop = err
 			return err
 		}
-		m.expose()
+		m.defineRow()
 	}
 	if _, err := m.run(p.Main); err != nil {
 		return err
@@ -243,8 +243,8 @@ func (m *machine) runScript() error {
 	return nil
 }
 
-// expose gives the scripts the present row.
-func (m *machine) expose() {
+// defineRow sets the variables by which the scripts see the current row.
+func (m *interpreter) defineRow() {
 	p := m.p
 	if p.wholeRow { // which a script may keep
 		m.cells = make([]*cell, len(p.in))
@@ -270,9 +270,9 @@ func (m *machine) expose() {
 	}
 }
 
-// readStatus heeds trans_Status only if the first row left it defined, as Kettle does. It keeps its value, so heeding
-// one that is set later would skip every row after that.
-func (m *machine) readStatus() {
+// readStatus follows trans_Status only if the first row defined it, as Kettle does. The variable keeps its value between
+// rows, so following one that is first set later would skip every row after that.
+func (m *interpreter) readStatus() {
 	status := m.vm.Get(statusName)
 	if !m.statusKnown {
 		m.statusKnown, m.hasStatus = true, status != nil
@@ -281,24 +281,25 @@ func (m *machine) readStatus() {
 		m.status = status.ToInteger()
 	} else if status != nil && status.ToInteger() != continuing && !m.warned {
 		m.warned = true
-		m.env.Log.Warn("trans_Status has no effect, since the first row did not set it; start the script with trans_Status = CONTINUE_TRANSFORMATION")
+		m.env.Log.Warn("trans_Status has no effect, since the first row did not set it; " +
+			"start the script with trans_Status = CONTINUE_TRANSFORMATION")
 	}
 }
 
-func (m *machine) changed(i int) any {
+func (m *interpreter) changed(i int) any {
 	v, err := m.array.value(i, m.p.out[i].Type)
 	m.check(i, err)
 	return v
 }
 
-func (m *machine) check(at int, err error) {
+func (m *interpreter) check(at int, err error) {
 	if err != nil {
 		m.throw(fmt.Errorf("field %q: %w", m.p.out[at].Name, err))
 	}
 }
 
 // collect converts the outputs of a row that is to go on.
-func (m *machine) collect(variable func(output int) goja.Value) {
+func (m *interpreter) collect(variable func(output int) goja.Value) {
 	for i := 0; i < len(m.p.Outputs) && m.status == continuing; i++ {
 		o, v := m.p.Outputs[i], variable(i)
 		if v == nil {
@@ -310,7 +311,7 @@ func (m *machine) collect(variable func(output int) goja.Value) {
 	}
 }
 
-func (m *machine) putRow(c call) any {
+func (m *interpreter) putRow(c call) any {
 	if m.ctx.Err() != nil { // the step may have returned; see await
 		return m.ctx.Err()
 	}
@@ -332,7 +333,7 @@ func (m *machine) putRow(c call) any {
 }
 
 // finish runs the end script.
-func (m *machine) finish() *outcome {
+func (m *interpreter) finish() *outcome {
 	m.outcome = m.p.newOutcome(m.outcome.in)
 	_, err := m.run(m.p.End)
 	m.outcome.stop = cmp.Or(m.outcome.stop, err)

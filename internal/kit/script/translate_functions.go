@@ -14,15 +14,15 @@ import (
 	"gooseneck/internal/kit/expression"
 )
 
-// routine is a function or a method that a translation can use.
-type routine struct {
+// columnFunction is a function or a method that a translation can use.
+type columnFunction struct {
 	// takes has a letter for each argument: a text, a constant text, a number, a whole number or a date.
 	takes string
 	expression.Function
 }
 
-// routines are the functions, Kettle's and JavaScript's.
-var routines = sync.OnceValue(func() map[string]routine {
+// columnFunctions are the functions, Kettle's and JavaScript's.
+var columnFunctions = sync.OnceValue(func() map[string]columnFunction {
 	zero := expression.Constant[int64](0)
 	plainMask := expression.Constant(plainNumber)
 	numbers := func(mask string) (value.Codec[float64], error) {
@@ -31,7 +31,7 @@ var routines = sync.OnceValue(func() map[string]routine {
 	dates := func(mask string) (value.Codec[value.Instant], error) {
 		return value.Conventions{}.Instants(value.Date, value.Format{Mask: mask, Lenient: true})
 	}
-	all := map[string]routine{
+	all := map[string]columnFunction{
 		"isEmpty": {"t", expression.Pure1(func(text string) bool { return text == "" })},
 		"indexOf": {"ttw", expression.Pure3(scalar.Index).Defaults(zero)},
 		"substr":  {"tww", expression.Try3(substr).Defaults(expression.ToTheEnd())},
@@ -43,9 +43,11 @@ var routines = sync.OnceValue(func() map[string]routine {
 			return codec.Parse(value.TrimLeft.Apply(text))
 		}).Defaults(plainMask)},
 		"num2str": {"nc", expression.Compiling(numbers, func(codec value.Codec[float64], n float64) (string, error) {
-			return ordinary(string(codec.Append(nil, n)), !math.IsNaN(n))
+			return onlyIf(string(codec.Append(nil, n)), !math.IsNaN(n))
 		}).Defaults(plainMask)},
-		"str2date": {"tc", expression.Compiling(dates, func(codec value.Codec[value.Instant], text string) (value.Instant, error) { return codec.Parse(text) })},
+		"str2date": {"tc", expression.Compiling(dates, func(codec value.Codec[value.Instant], text string) (value.Instant, error) {
+			return codec.Parse(text)
+		})},
 		"date2str": {"dc", expression.Of(2, writeDates)},
 		"dateAdd":  {"dcw", byUnit(1, expression.Adding)},
 		"dateDiff": {"ddc", byUnit(2, expression.Counting)},
@@ -65,27 +67,27 @@ var routines = sync.OnceValue(func() map[string]routine {
 		})},
 	}
 	for name, trim := range trims {
-		all[name] = routine{"t", expression.Pure1(trim.Apply)}
+		all[name] = columnFunction{"t", expression.Pure1(trim.Apply)}
 	}
 	for name, edit := range edits() {
 		if !strings.HasPrefix(name, "unEscape") { // which may give a character of two code units
-			all[name] = routine{"t", expression.Editing(edit)}
+			all[name] = columnFunction{"t", expression.Editing(edit)}
 		}
 	}
 	for name, f := range ofNumber {
-		all[name], all["Math."+name] = routine{"n", expression.Pure1(f)}, routine{"n", expression.Pure1(f)}
+		all[name], all["Math."+name] = columnFunction{"n", expression.Pure1(f)}, columnFunction{"n", expression.Pure1(f)}
 	}
 	for name, part := range dateParts() {
-		all[name] = routine{"d", expression.Part(part)}
+		all[name] = columnFunction{"d", expression.Part(part)}
 	}
 	return all
 })
 
-// padding leaves long texts to the machine, which makes them only in the rows that ask for them.
+// padding leaves long texts to the interpreter, which makes them only in the rows that ask for them.
 func padding(join func(text, filler string) string) expression.Function {
 	return expression.Try3(func(text, filler string, length int64) (string, error) {
 		if length > 1000 {
-			return "", errUnusual
+			return "", errNeedsInterpreter
 		}
 		filler, err := filling(text, filler, length)
 		return join(text, filler), err
@@ -107,7 +109,7 @@ func byUnit(at int, of func(scalar.Unit) expression.Function) expression.Functio
 		name, _ := expression.TextOf(args[at])
 		unit, known := units[strings.ToLower(name)]
 		if !known {
-			return b.Fail("%w", errUnusual)
+			return b.Fail("%w", errNeedsInterpreter)
 		}
 		return of(unit).Bind(b, args[0], args[3-at])
 	})
@@ -115,7 +117,7 @@ func byUnit(at int, of func(scalar.Unit) expression.Function) expression.Functio
 
 // methods are those of texts and dates, which they take first. A name ends in () for a call, and in [] for an item of
 // what the call gives.
-var methods = sync.OnceValue(func() map[string]routine {
+var methods = sync.OnceValue(func() map[string]columnFunction {
 	named := expression.Named
 	toTheEnd := expression.ToTheEnd()
 	fromEnd := func(text string, place int64) int64 {
@@ -124,7 +126,7 @@ var methods = sync.OnceValue(func() map[string]routine {
 		}
 		return place
 	}
-	return map[string]routine{
+	return map[string]columnFunction{
 		"length":        {"t", expression.Pure1(scalar.Length)},
 		"indexOf()":     {"ttw", named("indexOf")},
 		"lastIndexOf()": {"tt", named("lastIndexOf")},
@@ -135,7 +137,7 @@ var methods = sync.OnceValue(func() map[string]routine {
 		"trim()":        {"t", expression.Pure1(func(text string) string { return strings.Trim(text, goja.WhitespaceChars) })},
 		"toUpperCase()": {"t", named("upper")},
 		"toLowerCase()": {"t", expression.Of(1, func(b *expression.Binder, args ...term) term { // goja has its own rule for a final sigma
-			plain := expression.Try1(func(text string) (string, error) { return ordinary(text, !strings.Contains(text, "Σ")) })
+			plain := expression.Try1(func(text string) (string, error) { return onlyIf(text, !strings.Contains(text, "Σ")) })
 			return b.Call("lower", plain.Bind(b, args...))
 		})},
 		"charAt()": {"tw", expression.Pure2(func(text string, at int64) string { return scalar.Cut(text, at, at+1) })},
@@ -150,7 +152,7 @@ var methods = sync.OnceValue(func() map[string]routine {
 		}).Defaults(toTheEnd)},
 		"split[]": {"ttw", expression.Try3(func(text, separator string, n int64) (string, error) {
 			part, found := scalar.Part(text, separator, n)
-			return ordinary(part, found)
+			return onlyIf(part, found)
 		})},
 		"getTime()": {"d", expression.Pure1(value.Instant.Millis)},
 	}

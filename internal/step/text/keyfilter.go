@@ -35,8 +35,9 @@ func (r keyRows) look(row int) (look sample.Look) {
 	return look
 }
 
-// edges takes out of a list of keys the rows that frame it: units below the header, and a total at the end.
-type edges struct {
+// keyFilter passes on the keys of a list. It drops a row of units below the header, and holds back the last rows
+// until it knows that they are no total.
+type keyFilter struct {
 	env     *engine.Env
 	keys    []delimited.Column
 	first   []sample.Record // the list's first records
@@ -52,77 +53,77 @@ type recentKey struct {
 	text string
 }
 
-func newEdges(env *engine.Env, records []sample.Record, keys []delimited.Column) *edges {
-	return &edges{env: env, keys: keys, first: records, tallies: make([]tally, len(keys))}
+func newKeyFilter(env *engine.Env, records []sample.Record, keys []delimited.Column) *keyFilter {
+	return &keyFilter{env: env, keys: keys, first: records, tallies: make([]tally, len(keys))}
 }
 
-// pass sends on all but the last rows so far.
-func (e *edges) pass(rows keyRows, emit func(*batch.Batch) error) error {
-	if !e.started && rows.Len > 0 {
-		e.started = true
-		if e.isUnits(rows.slice(0, 1)) {
-			e.first = e.first[min(1, len(e.first)):]
+// pass sends on all but the last few rows that it has been given.
+func (f *keyFilter) pass(rows keyRows, emit func(*batch.Batch) error) error {
+	if !f.started && rows.Len > 0 {
+		f.started = true
+		if f.isUnits(rows.slice(0, 1)) {
+			f.first = f.first[min(1, len(f.first)):]
 			rows = rows.slice(1, rows.Len)
 		}
 	}
 	body := max(0, rows.Len-tailRows)
 	for row := body; row < rows.Len; row++ {
-		e.tail = append(e.tail, rows.slice(row, row+1))
+		f.tail = append(f.tail, rows.slice(row, row+1))
 	}
-	for ; len(e.tail) > tailRows; e.tail = e.tail[1:] {
-		if err := e.send(e.tail[0], emit); err != nil {
+	for ; len(f.tail) > tailRows; f.tail = f.tail[1:] {
+		if err := f.send(f.tail[0], emit); err != nil {
 			return err
 		}
 	}
-	return e.send(rows.slice(0, body), emit)
+	return f.send(rows.slice(0, body), emit)
 }
 
 // send emits rows, and keeps what a later row is compared with.
-func (e *edges) send(rows keyRows, emit func(*batch.Batch) error) error {
+func (f *keyFilter) send(rows keyRows, emit func(*batch.Batch) error) error {
 	if rows.Len == 0 {
 		return nil
 	}
-	for i := range e.tallies {
-		e.tallies[i].add(rows.Columns[i].(*batch.Strings).Values)
+	for i := range f.tallies {
+		f.tallies[i].add(rows.Columns[i].(*batch.Strings).Values)
 	}
 	for row := max(0, rows.Len-recentKeys); row < rows.Len; row++ {
-		e.recent = append(e.recent, recentKey{rows.look(row), rows.key(row, 0)})
+		f.recent = append(f.recent, recentKey{rows.look(row), rows.key(row, 0)})
 	}
-	e.recent = e.recent[max(0, len(e.recent)-recentKeys):]
-	e.last = rows.slice(rows.Len-1, rows.Len)
+	f.recent = f.recent[max(0, len(f.recent)-recentKeys):]
+	f.last = rows.slice(rows.Len-1, rows.Len)
 	return emit(rows.Batch)
 }
 
 // finish sends on the last rows, up to a total. It fails at a row that may be either a key or a total.
-func (e *edges) finish(emit func(*batch.Batch) error) error {
+func (f *keyFilter) finish(emit func(*batch.Batch) error) error {
 	belowTotal := false
-	for i, row := range e.tail {
+	for i, row := range f.tail {
 		record := row.record(row.Origin.Lines[0])
-		above := e.above(record.Line)
-		label, isKey := e.label(record)
+		above := f.above(record.Line)
+		label, isKey := f.label(record)
 		look, key := row.look(0), row.key(0, 0)
 		isNew := above.looks[look] == 0
-		endsList := !slices.ContainsFunc(e.tail[i+1:], func(below keyRows) bool { return above.looks[below.look(0)] > 0 })
+		endsList := !slices.ContainsFunc(f.tail[i+1:], func(below keyRows) bool { return above.looks[below.look(0)] > 0 })
 		var doubt string
 		switch {
 		case label != "" && (look == 0 || isKey && isNew && above.commonest() > 1):
 			belowTotal = true
-			e.warn(row, "skipped %s, which looks like a total", label)
+			f.warn(row, "skipped %s, which looks like a total", label)
 			continue
 		case belowTotal && isNew:
-			e.warn(row, "skipped %s, which is below a total", key)
+			f.warn(row, "skipped %s, which is below a total", key)
 			continue
 		case label != "" && endsList:
 			doubt = value.Quote(label) + " may mark a total, not a key"
 		case endsList && above.isUnlike(look):
 			doubt = value.Quote(key) + " is unlike the keys above it, so it may be a total or a note"
 		case look != 0:
-			doubt = e.totalDoubt(row, record, above, endsList)
+			doubt = f.totalDoubt(row, record, above, endsList)
 		}
 		if doubt != "" {
 			return row.Locate(0, fmt.Errorf("%s; remove the row or, if it is a key, move it to the top of the list", doubt))
 		}
-		if err := e.send(row, emit); err != nil {
+		if err := f.send(row, emit); err != nil {
 			return err
 		}
 	}
@@ -130,9 +131,9 @@ func (e *edges) finish(emit func(*batch.Batch) error) error {
 }
 
 // label returns the word for a total that a record has in its keys or to the left of them, if any.
-func (e *edges) label(record sample.Record) (label string, isKey bool) {
+func (f *keyFilter) label(record sample.Record) (label string, isKey bool) {
 	rightmost := 0
-	for _, key := range e.keys {
+	for _, key := range f.keys {
 		if text := record.Cell(key.Cell); sample.IsTotalLabel(text) {
 			return text, true
 		}
@@ -146,26 +147,26 @@ func (e *edges) label(record sample.Record) (label string, isKey bool) {
 	return "", false
 }
 
-func (e *edges) isUnits(row keyRows) bool {
+func (f *keyFilter) isUnits(row keyRows) bool {
 	key, look := row.key(0, 0), row.look(0)
-	below := e.shapeOf(e.first[min(1, len(e.first)):])
+	below := f.shapeOf(f.first[min(1, len(f.first)):])
 	switch {
 	case look == 0 && sample.IsUnits(row.record(row.Origin.Lines[0])):
-		e.env.Log.Warn(row.Place(0) + ": skipped a row of units")
+		f.env.Log.Warn(row.Place(0) + ": skipped a row of units")
 		return true
 	case !sample.IsUnit(key):
 		if below.isUnlike(look) {
-			e.warn(row, "%s is unlike the other keys, but is taken as one", key)
+			f.warn(row, "%s is unlike the other keys, but is taken as one", key)
 		}
 	case below.looks[look] == 0 && below.commonest() > 1:
-		e.warn(row, "skipped %s, which looks like a row of units", key)
+		f.warn(row, "skipped %s, which looks like a row of units", key)
 		return true
 	default:
-		e.warn(row, "%s may be a row of units, but is taken as a key", key)
+		f.warn(row, "%s may be a row of units, but is taken as a key", key)
 	}
 	return false
 }
 
-func (e *edges) warn(row keyRows, format, text string) {
-	e.env.Log.Warn(row.Place(0) + ": " + e.env.Redact(fmt.Sprintf(format, value.Quote(text))))
+func (f *keyFilter) warn(row keyRows, format, text string) {
+	f.env.Log.Warn(row.Place(0) + ": " + f.env.Redact(fmt.Sprintf(format, value.Quote(text))))
 }
