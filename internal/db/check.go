@@ -20,7 +20,7 @@ func (c *Conn) HoldsInstants(column *Column) bool {
 	return isTimestamp && c.Traits().SessionTimestamps && !c.Config.LocalTimes
 }
 
-// kindFor gives the Kind in whose canonical text a field's values meet a column.
+// kindFor gives the Kind to whose canonical text a field's values are converted for a column.
 func (c *Conn) kindFor(f value.Field, column *Column) Kind {
 	if f.Type.IsTime() && f.Holds != value.Unrecorded && c.HoldsInstants(column) {
 		return KindInstant

@@ -44,7 +44,7 @@ func (c *Column) RoundsTime(text []byte) bool {
 // ResolutionOf returns the step between times that have so many digits after the point.
 func ResolutionOf(digits int) time.Duration { return time.Duration(math.Pow10(9 - digits)) }
 
-// Kind is what keys must be converted to before they meet a column.
+// Kind is a family of column types. A key is converted to its Kind's canonical text before it is compared with a column.
 type Kind int
 
 // The kinds of column, with the canonical text of each.

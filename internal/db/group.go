@@ -28,7 +28,7 @@ const (
 
 // GroupKeys finds which keys the database holds to be equal. Each set of equal keys is a member. It returns the member of
 // each key, or -1 for a key that a null keeps from matching, and the first key of each member.
-// It may deal with only the first of the keys, and then returns fewer members than there are keys.
+// It may deal with only the first of the keys, and the list of their members is then that much shorter.
 func (c *Conn) GroupKeys(ctx context.Context, m Match, keys []Row) (members []int, distinct []Row, err error) {
 	var nullable []bool
 	for _, term := range m.Terms {

@@ -74,7 +74,7 @@ type keyConversion struct {
 	isCanonical   bool // the values are Integers for a column of integers, which is by far the commonest case
 	storesOffsets bool // the column holds times as text, and an instant with its offset
 	hasInfinities bool
-	bitWidth      int // 0 unless text from a file meets a column of bits
+	bitWidth      int // 0 unless the field is text from a file and the column holds bits
 }
 
 func (k *keyConversion) convert(values batch.Column) (*batch.Strings, []batch.Fault) {
@@ -174,7 +174,7 @@ func infiniteKey(text string, t value.Type, kind Kind) string {
 }
 
 // keyTexts gives the way to write a field's values in full. A mask could round them, so only a time or Boolean that
-// meets a text column keeps its own.
+// is compared with a text column keeps its own.
 func keyTexts(f value.Field, kind Kind, conventions value.Conventions) (func(batch.Column) *batch.Strings, error) {
 	if kind != KindText || f.Type.IsNumeric() {
 		zone := f.TimeZone

@@ -19,7 +19,7 @@ func (s *session) Identify(ctx context.Context) (db.Server, error) {
 		system = "concat(" + serverName + ", ':', @@datadir)"
 	}
 	scope := "@@session."
-	if s.config.ReadOnly { // the question is what a real run would meet
+	if s.config.ReadOnly { // the session is read-only by our own doing, and a real run's would not be
 		scope = "@@global."
 	}
 	sessionIsReadOnly := scope + "tx_read_only"

@@ -86,7 +86,7 @@ func (s *session) instantLiteral(at time.Time) string {
 	return literal
 }
 
-// timestampLiteral gives the literal for the text of a time that is to meet a TIMESTAMP, or "" where quotes are enough.
+// timestampLiteral gives the literal for the text of a time that is for a TIMESTAMP column, or "" where quotes are enough.
 func (s *session) timestampLiteral(cell []byte) string {
 	if utc, isInstant := bytes.CutSuffix(cell, []byte("+00")); isInstant {
 		if at, err := time.Parse(db.WallClock, string(utc)); err == nil {

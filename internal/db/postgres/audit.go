@@ -10,7 +10,7 @@ import (
 
 func (s *session) Identify(ctx context.Context) (db.Server, error) {
 	isReadOnly := "current_setting('default_transaction_read_only')::boolean"
-	if s.readOnly { // the question is what a real run would meet
+	if s.readOnly { // the session is read-only by our own doing, and a real run's would not be
 		isReadOnly = "(SELECT reset_val::boolean FROM pg_settings WHERE name = 'default_transaction_read_only')"
 	}
 	rows, err := db.Texts(ctx, s, `SELECT oid, extract(epoch FROM pg_postmaster_start_time()), quote_ident(current_user),

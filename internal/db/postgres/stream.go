@@ -26,18 +26,18 @@ func (s *session) Stream(ctx context.Context, changes []db.Change, look *db.Sear
 			runs.ExecPrepared(lookName, change.Key, nil, nil)
 			looks = append(looks, i)
 		}
-		form, args := change.Statement, change.Cells
-		if form == nil {
+		statement, args := change.Statement, change.Cells
+		if statement == nil {
 			continue
 		}
-		if names[form] == "" {
-			names[form] = fmt.Sprint("gooseneck_change", len(names))
-			statements[names[form]] = statementSQL(form)
+		if names[statement] == "" {
+			names[statement] = fmt.Sprint("gooseneck_change", len(names))
+			statements[names[statement]] = statementSQL(statement)
 		}
-		if form.Verb != db.Inserts {
-			args = slices.Concat(change.Cells[:len(form.Columns)], change.Key)
+		if statement.Verb != db.Inserts {
+			args = slices.Concat(change.Cells[:len(statement.Columns)], change.Key)
 		}
-		runs.ExecPrepared(names[form], args, nil, nil)
+		runs.ExecPrepared(names[statement], args, nil, nil)
 		looks = append(looks, -1)
 	}
 	for name, sql := range statements {
@@ -59,19 +59,19 @@ func (s *session) Stream(ctx context.Context, changes []db.Change, look *db.Sear
 	return cmp.Or(err, s.wrapError(ctx, results.Close()))
 }
 
-// statementSQL gives a statement whose arguments are the form's cells, and then its key.
-func statementSQL(form *db.Statement) string {
-	switch form.Verb {
+// statementSQL gives the SQL whose arguments are a change's cells, and then its key.
+func statementSQL(statement *db.Statement) string {
+	switch statement.Verb {
 	case db.Inserts:
-		return insertSQL(form.Table, form.Columns)
+		return insertSQL(statement.Table, statement.Columns)
 	case db.Deletes:
-		return "DELETE FROM " + form.Table.SQL + whereEqual(form.Match, 0)
+		return "DELETE FROM " + statement.Table.SQL + whereEqual(statement.Match, 0)
 	}
-	sets := make([]string, len(form.Columns))
-	for i, column := range form.Columns {
+	sets := make([]string, len(statement.Columns))
+	for i, column := range statement.Columns {
 		sets[i] = column.SQL + " = " + marker(i)
 	}
-	return "UPDATE " + form.Table.SQL + " SET " + strings.Join(sets, ", ") + whereEqual(form.Match, len(sets))
+	return "UPDATE " + statement.Table.SQL + " SET " + strings.Join(sets, ", ") + whereEqual(statement.Match, len(sets))
 }
 
 func whereEqual(m db.Match, firstMarker int) string {
