@@ -38,7 +38,7 @@ func (a *app) dial(ctx context.Context, f temporalFlags) (*cluster.Client, error
 	return cluster.Dial(ctx, cluster.Config{Address: f.address, Namespace: f.namespace, TaskQueue: f.taskQueue, Home: home, Log: a.log})
 }
 
-// handover is the flags of run for a job that workers are to do.
+// handover holds the flags with which run hands a job over to workers.
 type handover struct {
 	temporalFlags
 	cluster.Limits
@@ -49,7 +49,8 @@ func (h *handover) addTo(command *cobra.Command) {
 	h.temporalFlags.addTo(command, true)
 	flags := command.Flags()
 	flags.IntVar(&h.Rows, "parallel", 16, "with --temporal, run at most `N` rows of an entry side by side")
-	flags.DurationVar(&h.WorkerTimeout, "worker-timeout", 15*time.Second, "with --temporal, how long a worker may be silent before another looks at its work")
+	flags.DurationVar(&h.WorkerTimeout, "worker-timeout", 15*time.Second,
+		"with --temporal, how long a worker may be silent before another looks at its work")
 	flags.BoolVar(&h.detach, "detach", false, "with --temporal, print the job's id and do not wait")
 }
 
@@ -79,9 +80,11 @@ func (a *app) handOver(ctx context.Context, h handover, values valueFlags, file 
 	if err := checkForWorkers(file, options); err != nil {
 		return err
 	}
-	request := cluster.Request{Name: file.Name, Checksum: file.Checksum, Params: options.Params, Args: options.Args, Verbose: a.verbose, Limits: h.Limits}
-	request.Vars, _ = assignments("--var", values.variables) // the options were made of them
-	request.Dir, _ = os.Getwd()                              // it is only compared
+	request := cluster.Request{
+		Name: file.Name, Checksum: file.Checksum, Params: options.Params, Args: options.Args, Verbose: a.verbose, Limits: h.Limits,
+	}
+	request.Vars, _ = assignments("--var", values.variables) // its error was reported when the options were made
+	request.Dir, _ = os.Getwd()                              // without it, the worker only logs one more line
 	if request.Path, err = filepath.Abs(file.Path); err != nil {
 		return err
 	}
@@ -104,7 +107,7 @@ func (a *app) handOver(ctx context.Context, h handover, values valueFlags, file 
 	return a.follow(ctx, client, id)
 }
 
-// checkForWorkers finds what would stop a job on any worker. The variables that are missing here, they may have.
+// checkForWorkers finds what would stop a job on any worker. It ignores missing variables, which the workers may have.
 func checkForWorkers(file *flow.Pipeline, options engine.Options) error {
 	options.Log = slog.New(slog.DiscardHandler) // the worker gives the same warnings
 	_, err := engine.Compile(file, options)
@@ -121,7 +124,8 @@ func (a *app) follow(ctx context.Context, client *cluster.Client, id string) err
 		where := id + " --temporal " + client.Address + " --namespace " + client.Namespace
 		fmt.Fprintf(a.stderr, "The job goes on.\n  To follow it  gooseneck follow %s\n  To stop it    gooseneck cancel %[1]s\n", where)
 		return exitStatus(exitInterrupted)
-	} else if err != nil {
+	}
+	if err != nil {
 		return asUsage(err)
 	}
 	switch {
@@ -171,7 +175,8 @@ func (a *app) followCommand() *cobra.Command {
 }
 
 func (a *app) cancelCommand() *cobra.Command {
-	return a.jobCommand("cancel ID", "Stop a job on Temporal, as Ctrl-C stops one here", func(ctx context.Context, client *cluster.Client, id string) error {
+	cancel := func(ctx context.Context, client *cluster.Client, id string) error {
 		return asUsage(client.Cancel(ctx, id))
-	})
+	}
+	return a.jobCommand("cancel ID", "Stop a job on Temporal, as Ctrl-C stops one here", cancel)
 }

@@ -14,25 +14,25 @@ import (
 	"gooseneck/internal/command/subprocess"
 )
 
-func init() { subprocess.Register(attempt{}, attemptResult{}, line{}) }
+func init() { subprocess.Register(attempt{}, attemptResult{}, logLine{}) }
 
-// actions are the activities that run in a child process, by their names in Temporal.
-var actions = map[string]func(*task, context.Context) (result, error){
-	beginAction: (*task).begin,
-	entryAction: (*task).entry,
-	runAction:   (*task).run,
-	sumAction:   (*task).sum,
-	leaveAction: (*task).leave,
-	joinAction:  (*task).join,
-	endAction:   (*task).end,
+// taskFuncs are the activities that run in a child process, by their names in Temporal.
+var taskFuncs = map[string]taskFunc{
+	beginJobActivity:     (*task).beginJob,
+	entryActivity:        (*task).doEntry,
+	runActivity:          (*task).doRun,
+	sumRunsActivity:      (*task).sumRuns,
+	endEntryActivity:     (*task).endEntry,
+	joinBranchesActivity: (*task).joinBranches,
+	endJobActivity:       (*task).endJob,
 }
 
 // attempt is one attempt at a task, as a worker hands it to a child process.
 type attempt struct {
-	Action string
-	Name   string // of the task; all its attempts have the same
-	Input  order
-	Waited bool // the job's log already says that another worker holds the task's lock
+	Activity string
+	Name     string // of the task; all its attempts have the same
+	Input    taskInput
+	Waited   bool // the job's log already says that another worker holds the task's lock
 
 	Worker    string
 	Dir, Home string
@@ -40,7 +40,7 @@ type attempt struct {
 }
 
 type attemptResult struct {
-	Output verdict
+	Output taskOutput
 	Locked bool // another worker holds the task's lock, so nothing was done
 }
 
@@ -58,33 +58,32 @@ func (a attempt) Run(ctx context.Context, parent *subprocess.Parent) (any, error
 	if !acquired {
 		if !a.Waited {
 			const format = "a worker that has been silent for %s is still at %s; the job waits until it goes on or is killed"
-			t.options.Log.Warn(fmt.Sprintf(format, t.request.WorkerTimeout, t.subject()))
+			t.options.Log.Warn(fmt.Sprintf(format, t.request.WorkerTimeout, t.input.subject()))
 		}
 		return attemptResult{Locked: true}, nil
 	}
 	if err := t.open(); err != nil {
 		return nil, err
 	}
-	output, err := t.perform(ctx, actions[a.Action])
+	output, err := t.perform(ctx, taskFuncs[a.Activity])
 	return attemptResult{Output: output}, err
 }
 
-// inChild makes an activity of an action. Only one worker at a time works on it, and it is done once, however often
-// Temporal hands it out.
+// inChild returns an activity that does a task in a child process. Only one worker at a time works on a task, and it is done
+// once, however often Temporal hands it out.
 //
 // Temporal hands a task out again when its worker is silent. That worker may be dead, or only paused or cut off, and the
 // task's lock tells which. A worker that Temporal has given up on still finishes the task. The next one waits for the
 // lock, and finds the result.
-func (w *Worker) inChild(action string) func(context.Context, order) (verdict, error) {
-	return asActivity(w, func(activityContext context.Context, job *folder, input order) (verdict, error) {
+func (w *Worker) inChild(activityName string) func(context.Context, taskInput) (taskOutput, error) {
+	return asActivity(w, func(activityContext context.Context, job *jobFolder, input taskInput) (taskOutput, error) {
 		secrets := &vars.Secrets{}
 		scope, err := w.Variables(secrets)
 		if err != nil {
-			return verdict{}, err
+			return taskOutput{}, err
 		}
-		info := activity.GetInfo(activityContext)
 		a := attempt{
-			Action: action, Name: fmt.Sprintf("%.12x", sha256.Sum256([]byte(info.WorkflowExecution.RunID+" "+info.ActivityID))), Input: input,
+			Activity: activityName, Name: taskName(activity.GetInfo(activityContext)), Input: input,
 			Worker: w.name, Dir: w.Dir, Home: w.Home, Variables: scope.Since(vars.NewScope()),
 		}
 		ctx, stopWatching := w.taskContext(activityContext, job)
@@ -97,9 +96,14 @@ func (w *Worker) inChild(action string) func(context.Context, order) (verdict, e
 	})
 }
 
+// taskName returns a name that is unique to an activity, and the same for all its attempts.
+func taskName(info activity.Info) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(info.WorkflowExecution.RunID+" "+info.ActivityID)))
+}
+
 // taskContext returns a context that ends when the job is cancelled or over, or the worker has stopped. Unlike the activity's
 // own, it does not end when Temporal has merely given the task to another worker.
-func (w *Worker) taskContext(activityContext context.Context, job *folder) (_ context.Context, release func()) {
+func (w *Worker) taskContext(activityContext context.Context, job *jobFolder) (_ context.Context, release func()) {
 	ctx, cancel := context.WithCancelCause(w.interrupted)
 	stopAskingFolder := subprocess.Every(pollInterval, func() {
 		if job.has(cancelledFile) {
@@ -118,8 +122,8 @@ func (w *Worker) taskContext(activityContext context.Context, job *folder) (_ co
 	}
 }
 
-func (w *Worker) doWhenUnlocked(ctx, activityContext context.Context, job *folder, a attempt) (verdict, error) {
-	listener := subprocess.Listener{Event: func(event any) { w.logLine(job, event.(line)) }}
+func (w *Worker) doWhenUnlocked(ctx, activityContext context.Context, job *jobFolder, a attempt) (taskOutput, error) {
+	listener := subprocess.Listener{Event: func(event any) { w.copyToOwnLog(job, event.(logLine)) }}
 	for {
 		reply, err := w.Processes.Do(ctx, a, listener)
 		outcome, _ := reply.(attemptResult) // with an error there may be none
@@ -129,37 +133,40 @@ func (w *Worker) doWhenUnlocked(ctx, activityContext context.Context, job *folde
 		a.Waited = true
 		select {
 		case <-activityContext.Done():
-			return verdict{}, context.Cause(activityContext)
+			return taskOutput{}, context.Cause(activityContext)
 		case <-time.After(pollInterval):
 		}
 	}
 }
 
-// logLine copies a line of a job's log to the worker's own.
-func (w *Worker) logLine(job *folder, l line) {
+// copyToOwnLog copies a line of a job's log to the worker's own.
+func (w *Worker) copyToOwnLog(job *jobFolder, l logLine) {
 	l.Subject = joinSubjects(job.id, l.Subject)
 	l.logTo(context.Background(), w.Log)
 }
 
 // childDied deals with a task whose child process has ended before it. As a rule it fails the activity, and the next attempt
 // recovers as it does after a lost worker. It gives the task up if another attempt would only be killed again.
-func (w *Worker) childDied(ctx context.Context, job *folder, input order, exit *subprocess.ExitError, secrets *vars.Secrets) (verdict, error) {
+func (w *Worker) childDied(
+	ctx context.Context, job *jobFolder, input taskInput, exit *subprocess.ExitError, secrets *vars.Secrets,
+) (taskOutput, error) {
 	if err := job.addSecretsTo(secrets); err != nil {
-		return verdict{}, err
+		return taskOutput{}, err
 	}
 	subject := input.subject()
-	if input.Division != "" {
+	if input.Template != "" {
 		subject += fmt.Sprintf(", run %d", input.Row+1)
 	}
 	message := secrets.Mask(fmt.Sprintf("worker %s, in %s: %v", w.name, subject, exit))
-	slog.New(jobLog{job: job, secrets: secrets, copyTo: func(l line) { w.logLine(job, l) }}).Warn(message)
-	switch cause := context.Cause(ctx); {
+	slog.New(jobLog{job: job, secrets: secrets, copyTo: func(l logLine) { w.copyToOwnLog(job, l) }}).Warn(message)
+	cause := context.Cause(ctx)
+	switch {
 	case errors.Is(cause, errCancelled):
-		return stopped(input.Outcome).Verdict, nil
+		return stopped(input.Outcome).Output, nil
 	case exit.OutOfMemory:
-		return stopped(input.Outcome).Verdict, job.halt(Halt{Reason: message})
+		return stopped(input.Outcome).Output, job.fail(Failure{Reason: message})
 	case errors.Is(cause, errInterrupted):
-		return verdict{}, errInterrupted
+		return taskOutput{}, errInterrupted
 	}
-	return verdict{}, errTaskFailed
+	return taskOutput{}, errTaskFailed
 }

@@ -1,7 +1,3 @@
-// Package cluster runs jobs on Temporal. A workflow does the job's walk, and workers do its entries and rows as tasks.
-//
-// Temporal's history holds only the names of entries, verdicts, and references. All else that passes between workers,
-// such as variables, rows and messages, is in the job's own part of a state folder that they share, until it ends.
 package cluster
 
 import (
@@ -45,7 +41,8 @@ func Dial(ctx context.Context, config Config) (*Client, error) {
 	options.HostPort = cmp.Or(config.Address, options.HostPort, client.DefaultHostPort)
 	options.Namespace = cmp.Or(config.Namespace, options.Namespace, client.DefaultNamespace)
 	options.Logger = sdkLog{config.Log}
-	config.Address, config.Namespace = options.HostPort, options.Namespace
+	config.Address = options.HostPort
+	config.Namespace = options.Namespace
 	temporal, err := client.DialContext(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach Temporal at %s: %w", options.HostPort, err)
@@ -59,16 +56,16 @@ func (c *Client) Close() { c.temporal.Close() }
 // Request asks for one run of a job.
 type Request struct {
 	Name, Path, Checksum string
-	Dir                  string // the working folder of whoever asks
+	Dir                  string // the working folder of the process that starts the job
 	Params, Vars         map[string]string
 	Args                 []string
 	Verbose              bool
 	Limits
 }
 
-// Limits are those of one job.
+// Limits apply to one job.
 type Limits struct {
-	Rows          int           // of one entry, side by side
+	Rows          int           // how many rows of one entry may run side by side
 	WorkerTimeout time.Duration // how long a worker may be silent before another looks at its task
 }
 
@@ -78,20 +75,20 @@ const MaxRows = 1000
 // Result is how a job has ended.
 type Result struct {
 	OK, Cancelled bool
-	Halt
+	Failure
 	Receipts []record.Receipt
 }
 
-// Halt is why a job was stopped, if not by its own entries.
-type Halt struct {
+// Failure is why a job has failed, if the cause is not the outcome of one of its entries.
+type Failure struct {
 	Reason  string
-	Invalid bool // it could not start
+	Invalid bool // the job could not start
 }
 
 // ErrNoJob means that Temporal or the state folder does not know a job.
 var ErrNoJob = errors.New("there is no such job")
 
-// Start hands a job over, and returns its id.
+// Start hands a job to the workers, and returns its id.
 func (c *Client) Start(ctx context.Context, request Request) (string, error) {
 	job, err := createFolder(c.Home, request)
 	if err != nil {
@@ -99,7 +96,8 @@ func (c *Client) Start(ctx context.Context, request Request) (string, error) {
 	}
 	options := client.StartWorkflowOptions{ID: job.id, TaskQueue: c.TaskQueue, StaticSummary: summary(request.Name)}
 	// An interrupt must not leave it unknown whether the job has started.
-	if _, err := c.temporal.ExecuteWorkflow(context.WithoutCancel(ctx), options, jobWorkflowName, plan{job.id, request.Limits}); err != nil {
+	_, err = c.temporal.ExecuteWorkflow(context.WithoutCancel(ctx), options, jobWorkflowName, jobSettings{job.id, request.Limits})
+	if err != nil {
 		return "", errors.Join(fmt.Errorf("cannot start the job: %w", err), os.RemoveAll(job.dir))
 	}
 	queue, err := c.temporal.DescribeTaskQueue(ctx, c.TaskQueue, enums.TASK_QUEUE_TYPE_WORKFLOW)
@@ -111,15 +109,17 @@ func (c *Client) Start(ctx context.Context, request Request) (string, error) {
 
 // Cancel asks a job to stop.
 func (c *Client) Cancel(ctx context.Context, id string) error {
-	if running, err := c.isRunning(ctx, id); err != nil {
+	running, err := c.isRunning(ctx, id)
+	if err != nil {
 		return err
-	} else if !running {
+	}
+	if !running {
 		return fmt.Errorf("job %s has ended already", id)
 	}
 	return c.temporal.CancelWorkflow(ctx, id, "")
 }
 
-// isRunning takes a job to be running for as long as Temporal does not say otherwise.
+// isRunning reports true, with the error, if Temporal does not answer.
 func (c *Client) isRunning(ctx context.Context, id string) (bool, error) {
 	description, err := c.temporal.DescribeWorkflow(ctx, id, "")
 	if _, unknown := errors.AsType[*serviceerror.NotFound](err); unknown {
@@ -128,8 +128,8 @@ func (c *Client) isRunning(ctx context.Context, id string) (bool, error) {
 	return err != nil || description.WorkflowCloseTime == nil, err
 }
 
-// Follow logs what a job has logged and goes on to log, until it ends or ctx does. It then removes what is left of
-// the job in the state folder.
+// Follow copies a job's log to the client's, from its start, until the job ends or ctx does. When the job has ended, it
+// removes the job's folder.
 func (c *Client) Follow(ctx context.Context, id string) (result Result, err error) {
 	job, err := findFolder(c.Home, id)
 	if err != nil {
@@ -142,30 +142,32 @@ func (c *Client) Follow(ctx context.Context, id string) (result Result, err erro
 	defer log.close()
 	ended := make(chan error, 1)
 	go func() { ended <- c.await(ctx, job) }()
-	for waiting := true; waiting; log.copyTo(ctx, c.Log) {
+	for waiting := true; waiting; {
 		select {
 		case err = <-ended:
 			waiting = false
 		case <-time.After(pollInterval):
 		}
+		log.copyTo(ctx, c.Log)
 	}
 	if err == nil {
-		result, err = job.conclude(false, abandoned)
+		result, err = job.finish(false, abandoned)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return result, fmt.Errorf("job %s has ended, and another process has taken its result; gooseneck runs lists its deletes", id)
-	} else if err != nil {
+	}
+	if err != nil {
 		return result, err
 	}
 	return result, os.RemoveAll(job.dir)
 }
 
-// abandoned is the reason of a job whose workflow has ended though no worker has concluded it.
+// abandoned is the reason of a job whose workflow has ended although no worker has written its result.
 const abandoned = "the job was terminated in Temporal, or its workers do not share this state folder ($GOOSENECK_HOME); " +
 	"it is unknown what became of any entry that was running"
 
 // await returns when a job's workflow has ended, however long Temporal is out of reach.
-func (c *Client) await(ctx context.Context, job *folder) error {
+func (c *Client) await(ctx context.Context, job *jobFolder) error {
 	for !job.has(resultFile) {
 		_ = c.temporal.GetWorkflow(ctx, job.id, "").Get(ctx, nil) // the result says how it has ended
 		running, err := c.isRunning(ctx, job.id)

@@ -8,138 +8,159 @@ import (
 	"gooseneck/internal/entry/program"
 )
 
-// division is what the runs of an entry share. It holds the variables that the entry began with, so that every run,
-// and every attempt at one, has the same.
-type division struct {
-	FrameName       string
-	Frame           frame
+// runTemplate is what the runs of an entry have in common. It holds the variables that the entry began with, so that
+// every run, and every attempt at one, has the same.
+type runTemplate struct {
+	InvocationName  string
+	Invocation      invocation
 	PerRow, InOrder bool
-	Callee          source // none for a command
-	KeepsRows       bool   // see program.Absorb
+	Callee          fileSnapshot // none for a command
+	KeepsRows       bool         // see program.Absorb
 	Log             program.LogCopy
-	Rows            []storedRows
-	Count           int
+	Rows            []storedRows // one run for each, if PerRow
+	Count           int          // of runs
 }
 
-// stopped is the result of an entry or a run that may not start.
-func stopped(previous engine.Outcome) result {
+// stopped returns the result of an entry or a run that may not start.
+func stopped(previous engine.Outcome) taskResult {
 	previous.OK = false
-	return result{Verdict: verdict{Outcome: previous, Stopped: true}}
+	return taskResult{Output: taskOutput{Outcome: previous, Stopped: true}}
 }
 
-// prepareEntry makes the task's entry ready, with the variables of a frame.
-func (t *task) prepareEntry(ctx context.Context, f frame) (*engine.EntryRun, error) {
-	job, err := t.restore(ctx, f)
+// prepareEntry makes the task's entry ready, with the variables of an invocation.
+func (t *task) prepareEntry(ctx context.Context, inv invocation) (*engine.EntryRun, error) {
+	job, err := t.restoreJob(ctx, inv)
 	if err != nil {
 		return nil, err
 	}
-	entry := job.File().Step(t.Entry)
+	entry := job.File().Step(t.input.Entry)
 	if entry == nil {
 		return nil, errors.New("the job has no such entry")
 	}
 	return job.PrepareEntry(entry), nil
 }
 
-// entry does an entry, unless it is one with many runs or one that calls a job: that it only divides.
-func (t *task) entry(ctx context.Context) (result, error) {
-	if t.past.divided != nil {
-		return t.runAlone(ctx, *t.past.divided)
+// doEntry does an entry. If the entry has a run for each row, or calls a job, it only prepares those runs for the workflow.
+func (t *task) doEntry(ctx context.Context) (taskResult, error) {
+	if t.earlier.runs != nil {
+		return t.doSingleRun(ctx, *t.earlier.runs)
 	}
-	var f frame
-	if err := t.job.read(framePath(t.Frame), &f); err != nil {
-		return result{}, err
-	}
-	if t.past.worker == "" && (f.Aborted || t.job.isStopped()) {
-		return stopped(t.Outcome), nil
-	}
-	current, err := t.prepareEntry(ctx, f)
+	inv, err := t.job.readInvocation(t.input.Invocation)
 	if err != nil {
-		return result{}, err
+		return taskResult{}, err
 	}
-	outcome, _, err := t.shelf.load(t.Outcome)
+	if !t.earlier.hasBegun() && (inv.Aborted || t.job.isStopped()) {
+		return stopped(t.input.Outcome), nil
+	}
+	current, err := t.prepareEntry(ctx, inv)
 	if err != nil {
-		return result{}, err
+		return taskResult{}, err
+	}
+	previous, _, err := t.outcomes.load(t.input.Outcome)
+	if err != nil {
+		return taskResult{}, err
 	}
 	current.Start()
-	if entry, divisible := current.Entry.(program.Divisible); divisible {
-		return t.divide(ctx, f, current, entry, outcome)
+	if entry, hasRuns := current.Entry.(program.Divisible); hasRuns {
+		return t.prepareRuns(ctx, inv, current, entry, previous)
 	}
 	if !current.Traits().SafeToRepeat {
-		if err := t.venture(); errors.Is(err, errUnknown) {
-			return stopped(t.Outcome), t.haltUnknown(f, err)
-		} else if err != nil {
-			return result{}, err
+		err := t.beginUnrepeatableWork()
+		if errors.Is(err, errUnsafeToRepeat) {
+			return stopped(t.input.Outcome), t.failAfterLostWorker(inv, err)
+		}
+		if err != nil {
+			return taskResult{}, err
 		}
 	}
-	r, err := t.finishEntry(ctx, t.Frame, current, current.Execute(ctx, outcome))
-	r.Verdict.Repeats = current.Traits().RestartsJob
-	return r, err
+	result, err := t.finishEntry(ctx, t.input.Invocation, current, current.Execute(ctx, previous))
+	result.Output.Repeats = current.Traits().RestartsJob
+	return result, err
 }
 
-func (t *task) finishEntry(ctx context.Context, frameName string, current *engine.EntryRun, outcome engine.Outcome) (r result, err error) {
-	if r.Assigned = t.assign(); len(r.Assigned) > 0 || outcome.Aborted {
-		r.Frame = frameName
+func (t *task) finishEntry(ctx context.Context, invocationName string, current *engine.EntryRun, end engine.Outcome) (taskResult, error) {
+	result := taskResult{Assigned: t.assignments()}
+	if len(result.Assigned) > 0 || end.Aborted {
+		result.Invocation = invocationName
 	}
-	if errors.Is(context.Cause(ctx), errInterrupted) && !outcome.OK {
-		return r, errInterrupted
+	if errors.Is(context.Cause(ctx), errInterrupted) && !end.OK {
+		return result, errInterrupted
 	}
-	r.Verdict.Outcome, err = t.shelf.store(current.End(ctx, outcome), nil)
-	return r, err
+	var err error
+	result.Output.Outcome, err = t.outcomes.store(current.End(ctx, end), nil)
+	return result, err
 }
 
-func (t *task) divide(ctx context.Context, f frame, current *engine.EntryRun, entry program.Divisible, previous engine.Outcome) (result, error) {
-	d, callsJob := division{FrameName: t.Frame, Frame: f, Count: 1, KeepsRows: true}, false
+// prepareRuns stores the template of an entry's runs. If the entry runs one pipeline or one command, it also does that run.
+func (t *task) prepareRuns(
+	ctx context.Context, inv invocation, current *engine.EntryRun, entry program.Divisible, previous engine.Outcome,
+) (taskResult, error) {
+	template := runTemplate{InvocationName: t.input.Invocation, Invocation: inv, Count: 1, KeepsRows: true}
+	callsJob := false
 	base := current.Do(ctx, previous, func(outcome *engine.Outcome) (bool, error) {
 		shared, err := entry.Divide(current.Env, outcome)
-		d.PerRow, d.InOrder, d.Log = shared.PerRow, shared.InOrder || !shared.PerRow || t.request.Rows == 1, shared.Log
+		template.PerRow = shared.PerRow
+		template.InOrder = shared.InOrder || !shared.PerRow || t.request.Rows == 1
+		template.Log = shared.Log
 		if err == nil && shared.File != nil {
-			callsJob, d.KeepsRows = shared.File.IsJob, shared.File.IsJob
-			d.Callee, err = t.keep(shared.File.Path)
+			callsJob = shared.File.IsJob
+			template.KeepsRows = callsJob
+			template.Callee, err = t.snapshot(shared.File.Path)
 		}
 		return true, err
 	})
-	if d.PerRow {
-		d.Count = int(previous.RowCount())
+	if template.PerRow {
+		template.Count = int(previous.RowCount())
 	}
-	if !base.OK || d.Count == 0 {
-		return t.finishEntry(ctx, t.Frame, current, base)
+	if !base.OK || template.Count == 0 {
+		return t.finishEntry(ctx, t.input.Invocation, current, base)
 	}
-	s, err := t.spreadOf(d, previous.Rows, base)
-	if err != nil || d.PerRow || callsJob {
-		return result{Verdict: verdict{Spread: &s}}, err
+	runs, err := t.storeTemplate(template, previous.Rows, base)
+	if err != nil || template.PerRow || callsJob {
+		return taskResult{Output: taskOutput{Runs: &runs}}, err
 	}
-	if err := t.jot(note{Divided: &s}); err != nil {
-		return result{}, err
+	if err := t.file.checkpoint(checkpoint{Divided: runs.stored()}); err != nil {
+		return taskResult{}, err
 	}
-	return t.runAlone(ctx, s)
+	return t.doSingleRun(ctx, runs)
 }
 
-func (t *task) spreadOf(d division, rows []engine.Rows, base engine.Outcome) (s spread, err error) {
-	s.Count, s.InOrder = d.Count, d.InOrder
-	if s.Sum, err = t.shelf.store(base, nil); err != nil {
-		return s, err
+// storeTemplate stores a template with the entry's rows, and returns the state from which its runs start.
+func (t *task) storeTemplate(template runTemplate, rows []engine.Rows, base engine.Outcome) (runs runsState, err error) {
+	runs = runsState{Count: template.Count, InOrder: template.InOrder}
+	if runs.Sum, err = t.outcomes.store(base, nil); err != nil {
+		return runs, err
 	}
-	s.Start = s.Sum
-	if d.PerRow {
-		base.Rows = nil // a run sees only its own
-		if s.Start, err = t.shelf.store(base, nil); err != nil {
-			return s, err
+	runs.Start = runs.Sum
+	if template.PerRow {
+		base.Rows = nil // a run sees only its own row
+		if runs.Start, err = t.outcomes.store(base, nil); err != nil {
+			return runs, err
 		}
-		if d.Rows, err = t.shelf.storeRows(rows); err != nil {
-			return s, err
+		if template.Rows, err = t.outcomes.storeRows(rows); err != nil {
+			return runs, err
 		}
 	}
-	s.Division, err = t.put(d)
-	return s, err
+	runs.Template, err = t.file.put(template.stored())
+	return runs, err
 }
 
-// runAlone does the one run of an entry, and ends the entry, which spares two further tasks.
-func (t *task) runAlone(ctx context.Context, s spread) (result, error) {
-	t.Division, t.Outcome = s.Division, s.Start
-	r, err := t.run(ctx)
+func (t *task) loadTemplate() (runTemplate, error) {
+	var stored storedTemplate
+	err := t.file.get(t.input.Template, &stored)
+	return stored.loaded(), err
+}
+
+// doSingleRun does the only run of an entry and then ends the entry, which saves two further tasks.
+func (t *task) doSingleRun(ctx context.Context, runs runsState) (taskResult, error) {
+	t.input.Template = runs.Template
+	t.input.Outcome = runs.Start
+	run, err := t.doRun(ctx)
 	if err != nil {
-		return r, err
+		return run, err
 	}
-	t.Row, t.Outcome, t.Others = 1, s.Sum, []engine.Outcome{r.Verdict.Outcome}
-	return t.leave(ctx)
+	t.input.Row = 1
+	t.input.Outcome = runs.Sum
+	t.input.Others = []engine.Outcome{run.Output.Outcome}
+	return t.endEntry(ctx)
 }

@@ -1,16 +1,13 @@
 package cluster
 
 import (
-	"bytes"
 	"crypto/rand"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,72 +18,75 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// The files of a job. Whatever may hold a secret or a row is in work, which goes when the job ends.
+// The files of a job. Whatever may hold a secret or a row is in the work folder, which is removed when the job ends.
 const (
-	logFile       = "log"
-	resultFile    = "result"
-	lockFile      = "lock"
-	workFolder    = "work"
-	requestFile   = "work/request"
-	secretsFile   = "work/secrets" // those that occur in the other files, so that every worker masks them
-	runFile       = "work/run"     // the id of the run that holds the job's deletes
-	haltFile      = "work/halt"
-	cancelledFile = "work/cancelled"
+	logFile          = "log"
+	resultFile       = "result"
+	lockFile         = "lock"
+	workFolder       = "work"
+	requestFile      = "work/request"
+	secretsFile      = "work/secrets" // those that occur in the other files, so that every worker masks them
+	deleteRecordFile = "work/run"     // the id of the record.Run that holds the job's deletes
+	failureFile      = "work/halt"
+	cancelledFile    = "work/cancelled"
 )
 
 const privateFolder = 0o700
 
-// pollInterval is how often the folder is looked at for news.
+// pollInterval is how often the folder is checked for new log lines, a cancellation or a free lock.
 const pollInterval = 100 * time.Millisecond
 
-// folder is one job's part of the state folder.
-type folder struct {
+// jobFolder is one job's part of the state folder.
+type jobFolder struct {
 	id, dir string
 	store   record.Store
 }
 
 func jobsIn(home string) string { return filepath.Join(home, "jobs") }
 
-func folderOf(home, id string) *folder {
-	return &folder{id, filepath.Join(jobsIn(home), id), record.StoreIn(home)}
+func folderOf(home, id string) *jobFolder {
+	return &jobFolder{id, filepath.Join(jobsIn(home), id), record.StoreIn(home)}
 }
 
-func createFolder(home string, request Request) (*folder, error) {
-	words := fmt.Sprintf("%.30s %s %s", request.Name, time.Now().UTC().Format("20060102-150405"), rand.Text()[:6])
-	f := folderOf(home, strings.Trim(regexp.MustCompile(`[^a-z0-9]+`).ReplaceAllString(strings.ToLower(words), "-"), "-"))
+func newJobID(name string) string {
+	words := fmt.Sprintf("%.30s %s %s", name, time.Now().UTC().Format("20060102-150405"), rand.Text()[:6])
+	hyphenated := regexp.MustCompile(`[^a-z0-9]+`).ReplaceAllString(strings.ToLower(words), "-")
+	return strings.Trim(hyphenated, "-")
+}
+
+func createFolder(home string, request Request) (*jobFolder, error) {
+	f := folderOf(home, newJobID(request.Name))
 	if err := os.MkdirAll(f.path(workFolder), privateFolder); err != nil {
 		return nil, fmt.Errorf("%w; set GOOSENECK_HOME to a folder that this user may write", err)
 	}
-	return f, errors.Join(f.write(requestFile, request), files.WriteFile(f.path(logFile), nil, files.Private), files.SyncFolder(jobsIn(home)))
+	if err := f.write(requestFile, request); err != nil {
+		return nil, err
+	}
+	if err := files.WriteFile(f.path(logFile), nil, files.Private); err != nil {
+		return nil, err
+	}
+	return f, files.SyncFolder(jobsIn(home))
 }
 
-func findFolder(home, id string) (*folder, error) {
+func findFolder(home, id string) (*jobFolder, error) {
 	f := folderOf(home, id)
-	if !isName(id) || !f.has(logFile) {
+	if !isPlainName(id) || !f.has(logFile) {
 		return nil, fmt.Errorf("%w as %q in %s", ErrNoJob, id, jobsIn(home))
 	}
 	return f, nil
 }
 
-// isName reports whether a text that has come from outside can name only a file of one folder.
-func isName(text string) bool { return filepath.IsLocal(text) && filepath.Base(text) == text }
+// isPlainName reports whether a text is a file's name without a path, so that it cannot lead out of a folder.
+func isPlainName(text string) bool { return filepath.IsLocal(text) && filepath.Base(text) == text }
 
-func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }
+func (f *jobFolder) path(name string) string { return filepath.Join(f.dir, name) }
 
-func (f *folder) has(name string) bool {
+func (f *jobFolder) has(name string) bool {
 	_, err := os.Stat(f.path(name))
 	return err == nil
 }
 
-func encode(v any) ([]byte, error) {
-	var encoded bytes.Buffer
-	err := gob.NewEncoder(&encoded).Encode(v)
-	return encoded.Bytes(), err
-}
-
-func decode(data []byte, into any) error { return gob.NewDecoder(bytes.NewReader(data)).Decode(into) }
-
-func (f *folder) write(name string, v any) error {
+func (f *jobFolder) write(name string, v any) error {
 	data, err := encode(v)
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (f *folder) write(name string, v any) error {
 	return files.WriteFile(f.path(name), data, files.Private)
 }
 
-func (f *folder) read(name string, into any) error {
+func (f *jobFolder) read(name string, into any) error {
 	data, err := os.ReadFile(f.path(name))
 	if err != nil {
 		return err
@@ -102,27 +102,26 @@ func (f *folder) read(name string, into any) error {
 	return decode(data, into)
 }
 
-// readAny is read for a file that need not be there.
-func (f *folder) readAny(name string, into any) error {
+func (f *jobFolder) readIfExists(name string, into any) error {
 	if err := f.read(name, into); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
-func (f *folder) lock(name string) *flock.Flock {
+func (f *jobFolder) lock(name string) *flock.Flock {
 	return flock.New(f.path(name), flock.SetPermissions(files.Private))
 }
 
-// update changes a file, or makes it, while no other process does.
-func update[T any](f *folder, name string, change func(*T) error) error {
+// update changes or creates a file, under a lock that keeps other processes from doing so at the same time.
+func update[T any](f *jobFolder, name string, change func(*T) error) error {
 	lock := f.lock(name + ".lock")
 	defer lock.Close()
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	var content T
-	if err := f.readAny(name, &content); err != nil {
+	if err := f.readIfExists(name, &content); err != nil {
 		return err
 	}
 	if err := change(&content); err != nil {
@@ -131,41 +130,28 @@ func update[T any](f *folder, name string, change func(*T) error) error {
 	return f.write(name, content)
 }
 
-// halt lets no further entry or row start, and makes the job fail.
-func (f *folder) halt(why Halt) error {
-	return update(f, haltFile, func(h *Halt) error {
-		h.add(why.Reason)
-		h.Invalid = why.Invalid
+// fail makes the job fail, and lets no further entry or run start.
+func (f *jobFolder) fail(why Failure) error {
+	return update(f, failureFile, func(failure *Failure) error {
+		failure.addReason(why.Reason)
+		failure.Invalid = why.Invalid
 		return nil
 	})
 }
 
-func (h *Halt) add(reason string) {
-	if !strings.Contains(h.Reason, reason) {
-		h.Reason = strings.TrimSpace(h.Reason + "\n" + reason)
+func (f *Failure) addReason(reason string) {
+	if !strings.Contains(f.Reason, reason) {
+		f.Reason = strings.TrimSpace(f.Reason + "\n" + reason)
 	}
 }
 
-func (f *folder) isStopped() bool { return f.has(haltFile) || f.has(cancelledFile) }
-
-// share tells the other workers of those secrets that are in data.
-func (f *folder) share(secrets *vars.Secrets, known *[]string, data []byte) error {
-	found := slices.DeleteFunc(secrets.Within(data), func(secret string) bool { return slices.Contains(*known, secret) })
-	if len(found) == 0 {
-		return nil
-	}
-	*known = append(*known, found...)
-	return update(f, secretsFile, func(all *[]string) error {
-		*all = slices.Compact(slices.Sorted(slices.Values(append(*all, found...))))
-		return nil
-	})
-}
+func (f *jobFolder) isStopped() bool { return f.has(failureFile) || f.has(cancelledFile) }
 
 // addSecretsTo adds the secrets of the request, and those that tasks have shared.
-func (f *folder) addSecretsTo(secrets *vars.Secrets) error {
+func (f *jobFolder) addSecretsTo(secrets *vars.Secrets) error {
 	var request Request
 	var shared []string
-	err := errors.Join(f.read(requestFile, &request), f.readAny(secretsFile, &shared))
+	err := errors.Join(f.read(requestFile, &request), f.readIfExists(secretsFile, &shared))
 	for _, values := range []map[string]string{request.Params, request.Vars} {
 		for name, text := range values {
 			if vars.IsSecret(name) {
@@ -179,23 +165,9 @@ func (f *folder) addSecretsTo(secrets *vars.Secrets) error {
 	return err
 }
 
-// joinRun returns the one run that holds all deletes of the job, so that they are undone as one.
-func (f *folder) joinRun(title string) (*record.Run, error) {
-	var id string
-	err := f.readAny(runFile, &id)
-	if err == nil && id == "" {
-		err = update(f, runFile, func(stored *string) error {
-			if id = *stored; id != "" {
-				return nil
-			}
-			run, err := f.store.Create(title)
-			if err != nil {
-				return err
-			}
-			id, *stored = run.ID, run.ID
-			return run.Close()
-		})
-	}
+// joinDeleteRecord returns the one record that holds all deletes of the job, so that they can be undone together.
+func (f *jobFolder) joinDeleteRecord(title string) (*record.Run, error) {
+	id, err := f.deleteRecordID(title)
 	if err != nil {
 		return nil, err
 	}
@@ -206,22 +178,41 @@ func (f *folder) joinRun(title string) (*record.Run, error) {
 	return run, run.Share()
 }
 
-// conclude returns the job's result, which it writes unless that has been done, and removes the work.
-func (f *folder) conclude(ok bool, reason string) (result Result, err error) {
+// deleteRecordID creates the record, unless another task has.
+func (f *jobFolder) deleteRecordID(title string) (id string, err error) {
+	err = f.readIfExists(deleteRecordFile, &id)
+	if err != nil || id != "" {
+		return id, err
+	}
+	err = update(f, deleteRecordFile, func(stored *string) error {
+		id = *stored
+		if id != "" {
+			return nil
+		}
+		run, err := f.store.Create(title)
+		if err != nil {
+			return err
+		}
+		id = run.ID
+		*stored = id
+		return run.Close()
+	})
+	return id, err
+}
+
+// finish returns the job's result, and removes its work folder. The first call writes the result, and later ones read it.
+func (f *jobFolder) finish(ok bool, reason string) (Result, error) {
 	lock := f.lock(lockFile)
 	defer lock.Close()
 	if err := lock.Lock(); err != nil {
-		return result, err
+		return Result{}, err
 	}
-	if err = f.read(resultFile, &result); errors.Is(err, fs.ErrNotExist) {
-		if result, err = f.result(ok, reason); err == nil {
-			err = f.write(resultFile, result)
-		}
-	}
+	result, err := f.readOrWriteResult(ok, reason)
 	if err != nil {
 		return result, err
 	}
-	// All at once, so that a worker which wakes up now cannot take a task whose notes have gone for a new one.
+	// Renaming removes all files at once. Otherwise a worker that wakes up now could find its task's checkpoints gone, and
+	// take the task for a new one.
 	gone := f.path(workFolder + ".gone")
 	if err := os.Rename(f.path(workFolder), gone); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return result, err
@@ -229,18 +220,31 @@ func (f *folder) conclude(ok bool, reason string) (result Result, err error) {
 	return result, os.RemoveAll(gone)
 }
 
-func (f *folder) result(ok bool, reason string) (r Result, err error) {
+func (f *jobFolder) readOrWriteResult(ok bool, reason string) (Result, error) {
+	var stored storedJobResult
+	if err := f.read(resultFile, &stored); !errors.Is(err, fs.ErrNotExist) {
+		return stored.loaded(), err
+	}
+	result, err := f.collectResult(ok, reason)
+	if err != nil {
+		return result, err
+	}
+	return result, f.write(resultFile, result.stored())
+}
+
+func (f *jobFolder) collectResult(ok bool, reason string) (r Result, err error) {
 	var id string
-	if err := errors.Join(f.readAny(haltFile, &r.Halt), f.readAny(runFile, &id)); err != nil {
+	if err := errors.Join(f.readIfExists(failureFile, &r.Failure), f.readIfExists(deleteRecordFile, &id)); err != nil {
 		return r, err
 	}
-	r.add(reason)
+	r.addReason(reason)
 	r.OK = ok && r.Reason == ""
 	r.Cancelled = !r.OK && r.Reason == "" && f.has(cancelledFile)
 	run, err := f.store.Find(id)
 	if id == "" || errors.Is(err, record.ErrNoRun) { // it has deleted nothing, or its run has been pruned
 		return r, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return r, err
 	}
 	deletes, err := run.Deletes()

@@ -15,13 +15,13 @@ import (
 	"gooseneck/internal/base/vars"
 )
 
-// line is one message in a job's log.
-type line struct {
+// logLine is one message in a job's log.
+type logLine struct {
 	Level            slog.Level
 	Subject, Message string
 }
 
-func (l line) logTo(ctx context.Context, log *slog.Logger) {
+func (l logLine) logTo(ctx context.Context, log *slog.Logger) {
 	if l.Subject != "" {
 		log = log.With(kettlelog.SubjectKey, l.Subject)
 	}
@@ -30,8 +30,8 @@ func (l line) logTo(ctx context.Context, log *slog.Logger) {
 
 // jobLog is what a task logs to: the worker's own log, and the job's, with secrets masked.
 type jobLog struct {
-	job     *folder
-	copyTo  func(line) // the worker's own log
+	job     *jobFolder
+	copyTo  func(logLine) // the worker's own log
 	level   slog.Level
 	secrets *vars.Secrets
 	row     string
@@ -57,7 +57,7 @@ func (h jobLog) WithAttrs(attributes []slog.Attr) slog.Handler {
 }
 
 func (h jobLog) Handle(_ context.Context, record slog.Record) error {
-	l := line{record.Level, h.secrets.Mask(strings.TrimSuffix(h.row+h.subject, ": ")), h.secrets.Mask(record.Message)}
+	l := logLine{record.Level, h.secrets.Mask(strings.TrimSuffix(h.row+h.subject, ": ")), h.secrets.Mask(record.Message)}
 	encoded, err := json.Marshal(l)
 	if err != nil {
 		return err
@@ -81,7 +81,7 @@ type tail struct {
 	partial []byte
 }
 
-func (f *folder) tail() (*tail, error) {
+func (f *jobFolder) tail() (*tail, error) {
 	file, err := os.Open(f.path(logFile))
 	return &tail{file: file, in: bufio.NewReader(file)}, err
 }
@@ -93,9 +93,9 @@ func (t *tail) copyTo(ctx context.Context, log *slog.Logger) {
 		if err != nil {
 			return
 		}
-		var l line
+		var l logLine
 		if json.Unmarshal(t.partial, &l) != nil {
-			l = line{Level: slog.LevelWarn, Message: "a line of the job's log is damaged; the workers' own logs have it"}
+			l = logLine{Level: slog.LevelWarn, Message: "a line of the job's log is damaged; the workers' own logs have it"}
 		}
 		l.logTo(ctx, log)
 		t.partial = t.partial[:0]
@@ -104,20 +104,20 @@ func (t *tail) copyTo(ctx context.Context, log *slog.Logger) {
 
 func (t *tail) close() { t.file.Close() }
 
-// sdkLog passes on what Temporal's library says. Only its warnings and errors are news to a user.
+// sdkLog passes on what Temporal's library says. Only its warnings and errors matter to a user.
 type sdkLog struct{ log *slog.Logger }
 
 func (l sdkLog) Debug(string, ...any)                {}
-func (l sdkLog) Info(message string, details ...any) { l.say(slog.LevelDebug, message, details) }
-func (l sdkLog) Warn(message string, details ...any) { l.say(slog.LevelWarn, message, details) }
+func (l sdkLog) Info(message string, details ...any) { l.write(slog.LevelDebug, message, details) }
+func (l sdkLog) Warn(message string, details ...any) { l.write(slog.LevelWarn, message, details) }
 
-func (l sdkLog) Error(message string, details ...any) { l.say(slog.LevelError, message, details) }
+func (l sdkLog) Error(message string, details ...any) { l.write(slog.LevelError, message, details) }
 
-func (l sdkLog) say(level slog.Level, message string, details []any) {
+func (l sdkLog) write(level slog.Level, message string, details []any) {
 	for _, detail := range details {
 		if err, ok := detail.(error); ok {
 			message += fmt.Sprintf(": %v", err)
 		}
 	}
-	line{level, "Temporal", message}.logTo(context.Background(), l.log)
+	logLine{level, "Temporal", message}.logTo(context.Background(), l.log)
 }

@@ -10,13 +10,13 @@ import (
 	"gooseneck/internal/engine"
 )
 
-// bulk is the part of an outcome that stays out of Temporal. Its rows and files are stored once, however many
+// outcomeData is the part of an outcome that is kept out of Temporal's history. Its rows and files are stored once, however many
 // outcomes hand them on.
-type bulk struct {
+type outcomeData struct {
 	Lines map[string]int64
 	Rows  []storedRows
-	Files []ref // each a list to add to those before
-	// Assigned are the variables that runs have set, until their entry ends.
+	Files []ref // layers: each is a list of files to add to those of the layers before it
+	// Assigned are the variables that an entry's runs have set. They travel here until the entry ends.
 	Assigned engine.Assignments
 }
 
@@ -29,50 +29,53 @@ type storedRows struct {
 // maxLayers is how many lists of files may be added to each other before they are stored as one.
 const maxLayers = 16
 
-// shelf moves outcomes between memory and the state folder. A batch that it loads twice is the same batch.
-type shelf struct {
-	book *notebook
+// outcomeStore moves outcomes between memory and the state folder. Loading a batch twice gives the same pointer,
+// by which store and engine.Outcome.Join recognise rows that are only handed on.
+type outcomeStore struct {
+	file *taskFile
 
 	mu      sync.Mutex
 	batches map[ref]engine.Rows
 	refs    map[*batch.Batch]ref
-	// The files of the first outcome that was loaded, which later ones mostly add to.
-	layers []ref
-	files  []engine.File
+	// These are of the first outcome that was loaded. Later outcomes mostly add to its files, so only the additions are stored.
+	baseLayers []ref
+	baseFiles  []engine.File
 }
 
-func newShelf(book *notebook) *shelf {
-	return &shelf{book: book, batches: map[ref]engine.Rows{}, refs: map[*batch.Batch]ref{}}
+func newOutcomeStore(file *taskFile) *outcomeStore {
+	return &outcomeStore{file: file, batches: map[ref]engine.Rows{}, refs: map[*batch.Batch]ref{}}
 }
 
-func (s *shelf) bulkOf(o engine.Outcome) (b bulk, err error) {
+func (s *outcomeStore) dataOf(o engine.Outcome) (data outcomeData, err error) {
 	if o.Stored != "" {
-		err = s.book.get(ref(o.Stored), &b)
+		err = s.file.get(ref(o.Stored), &data)
 	}
-	return b, err
+	return data, err
 }
 
-// load gives an outcome its bulk back.
-func (s *shelf) load(o engine.Outcome) (engine.Outcome, engine.Assignments, error) {
-	b, err := s.bulkOf(o)
+// load returns an outcome with its lines, rows and files, and the variables that were stored with it.
+func (s *outcomeStore) load(o engine.Outcome) (engine.Outcome, engine.Assignments, error) {
+	data, err := s.dataOf(o)
 	if err != nil {
 		return o, nil, err
 	}
-	o.Stored, o.Lines, o.Rows = "", b.Lines, s.loadRows(b.Rows)
-	o.Files, err = s.loadFiles(b.Files)
-	return o, b.Assigned, err
+	o.Stored = ""
+	o.Lines = data.Lines
+	o.Rows = s.loadRows(data.Rows)
+	o.Files, err = s.loadFiles(data.Files)
+	return o, data.Assigned, err
 }
 
-// store takes an outcome's bulk from it.
-func (s *shelf) store(o engine.Outcome, assigned engine.Assignments) (_ engine.Outcome, err error) {
-	b := bulk{Lines: o.Lines, Assigned: assigned}
-	if b.Rows, err = s.storeRows(o.Rows); err != nil {
+// store returns an outcome that has only a reference in place of its lines, rows and files.
+func (s *outcomeStore) store(o engine.Outcome, assigned engine.Assignments) (_ engine.Outcome, err error) {
+	data := outcomeData{Lines: o.Lines, Assigned: assigned}
+	if data.Rows, err = s.storeRows(o.Rows); err != nil {
 		return o, err
 	}
-	if b.Files, err = s.storeFiles(o.Files); err != nil {
+	if data.Files, err = s.storeFiles(o.Files); err != nil {
 		return o, err
 	}
-	at, err := s.book.put(b)
+	at, err := s.file.put(data)
 	o.Lines = nil
 	o.Rows = nil
 	o.Files = nil
@@ -81,7 +84,7 @@ func (s *shelf) store(o engine.Outcome, assigned engine.Assignments) (_ engine.O
 }
 
 // loadRows reads no batch until it is asked for.
-func (s *shelf) loadRows(stored []storedRows) (all []engine.Rows) {
+func (s *outcomeStore) loadRows(stored []storedRows) (all []engine.Rows) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, each := range stored {
@@ -89,12 +92,13 @@ func (s *shelf) loadRows(stored []storedRows) (all []engine.Rows) {
 		if !known {
 			rows = engine.StoredRows(each.Fields, each.Len, func() (*batch.Batch, error) {
 				var encoded []byte
-				if err := s.book.get(each.At, &encoded); err != nil {
+				if err := s.file.get(each.At, &encoded); err != nil {
 					return nil, err
 				}
 				return batch.Decode(encoded)
 			})
-			s.batches[each.At], s.refs[rows.Batch] = rows, each.At
+			s.batches[each.At] = rows
+			s.refs[rows.Batch] = each.At
 		}
 		rows.Fields = each.Fields
 		all = append(all, rows)
@@ -102,7 +106,7 @@ func (s *shelf) loadRows(stored []storedRows) (all []engine.Rows) {
 	return all
 }
 
-func (s *shelf) storeRows(all []engine.Rows) (stored []storedRows, err error) {
+func (s *outcomeStore) storeRows(all []engine.Rows) (stored []storedRows, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, rows := range all {
@@ -111,9 +115,11 @@ func (s *shelf) storeRows(all []engine.Rows) (stored []storedRows, err error) {
 			if err != nil {
 				return nil, err
 			}
-			if s.refs[rows.Batch], err = s.book.put(batch.Encode(nil, loaded.Batch)); err != nil {
+			at, err := s.file.put(batch.Encode(nil, loaded.Batch))
+			if err != nil {
 				return nil, err
 			}
+			s.refs[rows.Batch] = at
 		}
 		stored = append(stored, storedRows{s.refs[rows.Batch], rows.Fields, rows.Len})
 	}
@@ -121,7 +127,7 @@ func (s *shelf) storeRows(all []engine.Rows) (stored []storedRows, err error) {
 }
 
 // loadRow reads the batch that holds one row.
-func (s *shelf) loadRow(stored []storedRows, row int) (engine.Rows, error) {
+func (s *outcomeStore) loadRow(stored []storedRows, row int) (engine.Rows, error) {
 	for i, each := range stored {
 		if row >= 0 && row < each.Len {
 			rows, err := s.loadRows(stored[i : i+1])[0].Load()
@@ -135,32 +141,38 @@ func (s *shelf) loadRow(stored []storedRows, row int) (engine.Rows, error) {
 	return engine.Rows{}, errors.New("the entry has no such row")
 }
 
-func (s *shelf) loadFiles(layers []ref) ([]engine.File, error) {
+func (s *outcomeStore) loadFiles(layers []ref) ([]engine.File, error) {
 	var all engine.Outcome
 	rest := layers
-	if known := len(s.layers); known <= len(layers) && slices.Equal(layers[:known], s.layers) {
-		all.Files, rest = s.files, layers[known:]
+	if known := len(s.baseLayers); known <= len(layers) && slices.Equal(layers[:known], s.baseLayers) {
+		all.Files = s.baseFiles
+		rest = layers[known:]
 	}
 	for _, layer := range rest {
 		var more []engine.File
-		if err := s.book.get(layer, &more); err != nil {
+		if err := s.file.get(layer, &more); err != nil {
 			return nil, err
 		}
 		all.AddFiles(more...)
 	}
-	if s.layers == nil {
-		s.layers, s.files = layers, all.Files
+	if s.baseLayers == nil {
+		s.baseLayers = layers
+		s.baseFiles = all.Files
 	}
 	return all.Files, nil
 }
 
-func (s *shelf) storeFiles(all []engine.File) ([]ref, error) {
-	layers, changed := []ref(nil), all
-	if known := len(s.files); len(s.layers) < maxLayers && known <= len(all) &&
-		slices.EqualFunc(all[:known], s.files, func(a, b engine.File) bool { return a.Path == b.Path }) {
-		layers, changed = slices.Clip(s.layers), nil
+func (s *outcomeStore) storeFiles(all []engine.File) ([]ref, error) {
+	var layers []ref
+	changed := all
+	known := len(s.baseFiles)
+	samePath := func(a, b engine.File) bool { return a.Path == b.Path }
+	extendsBase := known <= len(all) && slices.EqualFunc(all[:known], s.baseFiles, samePath)
+	if extendsBase && len(s.baseLayers) < maxLayers {
+		layers = slices.Clip(s.baseLayers)
+		changed = nil
 		for i, file := range all {
-			if i >= known || file != s.files[i] {
+			if i >= known || file != s.baseFiles[i] {
 				changed = append(changed, file)
 			}
 		}
@@ -168,6 +180,6 @@ func (s *shelf) storeFiles(all []engine.File) ([]ref, error) {
 	if len(changed) == 0 {
 		return layers, nil
 	}
-	layer, err := s.book.put(changed)
+	layer, err := s.file.put(changed)
 	return append(layers, layer), err
 }

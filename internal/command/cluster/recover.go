@@ -11,8 +11,8 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// errUnknown is why work whose worker has died is not repeated.
-var errUnknown = errors.New("it is not safe to repeat")
+// errUnsafeToRepeat is why work whose worker has been lost is not done again.
+var errUnsafeToRepeat = errors.New("it is not safe to repeat")
 
 // endedStep is a copy of a step that has done its work.
 type endedStep struct {
@@ -24,82 +24,95 @@ type endedStep struct {
 	Assigned  engine.Assignments // by the whole pipeline, so far
 }
 
-// venture notes that work which cannot be repeated is about to begin, unless it has begun before.
-func (t *task) venture() error {
-	if t.past.worker != "" {
-		return fmt.Errorf("%w, and it is unknown how much of it was done, or whether a command that it started is still running", errUnknown)
+// beginUnrepeatableWork saves that the work is about to begin. It fails if an earlier attempt has begun it.
+func (t *task) beginUnrepeatableWork() error {
+	if t.earlier.hasBegun() {
+		const unknown = "it is unknown how much of it was done, or whether a command that it started is still running"
+		return fmt.Errorf("%w, and %s", errUnsafeToRepeat, unknown)
 	}
-	return t.commit(note{Began: t.workerName})
+	return t.file.checkpointDurably(checkpoint{Began: t.workerName})
 }
 
-// haltUnknown stops the whole job. A failure's hop must not be followed, since it could lead to the same work again.
-func (t *task) haltUnknown(f frame, why error) error {
-	where := fmt.Sprintf("entry %q of %s", t.Entry, f.Source.Path)
-	for _, row := range f.Rows {
+// failAfterLostWorker fails the whole job, not just the entry, because the entry's failure hop could lead to the same work again.
+func (t *task) failAfterLostWorker(inv invocation, why error) error {
+	where := fmt.Sprintf("entry %q of %s", t.input.Entry, inv.Source.Path)
+	for _, row := range inv.Rows {
 		where += fmt.Sprintf(", row %d", row)
 	}
-	return t.halt(Halt{Reason: fmt.Sprintf("worker %s was lost in %s: %v", t.past.worker, where, why)})
+	return t.failJob(Failure{Reason: fmt.Sprintf("worker %s was lost in %s: %v", t.earlier.worker, where, why)})
 }
 
-// preparePipeline returns a pipeline that is about to run, or what an earlier attempt has left of it.
+// preparePipeline returns a pipeline that is about to run, or the part of it that an earlier attempt has left undone.
 func (t *task) preparePipeline(file *flow.Pipeline, options engine.Options) (*engine.Pipeline, error) {
 	options.StepEnded = func(step string, copyNumber int, result engine.StepResult) error {
-		rows, err := t.shelf.storeRows(result.Rows)
-		if err != nil {
-			return err
-		}
-		ended := note{Ended: &endedStep{step, copyNumber, result.GivesRows, rows, result.Files, t.assign()}}
-		if engine.Lookup(file.Step(step).Type).Gate && len(file.Downstream(step)) > 0 { // what waits for it is about to act
-			return t.commit(ended)
-		}
-		return t.jot(ended)
+		return t.checkpointStep(file, step, copyNumber, result)
 	}
 	pipeline, err := engine.CompilePipeline(file, options)
-	afresh := true
-	if t.past.worker != "" {
-		if err != nil {
-			return nil, fmt.Errorf("%w, since this worker cannot tell what its steps do: %w", errUnknown, err)
-		}
-		if pipeline, afresh, err = t.remainder(pipeline, options); err != nil {
-			return nil, err
-		}
-		way := map[bool]string{true: "runs again", false: "goes on from its journal"}[afresh]
-		options.Log.Warn(fmt.Sprintf("worker %s was lost in %s, which %s", t.past.worker, file.Name, way))
+	if !t.earlier.hasBegun() {
+		return pipeline, t.file.checkpointDurably(checkpoint{Began: t.workerName, Afresh: true}) // Run returns the problems of Compile
 	}
-	return pipeline, t.commit(note{Began: t.workerName, Afresh: afresh}) // Run returns the problems of Compile
+	if err != nil {
+		return nil, fmt.Errorf("%w, since this worker cannot tell what its steps do: %w", errUnsafeToRepeat, err)
+	}
+	pipeline, isWhole, err := t.remainder(pipeline, options)
+	if err != nil {
+		return nil, err
+	}
+	recovery := "goes on from its journal"
+	if isWhole {
+		recovery = "runs again"
+	}
+	options.Log.Warn(fmt.Sprintf("worker %s was lost in %s, which %s", t.earlier.worker, file.Name, recovery))
+	return pipeline, t.file.checkpointDurably(checkpoint{Began: t.workerName, Afresh: isWhole})
+}
+
+func (t *task) checkpointStep(file *flow.Pipeline, step string, copyNumber int, result engine.StepResult) error {
+	rows, err := t.outcomes.storeRows(result.Rows)
+	if err != nil {
+		return err
+	}
+	ended := checkpoint{Ended: &endedStep{step, copyNumber, result.GivesRows, rows, result.Files, t.assignments()}}
+	// The steps after a Delete have waited for it, and now begin to change things. A later attempt must know that they may have.
+	if engine.Lookup(file.Step(step).Type).Gate && len(file.Downstream(step)) > 0 {
+		return t.file.checkpointDurably(ended)
+	}
+	return t.file.checkpoint(ended)
 }
 
 // remainder returns what is to run in place of a whole pipeline whose worker was lost.
 //
 // Until a delete has begun, that is the whole pipeline again, if its steps can be repeated. Afterwards it is a replay,
 // and every step outside the replay must have ended.
-func (t *task) remainder(whole *engine.Pipeline, options engine.Options) (_ *engine.Pipeline, afresh bool, err error) {
-	deletes, begun, err := t.findDeletes(whole.File())
+func (t *task) remainder(whole *engine.Pipeline, options engine.Options) (_ *engine.Pipeline, isWhole bool, err error) {
+	deletes, deleteHasBegun, err := t.findDeletes(whole.File())
 	if err != nil {
-		return nil, false, fmt.Errorf("%w, since its deletes cannot be read: %w", errUnknown, err)
+		return nil, false, fmt.Errorf("%w, since its deletes cannot be read: %w", errUnsafeToRepeat, err)
 	}
-	progress := replay.Progress{Deletes: deletes, Ended: t.endedSteps()}
-	switch unfinished := replay.LeftBehind(whole, progress); {
+	done := replay.Progress{Deletes: deletes, Ended: t.endedSteps()}
+	unfinished := replay.LeftBehind(whole, done)
+	switch {
 	case unfinished == nil:
-		for _, step := range t.past.ended {
+		for _, step := range t.earlier.ended {
 			t.assign(step.Assigned...)
 		}
-		part, err := replay.Compile(whole.File(), options, progress)
-		return part, false, cannotRepeat(err)
-	case begun:
+		part, err := replay.Compile(whole.File(), options, done)
+		return part, false, asUnsafeToRepeat(err)
+	case deleteHasBegun:
 		const reason = "had not ended when a delete began, and cannot get the same rows again"
-		return nil, false, cannotRepeat(&replay.UnsafeError{Steps: unfinished, Reason: reason})
+		return nil, false, asUnsafeToRepeat(&replay.UnsafeError{Steps: unfinished, Reason: reason})
 	}
-	return whole, true, cannotRepeat(replay.CheckRepeatable(whole, progress))
+	return whole, true, asUnsafeToRepeat(replay.CheckRepeatable(whole, done))
 }
 
-func cannotRepeat(err error) error {
-	if unsafe, ok := errors.AsType[*replay.UnsafeError](err); ok {
-		return fmt.Errorf("%w, and it is unknown what became of %s, which %s", errUnknown, replay.NameSteps(unsafe.Steps), unsafe.Reason)
-	} else if err != nil {
-		return fmt.Errorf("%w: %w", errUnknown, err)
+func asUnsafeToRepeat(err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
+	if unsafe, ok := errors.AsType[*replay.UnsafeError](err); ok {
+		steps := replay.NameSteps(unsafe.Steps)
+		return fmt.Errorf("%w, and it is unknown what became of %s, which %s", errUnsafeToRepeat, steps, unsafe.Reason)
+	}
+	return fmt.Errorf("%w: %w", errUnsafeToRepeat, err)
 }
 
 // findDeletes returns the file's own deletes that earlier attempts have left unfinished, and hands them to the supervisor.
@@ -107,7 +120,7 @@ func cannotRepeat(err error) error {
 func (t *task) findDeletes(file *flow.Pipeline) (unfinished map[string]replay.Delete, begun bool, _ error) {
 	unfinished = map[string]replay.Delete{}
 	t.supervisor.Interrupted = map[string]*record.Delete{}
-	for _, number := range t.past.deletes {
+	for _, number := range t.earlier.deletes {
 		run, err := t.supervisor.Join()
 		if err != nil {
 			return nil, false, err
@@ -142,11 +155,12 @@ func (t *task) findDeletes(file *flow.Pipeline) (unfinished map[string]replay.De
 // endedSteps returns, by step and copy, the results of the steps that earlier attempts have finished.
 func (t *task) endedSteps() map[string]map[int]engine.StepResult {
 	ended := map[string]map[int]engine.StepResult{}
-	for _, step := range t.past.ended {
+	for _, step := range t.earlier.ended {
 		if ended[step.Step] == nil {
 			ended[step.Step] = map[int]engine.StepResult{}
 		}
-		ended[step.Step][step.Copy] = engine.StepResult{GivesRows: step.GivesRows, Rows: t.shelf.loadRows(step.Rows), Files: step.Files}
+		rows := t.outcomes.loadRows(step.Rows)
+		ended[step.Step][step.Copy] = engine.StepResult{GivesRows: step.GivesRows, Rows: rows, Files: step.Files}
 	}
 	return ended
 }

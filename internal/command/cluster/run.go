@@ -12,151 +12,178 @@ import (
 	"gooseneck/internal/kit/child"
 )
 
-// run does one run of a divided entry. If that is of a job, it only begins it.
-func (t *task) run(ctx context.Context) (result, error) {
-	if t.past.worker == "" && t.job.isStopped() {
-		return stopped(t.Outcome), nil
+// doRun does one run of an entry. If the entry calls a job, it only begins that job, and the workflow runs its entries.
+func (t *task) doRun(ctx context.Context) (taskResult, error) {
+	if !t.earlier.hasBegun() && t.job.isStopped() {
+		return stopped(t.input.Outcome), nil
 	}
-	var d division
-	if err := t.get(t.Division, &d); err != nil {
-		return result{}, err
-	}
-	if d.PerRow {
-		d.Frame.Rows = append(slices.Clip(d.Frame.Rows), t.Row+1)
-	}
-	current, err := t.prepareEntry(ctx, d.Frame)
+	template, err := t.loadTemplate()
 	if err != nil {
-		return result{}, err
+		return taskResult{}, err
 	}
-	outcome, earlier, err := t.shelf.load(t.Outcome)
+	if template.PerRow {
+		template.Invocation.Rows = append(slices.Clip(template.Invocation.Rows), t.input.Row+1)
+	}
+	current, err := t.prepareEntry(ctx, template.Invocation)
 	if err != nil {
-		return result{}, err
+		return taskResult{}, err
 	}
-	current.Assign(earlier)
-	r := &oneRun{task: t, division: d}
-	outcome = current.Do(ctx, outcome, func(outcome *engine.Outcome) (bool, error) { return r.do(ctx, current, outcome) })
-	switch tooDeep := current.Job.SharedRun().CheckDepth(); {
-	case errors.Is(r.refused, errUnknown):
-		err = t.haltUnknown(d.Frame, r.refused)
+	outcome, assignedEarlier, err := t.outcomes.load(t.input.Outcome)
+	if err != nil {
+		return taskResult{}, err
+	}
+	current.Assign(assignedEarlier)
+	r := &runner{task: t, template: template}
+	outcome = current.Do(ctx, outcome, func(outcome *engine.Outcome) (bool, error) { return r.run(ctx, current, outcome) })
+	tooDeep := current.Job.SharedRun().CheckDepth()
+	switch {
+	case errors.Is(r.refusal, errUnsafeToRepeat):
+		err = t.failAfterLostWorker(template.Invocation, r.refusal)
 	case tooDeep != nil:
-		err = t.halt(Halt{Reason: tooDeep.Error()})
-	case outcome.OK && r.begun.Frame != "":
-		return result{Verdict: r.begun}, nil
+		err = t.failJob(Failure{Reason: tooDeep.Error()})
+	case outcome.OK && r.begunJob.Invocation != "":
+		return taskResult{Output: r.begunJob}, nil
 	}
 	if err == nil {
-		outcome, err = t.shelf.store(outcome, earlier.With(t.assign()...))
+		outcome, err = t.outcomes.store(outcome, assignedEarlier.With(t.assignments()...))
 	}
-	return result{Verdict: verdict{Outcome: outcome}}, err
+	return taskResult{Output: taskOutput{Outcome: outcome}}, err
 }
 
-// oneRun comes between an entry and what it runs.
-type oneRun struct {
-	task *task
-	division
-	begun   verdict // the job that it has begun
-	refused error   // why the command or the pipeline was not run
+// runner starts the command, pipeline or job of one run on the entry's behalf, so that it can write checkpoints around it.
+type runner struct {
+	task     *task
+	template runTemplate
+	begunJob taskOutput // set if the entry calls a job
+	refusal  error      // why the command or the pipeline was not started
 }
 
-func (r *oneRun) do(ctx context.Context, current *engine.EntryRun, outcome *engine.Outcome) (bool, error) {
-	part, err := r.task.part(r.division, current)
+func (r *runner) run(ctx context.Context, current *engine.EntryRun, outcome *engine.Outcome) (bool, error) {
+	part, err := r.part(current)
 	if err != nil {
 		return false, err
 	}
-	part.Start = r.start
-	if part.File == nil {
-		if r.refused = r.task.venture(); r.refused != nil {
-			return false, r.refused
+	part.Start = r.startFile
+	if isCommand := part.File == nil; isCommand {
+		r.refusal = r.task.beginUnrepeatableWork()
+		if r.refusal != nil {
+			return false, r.refusal
 		}
 	}
 	return current.Entry.(program.Divisible).Run(ctx, current.Env, part, outcome)
 }
 
-func (r *oneRun) start(ctx context.Context, file *flow.Pipeline, options engine.Options) (_ engine.Outcome, err error) {
+func (r *runner) startFile(ctx context.Context, file *flow.Pipeline, options engine.Options) (engine.Outcome, error) {
 	t := r.task
 	if file.IsJob {
-		called := frame{Source: r.Callee, Logs: append(t.logs(r.Frame), r.Log), Rows: r.Frame.Rows, Caller: t.Entry, Start: t.Outcome}
-		r.begun, err = t.beginFrame(ctx, called, file, options)
+		caller := r.template.Invocation
+		called := invocation{
+			Source: r.template.Callee, Logs: append(t.logCopies(caller), r.template.Log), Rows: caller.Rows,
+			Caller: t.input.Entry, Start: t.input.Outcome,
+		}
+		var err error
+		r.begunJob, err = t.beginInvocation(ctx, called, file, options)
 		return options.Previous, err
 	}
-	var pipeline *engine.Pipeline
-	if pipeline, r.refused = t.preparePipeline(file, options); r.refused != nil {
-		return options.Previous, r.refused
+	pipeline, err := t.preparePipeline(file, options)
+	if err != nil {
+		r.refusal = err
+		return options.Previous, err
 	}
 	err = pipeline.Run(ctx)
 	return pipeline.Outcome(), err
 }
 
-func (t *task) part(d division, current *engine.EntryRun) (part program.Part, err error) {
-	var closeLog func()
-	if part.Log, closeLog, err = d.Log.Open(current.Env.ChildOptions().Log, t.secrets); err != nil {
+// part returns the log, the file and the row of the run.
+func (r *runner) part(current *engine.EntryRun) (part program.Part, err error) {
+	t := r.task
+	log, closeLog, err := r.template.Log.Open(current.Env.ChildOptions().Log, t.secrets)
+	if err != nil {
 		return part, err
 	}
 	t.atClose = append(t.atClose, closeLog)
-	if d.Callee.Path != "" {
-		if part.File, err = t.parse(d.Callee, current.Env.Vars); err != nil {
+	part.Log = log
+	if r.template.Callee.Path != "" {
+		if part.File, err = t.parse(r.template.Callee, current.Env.Vars); err != nil {
 			return part, err
 		}
 	}
-	if !d.PerRow {
+	if !r.template.PerRow {
 		return part, nil
 	}
-	alone, err := t.shelf.loadRow(d.Rows, t.Row)
+	oneRow, err := t.outcomes.loadRow(r.template.Rows, t.input.Row)
 	if err != nil {
 		return part, err
 	}
-	for row, failure := range child.Each([]engine.Rows{alone}, current.Env.Conventions) {
-		part.Row, err = row, failure
-	}
-	return part, err
-}
-
-// addRuns adds runs to the entry's outcome in the order of their rows, so that timing plays no part.
-func (t *task) addRuns() (d division, sum engine.Outcome, assigned engine.Assignments, err error) {
-	if err = t.get(t.Division, &d); err == nil {
-		sum, assigned, err = t.shelf.load(t.Outcome)
-	}
-	for i := 0; i < len(t.Others) && err == nil; i++ {
-		run, more, failure := t.shelf.load(t.Others[i])
-		all := sum
-		all.AddFiles(run.Files...)
-		if sum.OK { // after a failure, the rows and the exit status are those of the run that failed
-			program.Absorb(&sum, run, d.KeepsRows)
+	for row, err := range child.Each([]engine.Rows{oneRow}, current.Env.Conventions) {
+		if err != nil {
+			return part, err
 		}
-		if !d.InOrder {
-			sum.Files = all.Files
+		part.Row = row
+	}
+	return part, nil
+}
+
+// addRuns adds the outcomes of runs to that of their entry, in the order of the rows, so that timing plays no part.
+func (t *task) addRuns(template runTemplate) (engine.Outcome, engine.Assignments, error) {
+	sum, assigned, err := t.outcomes.load(t.input.Outcome)
+	if err != nil {
+		return sum, nil, err
+	}
+	for _, stored := range t.input.Others {
+		run, assignedByRun, err := t.outcomes.load(stored)
+		if err != nil {
+			return sum, nil, err
 		}
-		sum.OK, sum.Errors = sum.OK && run.OK, sum.Errors+run.Errors
-		assigned = append(assigned, more...)
-		err = failure
+		withFiles := sum
+		withFiles.AddFiles(run.Files...)
+		if sum.OK { // after a failure, the rows and the exit status stay those of the run that failed
+			program.Absorb(&sum, run, template.KeepsRows)
+		}
+		if !template.InOrder {
+			sum.Files = withFiles.Files
+		}
+		sum.OK = sum.OK && run.OK
+		sum.Errors += run.Errors
+		assigned = append(assigned, assignedByRun...)
 	}
-	return d, sum, assigned.With(), err
+	return sum, assigned.With(), nil
 }
 
-// sum adds up the runs so far, before their workflow starts a new history.
-func (t *task) sum(context.Context) (result, error) {
-	_, sum, assigned, err := t.addRuns()
-	if err == nil {
-		sum, err = t.shelf.store(sum, assigned)
+// sumRuns adds up the runs so far, before their workflow continues as a new one.
+func (t *task) sumRuns(context.Context) (taskResult, error) {
+	template, err := t.loadTemplate()
+	if err != nil {
+		return taskResult{}, err
 	}
-	return result{Verdict: verdict{Outcome: sum}}, err
+	sum, assigned, err := t.addRuns(template)
+	if err != nil {
+		return taskResult{}, err
+	}
+	sum, err = t.outcomes.store(sum, assigned)
+	return taskResult{Output: taskOutput{Outcome: sum}}, err
 }
 
-// leave ends a divided entry, of which t.Row runs were handed out.
-func (t *task) leave(ctx context.Context) (result, error) {
-	d, sum, assigned, err := t.addRuns()
+// endEntry ends an entry whose runs have ended.
+func (t *task) endEntry(ctx context.Context) (taskResult, error) {
+	template, err := t.loadTemplate()
 	if err != nil {
-		return result{}, err
+		return taskResult{}, err
 	}
-	current, err := t.prepareEntry(ctx, d.Frame)
-	if err == nil {
-		err = t.recallLog(d.Frame, current.Job)
-	}
+	sum, assigned, err := t.addRuns(template)
 	if err != nil {
-		return result{}, err
+		return taskResult{}, err
 	}
-	if t.Row < d.Count {
-		current.Env.Log.Warn(fmt.Sprintf("the rows from %d to %d were not started", t.Row+1, d.Count))
+	current, err := t.prepareEntry(ctx, template.Invocation)
+	if err != nil {
+		return taskResult{}, err
+	}
+	if err := t.restoreTableLog(template.Invocation, current.Job); err != nil {
+		return taskResult{}, err
+	}
+	if started := t.input.Row; started < template.Count {
+		current.Env.Log.Warn(fmt.Sprintf("the rows from %d to %d were not started", started+1, template.Count))
 	}
 	t.assign(assigned...)
-	return t.finishEntry(ctx, d.FrameName, current, sum)
+	return t.finishEntry(ctx, template.InvocationName, current, sum)
 }

@@ -18,34 +18,19 @@ import (
 	"gooseneck/internal/engine"
 )
 
-// The names by which Temporal knows the tasks, and the chores that a workflow's own worker does.
-const (
-	beginAction    = "begin job"
-	entryAction    = "entry"
-	runAction      = "run"
-	sumAction      = "sum runs"
-	leaveAction    = "end entry"
-	joinAction     = "join branches"
-	endAction      = "end job"
-	concludeAction = "conclude"
-	outlineChore   = "outline"
-	cancelChore    = "cancel"
-	giveUpChore    = "give up"
-)
-
 // keepResults is how long the log and the result of a job that nobody has followed to its end are kept.
 const keepResults = 7 * 24 * time.Hour
 
-// The only errors that Temporal is told of. Any other could quote a secret or a row.
+// These are the only errors that Temporal is told of, because any other could quote a secret or a row.
 const (
 	errTaskFailed  = subprocess.Reason("the worker could not do this task; its log says why")
 	errInterrupted = subprocess.Reason("the worker is stopping")
 	errCancelled   = subprocess.Reason("the job was cancelled")
 )
 
-// givenUp is the reason of a job that a workflow cannot carry on with.
-var givenUp = Halt{Reason: "the job was given up: a task has failed or lost its worker again and again, or a loop leaves ever more to do; " +
-	"it is unknown how much of its last entry was done"}
+// givenUp is the reason of a job that its workflow cannot carry on with.
+const givenUp = "the job was given up: a task has failed or lost its worker again and again, or a loop leaves ever more to do; " +
+	"it is unknown how much of its last entry was done"
 
 // Worker takes the tasks of jobs.
 type Worker struct {
@@ -58,8 +43,8 @@ type Worker struct {
 	Variables func(*vars.Secrets) (*vars.Scope, error)
 
 	name        string
-	interrupted context.Context
-	running     sync.RWMutex // each task holds it to read
+	interrupted context.Context // ends when the worker has stopped and its grace is over
+	running     sync.RWMutex    // every activity holds a read lock, so that Serve can wait for them all
 }
 
 // Serve works until ctx ends. A task that outlasts the grace is interrupted, and is then like one whose worker has died.
@@ -80,10 +65,11 @@ func (w *Worker) Serve(ctx context.Context) error {
 	if err := poller.Start(); err != nil {
 		return fmt.Errorf("cannot take work from the namespace %s: %w", w.Namespace, err)
 	}
-	w.Log.Info(fmt.Sprintf("worker %s takes from the task queue %s in the namespace %s at %s", w.name, w.TaskQueue, w.Namespace, w.Address))
+	const ready = "worker %s takes from the task queue %s in the namespace %s at %s"
+	w.Log.Info(fmt.Sprintf(ready, w.name, w.TaskQueue, w.Namespace, w.Address))
 	var err error
 	for err == nil && ctx.Err() == nil {
-		w.sweep(ctx)
+		w.cleanUpJobs(ctx)
 		select {
 		case err = <-fatal:
 		case <-ctx.Done():
@@ -98,27 +84,28 @@ func (w *Worker) Serve(ctx context.Context) error {
 }
 
 func (w *Worker) register(r worker.Registry) {
-	for name, function := range map[string]any{jobWorkflowName: jobWorkflow, walkWorkflowName: walkWorkflow, runsWorkflowName: runsWorkflow} {
+	workflows := map[string]any{jobWorkflowName: jobWorkflow, walkWorkflowName: walkWorkflow, runsWorkflowName: runsWorkflow}
+	for name, function := range workflows {
 		r.RegisterWorkflowWithOptions(function, workflow.RegisterOptions{Name: name})
 	}
-	for action := range actions {
-		r.RegisterActivityWithOptions(w.inChild(action), activity.RegisterOptions{Name: action})
+	activities := map[string]any{
+		finishActivity: asActivity(w, finishJob),
+		graphActivity:  asActivity(w, readGraph),
+		giveUpActivity: asActivity(w, giveUpJob),
+		cancelActivity: asActivity(w, cancelJob),
 	}
-	for name, function := range map[string]any{
-		concludeAction: asActivity(w, w.conclude),
-		outlineChore:   asActivity(w, readOutline),
-		giveUpChore:    asActivity(w, func(_ context.Context, job *folder, _ order) (bool, error) { return true, job.halt(givenUp) }),
-		cancelChore: asActivity(w, func(_ context.Context, job *folder, _ order) (bool, error) {
-			return true, job.write(cancelledFile, true)
-		}),
-	} {
+	for name := range taskFuncs {
+		activities[name] = w.inChild(name)
+	}
+	for name, function := range activities {
 		r.RegisterActivityWithOptions(function, activity.RegisterOptions{Name: name})
 	}
 }
 
-// asActivity makes an activity of work, which sends heartbeats and whose errors are only logged.
-func asActivity[T any](w *Worker, work func(context.Context, *folder, order) (T, error)) func(context.Context, order) (T, error) {
-	return func(ctx context.Context, o order) (result T, err error) {
+// asActivity makes an activity of a function. The activity sends heartbeats, and logs the function's error instead of
+// telling Temporal.
+func asActivity[T any](w *Worker, do func(context.Context, *jobFolder, taskInput) (T, error)) func(context.Context, taskInput) (T, error) {
+	return func(ctx context.Context, input taskInput) (result T, err error) {
 		w.running.RLock()
 		defer w.running.RUnlock()
 		defer func() {
@@ -126,40 +113,55 @@ func asActivity[T any](w *Worker, work func(context.Context, *folder, order) (T,
 				err = fmt.Errorf("%v\n%s", cause, debug.Stack())
 			}
 			if err != nil && !errors.Is(err, errInterrupted) {
-				w.Log.Error(o.Job + ": " + err.Error())
+				w.Log.Error(input.Job + ": " + err.Error())
 				err = errTaskFailed
 			}
 		}()
 		if timeout := activity.GetInfo(ctx).HeartbeatTimeout; timeout > 0 {
-			defer subprocess.Every(timeout/10, func() { activity.RecordHeartbeat(ctx) })()
+			stopHeartbeats := subprocess.Every(timeout/10, func() { activity.RecordHeartbeat(ctx) })
+			defer stopHeartbeats()
 		}
-		job, err := findFolder(w.Home, o.Job)
+		job, err := findFolder(w.Home, input.Job)
 		if err != nil {
 			return result, fmt.Errorf("%w; whoever starts a job and all workers must share one $GOOSENECK_HOME", err)
 		}
-		return work(ctx, job, o)
+		return do(ctx, job, input)
 	}
 }
 
+func readGraph(_ context.Context, job *jobFolder, input taskInput) (jobGraph, error) {
+	var graph jobGraph
+	err := job.read(graphFile(input.Invocation), &graph)
+	return graph, err
+}
+
+func giveUpJob(_ context.Context, job *jobFolder, _ taskInput) (bool, error) {
+	return true, job.fail(Failure{Reason: givenUp})
+}
+
+func cancelJob(_ context.Context, job *jobFolder, _ taskInput) (bool, error) {
+	return true, job.write(cancelledFile, true)
+}
+
+func finishJob(_ context.Context, job *jobFolder, input taskInput) (taskOutput, error) {
+	reason := ""
+	if input.GaveUp {
+		reason = givenUp
+	}
+	result, err := job.finish(input.Outcome.OK, reason)
+	return taskOutput{Outcome: engine.Outcome{OK: result.OK}, Stopped: result.Cancelled}, err
+}
+
 // hasEnded reports whether a job's workflow is known to be over.
-func (w *Worker) hasEnded(ctx context.Context, job *folder) bool {
+func (w *Worker) hasEnded(ctx context.Context, job *jobFolder) bool {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	running, err := w.isRunning(ctx, job.id)
 	return err == nil && !running
 }
 
-func (w *Worker) conclude(_ context.Context, job *folder, o order) (verdict, error) {
-	reason := ""
-	if o.Broken {
-		reason = givenUp.Reason
-	}
-	result, err := job.conclude(o.Outcome.OK, reason)
-	return verdict{Outcome: engine.Outcome{OK: result.OK}, Stopped: result.Cancelled}, err
-}
-
-// sweep clears away what terminated jobs have left, and results that nobody has come for.
-func (w *Worker) sweep(ctx context.Context) {
+// cleanUpJobs finishes the jobs that were terminated in Temporal, and removes old results that nobody has fetched.
+func (w *Worker) cleanUpJobs(ctx context.Context) {
 	entries, _ := os.ReadDir(jobsIn(w.Home)) // it is not there before the first job
 	for _, entry := range entries {
 		job := folderOf(w.Home, entry.Name())
@@ -168,7 +170,7 @@ func (w *Worker) sweep(ctx context.Context) {
 		case err == nil && time.Since(info.ModTime()) > keepResults:
 			err = os.RemoveAll(job.dir)
 		case err != nil && w.hasEnded(ctx, job):
-			_, err = job.conclude(false, abandoned)
+			_, err = job.finish(false, abandoned)
 		default:
 			continue
 		}
