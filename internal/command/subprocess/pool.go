@@ -115,7 +115,7 @@ func (p *Pool) trim() {
 // checkMemory kills a child that is over its own limit. It also kills the largest child when all together are about to
 // exhaust the machine, because the kernel might otherwise kill a whole container.
 func (p *Pool) checkMemory(child *process) {
-	used := residentMemory(child.command.Process.Pid)
+	used := residentMemory(child.command.Process.Pid) / memoryOverhead
 	child.resident.Store(used)
 	if used > p.limits.Memory {
 		child.kill(overLimit(p.limits.Memory))

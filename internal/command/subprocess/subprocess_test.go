@@ -48,8 +48,8 @@ func (task testTask) Run(ctx context.Context, parent *Parent) (any, error) {
 		hoard = append(hoard, fill(make([]byte, 4<<30)))
 	case "allocate 100 TiB":
 		hoard = append(hoard, fill(make([]byte, 100<<40)))
-	case "map 1 GiB":
-		data, err := syscall.Mmap(-1, 0, 1<<30, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	case "map 2 GiB":
+		data, err := syscall.Mmap(-1, 0, 2<<30, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
 		if err != nil {
 			return nil, err
 		}
@@ -117,13 +117,14 @@ func TestAChildThatDiesFailsOnlyItsTask(t *testing.T) {
 		{"allocate in a loop", "more than its 256 MiB of memory; raise --run-memory", true},
 		{"allocate 4 GiB", "more than its 256 MiB of memory; raise --run-memory", true},
 		{"allocate 100 TiB", "--run-memory", true},
-		{"map 1 GiB", "more than its 256 MiB of memory; raise --run-memory", true},
+		{"map 2 GiB", "more than its 256 MiB of memory; raise --run-memory", true},
 		{"panic", "crashed (panic: out of luck)", false},
 		{"overflow the stack", "crashed (fatal error: stack overflow)", false},
 		{"be killed", "from outside (signal: killed)", false},
 		{"exit", "exit status 7", false},
 	} {
-		if c.name == "map 1 GiB" && runtime.GOOS != "linux" || c.name == "allocate 100 TiB" && hasRaceDetector() {
+		// The race detector has little address space, and its runtime words the lack of it differently.
+		if c.name == "map 2 GiB" && runtime.GOOS != "linux" || c.name == "allocate 100 TiB" && memoryOverhead > 1 {
 			continue
 		}
 		_, err := pool.Do(t.Context(), testTask{c.name}, Listener{})
@@ -133,12 +134,6 @@ func TestAChildThatDiesFailsOnlyItsTask(t *testing.T) {
 		}
 		do(t, pool, "nothing", Listener{})
 	}
-}
-
-// hasRaceDetector matters because that runtime has little address space, and words its end differently.
-func hasRaceDetector() bool {
-	info, _ := debug.ReadBuildInfo()
-	return strings.Contains(info.String(), "-race=true")
 }
 
 func TestTheLargestIsKilledWhenAllTogetherUseTooMuch(t *testing.T) {
