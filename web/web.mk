@@ -1,11 +1,15 @@
 # The studio's front end. The Makefile at the root includes this, so paths start there.
-.PHONY: web web-lint web-test
+.PHONY: web web-api web-lint web-test
 
 web/node_modules/.package-lock.json: web/package-lock.json
 	cd web && npm ci
 
 web: web/node_modules/.package-lock.json
 	cd web && npm run --silent build
+
+reference: web-api
+web-api:
+	go test ./internal/command/studio -run '^TestTypeScriptIsCurrent$$' -update
 
 web-lint: web/node_modules/.package-lock.json
 	cd web && npm run --silent lint

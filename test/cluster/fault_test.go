@@ -39,7 +39,8 @@ steps:
 const held = `waiting: the throttle query gives 1`
 
 func fill(d *dbtest.Database, customers int) {
-	d.Exec("CREATE TABLE customer (id integer PRIMARY KEY); CREATE TABLE hold (n integer); INSERT INTO customer SELECT n FROM " + d.Numbers(customers))
+	d.Exec("CREATE TABLE customer (id integer PRIMARY KEY); CREATE TABLE hold (n integer)")
+	d.Exec("INSERT INTO customer SELECT n FROM " + d.Numbers(customers))
 }
 
 func (r *rig) sqlite(name string) *dbtest.Database {

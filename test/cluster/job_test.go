@@ -60,11 +60,13 @@ func TestJobsEndAsTheyDoLocally(t *testing.T) {
 		files = "{pipeline: files.yaml}, " + rows
 	)
 	r := newRig(t, map[string]string{
-		"give.yaml":  "{params: {N: }, steps: [{data_grid: {fields: [n], rows: [['${N}']]}}, {rows_to_result: }]}",
-		"name.yaml":  "{params: {N: }, steps: [{data_grid: {fields: [f], rows: [['give.yaml']]}}, {set_variables: {variables: [{name: 'F${N}', field: f}]}}]}",
+		"give.yaml": "{params: {N: }, steps: [{data_grid: {fields: [n], rows: [['${N}']]}}, {rows_to_result: }]}",
+		"name.yaml": "{params: {N: }, steps: [{data_grid: {fields: [f], rows: [['give.yaml']]}}, " +
+			"{set_variables: {variables: [{name: 'F${N}', field: f}]}}]}",
 		"files.yaml": "steps: [{files_from_result: }, {select_values: {select: [filename]}}, {rows_to_result: }]",
 		"inner.yaml": `{params: {N: 0}, entries: [
-			{set_variables: [{name: OWN, value: x}, {name: UP, value: '${N}', scope: parent_job}, {name: ALL, value: '${ALL:-}${N}', scope: all}]},
+			{set_variables: [{name: OWN, value: x}, {name: UP, value: '${N}', scope: parent_job},
+				{name: ALL, value: '${ALL:-}${N}', scope: all}]},
 			{create_file: {file: 'made${N}', add_to_result: true}}]}`,
 		"middle.yaml": "entries: [{job: {file: inner.yaml, params: {N: 7}}}, {log: '<${UP}>'}]",
 		"aborts.yaml": "entries: [{abort: <aborted>}]",
@@ -87,21 +89,27 @@ func TestJobsEndAsTheyDoLocally(t *testing.T) {
 		{"nested", "{job: middle.yaml}, {log: '<${OWN:-} ${UP:-} ${ALL}>'}, " + files, 0, "<7> <  7> <made7>"},
 		{"nested abort", "{job: aborts.yaml, on_failure: success}, {success: }, {log: <on>}", 0, "<aborted> <on>"},
 		{"rows", three + ", {pipeline: {file: give.yaml, per_row: true, params: {N: {field: n}}}}, " + rows, 0, "<3>"},
-		{"rows set variables", three + ", {pipeline: {file: name.yaml, per_row: true, params: {N: {field: n}}}}, {log: '<${F1} ${F3}>'}", 0, "<give.yaml give.yaml>"},
-		{"rows of jobs", three + ", {job: {file: inner.yaml, per_row: true, params: {N: {field: n}}}}, {log: '<${UP}>'}, " + files, 0, "<3> <made1 made2 made3>"},
-		{"rows in order", three + ", {job: {file: inner.yaml, per_row: true, in_order: true, params: {N: {field: n}}}}, {log: '<${ALL}>'}", 0, "<123>"},
-		{"row fails", three + `, {shell: {script: 'echo "<$1>"; [ $1 != 2 ]', per_row: true, in_order: true, args_from_rows: true}}`, 1, "<1> <2>"},
+		{"rows set variables", three + ", {pipeline: {file: name.yaml, per_row: true, params: {N: {field: n}}}}, {log: '<${F1} ${F3}>'}",
+			0, "<give.yaml give.yaml>"},
+		{"rows of jobs", three + ", {job: {file: inner.yaml, per_row: true, params: {N: {field: n}}}}, {log: '<${UP}>'}, " + files,
+			0, "<3> <made1 made2 made3>"},
+		{"rows in order", three + ", {job: {file: inner.yaml, per_row: true, in_order: true, params: {N: {field: n}}}}, " +
+			"{log: '<${ALL}>'}", 0, "<123>"},
+		{"row fails", three + `, {shell: {script: 'echo "<$1>"; [ $1 != 2 ]', per_row: true, in_order: true, args_from_rows: true}}`,
+			1, "<1> <2>"},
 		{"no rows", "{pipeline: {file: give.yaml, per_row: true}}, {log: <on>}", 0, "<on>"},
 		{"missing child", "{pipeline: none.yaml, on_failure: log}, {log: <failed>}", 1, "<failed>"},
 		{"log file", `{job: {file: middle.yaml, log: {file: copy.log, append: false}}}, {shell: cat copy.log}`, 0, "<7> <7>"},
 		{"receipts", "{sql: {connection: 'sqlite:shop.db', sql: insert into t values (1)}}, {pipeline: purge.yaml}", 0, ""},
-		{"repeats", `{start: {repeat: true}}, {set_variables: [{name: I, value: '${I:-}x'}]}, {evaluate: {variable: I, value: xx}}, {abort: '<${I}>'}`, 1, "<xx>"},
+		{"repeats", `{start: {repeat: true}}, {set_variables: [{name: I, value: '${I:-}x'}]}, ` +
+			`{evaluate: {variable: I, value: xx}}, {abort: '<${I}>'}`, 1, "<xx>"},
 		{"log table", "{log: first}, {dummy: }", 0, ""},
 		{"invalid", "{nonsense: }", 2, ""},
 	} {
 		job, logging := c.name+".yaml", ""
 		if c.name == "log table" {
-			logging = "logging: {tables: [{of: run, connection: 'sqlite:shop.db', table: runs, columns: {id: id, status: status, log: log}}]}, "
+			logging = "logging: {tables: [{of: run, connection: 'sqlite:shop.db', table: runs, " +
+				"columns: {id: id, status: status, log: log}}]}, "
 		}
 		r.write(job, strings.ReplaceAll("{"+logging+"entries: ["+c.entries+"]}", "\t", " "))
 		var printed [2]string
@@ -166,7 +174,8 @@ entries:
 	})
 	r.sqlite("shop.db").Exec("CREATE TABLE t AS SELECT 'hidden_row1' AS v UNION SELECT 'hidden_row2'")
 	worker := r.worker([]string{"API_TOKEN=hidden_token"})
-	job := r.run("job.yaml", "hidden_argument", "-p", "PLAIN=hidden_plain", "-p", "DB_PASSWORD=hidden_password", "--var", "GIVEN=hidden_variable")
+	job := r.run("job.yaml", "hidden_argument",
+		"-p", "PLAIN=hidden_plain", "-p", "DB_PASSWORD=hidden_password", "--var", "GIVEN=hidden_variable")
 	job.exits(1, "<hidden_row2 ******** ********>", "no such column: hidden_row1", "failed with hidden_plain hidden_variable ********")
 
 	histories := r.histories(job.jobID())
@@ -174,7 +183,8 @@ entries:
 	want(r, "the number of histories", len(histories), 5)
 	want(r, "whether the histories can be read", strings.Contains(all, "for each"), true)
 	want(r, "what they give away", regexp.MustCompile(`hidden_\w*`).FindString(all), "")
-	want(r, "what the logs give away", regexp.MustCompile(`hidden_(token|property|password)`).FindString(job.stderr.String()+worker.stderr.String()), "")
+	logs := job.stderr.String() + worker.stderr.String()
+	want(r, "what the logs give away", regexp.MustCompile(`hidden_(token|property|password)`).FindString(logs), "")
 	want(r, "what is left in the state folder", fmt.Sprint(r.leftInState()), "[]")
 }
 

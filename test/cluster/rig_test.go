@@ -147,7 +147,8 @@ func (r *rig) worker(environment []string, flags ...string) *process {
 
 // run hands a job to the workers.
 func (r *rig) run(job string, flags ...string) *process {
-	return r.gooseneck(append([]string{"run", job, "--temporal", r.address, "--task-queue", r.queue, "--worker-timeout", "3s"}, flags...)...)
+	args := []string{"run", job, "--temporal", r.address, "--task-queue", r.queue, "--worker-timeout", "3s"}
+	return r.gooseneck(append(args, flags...)...)
 }
 
 const patience = 5 * time.Minute

@@ -170,7 +170,9 @@ func TestNoRunBringsDownTheServerOrAnotherRun(t *testing.T) {
 const hangs = "entries: [shell: 'kill -STOP $PPID; echo $PPID > child; echo $$ > command; sleep 600']"
 
 func TestARunThatDoesNotStopIsKilledAndFreesItsSlot(t *testing.T) {
-	files := map[string]string{"hangs.yaml": hangs, "next.yaml": "entries: [log: hello]", "wrong.yaml": "params: {N: }\nentries: [log: hello]"}
+	files := map[string]string{
+		"hangs.yaml": hangs, "next.yaml": "entries: [log: hello]", "wrong.yaml": "params: {N: }\nentries: [log: hello]",
+	}
 	c := startCarte(t, t.TempDir(), files, "--max-running 1 --stop-timeout 100ms")
 	id := c.startJob("hangs")
 	command := c.pidIn("command")
@@ -214,7 +216,9 @@ steps:
   - delete: {connection: shop, table: t, commit: 100, throttle_query: select count(*) from hold where (select count(*) from t) <= 1700}`,
 	}, "")
 	id := c.startJob("job")
-	c.until("the delete waits", func() bool { return strings.Contains(c.logOf(c.call("jobStatus", "id="+id)), "the throttle query gives 1") })
+	c.until("the delete waits", func() bool {
+		return strings.Contains(c.logOf(c.call("jobStatus", "id="+id)), "the throttle query gives 1")
+	})
 	orFatal(t, syscall.Kill(c.pidIn("child"), syscall.SIGKILL))
 	killed := c.wantEnd(id, "Finished (with errors)", "(signal: killed)")
 	if left := s.Rows("SELECT count(*) FROM t")[0]; left == "2000" || left == "1000" {

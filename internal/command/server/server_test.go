@@ -45,8 +45,18 @@ type rig struct {
 }
 
 const (
-	checked = "params: {N: }\nsteps:\n  - data_grid: {fields: [{name: n, type: Integer}], rows: [['${N}']]}\n  - filter_rows: n % 3 == 0\n  - abort:\n"
-	gated   = "params: {GATE: }\nentries:\n  - start:\n  - shell: until [ -e ${GATE} ]; do sleep 0.02; done\n  - log: through with ${DB_PASSWORD}\n"
+	checked = `params: {N: }
+steps:
+  - data_grid: {fields: [{name: n, type: Integer}], rows: [['${N}']]}
+  - filter_rows: n % 3 == 0
+  - abort:
+`
+	gated = `params: {GATE: }
+entries:
+  - start:
+  - shell: until [ -e ${GATE} ]; do sleep 0.02; done
+  - log: through with ${DB_PASSWORD}
+`
 )
 
 func serve(t *testing.T, config server.Config, files map[string]string) *rig {
@@ -214,7 +224,8 @@ func TestJobsWaitStopAndAreRemoved(t *testing.T) {
 	r.open(gate)
 	r.await(first, "Running")
 	after := r.call("jobStatus", "id", first, "from", before.LastLine)
-	if whole := r.log(r.call("jobStatus", "id", first)); after.Status != "Finished" || r.log(before)+r.log(after) != whole || !strings.Contains(whole, "through with "+vars.Masked) {
+	whole := r.log(r.call("jobStatus", "id", first))
+	if after.Status != "Finished" || r.log(before)+r.log(after) != whole || !strings.Contains(whole, "through with "+vars.Masked) {
 		t.Errorf("got %s with %q, then %q", after.Status, r.log(before), r.log(after))
 	}
 	r.want(r.call("removeJob", "id", first), 200, "removed")
@@ -232,7 +243,9 @@ func TestItNeedsThePassword(t *testing.T) {
 }
 
 func TestOnlyItsOwnFilesRun(t *testing.T) {
-	r := serve(t, server.Config{}, map[string]string{"../other.yaml": "entries: [log: escaped]", "call.yaml": "params: {FILE: }\nentries: [job: '${FILE}']"})
+	r := serve(t, server.Config{}, map[string]string{
+		"../other.yaml": "entries: [log: escaped]", "call.yaml": "params: {FILE: }\nentries: [job: '${FILE}']",
+	})
 	outside := filepath.Join(r.dir, "..", "other.yaml")
 	r.check(os.Symlink(outside, filepath.Join(r.dir, "link.yaml")))
 	for _, name := range []string{outside, "../other.yaml", "link.yaml", "file://" + outside, "missing.yaml"} {
@@ -244,10 +257,12 @@ func TestOnlyItsOwnFilesRun(t *testing.T) {
 func TestValuesStayValues(t *testing.T) {
 	const database = "connection: 'sqlite:${DIR}/a.db?mode=rwc'"
 	r := serve(t, server.Config{}, map[string]string{
-		"query.yaml": "params: {X: {type: sql, default: '1'}, TEXT: ''}\nsteps: [table_input: {" + database + `, sql: "select ${X}, '${TEXT}'"}]`,
+		"query.yaml": "params: {X: {type: sql, default: '1'}, TEXT: ''}\n" +
+			"steps: [table_input: {" + database + `, sql: "select ${X}, '${TEXT}'"}]`,
 		"query.ktr": `<transformation><info><name>q</name></info>
 			<connection><name>c</name><type>SQLITE</type><database>${DIR}/a.db</database></connection>
-			<step><name>in</name><type>TableInput</type><connection>c</connection><variables_active>Y</variables_active><sql>select ${X} where ${OWN_SQL}</sql>
+			<step><name>in</name><type>TableInput</type><connection>c</connection>
+			<variables_active>Y</variables_active><sql>select ${X} where ${OWN_SQL}</sql>
 			<GUI><draw>Y</draw></GUI></step></transformation>`,
 		"relay.yaml":  "entries: [pipeline: {file: '${DIR}/query.yaml', params: {X: '${GIVEN}'}}]",
 		"paste.yaml":  "entries: [shell: {script: 'echo ${X} \"[$BASH_ENV]\"', paste_variables: true}]",
@@ -271,11 +286,17 @@ func TestValuesStayValues(t *testing.T) {
 }
 
 func TestManyAtOnce(t *testing.T) {
-	r := serve(t, server.Config{MaxRunning: 8}, map[string]string{"check.yaml": checked, "job.yaml": "entries: [pipeline: '${DIR}/check.yaml']"})
+	r := serve(t, server.Config{MaxRunning: 8}, map[string]string{
+		"check.yaml": checked, "job.yaml": "entries: [pipeline: '${DIR}/check.yaml']",
+	})
 	var all sync.WaitGroup
 	for n := range 200 {
 		all.Go(func() {
-			if got := r.runJob("job", "job", "N", fmt.Sprint(n)); got.Status != map[bool]string{true: "Finished (with errors)", false: "Finished"}[n%3 == 0] {
+			want := "Finished"
+			if n%3 == 0 {
+				want = "Finished (with errors)"
+			}
+			if got := r.runJob("job", "job", "N", fmt.Sprint(n)); got.Status != want {
 				t.Errorf("run %d: %s", n, got.Body)
 			}
 		})

@@ -6,17 +6,17 @@ import (
 	"gooseneck/internal/load/yaml"
 )
 
-// catalogue is all that the forms are drawn from. Shapes refer to each other by their place in Shapes, since some
-// hold themselves.
+// catalogue describes the settings of every step and entry, from which the browser draws its forms. Shapes refer to each
+// other by their index in Shapes, since some are recursive.
 type catalogue struct {
-	Shapes      []*shape `json:"shapes"`
-	Steps       []kind   `json:"steps"`
-	Entries     []kind   `json:"entries"`
-	Header      int      `json:"header"`
-	StepHeader  int      `json:"step_header"`
-	EntryHeader int      `json:"entry_header"`
+	Shapes      []shape `json:"shapes"`
+	Steps       []kind  `json:"steps"`
+	Entries     []kind  `json:"entries"`
+	Header      int     `json:"header"`
+	StepHeader  int     `json:"step_header"`
+	EntryHeader int     `json:"entry_header"`
 
-	places map[*setting.Shape]int
+	indexes map[*setting.Shape]int
 }
 
 type kind struct {
@@ -30,7 +30,7 @@ type kind struct {
 }
 
 type shape struct {
-	Name       string       `json:"name"` // of its Go type, by which a few get a control of their own
+	Name       string       `json:"name"` // of its Go type; the browser has special controls for a few types
 	Form       setting.Form `json:"form"`
 	Choices    []string     `json:"choices,omitempty"`
 	Item       int          `json:"item"`
@@ -49,10 +49,11 @@ type property struct {
 	Shape    int          `json:"shape"`
 }
 
-func (*call) catalogue(nothing) (*catalogue, error) {
-	c := &catalogue{places: map[*setting.Shape]int{}}
+func (*call) catalogue(nothing) (catalogue, error) {
+	c := catalogue{indexes: map[*setting.Shape]int{}}
 	c.Header = c.add(setting.ShapeOf(yaml.Header{}))
-	c.StepHeader, c.EntryHeader = c.add(setting.ShapeOf(yaml.StepHeader{})), c.add(setting.ShapeOf(yaml.EntryHeader{}))
+	c.StepHeader = c.add(setting.ShapeOf(yaml.StepHeader{}))
+	c.EntryHeader = c.add(setting.ShapeOf(yaml.EntryHeader{}))
 	for _, name := range engine.Types() {
 		s := engine.Lookup(name)
 		c.Steps = append(c.Steps, kind{name, s.Title, s.Category, s.Doc, c.add(s.Shape()), s.Source, s.Rejects})
@@ -64,13 +65,15 @@ func (*call) catalogue(nothing) (*catalogue, error) {
 	return c, nil
 }
 
+// add returns the index of a shape.
 func (c *catalogue) add(s *setting.Shape) int {
-	if place, known := c.places[s]; known {
-		return place
+	if index, known := c.indexes[s]; known {
+		return index
 	}
-	described := &shape{Name: s.Type.String(), Form: s.Form, Choices: s.Choices, Properties: []property{}}
-	c.places[s] = len(c.Shapes)
-	c.Shapes = append(c.Shapes, described)
+	index := len(c.Shapes)
+	c.indexes[s] = index
+	c.Shapes = append(c.Shapes, shape{}) // it is filled in last, since the shapes that it holds may refer to it
+	described := shape{Name: s.Type.String(), Form: s.Form, Choices: s.Choices, Properties: []property{}}
 	if s.Item != nil {
 		described.Item = c.add(s.Item)
 	}
@@ -78,5 +81,6 @@ func (c *catalogue) add(s *setting.Shape) int {
 		described.Properties = append(described.Properties,
 			property{p.Key, p.Doc, p.Default, p.Role, p.Required, p.Advanced, p.Secret, p.Short, c.add(p.Shape)})
 	}
-	return c.places[s]
+	c.Shapes[index] = described
+	return index
 }

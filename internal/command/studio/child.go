@@ -15,13 +15,13 @@ func init() {
 }
 
 // inChild does a task about a draft in a child process, as for a run. If a step is given, it is the last that the task may run.
-func inChild[Answer any](c *call, given aboutStep, taskFor func(*supervise.Request) subprocess.Task) (answer Answer, err error) {
+func inChild[Answer any](c *call, given stepRequest, taskFor func(*supervise.Request) subprocess.Task) (answer Answer, err error) {
 	request, err := c.runRequest(given.draft)
 	if err != nil {
 		return answer, err
 	}
 	request.Preview = given.Step
-	ctx, cancel := context.WithTimeout(c.ctx, lookTimeout)
+	ctx, cancel := context.WithTimeout(c.ctx, dialogTimeout)
 	defer cancel()
 	result, err := c.config.Processes.Do(ctx, taskFor(request), subprocess.Listener{})
 	answer, _ = result.(Answer) // with an error there is none

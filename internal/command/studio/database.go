@@ -9,17 +9,17 @@ import (
 	"gooseneck/internal/db"
 )
 
-// lookTimeout bounds whatever a dialog waits for.
-const lookTimeout = 20 * time.Second
+// dialogTimeout is the longest that a dialog waits for a database, a file or a child process.
+const dialogTimeout = 20 * time.Second
 
-type browsing struct {
+type browseRequest struct {
 	draft
 	Connection string       `json:"connection"`
-	Table      db.TableName `json:"table"`
+	Table      db.TableName `json:"table,omitzero"`
 }
 
-// connected runs look on a connection of its own, with the variables in the table's name substituted.
-func connected[T any](c *call, request browsing, look func(context.Context, *db.Conn, db.TableName) (T, error)) (answer T, err error) {
+// connected calls look with a new connection, with the variables in the table's name substituted.
+func connected[T any](c *call, request browseRequest, look func(context.Context, *db.Conn, db.TableName) (T, error)) (answer T, err error) {
 	program, _, err := c.compileConnections(request.draft)
 	if err != nil {
 		return answer, err
@@ -28,7 +28,7 @@ func connected[T any](c *call, request browsing, look func(context.Context, *db.
 	if err != nil {
 		return answer, err
 	}
-	ctx, cancel := context.WithTimeout(c.ctx, lookTimeout)
+	ctx, cancel := context.WithTimeout(c.ctx, dialogTimeout)
 	defer cancel()
 	conn, err := db.Open(ctx, config)
 	if err != nil {
@@ -40,13 +40,13 @@ func connected[T any](c *call, request browsing, look func(context.Context, *db.
 	return look(ctx, conn, db.TableName{Catalog: expand(name.Catalog), Schema: expand(name.Schema), Name: expand(name.Name)})
 }
 
-func (c *call) testConnection(request browsing) (string, error) {
+func (c *call) testConnection(request browseRequest) (string, error) {
 	return connected(c, request, func(_ context.Context, conn *db.Conn, _ db.TableName) (string, error) {
 		return c.secrets.Mask(fmt.Sprintf("Connected to %s (%s).", conn.Config.Place(), conn.Traits().Server)), nil
 	})
 }
 
-type contents struct {
+type databaseContents struct {
 	Catalog string         `json:"catalog"`
 	Schemas []string       `json:"schemas"`
 	Tables  []db.TableName `json:"tables"`
@@ -54,9 +54,9 @@ type contents struct {
 
 var systemSchema = lazily(`(?i)^(information_schema|performance_schema|pg_.*|sys)$`)
 
-func (c *call) tables(request browsing) (contents, error) {
-	return connected(c, request, func(ctx context.Context, conn *db.Conn, name db.TableName) (contents, error) {
-		found := contents{Catalog: conn.Traits().Database, Schemas: []string{}}
+func (c *call) tables(request browseRequest) (databaseContents, error) {
+	return connected(c, request, func(ctx context.Context, conn *db.Conn, name db.TableName) (databaseContents, error) {
+		found := databaseContents{Catalog: conn.Traits().Database, Schemas: []string{}}
 		// Not every database has this view. There the user types the schema's name.
 		schemas, _ := db.Texts(ctx, conn, "SELECT schema_name FROM information_schema.schemata ORDER BY 1")
 		for _, row := range schemas {
@@ -70,17 +70,17 @@ func (c *call) tables(request browsing) (contents, error) {
 	})
 }
 
-type tableFacts struct {
+type tableColumns struct {
 	Columns    []string `json:"columns"`
 	PrimaryKey []string `json:"primary_key"`
 }
 
-func (c *call) table(request browsing) (tableFacts, error) {
-	return connected(c, request, func(ctx context.Context, conn *db.Conn, name db.TableName) (tableFacts, error) {
+func (c *call) table(request browseRequest) (tableColumns, error) {
+	return connected(c, request, func(ctx context.Context, conn *db.Conn, name db.TableName) (tableColumns, error) {
 		table, err := conn.Table(ctx, name)
 		if err != nil {
-			return tableFacts{}, err
+			return tableColumns{}, err
 		}
-		return tableFacts{table.ColumnNames(), append([]string{}, table.PrimaryKey...)}, nil
+		return tableColumns{table.ColumnNames(), append([]string{}, table.PrimaryKey...)}, nil
 	})
 }

@@ -31,18 +31,18 @@ steps:
   - delete: {connection: shop, table: customer}
 `, d.URL)})
 		file := f.open("a.yaml").draft
-		var found contents
-		var facts tableFacts
+		var found databaseContents
+		var facts tableColumns
 		var fields []struct{ Name string }
-		f.call("tables", browsing{file, "shop", db.TableName{}}, &found)
-		f.call("table", browsing{file, "shop", found.Tables[0]}, &facts)
-		f.call("fields", aboutStep{file, "delete"}, &fields)
+		f.call("tables", browseRequest{file, "shop", db.TableName{}}, &found)
+		f.call("table", browseRequest{file, "shop", found.Tables[0]}, &facts)
+		f.call("fields", stepRequest{file, "delete"}, &fields)
 		if !slices.Equal(facts.PrimaryKey, []string{"id"}) || len(fields) != 1 || !strings.EqualFold(fields[0].Name, "id") {
 			t.Errorf("got %+v, %+v and %+v", found, facts, fields)
 		}
 
 		var id string
-		f.call("run", starting{draft: file}, &id)
+		f.call("run", startRequest{draft: file}, &id)
 		run := f.server.runs.Find(id)
 		var question *supervise.Question
 		for ; question == nil && !run.HasEnded(); question = run.Question() {
@@ -52,12 +52,12 @@ steps:
 			t.Fatalf("it did not ask: %s", run.Files()[0].Status().Error)
 		}
 		d.WantRows("select id from customer order by id", "1", "2")
-		f.call("run/answer", answering{aboutRun{Run: id}, question.ID, true}, nil)
+		f.call("run/answer", answerRequest{runRef{Run: id}, question.ID, true}, nil)
 		<-run.Done()
 
 		for _, confirmed := range []bool{false, true} {
 			d.WantRows("select id from customer order by id", "1")
-			f.call("undo", undoing{Run: "last", Confirmed: confirmed, Draft: &file}, nil)
+			f.call("undo", undoRequest{Run: "last", Confirmed: confirmed, Draft: &file}, nil)
 		}
 		d.WantRows("select id from customer order by id", "1", "2")
 	})

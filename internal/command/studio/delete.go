@@ -27,7 +27,7 @@ func (c *call) deletes() ([]record.Overview, error) {
 	return overviews, err
 }
 
-type undoing struct {
+type undoRequest struct {
 	Run       string `json:"run"`
 	Confirmed bool   `json:"confirmed"`
 	// The record holds no password. It comes from the open file's connection to the same database, or from the user.
@@ -35,8 +35,8 @@ type undoing struct {
 	Password string `json:"password"`
 }
 
-type undone struct {
-	Pending map[string]map[string]int64 `json:"pending"` // rows by database and table, until confirmed
+type undoResult struct {
+	Pending map[string]map[string]int64 `json:"pending,omitzero"` // rows by database and table, until confirmed
 	Receipt json.RawMessage             `json:"receipt"`
 	// Shortfall says in what way the database is not as it was before the run.
 	Shortfall string `json:"shortfall,omitempty"`
@@ -44,7 +44,7 @@ type undone struct {
 
 var errUnconfirmed = errors.New("the undo is not confirmed")
 
-func (c *call) undo(request undoing) (answer undone, err error) {
+func (c *call) undo(request undoRequest) (answer undoResult, err error) {
 	run, err := record.StoreIn(c.config.Home).Find(request.Run)
 	if err != nil {
 		return answer, err

@@ -93,7 +93,8 @@ func (t tree) MarshalJSON() ([]byte, error) { return appendJSON(nil, t.Node), ni
 func appendJSON(out []byte, n *setting.Node) []byte {
 	if n == nil {
 		return append(out, "null"...)
-	} else if n.Kind == setting.Scalar {
+	}
+	if n.Kind == setting.Scalar {
 		text, _ := json.Marshal(n.Text) // any string can be encoded
 		return append(out, text...)
 	}
@@ -118,7 +119,8 @@ func decodeJSON(d *json.Decoder, depth int) (*setting.Node, error) {
 	token, err := d.Token()
 	if text, isText := token.(string); isText {
 		return setting.Text(text), nil
-	} else if err != nil || token == nil {
+	}
+	if err != nil || token == nil {
 		return nil, err
 	}
 	if _, nests := token.(json.Delim); !nests || depth > yaml.MaxNesting {

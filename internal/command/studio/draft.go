@@ -11,7 +11,7 @@ import (
 type draft struct {
 	Name     string    `json:"name"`
 	Base     string    `json:"base"`     // its text as last opened, saved or typed
-	Document *document `json:"document"` // what the canvas has made of that since, if anything
+	Document *document `json:"document"` // the file after edits on the canvas, or nil if there are none
 	Original bool      `json:"original"` // it is a Kettle file, unedited, and so is read from the disk
 	values
 }

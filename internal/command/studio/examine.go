@@ -64,10 +64,10 @@ type examination struct {
 	Callees   map[string]string            `json:"callees"`
 }
 
-// examine tells all that can be told of a draft without touching anything outside.
+// examine returns a draft's problems, variables and fields, as far as they are known without a database or a data file.
 func (c *call) examine(d draft) (examination, error) {
 	text, _ := d.text() // runRequest reports its error
-	found, err := inChild[findings](c, aboutStep{draft: d}, func(r *supervise.Request) subprocess.Task { return examineTask{r} })
+	found, err := inChild[findings](c, stepRequest{draft: d}, func(r *supervise.Request) subprocess.Task { return examineTask{r} })
 	found.Problems.Add(flow.Problem{}, err)
 	e := examination{
 		Text: cmp.Or(text, d.Base), Problems: c.problems(found.Path, found.Problems),

@@ -15,13 +15,13 @@ import (
 	"gooseneck/internal/engine"
 )
 
-type aboutStep struct {
+type stepRequest struct {
 	draft
 	Step string `json:"step"`
 }
 
 // incomingFields asks files and databases for the fields that examine could not tell.
-func (c *call) incomingFields(given aboutStep) ([]supervise.Field, error) {
+func (c *call) incomingFields(given stepRequest) ([]supervise.Field, error) {
 	fields, err := inChild[[]supervise.Field](c, given, func(r *supervise.Request) subprocess.Task { return incomingTask{r} })
 	return append([]supervise.Field{}, fields...), err
 }
@@ -40,8 +40,8 @@ func (task incomingTask) Run(ctx context.Context, parent *subprocess.Parent) (an
 	})
 }
 
-// surveyRows is how many rows a proposal rests on.
-const surveyRows = 100_000
+// rowsToGuessFrom is how many rows are read to propose fields.
+const rowsToGuessFrom = 100_000
 
 type proposal struct {
 	Fields []proposedField `json:"fields"`
@@ -55,7 +55,7 @@ type proposedField struct {
 }
 
 // proposeFields previews a source as if it listed no fields, and finds a type for each column that it then gives.
-func (c *call) proposeFields(given aboutStep) (proposal, error) {
+func (c *call) proposeFields(given stepRequest) (proposal, error) {
 	answer, err := inChild[proposal](c, given, func(r *supervise.Request) subprocess.Task { return proposalTask{r} })
 	answer.Fields = append([]proposedField{}, answer.Fields...)
 	return answer, err
@@ -75,7 +75,7 @@ func propose(ctx context.Context, loaded supervise.Loaded) (answer proposal, err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	sample := &supervise.Sample{Wanted: surveyRows, MaxBytes: 64 << 20}
+	sample := &supervise.Sample{Wanted: rowsToGuessFrom, MaxBytes: 64 << 20}
 	options.Tap = func(step string, fields value.Fields, b *batch.Batch) {
 		if step != options.Preview {
 			return
@@ -88,7 +88,7 @@ func propose(ctx context.Context, loaded supervise.Loaded) (answer proposal, err
 	if err := program.Run(ctx); err != nil && !errors.Is(err, supervise.ErrEnough) {
 		return answer, err
 	}
-	page := sample.Page(0, surveyRows, options.Vars.Secrets)
+	page := sample.Page(0, rowsToGuessFrom, options.Vars.Secrets)
 	answer.Rows = len(page.Rows)
 	for i, field := range page.Fields {
 		var texts []string

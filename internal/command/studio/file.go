@@ -18,29 +18,29 @@ import (
 	"gooseneck/internal/load/yaml"
 )
 
-type named struct {
+type fileRequest struct {
 	Name string `json:"name"`
 }
 
-type opened struct {
-	Version  string      `json:"version"`
-	Text     string      `json:"text"`
-	Document *document   `json:"document"` // nil if the text cannot be drawn
-	Kettle   *fromKettle `json:"kettle"`
+type openedFile struct {
+	Version  string         `json:"version"`
+	Text     string         `json:"text"`
+	Document *document      `json:"document"` // nil if the text cannot be drawn
+	Kettle   *kettleDetails `json:"kettle"`
 }
 
-// fromKettle is what a Kettle file has beyond the YAML that stands for it.
-type fromKettle struct {
+// kettleDetails is what a Kettle file has that its translation to YAML does not.
+type kettleDetails struct {
 	SavesAs string     `json:"saves_as"`
-	Pads    []flow.Pad `json:"pads"`
-	Idle    []string   `json:"idle"`
-	// Unsupported has Kettle's type of each step that the text holds only a stand-in for.
+	Pads    []flow.Pad `json:"pads,omitempty"`
+	Idle    []string   `json:"idle,omitempty"`
+	// Unsupported has Kettle's type of each step that the translation replaces with a dummy.
 	Unsupported map[string]string `json:"unsupported"`
 	// ReadOnly means that YAML could not say all that the file does.
 	ReadOnly bool `json:"read_only"`
 }
 
-func (c *call) open(file named) (answer opened, err error) {
+func (c *call) open(file fileRequest) (answer openedFile, err error) {
 	data, err := c.folder.read(file.Name)
 	if err != nil {
 		return answer, err
@@ -51,7 +51,8 @@ func (c *call) open(file named) (answer opened, err error) {
 			return answer, err
 		}
 	}
-	answer.Version, answer.Text = c.vault.digest(data), c.vault.hideYAML(text)
+	answer.Version = c.vault.digest(data)
+	answer.Text = c.vault.hideYAML(text)
 	if d, err := yaml.ParseDraft(file.Name, answer.Text); err == nil { // examine tells what is wrong
 		answer.Document = documentOf(d)
 	}
@@ -59,7 +60,7 @@ func (c *call) open(file named) (answer opened, err error) {
 }
 
 // translate writes a Kettle file as YAML.
-func (c *call) translate(name string) (string, *fromKettle, error) {
+func (c *call) translate(name string) (string, *kettleDetails, error) {
 	scope, err := c.config.Variables(c.secrets)
 	if err != nil {
 		return "", nil, err
@@ -72,11 +73,16 @@ func (c *call) translate(name string) (string, *fromKettle, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	k := &fromKettle{SavesAs: c.folder.yamlBeside(name), Pads: file.Pads, Idle: file.Idle, Unsupported: map[string]string{}, ReadOnly: file.Faults != nil}
+	k := &kettleDetails{
+		SavesAs: c.folder.yamlBeside(name), Pads: file.Pads, Idle: file.Idle,
+		Unsupported: map[string]string{}, ReadOnly: file.Faults != nil,
+	}
 	for _, step := range file.Steps {
 		k.ReadOnly = k.ReadOnly || step.Faults != nil
 		if engine.NewSettings(step.Type, file.IsJob) == nil {
-			k.Unsupported[step.Name], step.Type, step.Settings = step.Type, "dummy", nil
+			k.Unsupported[step.Name] = step.Type
+			step.Type = "dummy"
+			step.Settings = nil
 		}
 	}
 	// A password that the file does not hold came from shared.xml, and must not spread from there into the folder.
@@ -97,7 +103,7 @@ func (c *call) translate(name string) (string, *fromKettle, error) {
 }
 
 // version tells whether a file has changed. It is "" for one that is not there.
-func (c *call) version(file named) (string, error) {
+func (c *call) version(file fileRequest) (string, error) {
 	data, err := c.folder.read(file.Name)
 	return c.versionOf(data, err)
 }
@@ -109,30 +115,32 @@ func (c *call) versionOf(data []byte, readErr error) (string, error) {
 	return c.vault.digest(data), readErr
 }
 
-type saving struct {
+type saveRequest struct {
 	draft
 	Version string `json:"version"` // of the file that it replaces
 }
 
-type saved struct {
+type savedFile struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
 	Text    string `json:"text"`
 }
 
-func (c *call) save(request saving) (answer saved, err error) {
+func (c *call) save(request saveRequest) (answer savedFile, err error) {
 	c.folder.saving.Lock()
 	defer c.folder.saving.Unlock()
 	name := request.Name
 	if !isYAML(name) {
-		if name, err = c.placeBeside(name); err != nil {
+		if name, err = c.yamlToSaveAs(name); err != nil {
 			return answer, err
 		}
 	}
 	old, err := c.folder.read(name)
-	if version, err := c.versionOf(old, err); err != nil {
+	version, err := c.versionOf(old, err)
+	if err != nil {
 		return answer, err
-	} else if version != request.Version {
+	}
+	if version != request.Version {
 		return answer, errChanged
 	}
 	shown, err := request.text()
@@ -143,23 +151,24 @@ func (c *call) save(request saving) (answer saved, err error) {
 	if err != nil {
 		return answer, err
 	}
-	// Unless the text itself was edited, the changes go onto the file, where secrets have their own quotes.
+	// If only the canvas was edited, the changes are applied to the file on disk, so that its secrets keep their original quotes.
 	if root, _ := yaml.Tree(text); root != nil && text != shown && request.Base == c.vault.hideYAML(string(old)) {
 		text = yaml.Patch(string(old), root)
 	}
-	answer = saved{name, c.vault.digest([]byte(text)), c.vault.hideYAML(text)}
-	if answer.Text != text {
+	answer = savedFile{name, c.vault.digest([]byte(text)), c.vault.hideYAML(text)}
+	if holdsSecrets := answer.Text != text; holdsSecrets {
 		return answer, c.folder.write(name, text, files.Private)
 	}
 	return answer, c.folder.write(name, text, files.Shared)
 }
 
-// placeBeside names the YAML that takes the edits of a Kettle file.
-func (c *call) placeBeside(name string) (string, error) {
+// yamlToSaveAs returns the name of the YAML file that the edits of a Kettle file are saved to.
+func (c *call) yamlToSaveAs(name string) (string, error) {
 	_, k, err := c.translate(name)
 	if err != nil {
 		return "", err
-	} else if k.ReadOnly {
+	}
+	if k.ReadOnly {
 		return "", fmt.Errorf("%s needs what is not supported, so no YAML can take its place", name)
 	}
 	return k.SavesAs, nil
@@ -184,7 +193,8 @@ func (c *call) saveProperties(request propertiesFile) (_ nothing, err error) {
 	old, err := c.properties(nothing{})
 	if err != nil {
 		return nothing{}, err
-	} else if old.Version != request.Version {
+	}
+	if old.Version != request.Version {
 		return nothing{}, errChanged
 	}
 	text, err := c.vault.reveal(request.Text, c.secrets.Add)

@@ -47,9 +47,11 @@ func (f *folder) path(name string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s is outside the studio's folder", name)
 	}
-	if info, err := f.root.Stat(local); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	info, err := f.root.Stat(local)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%s cannot be reached inside the studio's folder: %w", name, errors.Unwrap(err))
-	} else if err == nil && !info.Mode().IsRegular() {
+	}
+	if err == nil && !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s is not a file", name)
 	}
 	return filepath.Join(f.dir, local), nil
@@ -77,13 +79,14 @@ func (f *folder) read(name string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, kettle.MaxFileSize+1))
 }
 
-// write replaces a YAML file at one stroke.
+// write replaces a YAML file atomically.
 func (f *folder) write(name, text string, mode fs.FileMode) error {
 	path, err := f.path(name)
 	if err != nil {
 		return err
 	}
-	if target, err := filepath.EvalSymlinks(path); !isYAML(name) || err == nil && !isYAML(target) {
+	target, err := filepath.EvalSymlinks(path)
+	if !isYAML(name) || err == nil && !isYAML(target) {
 		return fmt.Errorf("%s is not a YAML file, and the studio changes no other", name)
 	}
 	if err := f.root.MkdirAll(filepath.Dir(filepath.FromSlash(name)), os.ModePerm); err != nil {
@@ -92,7 +95,7 @@ func (f *folder) write(name, text string, mode fs.FileMode) error {
 	return files.WriteFile(path, []byte(text), mode)
 }
 
-// yamlBeside names the file that takes the edits of a Kettle file, as convert does.
+// yamlBeside returns the name that convert gives to the YAML of a Kettle file.
 func (f *folder) yamlBeside(name string) string {
 	return strings.TrimSuffix(name, filepath.Ext(name)) + load.YAMLEnding(filepath.Join(f.dir, name))
 }

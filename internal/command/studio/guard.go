@@ -24,7 +24,8 @@ func (s *Server) guard(next http.Handler, port int) http.Handler {
 			w.Header().Set(key, text)
 		}
 		cookie, err := r.Cookie(name)
-		switch origin := r.Header.Get("Origin"); {
+		origin := r.Header.Get("Origin")
+		switch {
 		case !isAddress(r.Host):
 			http.Error(w, "Reach the studio as localhost or by its IP address.", http.StatusForbidden)
 		case origin != "http://"+r.Host && (origin != "" || r.Method != http.MethodGet):
@@ -40,7 +41,7 @@ func (s *Server) guard(next http.Handler, port int) http.Handler {
 	})
 }
 
-// isAddress refuses every name that someone else's DNS could point at this machine.
+// isAddress reports whether a host is an IP address or localhost. Someone else's DNS could point any other name at this machine.
 func isAddress(host string) bool {
 	if name, _, err := net.SplitHostPort(host); err == nil {
 		host = name

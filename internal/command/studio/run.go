@@ -20,13 +20,13 @@ const (
 	maxPageRows    = 500
 )
 
-type starting struct {
+type startRequest struct {
 	draft
 	Preview string `json:"preview"` // a step; "" is a real run
 	Rows    int    `json:"rows"`
 }
 
-func (c *call) start(given starting) (id string, err error) {
+func (c *call) start(given startRequest) (id string, err error) {
 	if given.Preview != "" && (given.Rows < 1 || given.Rows > maxPreviewRows) {
 		return "", fmt.Errorf("a preview shows from 1 to %d rows", maxPreviewRows)
 	}
@@ -58,12 +58,12 @@ func (c *call) start(given starting) (id string, err error) {
 	return run.ID, nil
 }
 
-type aboutRun struct {
+type runRef struct {
 	Run  string `json:"run"`
 	Call int    `json:"call"` // which of its files
 }
 
-func (c *call) find(request aboutRun) (*supervise.Run, *supervise.File, error) {
+func (c *call) find(request runRef) (*supervise.Run, *supervise.File, error) {
 	if run := c.runs.Find(request.Run); run != nil {
 		for _, file := range run.Files() {
 			if file.ID == request.Call {
@@ -74,8 +74,8 @@ func (c *call) find(request aboutRun) (*supervise.Run, *supervise.File, error) {
 	return nil, nil, errors.New("the results of that run are no longer kept")
 }
 
-type asking struct {
-	aboutRun
+type statusRequest struct {
+	runRef
 	After int  `json:"after"` // the last line of the log that the browser has
 	Chart bool `json:"chart"`
 }
@@ -87,16 +87,16 @@ type calledFile struct {
 
 type runStatus struct {
 	supervise.Status
-	Ended    bool                `json:"ended"` // the whole run has
-	Calls    []calledFile        `json:"calls"`
-	Log      []supervise.Line    `json:"log"`
-	Points   []supervise.Point   `json:"points"`
-	Question *supervise.Question `json:"question"`
-	Receipts json.RawMessage     `json:"receipts"`
+	Ended    bool                   `json:"ended"` // the whole run has
+	Calls    []calledFile           `json:"calls"`
+	Log      []supervise.Line       `json:"log"`
+	Points   []supervise.ChartPoint `json:"points"`
+	Question *supervise.Question    `json:"question"`
+	Receipts json.RawMessage        `json:"receipts"`
 }
 
-func (c *call) status(request asking) (answer runStatus, err error) {
-	run, file, err := c.find(request.aboutRun)
+func (c *call) status(request statusRequest) (answer runStatus, err error) {
+	run, file, err := c.find(request.runRef)
 	if err != nil {
 		return answer, err
 	}
@@ -106,7 +106,7 @@ func (c *call) status(request asking) (answer runStatus, err error) {
 	answer.Question = run.Question()
 	answer.Receipts = run.Receipts()
 	answer.Calls = []calledFile{}
-	answer.Points = []supervise.Point{}
+	answer.Points = []supervise.ChartPoint{}
 	if request.Chart {
 		answer.Points = file.Points()
 	}
@@ -120,8 +120,8 @@ func (c *call) status(request asking) (answer runStatus, err error) {
 	return answer, nil
 }
 
-type paging struct {
-	aboutRun
+type rowsRequest struct {
+	runRef
 	Step string `json:"step"`
 	From int    `json:"from"`
 }
@@ -131,8 +131,8 @@ type rowsPage struct {
 	Total int `json:"total"`
 }
 
-func (c *call) rows(request paging) (rowsPage, error) {
-	_, file, err := c.find(request.aboutRun)
+func (c *call) rows(request rowsRequest) (rowsPage, error) {
+	_, file, err := c.find(request.runRef)
 	if err != nil {
 		return rowsPage{}, err
 	}
@@ -140,7 +140,7 @@ func (c *call) rows(request paging) (rowsPage, error) {
 	return rowsPage{page, total}, nil
 }
 
-func (c *call) stop(request aboutRun) (nothing, error) {
+func (c *call) stop(request runRef) (nothing, error) {
 	run, _, err := c.find(request)
 	if err == nil {
 		run.Stop()
@@ -148,14 +148,14 @@ func (c *call) stop(request aboutRun) (nothing, error) {
 	return nothing{}, err
 }
 
-type answering struct {
-	aboutRun
+type answerRequest struct {
+	runRef
 	Question string `json:"question"`
 	Yes      bool   `json:"yes"`
 }
 
-func (c *call) answer(request answering) (nothing, error) {
-	run, _, err := c.find(request.aboutRun)
+func (c *call) answer(request answerRequest) (nothing, error) {
+	run, _, err := c.find(request.runRef)
 	if err == nil {
 		run.Answer(request.Question, request.Yes)
 	}

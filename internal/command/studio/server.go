@@ -1,13 +1,12 @@
 // Package studio serves the designer: its built front end, whose source is in web, and the API behind it.
 //
-// The browser holds the file being edited, and sends it with each request. Secrets reach it only as stand-ins.
+// The browser holds the file being edited, and sends it with each request. Secrets reach it only as placeholders.
 package studio
 
 import (
 	"context"
 	"crypto/rand"
 	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,7 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"gooseneck/internal/base/flow"
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/command/subprocess"
 	"gooseneck/internal/command/supervise"
@@ -28,7 +26,8 @@ var dist embed.FS
 // Site returns the front end that was built into the program.
 func Site() (fs.FS, error) {
 	if _, err := fs.Stat(dist, "dist/site/index.html"); err != nil {
-		return nil, errors.New("this program was built without the studio's front end; build it with make, which needs Node.js 20.19 or later")
+		return nil, errors.New("this program was built without the studio's front end; " +
+			"build it with make, which needs Node.js 20.19 or later")
 	}
 	return fs.Sub(dist, "dist/site")
 }
@@ -86,41 +85,21 @@ func (s *Server) Address(listener net.Listener) string {
 
 // Serve answers requests until ctx ends.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	server := &http.Server{Handler: s.guard(s.routes(), listener.Addr().(*net.TCPAddr).Port), ReadHeaderTimeout: 10 * time.Second}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })() // Serve returns what matters
+	server := &http.Server{Handler: s.guard(s.mux(), listener.Addr().(*net.TCPAddr).Port), ReadHeaderTimeout: 10 * time.Second}
+	stopWaiting := context.AfterFunc(ctx, func() { _ = server.Close() }) // Serve returns the error that matters
+	defer stopWaiting()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
 	return nil
 }
 
-func (s *Server) routes() http.Handler {
+func (s *Server) mux() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.page)
 	mux.Handle("GET /assets/", http.FileServerFS(s.config.Site))
-	for name, handler := range map[string]http.Handler{
-		"catalogue":       handle(s, (*call).catalogue),
-		"files":           handle(s, (*call).files),
-		"open":            handle(s, (*call).open),
-		"version":         handle(s, (*call).version),
-		"save":            handle(s, (*call).save),
-		"properties":      handle(s, (*call).properties),
-		"properties/save": handle(s, (*call).saveProperties),
-		"examine":         handle(s, (*call).examine),
-		"fields":          handle(s, (*call).incomingFields),
-		"propose":         handle(s, (*call).proposeFields),
-		"connect":         handle(s, (*call).testConnection),
-		"tables":          handle(s, (*call).tables),
-		"table":           handle(s, (*call).table),
-		"run":             handle(s, (*call).start),
-		"run/status":      handle(s, (*call).status),
-		"run/rows":        handle(s, (*call).rows),
-		"run/stop":        handle(s, (*call).stop),
-		"run/answer":      handle(s, (*call).answer),
-		"runs":            handle(s, (*call).history),
-		"undo":            handle(s, (*call).undo),
-	} {
-		mux.Handle("POST /api/"+name, handler)
+	for name, route := range routes {
+		mux.Handle("POST /api/"+name, s.handle(route))
 	}
 	return mux
 }
@@ -136,50 +115,4 @@ func (s *Server) page(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Security-Policy", policy+"; style-src 'self' 'nonce-"+nonce+"'")
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	fmt.Fprint(w, strings.Replace(string(page), "STYLE_NONCE", nonce, 1))
-}
-
-// call is one request to the API.
-type call struct {
-	*Server
-	ctx     context.Context
-	secrets *vars.Secrets
-}
-
-// nothing is the request or the answer of a call that has none.
-type nothing struct{}
-
-// errChanged is the refusal to write over what the user has not seen.
-var errChanged = errors.New("the file on disk is not the one that was opened")
-
-func handle[Request, Answer any](s *Server, do func(*call, Request) (Answer, error)) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		c := &call{s, r.Context(), &vars.Secrets{}}
-		var request Request
-		var answer any
-		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest)).Decode(&request)
-		if err == nil {
-			answer, err = do(c, request)
-		}
-		w.Header().Set("Content-Type", "application/json")
-		if err != nil {
-			status := http.StatusBadRequest
-			if errors.Is(err, errChanged) {
-				status = http.StatusConflict
-			}
-			w.WriteHeader(status)
-			answer = map[string]string{"error": explain(err, c.secrets)}
-		}
-		_ = json.NewEncoder(w).Encode(answer) // it fails only if the browser has gone
-	})
-}
-
-// explain gives an error as the browser shows it.
-func explain(err error, secrets *vars.Secrets) string {
-	var all flow.Problems
-	all.Add(flow.Problem{}, err)
-	var lines []string
-	for _, p := range all {
-		lines = append(lines, flow.Problem{Step: p.Step, Message: messageOf(p, secrets)}.String())
-	}
-	return strings.Join(lines, "\n")
 }

@@ -51,7 +51,7 @@ func newFixture(t *testing.T, files map[string]string) *fixture {
 	})
 	must(t, err)
 	t.Cleanup(func() { f.server.Close() })
-	f.handler = f.server.guard(f.server.routes(), 80)
+	f.handler = f.server.guard(f.server.mux(), 80)
 	return f
 }
 
@@ -97,19 +97,19 @@ func (f *fixture) call(route string, request, answer any) {
 	}
 }
 
-func (f *fixture) open(name string) saving {
+func (f *fixture) open(name string) saveRequest {
 	f.Helper()
-	var file opened
-	f.call("open", named{name}, &file)
-	return saving{draft{Name: name, Base: file.Text, Document: file.Document}, file.Version}
+	var file openedFile
+	f.call("open", fileRequest{name}, &file)
+	return saveRequest{draft{Name: name, Base: file.Text, Document: file.Document}, file.Version}
 }
 
-func (f *fixture) run(request starting) aboutRun {
+func (f *fixture) run(request startRequest) runRef {
 	f.Helper()
 	var id string
 	f.call("run", request, &id)
 	<-f.server.runs.Find(id).Done()
-	return aboutRun{Run: id}
+	return runRef{Run: id}
 }
 
 func TestGuard(t *testing.T) {
@@ -142,17 +142,24 @@ func TestGuard(t *testing.T) {
 func TestFilesOutsideTheFolderAreOutOfReach(t *testing.T) {
 	const outside = "steps: [] # outside\n"
 	f := newFixture(t, map[string]string{"../outside.yaml": outside, "old.ktr": "<transformation/>", "data.csv": "a"})
-	for link, target := range map[string]string{"link.yaml": "../outside.yaml", "dangling.yaml": "../new.yaml", "up": "..", "old.yaml": "old.ktr"} {
+	links := map[string]string{"link.yaml": "../outside.yaml", "dangling.yaml": "../new.yaml", "up": "..", "old.yaml": "old.ktr"}
+	for link, target := range links {
 		must(t, os.Symlink(target, filepath.Join(f.dir, link)))
 	}
-	for _, name := range []string{"../outside.yaml", filepath.Join(f.dir, "../outside.yaml"), "link.yaml", "dangling.yaml", "up/outside.yaml", "up/new.yaml", "data.csv"} {
-		if opens, saves := f.try("open", named{name}, nil), f.try("save", saving{draft: draft{Name: name}}, nil); opens != 400 || saves != 400 {
+	for _, name := range []string{
+		"../outside.yaml", filepath.Join(f.dir, "../outside.yaml"), "link.yaml", "dangling.yaml",
+		"up/outside.yaml", "up/new.yaml", "data.csv",
+	} {
+		opens := f.try("open", fileRequest{name}, nil)
+		saves := f.try("save", saveRequest{draft: draft{Name: name}}, nil)
+		if opens != 400 || saves != 400 {
 			t.Errorf("%s: open gave %d, and save %d", name, opens, saves)
 		}
 	}
 	f.try("save", f.open("old.yaml"), nil)
 	f.call("files", nothing{}, nil)
-	if _, err := os.Stat(filepath.Join(f.dir, "../new.yaml")); err == nil || f.read("../outside.yaml") != outside || !strings.Contains(f.sent.String(), "changes no other") {
+	_, err := os.Stat(filepath.Join(f.dir, "../new.yaml"))
+	if err == nil || f.read("../outside.yaml") != outside || !strings.Contains(f.sent.String(), "changes no other") {
 		t.Errorf("something was written: %s", &f.sent)
 	}
 }
@@ -172,7 +179,9 @@ steps:
 
 func TestSecretsStayOnTheServer(t *testing.T) {
 	const properties = "HOST=db\r\nSECRET = s3cret-7\\\r\n  s3cret-8\r\n#OLD_PASSWORD=s3cret-9\r\nURL=mysql://u:s3cret-0@db\r\n"
-	f := newFixture(t, map[string]string{"a.yaml": withSecrets, "broken.yaml": withSecrets + "]", "../.kettle/kettle.properties": properties})
+	f := newFixture(t, map[string]string{
+		"a.yaml": withSecrets, "broken.yaml": withSecrets + "]", "../.kettle/kettle.properties": properties,
+	})
 	t.Setenv("KETTLE_HOME", filepath.Dir(f.dir))
 	file := f.open("a.yaml")
 	if !strings.Contains(file.Base, "postgres://${env:USER}@db/shop") {
@@ -180,9 +189,9 @@ func TestSecretsStayOnTheServer(t *testing.T) {
 	}
 	f.call("examine", file, nil)
 	f.call("examine", f.open("broken.yaml"), nil)
-	run := f.run(starting{draft: file.draft})
+	run := f.run(startRequest{draft: file.draft})
 	f.call("run/status", run, nil)
-	f.call("run/rows", paging{aboutRun: run, Step: "first"}, nil)
+	f.call("run/rows", rowsRequest{runRef: run, Step: "first"}, nil)
 
 	file.Document.Boxes[0].Body.Get("name").Text = "renamed"
 	file.Document.Hops[0].From = "renamed"
@@ -202,7 +211,7 @@ func TestSecretsStayOnTheServer(t *testing.T) {
 	}
 	file.Base, file.Document = "name: hidden_0123456789abcdef\nsteps: []", nil
 	if f.try("run", file, nil) != 400 {
-		t.Error("a stand-in from another studio was taken as text")
+		t.Error("a placeholder from another studio was taken as text")
 	}
 }
 
@@ -216,7 +225,9 @@ func TestSavingNoticesAChangeOnDisk(t *testing.T) {
 }
 
 func TestAnUnsupportedKettleFileOpensButIsNotSaved(t *testing.T) {
-	f := newFixture(t, map[string]string{"a.ktr": "<transformation><step><name>odd</name><type>Odd</type><GUI><draw>Y</draw></GUI></step></transformation>"})
+	f := newFixture(t, map[string]string{
+		"a.ktr": "<transformation><step><name>odd</name><type>Odd</type><GUI><draw>Y</draw></GUI></step></transformation>",
+	})
 	file := f.open("a.ktr")
 	file.Version = ""
 	if len(file.Document.Boxes) != 1 || f.try("save", file, nil) != 400 || f.read("a.yaml") != "" {
@@ -233,7 +244,7 @@ func TestPreviewWritesNothingAndPassesOverLaterFaults(t *testing.T) {
 `})
 	file := f.open("a.yaml")
 	var page struct{ Total int }
-	f.call("run/rows", paging{aboutRun: f.run(starting{file.draft, "dummy", 10}), Step: "dummy"}, &page)
+	f.call("run/rows", rowsRequest{runRef: f.run(startRequest{file.draft, "dummy", 10}), Step: "dummy"}, &page)
 	if _, err := os.Stat(filepath.Join(f.dir, "out.csv")); err == nil || page.Total != 3 || f.try("run", file, nil) != 400 {
 		t.Errorf("got %s", &f.sent)
 	}
@@ -250,12 +261,12 @@ func TestADraftThatFillsTheMemoryLeavesTheStudioRunning(t *testing.T) {
 	const overLimit = "more than its 256 MiB of memory"
 	script := f.open("a.yaml").draft
 	var status struct{ State, Error string }
-	f.call("run/status", f.run(starting{script, "javascript", 10}), &status)
+	f.call("run/status", f.run(startRequest{script, "javascript", 10}), &status)
 	if status.State != "failed" || !strings.Contains(status.Error, overLimit) {
 		t.Errorf("the preview gave %+v", status)
 	}
 	f.sent.Reset()
-	if f.try("propose", aboutStep{script, "javascript"}, nil) != 400 || !strings.Contains(f.sent.String(), overLimit) {
+	if f.try("propose", stepRequest{script, "javascript"}, nil) != 400 || !strings.Contains(f.sent.String(), overLimit) {
 		t.Errorf("the proposal gave %s", &f.sent)
 	}
 	var found examination
@@ -272,21 +283,22 @@ func TestFieldsAreProposedAndFound(t *testing.T) {
 `, "job.yaml": "connections: {shop: 'sqlite:${Internal.Entry.Current.Directory}/shop.db?mode=rwc'}\nentries: [log: hello]"})
 	file := f.open("a.yaml").draft
 	var proposed proposal
-	f.call("propose", aboutStep{file, "text_input"}, &proposed)
+	f.call("propose", stepRequest{file, "text_input"}, &proposed)
 	if got := fmt.Sprint(proposed); got != "{[{id Integer } {day Date yyyy-MM-dd}] 2}" {
 		t.Errorf("the proposal is %s", got)
 	}
 	var fields []supervise.Field
-	f.call("fields", aboutStep{file, "dummy"}, &fields)
+	f.call("fields", stepRequest{file, "dummy"}, &fields)
 	if got := fmt.Sprint(fields); got != "[{id String} {day String}]" {
 		t.Errorf("the incoming fields are %s", got)
 	}
-	f.call("connect", browsing{draft: f.open("job.yaml").draft, Connection: "shop"}, nil)
+	f.call("connect", browseRequest{draft: f.open("job.yaml").draft, Connection: "shop"}, nil)
 }
 
 func TestGuess(t *testing.T) {
 	for texts, want := range map[string]string{
-		"1|-20|0": "Integer", "1|007": "", "+1": "", "1|2.50": "Number", "00.5": "", "12345678901234567890": "BigNumber", "TRUE|false": "Boolean",
+		"1|-20|0": "Integer", "1|007": "", "+1": "", "1|2.50": "Number", "00.5": "",
+		"12345678901234567890": "BigNumber", "TRUE|false": "Boolean",
 		"2026-01-31": "Date yyyy-MM-dd", "2026-02-30": "", "01/02/2026": "", "01/02/2026|13/02/2026": "Date dd/MM/yyyy",
 		"2026-01-31T09:30:00": "Date yyyy-MM-dd'T'HH:mm:ss",
 	} {

@@ -18,10 +18,11 @@ import (
 	"gooseneck/internal/load/yaml"
 )
 
-// vault swaps the secrets that files spell out for stand-ins, which the browser can edit around, and back.
+// vault replaces the secrets that files spell out with placeholders, so that the browser can edit a file without seeing them.
+// It puts them back when the file is saved or run.
 type vault struct {
 	key     []byte
-	secrets sync.Map // of hidden, by stand-in
+	secrets sync.Map // of hidden, by placeholder
 }
 
 type hidden struct {
@@ -32,7 +33,7 @@ type hidden struct {
 
 func newVault() *vault { return &vault{key: []byte(rand.Text())} }
 
-// digest tells texts apart, and is of no use for guessing one.
+// digest is a keyed hash, so it identifies a text without helping anyone to guess it.
 func (v *vault) digest(text []byte) string {
 	mac := hmac.New(sha256.New, v.key)
 	mac.Write(text)
@@ -44,11 +45,11 @@ func lazily(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	standIn   = lazily(`hidden_[0-9a-f]{16}`)
-	reference = lazily(`\$\{(env:)?[\w.]*(:-)?`)
+	placeholder = lazily(`hidden_[0-9a-f]{16}`)
+	reference   = lazily(`\$\{(env:)?[\w.]*(:-)?`)
 	// notSecret ends the name of a setting that says where a secret is, such as token_field.
 	notSecret = lazily(`_(field|file)$`)
-	// harmless is a switch, or a text with nothing of its own: references without defaults, and stand-ins.
+	// harmless matches values that need no hiding: Booleans, references to variables without defaults, and placeholders.
 	harmless = lazily(`^(true|false)$|^\s*(\$\{(env:)?[^}:]*(:-)?\}|%%[^%]+%%|hidden_[0-9a-f]{16})*\s*$`)
 	// inProperties is an assignment with its continuation lines, also one that is commented out.
 	inProperties = lazily(`(?m)^([ \t]*[\w.-]+[ \t]*[=: \t][ \t]*|[ \t]*[#!][ \t]*[\w.-]+[ \t]*[=:][ \t]*)((?:\\\r?\n|\\.|[^\r\n])*)`)
@@ -81,7 +82,7 @@ func hideAssigned(text string, assignment *regexp.Regexp, hide func(string) stri
 	}), hide)
 }
 
-// hideInURLs first takes the colons out of references, so that what follows the one in ${env:USER} is no password.
+// hideInURLs first takes the colons out of references, so that USER in ${env:USER} is not taken for a password.
 func hideInURLs(text string, hide func(string) string) string {
 	const colon = "\x00"
 	if strings.Contains(text, colon) {
@@ -126,8 +127,8 @@ func (v *vault) hideMarked(step *setting.Node, isJob bool) {
 	}
 }
 
-// hideNamed hides the values that go by a secret's name: their own key's, or for a parameter's default and a
-// variable's value, the name above or beside them.
+// hideNamed hides the values whose key is named like a secret. For the keys default and value, it goes by the name of
+// the parameter or the variable instead.
 func (v *vault) hideNamed(n *setting.Node, above string) {
 	if n == nil {
 		return
@@ -162,7 +163,7 @@ func (v *vault) reveal(text string, onSecret func(string)) (string, error) {
 
 func (v *vault) revealSome(text string, onSecret func(string), onlySource bool) (string, error) {
 	var err error
-	text = standIn().ReplaceAllStringFunc(text, func(name string) string {
+	text = placeholder().ReplaceAllStringFunc(text, func(name string) string {
 		kept, known := v.secrets.Load(name)
 		if !known {
 			err = errors.New(name + " stood for a secret that this studio does not know; type the secret again")
@@ -173,7 +174,7 @@ func (v *vault) revealSome(text string, onSecret func(string), onlySource bool) 
 			return name
 		}
 		onSecret(secret.text)
-		whole, _ := v.revealSome(secret.text, onSecret, onlySource) // it may hold stand-ins, all of them known
+		whole, _ := v.revealSome(secret.text, onSecret, onlySource) // it may hold placeholders, all of them known
 		return whole
 	})
 	return text, err
@@ -181,7 +182,7 @@ func (v *vault) revealSome(text string, onSecret func(string), onlySource bool) 
 
 // revealYAML is reveal with each secret quoted as its place needs.
 func (v *vault) revealYAML(text string, onSecret func(string)) (_ string, err error) {
-	if text, err = v.revealSome(text, onSecret, true); err != nil || !standIn().MatchString(text) {
+	if text, err = v.revealSome(text, onSecret, true); err != nil || !placeholder().MatchString(text) {
 		return text, err
 	}
 	var visit func(n *setting.Node)

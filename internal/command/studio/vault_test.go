@@ -52,10 +52,12 @@ func TestMendingABrokenFileKeepsItsSecrets(t *testing.T) {
 
 func TestTheYAMLBesideAKettleFileSpreadsNoPassword(t *testing.T) {
 	connection := func(name, password string) string {
-		return "<connection><name>" + name + "</name><type>POSTGRESQL</type><server>db</server><password>" + password + "</password></connection>"
+		return "<connection><name>" + name + "</name><type>POSTGRESQL</type><server>db</server>" +
+			"<password>" + password + "</password></connection>"
 	}
 	query := func(name string) string {
-		return "<step><name>" + name + "</name><type>TableInput</type><connection>" + name + "</connection><sql>select 1</sql><GUI><draw>Y</draw></GUI></step>"
+		return "<step><name>" + name + "</name><type>TableInput</type><connection>" + name + "</connection>" +
+			"<sql>select 1</sql><GUI><draw>Y</draw></GUI></step>"
 	}
 	f := newFixture(t, map[string]string{
 		"../.kettle/shared.xml": "<sharedobjects>" + connection("common", "s3cret-1") + "</sharedobjects>",
@@ -68,7 +70,9 @@ func TestTheYAMLBesideAKettleFileSpreadsNoPassword(t *testing.T) {
 	f.call("save", file, nil)
 	info, err := os.Stat(filepath.Join(f.dir, "a.yaml"))
 	must(t, err)
-	if got := f.read("a.yaml"); strings.Contains(got, "s3cret-1") || !strings.Contains(got, "${COMMON_PASSWORD}") || !strings.Contains(got, "s3cret-2") || info.Mode() != 0o600 {
+	got := f.read("a.yaml")
+	if strings.Contains(got, "s3cret-1") || !strings.Contains(got, "${COMMON_PASSWORD}") || !strings.Contains(got, "s3cret-2") ||
+		info.Mode() != 0o600 {
 		t.Errorf("saved with mode %s:\n%s", info.Mode(), got)
 	}
 }
@@ -79,7 +83,7 @@ func FuzzVault(f *testing.F) {
 	f.Add(withSecretsInCode)
 	f.Fuzz(func(t *testing.T, text string) {
 		before, err := yaml.Tree(text)
-		if err != nil || before == nil || before.Entries == nil || standIn().MatchString(text) {
+		if err != nil || before == nil || before.Entries == nil || placeholder().MatchString(text) {
 			return
 		}
 		v := newVault()

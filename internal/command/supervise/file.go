@@ -30,7 +30,7 @@ type File struct {
 
 	mu      sync.Mutex
 	status  Status
-	points  []Point
+	points  []ChartPoint
 	samples map[string]Page // by step
 }
 
@@ -61,8 +61,8 @@ func (s Status) clone() Status {
 
 func isOpen(state engine.State) bool { return state == engine.Waiting || state == engine.Running }
 
-// Point is how many rows each step had handled at one time.
-type Point struct {
+// ChartPoint is how many rows each step had handled at one time.
+type ChartPoint struct {
 	Elapsed time.Duration    `json:"elapsed_ns"`
 	Rows    map[string]int64 `json:"rows"`
 }
@@ -85,10 +85,10 @@ func (f *File) Rows(step string, from, count int) (page Page, total int) {
 }
 
 // Points returns the course of a pipeline's counts.
-func (f *File) Points() []Point {
+func (f *File) Points() []ChartPoint {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return append([]Point{}, f.points...)
+	return append([]ChartPoint{}, f.points...)
 }
 
 func (f *File) begin() {
@@ -142,7 +142,7 @@ func (f *File) plot() {
 		}
 		f.points = slices.Delete(f.points, maxPoints/2, len(f.points))
 	}
-	point := Point{elapsed, map[string]int64{}}
+	point := ChartPoint{elapsed, map[string]int64{}}
 	for _, s := range f.status.Steps {
 		point.Rows[s.Step] += s.Read
 	}

@@ -1,7 +1,7 @@
 import { Background, Panel, Position, ReactFlow, useReactFlow, type NodeChange } from "@xyflow/react";
 import { Maximize, WandSparkles, ZoomIn, ZoomOut } from "lucide-react";
 import { memo, useEffect, useMemo, useRef, useState } from "react";
-import type { Doc, Kettle, Point } from "../api";
+import type { Doc, KettleDetails, Point } from "../api";
 import { addBox, commands, FIT } from "../model/commands";
 import { boxNamed, linksOf, waysToLink, type Way } from "../model/document";
 import { GRID, placed, SCALE, toCanvas, toPlace } from "../model/layout";
@@ -46,7 +46,7 @@ function boxNodes(doc: Doc): BoxNode[] {
 }
 
 /** noteNodes gives a Kettle file's notes their own places, and puts those of a YAML file above its boxes. */
-function noteNodes(doc: Doc, kettle: Kettle | null): NoteNode[] {
+function noteNodes(doc: Doc, kettle: KettleDetails | null): NoteNode[] {
   const note = (text: string, position: Point, i: number): NoteNode => {
     const lines = text.split("\n").reduce((sum, line) => sum + Math.max(1, Math.ceil(line.length / 46)), 0);
     const measured = { width: Math.min(NOTE_WIDTH, text.length * 7 + 24), height: lines * 18 + 20 };
@@ -115,7 +115,7 @@ function WayMenu({ ways, at, onChoose, onClose }: WayMenuProps) {
 
 interface Props {
   doc: Doc;
-  kettle: Kettle | null;
+  kettle: KettleDetails | null;
   selected: string[];
   selectedLinks: string[];
 }

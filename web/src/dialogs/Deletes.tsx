@@ -1,7 +1,8 @@
 // The plan of a delete, its receipt, and its undo.
 import { Trash2, Undo2 } from "lucide-react";
 import { useCallback, useState } from "react";
-import { api, type Plan, type Receipt, type RunRef, type Undone } from "../api";
+import type { Plan, Receipt, RunRef, UndoResult } from "../api";
+import { api } from "../client";
 import { Setting } from "../form/Control";
 import { useAction, useLoaded } from "../hooks";
 import { activeTab, attempt, draftOf } from "../model/store";
@@ -67,7 +68,7 @@ export function PlanDialog({ run, question, plan }: { run: RunRef; question: str
       "Table",
       `${plan.schema ? `${plan.schema}.` : ""}${plan.table}, which holds ${plan.table_rows_estimated ? "about " : ""}${count(plan.table_rows, "row")}`,
     ],
-    ["Key", plan.keys.join(", ")],
+    ["Key", (plan.keys ?? []).join(", ")],
     ["Where", plan.where],
     ["Undo", plan.undo ? "Every row is archived first" : "None"],
   ];
@@ -106,7 +107,7 @@ export function PlanDialog({ run, question, plan }: { run: RunRef; question: str
               ),
           )}
         </dl>
-        {plan.sample.length > 0 && (
+        {plan.sample && plan.sample.length > 0 && (
           <section>
             <h3>Some of the rows</h3>
             <div className="framed">
@@ -184,7 +185,7 @@ export function UndoDialog({ run, onClose }: { run: string; onClose: () => void 
     [run, password],
   );
   const asked = useLoaded(useCallback(() => undo(false), [undo]));
-  const [done, confirm] = useAction<Undone>();
+  const [done, confirm] = useAction<UndoResult>();
   const pending = done.value ? null : asked.value?.pending;
   const result = pending ? undefined : (done.value ?? asked.value);
   const receipt = result?.receipt;

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { api } from "../api";
+import { api } from "../client";
 import { Code } from "../form/Code";
 import { Setting } from "../form/Control";
 import { useAction, useLoaded } from "../hooks";

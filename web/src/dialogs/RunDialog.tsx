@@ -1,6 +1,7 @@
 import { Eye, Play } from "lucide-react";
 import { useCallback, useState } from "react";
-import { api, type Values } from "../api";
+import type { Values } from "../api";
+import { api } from "../client";
 import { VariablesContext } from "../form/context";
 import { Setting } from "../form/Control";
 import { TextInput } from "../form/TextInput";

@@ -1,6 +1,6 @@
 import { Undo2 } from "lucide-react";
 import { useState } from "react";
-import { api } from "../api";
+import { api } from "../client";
 import { useLoaded } from "../hooks";
 import { attempt, open, show } from "../model/store";
 import { capital, dateTime, duration, number } from "../text";

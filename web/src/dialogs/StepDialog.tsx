@@ -1,6 +1,7 @@
 import { KeyRound, ScanSearch, Search } from "lucide-react";
 import { useState } from "react";
-import { api, type Box, type Mapping, type Problem, type TableName } from "../api";
+import type { Box, Mapping, Problem, TableName } from "../api";
+import { api } from "../client";
 import { KindIcon } from "../canvas/KindIcon";
 import { useEditing } from "../form/context";
 import { Form, Setting, type Extras } from "../form/Control";
@@ -77,7 +78,7 @@ function useHelpers(box: Box) {
   if (kindOf(box.type, doc.job).source && has("file", "fields", "header")) {
     const getFields = async () => {
       const { fields, rows } = await api("propose", { ...draft, step: box.name });
-      set({ fields });
+      set({ fields: fields.map((field) => ({ ...field })) }); // a copy has no interface, so it counts as a Mapping
       return `Found ${count(fields.length, "field")}, with types that fit the first ${count(rows, "row")}.`;
     };
     extras.fields = {

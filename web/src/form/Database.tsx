@@ -1,7 +1,8 @@
 // The controls that know about databases.
 import { Pencil, PlugZap, Plus, Table2 } from "lucide-react";
 import { useCallback, useState } from "react";
-import { api, type Doc, type Mapping, type TableName } from "../api";
+import type { Doc, Mapping, TableName } from "../api";
+import { api } from "../client";
 import { useAction, useLoaded } from "../hooks";
 import { settingsShape, withSettings } from "../model/document";
 import { asMap, asText, catalogue, mapTexts, propertyOf, shapeAt, withKey } from "../model/shapes";

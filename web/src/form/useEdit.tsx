@@ -1,5 +1,6 @@
 import { useCallback, useMemo, useState, type ReactNode } from "react";
-import { api, type Doc, type Field } from "../api";
+import type { Doc, Field } from "../api";
+import { api } from "../client";
 import { useAction, useLoaded } from "../hooks";
 import { draftOf, type Tab } from "../model/store";
 import { own } from "../text";

@@ -1,5 +1,6 @@
 // What buttons and keys do to the open file.
-import { api, type Doc, type Kind, type Point } from "../api";
+import type { Doc, Kind, Point } from "../api";
+import { api } from "../client";
 import * as edits from "./document";
 import { arrange, freePlace, placed } from "./layout";
 import { activeTab, attempt, edit, isRunning, redo, save, show, undo, updateActive, type Tab } from "./store";

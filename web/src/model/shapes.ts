@@ -1,6 +1,7 @@
 // Reading and changing settings by their shapes. A file may give a lone value for a list of one, or for an object's
 // short setting; what the user has not touched keeps that spelling.
-import { api, type Catalogue, type Kind, type Mapping, type Property, type Shape, type Value } from "../api";
+import type { Catalogue, Kind, Mapping, Property, Shape, Value } from "../api";
+import { api } from "../client";
 
 export let catalogue: Catalogue;
 

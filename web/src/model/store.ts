@@ -1,18 +1,7 @@
 // What the studio has open, and all that changes it.
 import { create } from "zustand";
-import {
-  api,
-  Conflict,
-  type Doc,
-  type Draft,
-  type Examination,
-  type Kettle,
-  type Line,
-  type Listing,
-  type RunRef,
-  type Status,
-  type Values,
-} from "../api";
+import type { Doc, Draft, Examination, KettleDetails, Line, Listing, RunRef, RunStatus, Values } from "../api";
+import { api, Conflict } from "../client";
 import { messageOf } from "../text";
 
 /** Snapshot is one state of a file, for undo. */
@@ -27,7 +16,7 @@ export interface Snapshot {
 
 export interface Watched extends RunRef {
   preview: string;
-  status?: Status;
+  status?: RunStatus;
   log: Line[];
 }
 export type Panel = "problems" | "log" | "metrics" | "chart" | "rows" | "receipt";
@@ -36,7 +25,7 @@ export interface Tab {
   id: number;
   name: string;
   version: string;
-  kettle: Kettle | null;
+  kettle: KettleDetails | null;
   now: Snapshot;
   savedID: number;
   past: Snapshot[];

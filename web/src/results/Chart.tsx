@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "react";
-import type { Status } from "../api";
+import type { RunStatus } from "../api";
 import { duration, number, own } from "../text";
 import { Empty } from "../ui";
 
@@ -15,7 +15,7 @@ function ticks(max: number): number[] {
 }
 
 /** Chart draws the rows that the selected steps, or else the first few, had handled over time. */
-export function Chart({ status, selected }: { status: Status; selected: string[] }) {
+export function Chart({ status, selected }: { status: RunStatus; selected: string[] }) {
   const { points } = status;
   const frame = useRef<HTMLDivElement>(null);
   const [{ width, height }, setSize] = useState({ width: 0, height: 0 });

@@ -1,7 +1,7 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ChevronDown, ChevronUp, CircleAlert, TriangleAlert, Undo2 } from "lucide-react";
 import { useEffect, useRef, useState, type PointerEvent, type ReactNode } from "react";
-import type { Line, Status } from "../api";
+import type { Line, RunStatus } from "../api";
 import { ReceiptView } from "../dialogs/Deletes";
 import { previewStep } from "../model/commands";
 import { calledBy, openCalled, show, updateActive, type Panel, type Tab } from "../model/store";
@@ -67,7 +67,7 @@ function Log({ lines }: { lines: Line[] }) {
 
 const counters = ["input", "read", "written", "output", "updated", "rejected"] as const;
 
-function Metrics({ tab, status }: { tab: Tab; status: Status }) {
+function Metrics({ tab, status }: { tab: Tab; status: RunStatus }) {
   const job = tab.now.doc?.job;
   return (
     <div className="scroll">

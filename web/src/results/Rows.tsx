@@ -1,10 +1,13 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { useCallback, useEffect, useMemo, useRef, useState } from "react";
-import { api, type Field, type Row, type RunRef } from "../api";
+import type { Field, RunRef } from "../api";
+import { api } from "../client";
 import { useLoaded } from "../hooks";
 import { attempt } from "../model/store";
 import { classes, count, number } from "../text";
 import { Empty } from "../ui";
+
+type Row = (string | null)[];
 
 const PAGE = 500;
 const ROW_HEIGHT = 28;

@@ -1,7 +1,7 @@
 import { ReactFlowProvider } from "@xyflow/react";
 import { Eye, Play, Redo2, Save, SlidersHorizontal, Square, Undo2 } from "lucide-react";
 import { useEffect } from "react";
-import { api } from "../api";
+import { api } from "../client";
 import { Canvas } from "../canvas/Canvas";
 import { Code } from "../form/Code";
 import { VariablesContext } from "../form/context";
