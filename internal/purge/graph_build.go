@@ -18,8 +18,8 @@ type graphBuilder struct {
 	graph   *graph
 }
 
-// newGraph follows the relations that refer to the table, and goes on from each table that can lose rows.
-func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (_ *graph, err error) {
+// buildGraph follows the relations that refer to the table, and goes on from each table that can lose rows.
+func buildGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (_ *graph, err error) {
 	root := &node{table: table, label: table.Name, isRoot: true, deleted: true}
 	g := &graph{root: root, nodes: []*node{root}}
 	b := &graphBuilder{conn: conn, tables: newTableCache(conn, table), cascade: job.Cascade, graph: g}
@@ -37,7 +37,13 @@ func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (_ 
 			}
 		}
 	}
-	if err := b.checkUnusedRules(ctx); err != nil {
+	return g, b.checkUnusedRules(ctx)
+}
+
+// newGraph returns the graph for a job, ready to read and delete rows by.
+func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (*graph, error) {
+	g, err := buildGraph(ctx, conn, table, job)
+	if err != nil {
 		return nil, err
 	}
 	for _, n := range g.nodes {

@@ -263,8 +263,12 @@ func (p *planner) inspectChunk(ctx context.Context, c chunk, matched []int64, ro
 		addRow := func(_ int, row db.Row) error {
 			texts := make([]*string, len(row))
 			for i, cell := range row {
-				if cell != nil {
-					texts[i] = new(p.conn.Display(&columns[i], cell))
+				if cell == nil {
+					continue
+				}
+				texts[i] = new(p.conn.Display(&columns[i], cell))
+				if looksSecret(columns[i].Name, *texts[i]) {
+					texts[i] = new(masked)
 				}
 			}
 			p.plan.Sample = append(p.plan.Sample, texts)

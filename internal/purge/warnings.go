@@ -47,7 +47,37 @@ func (p *planner) warn(ctx context.Context) error {
 	for _, n := range p.strategy.graph.nodes {
 		p.warnOf(n)
 	}
-	return nil
+	return p.warnOfMissingKeys(ctx)
+}
+
+// warnOfMissingKeys names the rows that would stay behind because no foreign key leads to them.
+func (p *planner) warnOfMissingKeys(ctx context.Context) error {
+	g := p.strategy.graph
+	s, err := newSurvey(ctx, p.conn, g)
+	if err != nil {
+		return err
+	}
+	for _, k := range s.partialKeys() {
+		if k.withKey < k.parts && !k.parent.hasRule(k.whole, k.key.Columns[0]) {
+			p.warnf("Only %d of the %d partitions of %s have the foreign key (%s) to %s, so rows in the others would stay. "+
+				"A rule for %[3]s covers all partitions; gooseneck rules drafts one.",
+				k.withKey, k.parts, g.label(k.whole), strings.Join(k.key.Columns, ", "), k.parent.label)
+		}
+	}
+	likely, err := s.likelyRelations(ctx)
+	likely = slices.DeleteFunc(likely, func(r likelyRelation) bool { return p.plan.Tables[r.parent.label] == 0 })
+	var names []string
+	for _, r := range likely[:min(len(likely), maxListed)] {
+		names = append(names, g.label(r.child.TableName)+"."+r.column+" to "+r.parent.label)
+	}
+	if more := len(likely) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	if names != nil {
+		p.warnf("These columns seem to refer to deleted rows but have no foreign key, so their rows would stay: %s. "+
+			"A rule can declare such a relation; gooseneck rules drafts them.", strings.Join(names, ", "))
+	}
+	return err
 }
 
 func (p *planner) warnOfIndexes() {

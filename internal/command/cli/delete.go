@@ -34,7 +34,9 @@ type deleteFlags struct {
 }
 
 // purgeCommands returns the commands that delete or anonymise rows, or prepare for that.
-func (a *app) purgeCommands() []*cobra.Command { return []*cobra.Command{a.deleteCommand()} }
+func (a *app) purgeCommands() []*cobra.Command {
+	return []*cobra.Command{a.deleteCommand(), a.rulesCommand()}
+}
 
 func (a *app) deleteCommand() *cobra.Command {
 	var f deleteFlags
@@ -52,9 +54,7 @@ On a terminal it shows the plan and asks; elsewhere it needs --yes. gooseneck un
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.database, "db", "", "the database's `URL`: postgres://, mysql://, sqlite:PATH, sqlserver:// or oracle://")
-	flags.StringVar(&f.table, "table", "", "the table to delete from")
-	flags.StringVar(&f.schema, "schema", "", "the table's schema")
+	f.addTableFlags(command, "the table to delete from")
 	flags.StringVar(&f.file, "keys", "", "the `FILE` that holds the keys, or - for standard input")
 	flags.StringVar(&f.query, "query", "", "`SQL` that gives the keys, in place of --keys")
 	flags.StringArrayVar(&f.keys, "key", nil, "a key, as `COLUMN[=FIELD]`; repeat it for a composite one (default: the primary key)")
@@ -69,13 +69,20 @@ On a terminal it shows the plan and asks; elsewhere it needs --yes. gooseneck un
 	addJobFlags(flags, jobFlags)
 	flags.StringArrayVar(&f.values.variables, "var", nil, "define a variable, as `NAME=VALUE`")
 	a.addJSONFlag(command)
-	_ = command.MarkFlagRequired("db") // they are defined above
-	_ = command.MarkFlagRequired("table")
 	command.MarkFlagsOneRequired("keys", "query")
 	for _, fileOnly := range []string{"keys", "separator", "encoding", "sheet", "no-header"} {
 		command.MarkFlagsMutuallyExclusive("query", fileOnly)
 	}
 	return command
+}
+
+func (f *deleteFlags) addTableFlags(command *cobra.Command, tableUsage string) {
+	flags := command.Flags()
+	flags.StringVar(&f.database, "db", "", "the database's `URL`: postgres://, mysql://, sqlite:PATH, sqlserver:// or oracle://")
+	flags.StringVar(&f.table, "table", "", tableUsage)
+	flags.StringVar(&f.schema, "schema", "", "the table's schema")
+	_ = command.MarkFlagRequired("db") // they are defined above
+	_ = command.MarkFlagRequired("table")
 }
 
 // jobFlag is a flag that stands for the Delete step's setting of the same name.
@@ -197,13 +204,7 @@ func (a *app) keysOf(ctx context.Context, f deleteFlags, scope *vars.Scope) (key
 	if keys != nil {
 		return keys, nil
 	}
-	expander := vars.Expander{Scope: scope}
-	config := db.Config{URL: expander.URL(f.database)}
-	name := db.TableName{Schema: expander.Text(f.schema), Name: expander.Text(f.table)}
-	if err := cmp.Or(expander.Err(), config.Check(a.secrets.Add)); err != nil {
-		return nil, usageError{err}
-	}
-	conn, err := a.connections.Open(ctx, config)
+	conn, name, err := a.connectTo(ctx, f, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -213,6 +214,18 @@ func (a *app) keysOf(ctx context.Context, f deleteFlags, scope *vars.Scope) (key
 		return nil, err
 	}
 	return purge.KeysOf(table)
+}
+
+// connectTo opens the database of --db, and returns the name in --schema and --table.
+func (a *app) connectTo(ctx context.Context, f deleteFlags, scope *vars.Scope) (*db.Conn, db.TableName, error) {
+	expander := vars.Expander{Scope: scope}
+	config := db.Config{URL: expander.URL(f.database)}
+	name := db.TableName{Schema: expander.Text(f.schema), Name: expander.Text(f.table)}
+	if err := cmp.Or(expander.Err(), config.Check(a.secrets.Add)); err != nil {
+		return nil, name, usageError{err}
+	}
+	conn, err := a.connections.Open(ctx, config)
+	return conn, name, err
 }
 
 // pipeline builds what the command runs: a source of keys, the Delete step, and the report if one is wanted.

@@ -154,11 +154,6 @@ func tablesOf(counts map[string]int64, first string) []string {
 	return names
 }
 
-var effects = map[purge.Effect]string{
-	purge.Blocks: "would block", purge.Cascades: "would go, by the database's cascade",
-	purge.Follows: "would go first", purge.Clears: "would be set null", purge.Updates: "would be updated",
-}
-
 func printPlan(out io.Writer, p *purge.Plan) {
 	size := "the " + count(p.TableRows, "row")
 	if p.IsEstimate {
@@ -190,11 +185,7 @@ func printPlan(out io.Writer, p *purge.Plan) {
 		t.addValues(spellNulls(row))
 	}
 	printSection(out, "Some of the rows", t)
-	t = table{indent: "  "}
-	for _, r := range p.References {
-		t.add(r.Table, r.Rows, effects[r.Effect], "("+r.ForeignKey+")")
-	}
-	printSection(out, "Rows that refer to them", t)
+	printSection(out, "Rows that refer to them", relationTree(p))
 	printList(out, "Keys not found", p.NotFound, p.KeysNotFound-p.KeysNull)
 	printList(out, "Keys that match several rows", p.Several, p.KeysSeveral)
 	printList(out, "Keys rejected", p.Rejected, p.KeysRejected)

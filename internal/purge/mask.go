@@ -1,0 +1,29 @@
+package purge
+
+import (
+	"regexp"
+	"sync"
+
+	"gooseneck/internal/base/vars"
+)
+
+// masked stands for a secret in a plan's sample of rows.
+const masked = "***"
+
+var (
+	// secretColumn adds to the names that mark a variable as secret. It is matched against a name in snake case.
+	secretColumn = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(^|_)(pw|hash|digest|salt|crypt|encrypted|t?otp|pin|cv[vc]|ssn|iban)($|_)|` +
+			`(card|account)_?(number|no)|credit_?card|(activation|auth|recovery|reset|session)_?(key|code)`)
+	})
+	// passwordHash matches the start of the usual formats: those of crypt, bcrypt and argon2, Django's, and SCRAM's.
+	passwordHash = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(\$(\d\w?|[PHSy]|argon2\w*|scrypt|pbkdf2[\w-]*|wp)\$|(pbkdf2_\w+|argon2|bcrypt\w*|SCRAM-SHA-\d+)\$)`)
+	})
+)
+
+// looksSecret reports whether a value should not be shown, to judge by its column's name or by its own form.
+func looksSecret(column, text string) bool {
+	name := snakeCase(column)
+	return vars.IsSecret(name) || secretColumn().MatchString(name) || passwordHash().MatchString(text)
+}
