@@ -184,6 +184,12 @@ func (c *committer) count(tx *record.Transaction) {
 	c.advanced = make(chan struct{})
 }
 
+func (c *committer) noteNearMisses(keys int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.receipt.KeysLoose = keys
+}
+
 // finishCounts makes the counts final, once every key is dealt with.
 func (c *committer) finishCounts() error {
 	c.mu.Lock()

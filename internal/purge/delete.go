@@ -46,7 +46,7 @@ func New(ctx context.Context, conn *db.Conn, setup Setup, surroundings Surroundi
 	}
 	d.setup.Job.Keys = d.strategy.job.Keys
 	d.keepsOrder = d.strategy.keepsOrder
-	d.input, err = newInput(conn, &d.setup, d.strategy.match, d.surroundings.Budget)
+	d.input, err = newInput(conn, &d.setup, d.strategy, d.surroundings.Budget)
 	return d, err
 }
 
@@ -101,12 +101,15 @@ func (d *Delete) Judge(ctx context.Context) error {
 		return err
 	}
 	mayBeTooMany := limits.maxRows != nil && (!s.match.IsUnique() || s.graph.root.parents != nil || int64(d.keys.len) > *limits.maxRows)
-	if !mayBeTooMany && limits.maxTotalRows == nil && !s.expectsBrokenRows() {
+	if !mayBeTooMany && limits.maxTotalRows == nil && limits.maxNotFound == nil && !s.expectsBrokenRows() {
 		return nil
 	}
 	p := d.newPlanner()
 	if err := p.count(ctx); err != nil {
 		return d.explainPrivileges(ctx, err)
+	}
+	if limits.checkNotFound(p.plan) != nil {
+		p.plan.KeysLoose = d.countNearMisses(ctx, p.plan.KeysNotFound-p.plan.KeysNull)
 	}
 	return cmp.Or(limits.checkPlan(p.plan), p.loss)
 }

@@ -103,7 +103,8 @@ func (d *drafter) addKey(ctx context.Context, parent *node, key db.ForeignKey, i
 	}
 	at := slices.IndexFunc(d.partial, partialKey{parent: parent, whole: child.TableName, key: key}.isSame)
 	if at >= 0 && d.partial[at].withKey < d.partial[at].parts {
-		rule.Remark += fmt.Sprintf("; only %d of %d partitions have the key, and the rule covers all", d.partial[at].withKey, d.partial[at].parts)
+		rule.Remark += fmt.Sprintf("; only %d of %d partitions have the key, and the rule covers all", d.partial[at].withKey,
+			d.partial[at].parts)
 	}
 	return d.add(ctx, parent, child, rule)
 }

@@ -40,7 +40,8 @@ func TestDraftAndWarningsFindUndeclaredRelations(t *testing.T) {
 			CREATE TABLE cart (id int PRIMARY KEY, owner int, FOREIGN KEY (owner) REFERENCES customer (id) ON DELETE CASCADE);
 			INSERT INTO visit VALUES (1, NULL, NULL, 0, 1)`)
 		want := []string{
-			"# attachment[record_id] customer delete 2", "# attachment[record_id] orders delete 2", "# visit[customer_id] customer delete 1",
+			"# attachment[record_id] customer delete 2", "# attachment[record_id] orders delete 2",
+			"# visit[customer_id] customer delete 1",
 			"# visit[order_id] orders delete 0", "# visit[referring_customer_id] customer delete 0", "cart[owner] customer delete 0",
 			"invoice[customer_id] customer block 3", "issue[resolved_by] customer block 3", "legal_hold[customer_id] customer block 1",
 			"line[order_id] orders block 4", "orders[customer_id] customer block 4",

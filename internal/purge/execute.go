@@ -19,6 +19,8 @@ func (d *Delete) Execute(ctx context.Context) error {
 			return d.asPartialFailure(d.explainPrivileges(ctx, err))
 		}
 	}
+	receipt := d.Receipt()
+	d.committer.noteNearMisses(d.countNearMisses(ctx, receipt.KeysNotFound-receipt.KeysNull))
 	return d.committer.finishCounts()
 }
 

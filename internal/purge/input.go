@@ -50,7 +50,8 @@ type input struct {
 	unconverted, null, duplicate int64 // counts of rows
 }
 
-func newInput(conn *db.Conn, setup *Setup, match db.Match, budget *spill.Budget) (*input, error) {
+func newInput(conn *db.Conn, setup *Setup, s *strategy, budget *spill.Budget) (*input, error) {
+	match := s.match
 	in := &input{
 		hidesKeys: !setup.Job.Undo, budget: budget, refused: map[int64]string{},
 		rows: spill.NewSpool(budget), sorter: spill.NewSorter(budget), duplicates: spill.NewSpool(budget),
@@ -64,6 +65,9 @@ func newInput(conn *db.Conn, setup *Setup, match db.Match, budget *spill.Budget)
 			convert, err := conn.NewKeyConverter(ref.Field, match.Terms[i], setup.Conventions)
 			if err != nil {
 				return nil, err
+			}
+			if fold := s.foldKeys[i]; fold != nil {
+				convert = folding(convert, fold)
 			}
 			in.codec = append(in.codec, keyPart{len(in.refs), match.Terms[i].Column.Kind})
 			in.refs = append(in.refs, ref)

@@ -22,7 +22,9 @@ type Job struct {
 	Cascade   bool   `json:"cascade,omitempty" doc:"Also deletes the rows that refer to these and would block them, through all levels."`
 	Undo      bool   `json:"undo" default:"true" doc:"Archives every row before it goes, so that gooseneck undo can put it back. Turn it off to erase."`
 
-	MaxTotalRows *int64 `json:"max_total_rows,omitempty" doc:"Refuses to delete anything if more rows than this would be deleted or updated, in all tables together."`
+	Match        Matching `json:"match,omitempty" default:"exact" doc:"How keys are compared with text columns. loose ignores case, and blanks at both ends."`
+	MaxNotFound  *int64   `json:"max_not_found,omitempty" doc:"Refuses to delete anything if more keys than this match no row."`
+	MaxTotalRows *int64   `json:"max_total_rows,omitempty" doc:"Refuses to delete anything if more rows than this would be deleted or updated, in all tables together."`
 	// Relations holds the rules. The Delete step reads them from its setting rules, which may name a file.
 	Relations []Rule `json:"rules,omitempty" setting:"-"`
 
@@ -103,8 +105,8 @@ func (j *Job) Check(pooled bool) error {
 	}
 	isNegative := func(limit *int64) bool { return limit != nil && *limit < 0 }
 	switch {
-	case isNegative(j.MaxTotalRows):
-		return errors.New("max_total_rows cannot be negative")
+	case isNegative(j.MaxTotalRows), isNegative(j.MaxNotFound):
+		return errors.New("max_total_rows and max_not_found cannot be negative")
 	case j.BatchSize < 0, j.Retries < 0, !(j.Rate >= 0), isNegative(j.MaxErrors), isNegative(j.MaxRows):
 		return errors.New("batch_size, retries, rate, max_errors and max_rows cannot be negative")
 	case j.Connections < 1 || j.Connections > maxConnections:

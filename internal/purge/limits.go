@@ -14,6 +14,7 @@ import (
 type limits struct {
 	table              string
 	maxErrors, maxRows *int64 // nil is any number
+	maxNotFound        *int64
 	maxTotalRows       *int64
 	accepted           *Accepted
 	updatingLinks      map[string]int64 // by table
@@ -24,7 +25,8 @@ type limits struct {
 func newLimits(setup *Setup, g *graph) limits {
 	l := limits{
 		table: setup.Table.Name, maxErrors: setup.Job.MaxErrors, maxRows: setup.Job.MaxRows, accepted: setup.Accepted,
-		maxTotalRows: setup.Job.MaxTotalRows, updatingLinks: map[string]int64{}, losesRows: map[string]bool{},
+		maxTotalRows: setup.Job.MaxTotalRows, maxNotFound: setup.Job.MaxNotFound,
+		updatingLinks: map[string]int64{}, losesRows: map[string]bool{},
 	}
 	for _, link := range g.links {
 		if link.effect.updates() {
@@ -107,7 +109,19 @@ func (l limits) checkAccepted(total record.Receipt, unforeseen map[string]int64)
 
 // checkPlan applies the guards that need the plan's counts.
 func (l limits) checkPlan(plan *Plan) error {
-	return cmp.Or(l.checkRows(plan.RowsDeleted), l.checkTotal(plan.RowsChanged()))
+	return cmp.Or(l.checkRows(plan.RowsDeleted), l.checkTotal(plan.RowsChanged()), l.checkNotFound(plan))
+}
+
+func (l limits) checkNotFound(plan *Plan) error {
+	if l.maxNotFound == nil || plan.KeysNotFound <= *l.maxNotFound {
+		return nil
+	}
+	reason := fmt.Sprintf("%d keys match no row of %s, and max_not_found (--max-not-found) is %d", plan.KeysNotFound, l.table,
+		*l.maxNotFound)
+	if plan.KeysLoose > 0 {
+		reason += fmt.Sprintf("; %d would match if case and blanks were ignored (--match loose)", plan.KeysLoose)
+	}
+	return &Refusal{reason}
 }
 
 func (l limits) checkTotal(rows int64) error {

@@ -103,6 +103,7 @@ func (d *Delete) Plan(ctx context.Context, pretend bool) (*Plan, error) {
 	if err := p.readOnly(ctx, func() error { return p.describe(ctx) }); err != nil {
 		return nil, err
 	}
+	p.plan.KeysLoose = d.countNearMisses(ctx, p.plan.KeysNotFound-p.plan.KeysNull)
 	p.plan.Where = d.surroundings.Vars.Secrets.Mask(p.plan.Where)
 	return p.plan, cmp.Or(p.limits.checkPlan(p.plan), d.strategy.refuseToBegin(), p.loss)
 }

@@ -17,6 +17,7 @@ type strategy struct {
 	pooled        bool
 	wantsOutcomes bool
 	match         db.Match
+	foldKeys      map[int]func(string) string // see looseMatch.fold
 	graph         *graph
 	order         order
 
@@ -67,6 +68,14 @@ func newStrategy(ctx context.Context, conn *db.Conn, setup *Setup, watch watchLi
 	}
 	if err := s.bindKeys(conn, table); err != nil {
 		return nil, err
+	}
+	if s.job.Match == MatchLoose {
+		loose, err := newLooseMatch(ctx, conn, s.match)
+		if err != nil {
+			return nil, err
+		}
+		s.match = loose.Match
+		s.foldKeys = loose.fold
 	}
 	if len(s.job.Relations) > 0 && !conn.Traits().ReadsForeignKeys {
 		return nil, refusef("on %s, Gooseneck cannot apply rules; deal with the referring rows first", conn.Traits().Server)

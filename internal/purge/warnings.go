@@ -82,7 +82,13 @@ func (p *planner) warnOfMissingKeys(ctx context.Context) error {
 
 func (p *planner) warnOfIndexes() {
 	match := p.strategy.match
-	if names := match.ColumnNames(); names != nil && !match.IsIndexed() && match.Table.Unrestorable == "" {
+	switch names := match.ColumnNames(); {
+	case names == nil || match.IsIndexed() || match.Table.Unrestorable != "":
+	case len(p.strategy.foldKeys) > 0:
+		if match.Table.Rows >= exactCountBelow {
+			p.warnf("A loose match uses no index, so finding the rows reads the whole table.")
+		}
+	default:
 		p.warnf("No index covers the key, so finding the rows may read the whole table. The cure: %s", p.createIndex(match.Table, names))
 	}
 	for _, l := range p.strategy.graph.links {

@@ -93,11 +93,13 @@ type jobFlag struct {
 
 var jobFlags = []jobFlag{
 	{"where", "`SQL` that rows must also satisfy", false},
+	{"match", "`HOW` to compare text keys: exact (the default), or loose, which ignores case and outer blanks", false},
 	{"cascade", "also delete the rows that refer to these and would block them", false},
 	{"rules", "a YAML `FILE` that says, for each relation, what becomes of the rows that refer to these", false},
 	{"accept-loss", "go ahead although undo could not put everything back, such as what a trigger deletes", true},
 	{"max-rows", "refuse if more than `N` of the table's rows would go", true},
 	{"max-total-rows", "refuse if more than `N` rows would be deleted or updated, in all tables together", true},
+	{"max-not-found", "refuse if more than `N` keys match no row", false},
 	{"max-errors", "tolerate `N` rejected keys (default 0)", true},
 	{"commit", "`WHEN` to commit: row, a number of keys, all, or auto (the default)", true},
 	{"batch-size", "send at most `N` keys in a statement", true},
@@ -238,7 +240,8 @@ func (f deleteFlags) pipeline(keys []purge.Key, settings *setting.Node) *flow.Pi
 		if !named[field] {
 			named[field], fields.Items = true, append(fields.Items, setting.Literal(field))
 		}
-		mappings.Items = append(mappings.Items, setting.NewMapping().Set("column", setting.Literal(key.Column)).Set("field", setting.Literal(field)))
+		mappings.Items = append(mappings.Items,
+			setting.NewMapping().Set("column", setting.Literal(key.Column)).Set("field", setting.Literal(field)))
 	}
 	const connection = "--db"
 	source := &flow.Step{Name: keysStep, Type: "key_file", Settings: setting.NewMapping().

@@ -140,7 +140,9 @@ func printCounts(out io.Writer, r record.Receipt, tense string) {
 	}
 	fmt.Fprintln(out)
 	t.print(out)
-	if r.KeysNotFound > r.KeysNull && r.RowsChanged() == 0 && r.KeysPending == 0 {
+	if r.KeysLoose > 0 {
+		fmt.Fprintf(out, "\n  %s would match further rows with --match loose, which ignores case and blanks.\n", count(r.KeysLoose, "key"))
+	} else if r.KeysNotFound > r.KeysNull && r.RowsChanged() == 0 && r.KeysPending == 0 {
 		fmt.Fprintln(out, "\n  No key matched. Unless the rows are gone already, check that the keys are spelt as the table stores them.")
 	}
 }

@@ -62,6 +62,8 @@ type Receipt struct {
 	KeysNotFound  int64 `json:"keys_not_found"`
 	KeysNull      int64 `json:"keys_null"`    // counted among those not found
 	KeysPending   int64 `json:"keys_pending"` // not yet dealt with
+	// KeysLoose counts the keys that match further rows if case and blanks are ignored. It is 0 if nobody has looked.
+	KeysLoose int64 `json:"keys_matching_loosely,omitempty"`
 
 	RowsDeleted int64            `json:"rows_deleted"` // in the target table
 	Tables      map[string]int64 `json:"tables"`
