@@ -139,33 +139,18 @@ func (c *cascade) applyUpdates(ctx context.Context) error {
 		if err := c.walk.follow(ctx, l); err != nil {
 			return err
 		}
-		read := c.kept[l]
-		if l.assignment == nil || read == 0 {
+		if l.assignment == nil {
 			continue
 		}
 		m := l.match(c.walk.parents[l])
 		if l.child.identity != nil {
 			m = l.child.byIdentity(c.updating)
 		}
-		updated, err := c.update(ctx, m, *l.assignment)
-		if err != nil {
+		if err := c.removal.assign(ctx, l, m, c.kept[l]); err != nil {
 			return err
-		}
-		if updated != read {
-			return errCountDiffers(l.child, "updated", updated, read)
 		}
 	}
 	return nil
-}
-
-func (c *cascade) update(ctx context.Context, m db.Match, assignment db.Assignment) (total int64, _ error) {
-	err := c.conn.InParts(m, func(part db.Match, _ int) error {
-		rows, err := c.conn.Set(ctx, part, assignment)
-		c.removal.updates.add(ownUpdates{statements: 1, rows: rows})
-		total += rows
-		return err
-	})
-	return total, err
 }
 
 // checkRemainders covers a foreign key whose rule has a where. Its rows are read by two queries, one for each answer
@@ -210,7 +195,7 @@ func (c *cascade) detach(ctx context.Context) error {
 				referring = append(referring, row.Key(l.child.identity))
 			}
 		}
-		rows, err := c.update(ctx, l.child.byIdentity(referring), l.detachment())
+		rows, err := c.removal.set(ctx, l.child.byIdentity(referring), l.detachment())
 		if err != nil {
 			return err
 		}

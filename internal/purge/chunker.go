@@ -288,7 +288,11 @@ func (ch *chunker) removeMatch(ctx context.Context, tx *transaction, r *removal,
 	if !s.readsFirst && (limit == 0 || s.graph.root.identity == nil) {
 		return r.deleteDirectly(ctx, m, limit)
 	}
-	remove, err := lockAndArchive(ctx, r, m, limit, room)
+	lock := lockAndArchive
+	if s.graph.update != nil {
+		lock = lockForUpdate
+	}
+	remove, err := lock(ctx, r, m, limit, room)
 	if err != nil {
 		return err
 	}

@@ -126,7 +126,7 @@ func (c *committer) checkLimits(tx *record.Transaction, l limits) error {
 	unforeseen := record.AddCounts(record.AddCounts(nil, c.unforeseen), tx.Unforeseen)
 	return cmp.Or(
 		l.checkRejected(c.input, c.receipt.KeysRejected, tx.Rejected),
-		l.checkRows(total.RowsDeleted),
+		l.checkRows(total.RowsOfTarget()),
 		l.checkTotal(l.leastRowsChanged(total)),
 		l.checkAccepted(total, unforeseen),
 	)

@@ -70,12 +70,18 @@ func (d *Delete) Seal() (err error) {
 	in := d.input
 	table := d.setup.Table.Name
 	d.keys, err = in.seal(d.keepsOrder)
-	d.committer = newCommitter(in, d.surroundings.Log, record.Receipt{
+	receipt := record.Receipt{
 		Step: d.setup.Step, Database: d.server.Address, ServerID: d.server.ID(), Table: table,
 		KeysRead: int64(len(in.outcomes)), KeysDuplicate: in.duplicate, KeysRejected: in.unconverted,
 		KeysNotFound: in.null, KeysNull: in.null, KeysPending: int64(d.keys.len),
 		Tables: map[string]int64{table: 0}, KeptInHistory: d.strategy.keptInHistory(),
-	})
+	}
+	if update := d.strategy.graph.update; update != nil {
+		receipt.Set = update.Cleared
+		receipt.Tables = map[string]int64{}
+		receipt.Updated = map[string]int64{table: 0}
+	}
+	d.committer = newCommitter(in, d.surroundings.Log, receipt)
 	return err
 }
 
@@ -133,7 +139,7 @@ func (d *Delete) JudgeAfter(ctx context.Context, earlier []*Delete) error {
 	if err := p.count(ctx); err != nil {
 		return d.explainPrivileges(ctx, err)
 	}
-	return cmp.Or(limits.checkRows(p.plan.RowsDeleted), limits.checkTotal(p.plan.RowsDeleted))
+	return cmp.Or(limits.checkRows(p.plan.RowsOfTarget()), limits.checkTotal(p.plan.RowsOfTarget()))
 }
 
 // PassesAllRows reports whether every incoming row will be passed on, if the delete succeeds.

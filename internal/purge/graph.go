@@ -27,6 +27,8 @@ type graph struct {
 	root  *node
 	nodes []*node
 	links []*link
+	// update is nil unless the job updates the rows of its keys; see update.go.
+	update *link
 	// unrelatedRules refer to a table that no relation leads to from the target table.
 	unrelatedRules []*boundRule
 }
@@ -129,6 +131,11 @@ func (n *node) isUpdated() bool {
 	return slices.ContainsFunc(n.parents, func(l *link) bool { return l.effect.updates() || l.cut == cutByUpdate })
 }
 
+// isUpdatedDirectly reports whether Gooseneck sends UPDATE statements to the table, and does not leave that to a foreign key.
+func (n *node) isUpdatedDirectly() bool {
+	return slices.ContainsFunc(n.parents, func(l *link) bool { return l.assignment != nil || l.cut == cutByUpdate })
+}
+
 // isManaged reports whether a rule or a cut cycle makes the table's foreign keys an unsafe guide to its rows. Gooseneck
 // then leaves no row of it to a cascade, and deletes exactly those that it has read.
 func (n *node) isManaged() bool {
@@ -143,6 +150,9 @@ func (n *node) hasStableIdentity() bool {
 // updatingLinks returns the links that keep their children, in the order in which those change: Gooseneck's own updates
 // come before those that the database makes when the parents go.
 func (g *graph) updatingLinks() []*link {
+	if g.update != nil {
+		return []*link{g.update}
+	}
 	var own, byDatabase []*link
 	for _, l := range g.links {
 		if l.assignment != nil {

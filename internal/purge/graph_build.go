@@ -42,6 +42,9 @@ func buildGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (
 
 // newGraph returns the graph for a job, ready to read and delete rows by.
 func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (*graph, error) {
+	if len(job.Set) > 0 {
+		return newUpdateGraph(conn, table, job)
+	}
 	g, err := buildGraph(ctx, conn, table, job)
 	if err != nil {
 		return nil, err

@@ -22,9 +22,10 @@ type Job struct {
 	Cascade   bool   `json:"cascade,omitempty" doc:"Also deletes the rows that refer to these and would block them, through all levels."`
 	Undo      bool   `json:"undo" default:"true" doc:"Archives every row before it goes, so that gooseneck undo can put it back. Turn it off to erase."`
 
-	Match        Matching `json:"match,omitempty" default:"exact" doc:"How keys are compared with text columns. loose ignores case, and blanks at both ends."`
-	MaxNotFound  *int64   `json:"max_not_found,omitempty" doc:"Refuses to delete anything if more keys than this match no row."`
-	MaxTotalRows *int64   `json:"max_total_rows,omitempty" doc:"Refuses to delete anything if more rows than this would be deleted or updated, in all tables together."`
+	Match        Matching           `json:"match,omitempty" default:"exact" doc:"How keys are compared with text columns. loose ignores case, and blanks at both ends."`
+	MaxNotFound  *int64             `json:"max_not_found,omitempty" doc:"Refuses to delete anything if more keys than this match no row."`
+	MaxTotalRows *int64             `json:"max_total_rows,omitempty" doc:"Refuses to delete anything if more rows than this would be deleted or updated, in all tables together."`
+	Set          map[string]*string `json:"set,omitempty" setting:"advanced" doc:"Updates the rows in place of deleting them: the new value of each column, which may be null. See [anonymising](deleting.md#anonymising)."`
 	// Relations holds the rules. The Delete step reads them from its setting rules, which may name a file.
 	Relations []Rule `json:"rules,omitempty" setting:"-"`
 
@@ -105,6 +106,8 @@ func (j *Job) Check(pooled bool) error {
 	}
 	isNegative := func(limit *int64) bool { return limit != nil && *limit < 0 }
 	switch {
+	case len(j.Set) > 0 && j.Cascade:
+		return errors.New("set deletes nothing, so there is nothing to cascade to; leave one of them out")
 	case isNegative(j.MaxTotalRows), isNegative(j.MaxNotFound):
 		return errors.New("max_total_rows and max_not_found cannot be negative")
 	case j.BatchSize < 0, j.Retries < 0, !(j.Rate >= 0), isNegative(j.MaxErrors), isNegative(j.MaxRows):

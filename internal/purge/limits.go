@@ -14,6 +14,7 @@ import (
 type limits struct {
 	table              string
 	maxErrors, maxRows *int64 // nil is any number
+	fate               string // of the target's rows, as in "would go"
 	maxNotFound        *int64
 	maxTotalRows       *int64
 	accepted           *Accepted
@@ -27,6 +28,10 @@ func newLimits(setup *Setup, g *graph) limits {
 		table: setup.Table.Name, maxErrors: setup.Job.MaxErrors, maxRows: setup.Job.MaxRows, accepted: setup.Accepted,
 		maxTotalRows: setup.Job.MaxTotalRows, maxNotFound: setup.Job.MaxNotFound,
 		updatingLinks: map[string]int64{}, losesRows: map[string]bool{},
+	}
+	l.fate = "go"
+	if g.update != nil {
+		l.fate = "be updated"
 	}
 	for _, link := range g.links {
 		if link.effect.updates() {
@@ -76,7 +81,7 @@ func (l limits) checkRejected(in *input, earlier int64, rejected []record.Reject
 
 func (l limits) checkRows(rows int64) error {
 	if l.maxRows != nil && rows > *l.maxRows {
-		return refusef("%d rows of %s would go, and max_rows (--max-rows) is %d", rows, l.table, *l.maxRows)
+		return refusef("%d rows of %s would %s, and max_rows (--max-rows) is %d", rows, l.table, l.fate, *l.maxRows)
 	}
 	return nil
 }
@@ -109,7 +114,7 @@ func (l limits) checkAccepted(total record.Receipt, unforeseen map[string]int64)
 
 // checkPlan applies the guards that need the plan's counts.
 func (l limits) checkPlan(plan *Plan) error {
-	return cmp.Or(l.checkRows(plan.RowsDeleted), l.checkTotal(plan.RowsChanged()), l.checkNotFound(plan))
+	return cmp.Or(l.checkRows(plan.RowsOfTarget()), l.checkTotal(plan.RowsChanged()), l.checkNotFound(plan))
 }
 
 func (l limits) checkNotFound(plan *Plan) error {

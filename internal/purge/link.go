@@ -111,7 +111,7 @@ func newParentCondition(conn *db.Conn, values map[string]*string, children, pare
 		key.Columns = append(key.Columns, parents[i])
 		key.Cells = append(key.Cells, cell)
 	}
-	return conn.HasAssigned(key)
+	return conn.EqualsAssigned(key)
 }
 
 // childTerms finds children by their parent's cells. It compares as the database does when it follows the key: in the

@@ -179,7 +179,7 @@ func (p *planner) countChunk(ctx context.Context, c chunk) error {
 		}
 		w.visit = func(via *link, key int, row db.Row) error {
 			if p.loss == nil {
-				p.loss = p.strategy.checkRestorable(p.conn, via, row)
+				p.loss = p.strategy.checkRestorable(p.conn, cmp.Or(via, p.strategy.graph.update), row)
 			}
 			switch {
 			case via != nil:
@@ -224,7 +224,12 @@ func (p *planner) countChunk(ctx context.Context, c chunk) error {
 }
 
 func (p *planner) tally(tx *record.Transaction, c chunk, roots int64, matched []int64, perLink map[*link]int64) {
-	tx.Tables = map[string]int64{p.strategy.graph.root.label: roots}
+	ofTarget := map[string]int64{p.strategy.graph.root.label: roots}
+	if p.strategy.graph.update != nil {
+		tx.Updated = ofTarget
+	} else {
+		tx.Tables = ofTarget
+	}
 	for l, rows := range perLink {
 		switch l.effect {
 		case Cascades, Follows:
@@ -284,7 +289,7 @@ func (p *planner) inspectChunk(ctx context.Context, c chunk, matched []int64, ro
 		return nil
 	}
 	all := p.strategy.match.For(c.keys)
-	all.Where = ""
+	all.Where = p.strategy.notYetUpdated
 	rows, err := p.conn.Count(ctx, all, 0)
 	p.plan.RowsSpared += rows - roots
 	return err
@@ -319,7 +324,7 @@ func (p *planner) describe(ctx context.Context) (err error) {
 	if err := p.warn(ctx); err != nil {
 		return err
 	}
-	plan.TableRows = max(table.Rows, plan.RowsDeleted)
+	plan.TableRows = max(table.Rows, plan.RowsOfTarget())
 	plan.IsEstimate = table.Rows >= exactCountBelow
 	if !plan.IsEstimate {
 		plan.TableRows, err = p.conn.Count(ctx, db.Match{Table: table, Keys: []db.Key{{}}}, 0)

@@ -26,7 +26,7 @@ func (s *strategy) needs() (needs []privilegeNeed) {
 		add := func(privilege db.Privilege, purpose string) {
 			needs = append(needs, privilegeNeed{n.table, n.label, privilege, purpose})
 		}
-		if n.isRoot || n.has(Follows) {
+		if n.isRoot && n.deleted || n.has(Follows) {
 			add(db.MaySelect, forDelete)
 			add(db.MayDelete, forDelete)
 		} else if slices.ContainsFunc(n.parents, func(l *link) bool { return !l.isLeftToDatabase() }) {
@@ -34,7 +34,7 @@ func (s *strategy) needs() (needs []privilegeNeed) {
 		} else {
 			add(db.MaySelect, forPlan)
 		}
-		updates := slices.ContainsFunc(n.parents, func(l *link) bool { return l.assignment != nil || l.cut == cutByUpdate })
+		updates := n.isUpdatedDirectly()
 		if updates {
 			add(db.MayUpdate, forDelete)
 		}

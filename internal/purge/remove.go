@@ -1,6 +1,7 @@
 package purge
 
 import (
+	"cmp"
 	"context"
 
 	"gooseneck/internal/db"
@@ -25,6 +26,9 @@ type removal struct {
 
 func newRemoval(s *strategy, conn *db.Conn, a *archiver, keys int) *removal {
 	r := &removal{strategy: s, conn: conn, rows: make([]int64, len(s.sections)), rootSection: s.deletedSection[s.graph.root]}
+	if s.graph.update != nil {
+		r.rootSection = s.clearedSection[s.graph.update]
+	}
 	if s.attributesKeys {
 		r.found = make([]bool, keys)
 	}
@@ -57,7 +61,7 @@ func (r *removal) addRow(via *link, key int, row db.Row) error {
 	if r.writers == nil || r.watched[section] {
 		return nil
 	}
-	if err := r.strategy.checkRestorable(r.conn, via, row); err != nil {
+	if err := r.strategy.checkRestorable(r.conn, cmp.Or(via, r.strategy.graph.update), row); err != nil {
 		return err
 	}
 	return r.writers[section].add(row)

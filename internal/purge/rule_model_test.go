@@ -197,7 +197,7 @@ func (m *ruleModel) delete(key int, deleted counts) {
 
 // Whatever the rules, the foreign keys and their cycles: the plan, the receipt and the tables agree with the model, and
 // undo brings back every row.
-func TestRulesAgainstAModel(t *testing.T) {
+func TestAgainstARuleModel(t *testing.T) {
 	dbtest.On(t, withUndo, func(t *testing.T, d *database) {
 		for seed := *firstModel; seed < *firstModel+*models; seed++ {
 			random := rand.New(rand.NewPCG(seed, 3))

@@ -89,7 +89,7 @@ func whereCheck(where string) uint16 {
 
 // decisiveText joins the conditions and values that decide which rows change, and how.
 func (j *Job) decisiveText() string {
-	text := j.Where
+	text := j.Where + valuesText(j.Set)
 	for _, rule := range j.Relations {
 		text += "\n" + rule.Where + valuesText(rule.Set)
 	}
@@ -109,6 +109,7 @@ func valuesText(set map[string]*string) (text string) {
 func (s Setup) mapSQL(change func(string) string) Setup {
 	s.Job.Where = change(s.Job.Where)
 	s.Job.ThrottleQuery = change(s.Job.ThrottleQuery)
+	s.Job.Set = mapValues(s.Job.Set, change)
 	s.Job.Relations = slices.Clone(s.Job.Relations)
 	for i, rule := range s.Job.Relations {
 		s.Job.Relations[i] = rule.mapValues(change)

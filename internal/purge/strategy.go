@@ -17,6 +17,7 @@ type strategy struct {
 	pooled        bool
 	wantsOutcomes bool
 	match         db.Match
+	notYetUpdated string                      // with Job.Set, the condition that a row lacks some new value
 	foldKeys      map[int]func(string) string // see looseMatch.fold
 	graph         *graph
 	order         order
@@ -77,11 +78,15 @@ func newStrategy(ctx context.Context, conn *db.Conn, setup *Setup, watch watchLi
 		s.match = loose.Match
 		s.foldKeys = loose.fold
 	}
-	if len(s.job.Relations) > 0 && !conn.Traits().ReadsForeignKeys {
-		return nil, refusef("on %s, Gooseneck cannot apply rules; deal with the referring rows first", conn.Traits().Server)
+	if len(s.job.Relations)+len(s.job.Set) > 0 && !conn.Traits().ReadsForeignKeys {
+		return nil, refusef("on %s, Gooseneck can apply neither rules nor set; use the Update step", conn.Traits().Server)
 	}
 	if s.graph, err = newGraph(ctx, conn, table, &s.job); err != nil {
 		return nil, err
+	}
+	if s.graph.update != nil {
+		s.notYetUpdated = notTrue(conn.HasAssigned(*s.graph.update.assignment))
+		s.match.Where = allOf(s.match.Where, s.notYetUpdated)
 	}
 	s.order = newOrder(s.graph)
 	s.numberSections()
@@ -196,6 +201,9 @@ func (s *strategy) anyNode(test func(*node) bool) bool {
 func (s *strategy) choose(traits db.Traits) {
 	root := s.graph.root
 	orderMatters := len(root.table.DeleteTriggers) > 0 || root.parents != nil
+	if s.graph.update != nil {
+		orderMatters = len(root.table.UpdateTriggers) > 0
+	}
 	if s.job.RowByRow && root.table.NoRollback {
 		s.job.Commit = CommitRow
 	}
@@ -208,7 +216,7 @@ func (s *strategy) choose(traits db.Traits) {
 	readsChildren := slices.ContainsFunc(root.children, func(l *link) bool {
 		return l.effect != Blocks || l.checksBlock() || l.child == root && root.identity != nil
 	})
-	s.readsFirst = readsChildren || readsRows && (!traits.Returning || root.table.NoRollback)
+	s.readsFirst = readsChildren || s.graph.update != nil || readsRows && (!traits.Returning || root.table.NoRollback)
 	if s.cannotLock() && (s.readsFirst || !s.match.IsUnique()) || len(s.watched)+len(s.watchedInUndo) > 0 {
 		s.mode = db.Snapshot
 	}
@@ -219,7 +227,8 @@ func (s *strategy) choose(traits db.Traits) {
 	case db.CountsByTable: // with neither triggers nor children, the statements' own counts are the whole story
 		s.checksCounts = s.triggered || len(s.sections) > 1 || s.mode == db.Snapshot
 	default:
-		s.checksCounts = s.triggered || s.job.Undo && s.anyNode(func(n *node) bool { return n.deleted && n.table.HiddenTriggers })
+		mayFireHidden := func(n *node) bool { return (n.deleted || n.isUpdatedDirectly()) && n.table.HiddenTriggers }
+		s.checksCounts = s.triggered || s.job.Undo && s.anyNode(mayFireHidden)
 	}
 	s.checksCounts = s.checksCounts && !root.table.NoRollback && !root.table.IsView
 }
@@ -244,7 +253,7 @@ func (s *strategy) cannotLock() bool {
 
 func (s *strategy) keptInHistory() (labels []string) {
 	for _, n := range s.graph.nodes {
-		if n.deleted && n.table.KeepsHistory {
+		if (n.deleted || n.has(Updates)) && n.table.KeepsHistory {
 			labels = append(labels, n.label)
 		}
 	}
@@ -264,7 +273,7 @@ func (s *strategy) withoutChildren() *strategy {
 	bare := *s
 	root.children = nil
 	root.parents = nil
-	bare.graph = &graph{root: &root, nodes: []*node{&root}}
+	bare.graph = &graph{root: &root, nodes: []*node{&root}, update: s.graph.update}
 	return &bare
 }
 

@@ -53,6 +53,9 @@ func (p *planner) warn(ctx context.Context) error {
 // warnOfMissingKeys names the rows that would stay behind because no foreign key leads to them.
 func (p *planner) warnOfMissingKeys(ctx context.Context) error {
 	g := p.strategy.graph
+	if g.update != nil {
+		return nil
+	}
 	s, err := newSurvey(ctx, p.conn, g)
 	if err != nil {
 		return err
@@ -113,6 +116,9 @@ func (p *planner) warnOf(n *node) {
 	job := &p.strategy.job
 	if n.table.Unreadable && !n.isRoot {
 		p.warnf("This user may not read %s, so the plan does not count the rows there.", n.label)
+	}
+	if triggers := n.table.UpdateTriggers; len(triggers) > 0 && n.isUpdatedDirectly() {
+		p.warnf("Updating %s fires the trigger %s, whose work is not in this plan.", n.label, strings.Join(triggers, ", "))
 	}
 	if !n.deleted {
 		return

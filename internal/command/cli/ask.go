@@ -54,10 +54,13 @@ func (a *app) ask(ctx context.Context, question string) error {
 func (a *app) confirmPlan(ctx context.Context, plan *purge.Plan) error {
 	defer a.screen.hold()()
 	printPlan(a.stderr, plan)
-	if plan.RowsDeleted == 0 {
+	if plan.RowsOfTarget() == 0 {
 		return nil
 	}
 	question := fmt.Sprintf("Delete %s from %s", count(plan.RowsDeleted, "row"), plan.Table)
+	if plan.Set != nil {
+		question = fmt.Sprintf("Update %s of %s", count(plan.RowsUpdated, "row"), plan.Table)
+	}
 	if !plan.Undo {
 		question += ", with no way back"
 	}

@@ -31,11 +31,12 @@ type deleteFlags struct {
 	sheet                    string
 	keys                     []string
 	noHeader, noUndo, dryRun bool
+	set                      *setting.Node // nil unless the command is update
 }
 
 // purgeCommands returns the commands that delete or anonymise rows, or prepare for that.
 func (a *app) purgeCommands() []*cobra.Command {
-	return []*cobra.Command{a.deleteCommand(), a.rulesCommand()}
+	return []*cobra.Command{a.deleteCommand(), a.updateCommand(), a.rulesCommand()}
 }
 
 func (a *app) deleteCommand() *cobra.Command {
@@ -52,9 +53,15 @@ On a terminal it shows the plan and asks; elsewhere it needs --yes. gooseneck un
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.delete(command.Context(), f, command.Flags()) },
 	}
+	a.addKeyedFlags(command, &f, jobFlags)
+	return command
+}
+
+// addKeyedFlags adds the flags that delete and update share.
+func (a *app) addKeyedFlags(command *cobra.Command, f *deleteFlags, jobFlags []jobFlag) {
 	flags := command.Flags()
 	flags.SortFlags = false
-	f.addTableFlags(command, "the table to delete from")
+	f.addTableFlags(command, "the table whose rows the keys name")
 	flags.StringVar(&f.file, "keys", "", "the `FILE` that holds the keys, or - for standard input")
 	flags.StringVar(&f.query, "query", "", "`SQL` that gives the keys, in place of --keys")
 	flags.StringArrayVar(&f.keys, "key", nil, "a key, as `COLUMN[=FIELD]`; repeat it for a composite one (default: the primary key)")
@@ -73,7 +80,6 @@ On a terminal it shows the plan and asks; elsewhere it needs --yes. gooseneck un
 	for _, fileOnly := range []string{"keys", "separator", "encoding", "sheet", "no-header"} {
 		command.MarkFlagsMutuallyExclusive("query", fileOnly)
 	}
-	return command
 }
 
 func (f *deleteFlags) addTableFlags(command *cobra.Command, tableUsage string) {
@@ -160,7 +166,7 @@ func (a *app) delete(ctx context.Context, f deleteFlags, flags *pflag.FlagSet) e
 		return usagef("--report would replace the file of keys; name another")
 	}
 	if !f.dryRun {
-		a.store.NoteAttempt("delete")
+		a.store.NoteAttempt(f.title())
 	}
 	keys, err := a.keysOf(ctx, f, options.Vars)
 	if err != nil {
@@ -175,6 +181,14 @@ func (a *app) delete(ctx context.Context, f deleteFlags, flags *pflag.FlagSet) e
 		err = failure.Err // the user has not heard of the steps
 	}
 	return a.printDeletes(program.Reports(), err)
+}
+
+// title names the run in the record.
+func (f deleteFlags) title() string {
+	if f.set != nil {
+		return "update"
+	}
+	return "delete"
 }
 
 func sameFile(a, b string) bool {
@@ -254,8 +268,11 @@ func (f deleteFlags) pipeline(keys []purge.Key, settings *setting.Node) *flow.Pi
 	target := setting.NewMapping().Set("connection", setting.Text(connection)).Set("schema", setting.Text(f.schema)).
 		Set("table", setting.Text(f.table)).Set("keys", mappings).Set("undo", setting.Text(fmt.Sprint(!f.noUndo)))
 	target.Entries = append(target.Entries, settings.Entries...)
+	if f.set != nil {
+		target.Set("set", f.set)
+	}
 	p := &flow.Pipeline{
-		Name: "delete", Connections: map[string]*setting.Node{connection: setting.Text(f.database)},
+		Name: f.title(), Connections: map[string]*setting.Node{connection: setting.Text(f.database)},
 		Steps: []*flow.Step{source, {Name: deleteStep, Type: "delete", Settings: target}},
 		Hops:  []flow.Hop{{From: keysStep, To: deleteStep}},
 	}

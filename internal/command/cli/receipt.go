@@ -77,7 +77,11 @@ func (a *app) printDeletes(reports []any, runErr error) error {
 }
 
 func printReceipt(out io.Writer, r record.Receipt) {
-	fmt.Fprintln(out, printable(fmt.Sprintf("Deleted %s from %s in %s", count(r.RowsDeleted, "row"), r.Table, r.Database)))
+	done := "Deleted " + count(r.RowsDeleted, "row") + " from "
+	if r.Set != nil {
+		done = "Updated " + count(r.RowsUpdated, "row") + " of "
+	}
+	fmt.Fprintln(out, printable(done+r.Table+" in "+r.Database))
 	printCounts(out, r, "")
 	t := table{indent: "  "}
 	t.add("Run", r.Run)
@@ -161,8 +165,12 @@ func printPlan(out io.Writer, p *purge.Plan) {
 	if p.IsEstimate {
 		size = "about " + count(p.TableRows, "row")
 	}
-	fmt.Fprintln(out, printable(fmt.Sprintf("Plan: delete %s of %s in %s (%s%%)", humanize.Comma(p.RowsDeleted), size, p.Table,
-		humanize.FtoaWithDigits(100*float64(p.RowsDeleted)/float64(cmp.Or(p.TableRows, 1)), 3))))
+	verb := "delete"
+	if p.Set != nil {
+		verb = "update"
+	}
+	fmt.Fprintln(out, printable(fmt.Sprintf("Plan: %s %s of %s in %s (%s%%)", verb, humanize.Comma(p.RowsOfTarget()), size, p.Table,
+		humanize.FtoaWithDigits(100*float64(p.RowsOfTarget())/float64(cmp.Or(p.TableRows, 1)), 3))))
 	t := table{indent: "  "}
 	t.add("Server", p.Server)
 	t.add("Database", p.Database)
@@ -171,6 +179,9 @@ func printPlan(out io.Writer, p *purge.Plan) {
 	}
 	t.add("Table", strings.TrimPrefix(p.Schema+"."+p.Table, "."))
 	t.add("Key", strings.Join(p.Keys, ", "))
+	if p.Set != nil {
+		t.add("Sets", strings.Join(p.Set, ", "))
+	}
 	if p.Where != "" {
 		t.add("Where", fmt.Sprintf("%s (spares %s)", p.Where, count(p.RowsSpared, "row")))
 	}

@@ -74,7 +74,7 @@ func overviewTable(overviews []record.Overview) table {
 		var tables []string
 		var rows int64
 		for _, receipt := range o.Deletes {
-			rows += receipt.RowsDeleted
+			rows += receipt.RowsOfTarget()
 			if !slices.Contains(tables, receipt.Table) {
 				tables = append(tables, receipt.Table)
 			}

@@ -65,6 +65,10 @@ type Receipt struct {
 	// KeysLoose counts the keys that match further rows if case and blanks are ignored. It is 0 if nobody has looked.
 	KeysLoose int64 `json:"keys_matching_loosely,omitempty"`
 
+	// Set lists the columns of a job that updates the target table, and deletes nothing. RowsUpdated counts its rows.
+	Set         []string `json:"set,omitempty"`
+	RowsUpdated int64    `json:"rows_updated,omitempty"`
+
 	RowsDeleted int64            `json:"rows_deleted"` // in the target table
 	Tables      map[string]int64 `json:"tables"`
 	Cleared     map[string]int64 `json:"cleared,omitempty"` // rows whose reference was set to null or its default
@@ -88,8 +92,12 @@ type Receipt struct {
 
 // String gives the receipt in one line.
 func (r Receipt) String() string {
-	text := fmt.Sprintf("Deleted %d rows from %s (keys read=%d, duplicate=%d, rejected=%d, not found=%d, run=%s)",
-		r.RowsDeleted, r.Table, r.KeysRead, r.KeysDuplicate, r.KeysRejected, r.KeysNotFound, r.Run)
+	text := fmt.Sprintf("Deleted %d rows from %s", r.RowsDeleted, r.Table)
+	if r.Set != nil {
+		text = fmt.Sprintf("Updated %d rows of %s", r.RowsUpdated, r.Table)
+	}
+	text += fmt.Sprintf(" (keys read=%d, duplicate=%d, rejected=%d, not found=%d, run=%s)",
+		r.KeysRead, r.KeysDuplicate, r.KeysRejected, r.KeysNotFound, r.Run)
 	if r.Resumable {
 		text += "; to finish: gooseneck resume " + r.Run
 	}
@@ -108,7 +116,13 @@ func (r *Receipt) Add(tx *Transaction) {
 	r.OtherRows += tx.OtherRows
 	r.Unarchived += tx.Unarchived
 	r.RowsDeleted = r.Tables[r.Table]
+	if r.Set != nil {
+		r.RowsUpdated = r.Updated[r.Table]
+	}
 }
+
+// RowsOfTarget counts the rows of the target table that were deleted or, with Set, updated.
+func (r Receipt) RowsOfTarget() int64 { return r.RowsDeleted + r.RowsUpdated }
 
 // Clone returns a copy that can be added to on its own.
 func (r Receipt) Clone() Receipt {

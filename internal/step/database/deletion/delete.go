@@ -62,7 +62,7 @@ type deleteStep struct {
 	purge.Job
 	Rules              ruleList `doc:"What becomes of the rows that refer to the deleted ones, for each relation. A rule wins over cascade and over the foreign key's own action. See [rules](deleting.md#rules)."`
 	ThrottleConnection string   `setting:"advanced" role:"connection" doc:"Where throttle_query runs, such as a replica. The default is the step's own connection."`
-	StatusField        string   `doc:"Adds a field with each row's outcome: deleted, not found, duplicate or error."`
+	StatusField        string   `doc:"Adds a field with each row's outcome: deleted (or, with set, updated), not found, duplicate or error."`
 	ReasonField        string   `setting:"advanced" doc:"Adds a field that says why a key was rejected."`
 
 	in value.Fields
@@ -73,6 +73,9 @@ func (s *deleteStep) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 	s.in = in
 	if err := s.Check(s.Pool != ""); err != nil {
 		return nil, err
+	}
+	if len(s.Set) > 0 && len(s.Rules.Relations) > 0 {
+		return nil, errors.New("set deletes nothing, so no rule would apply; leave one of them out")
 	}
 	if err := s.Rules.bind(env); err != nil {
 		return nil, err
@@ -337,8 +340,12 @@ func (s *deleteStep) withOutcomes(result purge.Result) *batch.Batch {
 	out := result.Batch
 	if s.StatusField != "" {
 		statuses := make([]string, result.Len)
+		updates := s.delete.Receipt().Set != nil
 		for row, outcome := range result.Outcomes {
 			statuses[row] = outcome.String()
+			if updates && outcome == purge.Deleted {
+				statuses[row] = "updated"
+			}
 		}
 		out = out.Append(batch.Of(statuses...))
 	}
