@@ -98,9 +98,9 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, invalid file or not confirmed,
 	flags.StringVar(&a.memory, "memory", "512MiB", "how much memory rows may fill before they spill to disk")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "log only errors, and show no progress")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log in detail")
+	root.AddCommand(a.demoCommand())
+	root.AddCommand(a.purgeCommands()...)
 	root.AddCommand(
-		a.demoCommand(),
-		a.deleteCommand(),
 		a.runsCommand(),
 		a.undoCommand(),
 		a.resumeCommand(),
