@@ -78,7 +78,7 @@ func (s *script) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcome
 			}
 		}
 		statements := syntax.Statements(text)
-		if s.OneStatement && len(statements) > 0 && !conn.Traits().SingleStatements {
+		if s.OneStatement && len(statements) > 0 {
 			statements = []string{text}
 		}
 		for i, statement := range statements {
