@@ -77,7 +77,7 @@ func detach[T any](ctx context.Context, search func() (T, error)) (none T, _ err
 
 type cancelKey struct{}
 
-// CancelWhenTooSlow returns a context that also ends, with that error as its cause, when a search under it runs out of
+// CancelWhenTooSlow returns a context that also ends, with a cause that says so, when a search under it runs out of
 // time. It is for a caller that will fail anyway, and would first spend the same time on each other row of its batch.
 func CancelWhenTooSlow(ctx context.Context) (_ context.Context, release func()) {
 	ctx, cancel := context.WithCancelCause(ctx)

@@ -21,7 +21,7 @@ func TestASlowSearchEndsTheContextThatAsksForIt(t *testing.T) {
 		t.Fatalf("a quick search gave %t, %v", matched, err)
 	}
 	_, err = p.MatchContext(ctx, strings.Repeat("a", 60)+"!b")
-	if cause := context.Cause(ctx); err == nil || cause == nil || !strings.Contains(cause.Error(), "takes too long") {
+	if cause := context.Cause(ctx); err == nil || cause == nil || !strings.Contains(cause.Error(), "too long on a value of 62") {
 		t.Errorf("got the error %v and the cause %v", err, cause)
 	}
 }

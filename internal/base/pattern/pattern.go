@@ -116,12 +116,12 @@ func (p *Pattern) explain(ctx context.Context, text string, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	err = fmt.Errorf("the regular expression %s takes too long on %s; avoid a repeat inside a repeat",
-		value.Quote(p.source), value.Quote(text))
+	const message = "the regular expression %s takes too long on %s; avoid a repeat inside a repeat"
 	if cancel, ok := ctx.Value(cancelKey{}).(context.CancelCauseFunc); ok {
-		cancel(err)
+		// The cause leaves out the text, since it is not a row's error, from which an erasure would remove it.
+		cancel(fmt.Errorf(message, value.Quote(p.source), fmt.Sprintf("a value of %d characters", utf8.RuneCountInString(text))))
 	}
-	return err
+	return fmt.Errorf(message, value.Quote(p.source), value.Quote(text))
 }
 
 // Groups returns how many groups capture.

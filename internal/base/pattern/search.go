@@ -181,11 +181,6 @@ func (s *Search) Replace(ctx context.Context, dst []byte, text string, with Repl
 	return append(dst, text...), err
 }
 
-// Split is SplitContext for a caller that has no context.
-func (s *Search) Split(text string, limit int) ([]string, error) {
-	return s.SplitContext(context.Background(), text, limit)
-}
-
 // SplitContext cuts text at its matches as Java does: into at most limit parts if that is above zero, and without empty
 // parts at the end if it is zero.
 func (s *Search) SplitContext(ctx context.Context, text string, limit int) (parts []string, err error) {

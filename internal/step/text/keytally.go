@@ -121,7 +121,9 @@ func (t *tally) mayBeCount(n int64, e evidence) bool {
 		return e.isNewLook || e.endsList && (t.count >= manyKeys || e.hasOddLabel)
 	}
 	breaksOrder := t.count >= fewKeys && (n < t.least || !t.unsorted && n < t.latest)
-	if digitsIn(n) < digitsIn(t.least) || breaksOrder && (n < t.least || t.count >= manyKeys) {
+	shorterBy := digitsIn(t.least) - digitsIn(n)
+	isShorter := shorterBy > 1 || shorterBy == 1 && (t.count > 1 || e.endsList)
+	if isShorter || breaksOrder && (n < t.least || t.count >= manyKeys) {
 		return true
 	}
 	if !e.endsList {

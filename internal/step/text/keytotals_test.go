@@ -93,6 +93,7 @@ func TestOrdinaryLastKeys(t *testing.T) {
 		"counting in tens":        "name;id\nAnn;10\nBob;20\nCy;30\n",
 		"two that add up":         "id\n2\n3\n5\n",
 		"with names to the right": "id;name\n2;Bob\n3;Cy\n5;Eve\n",
+		"one as the second key":   "id\n18\n1\n13\n17\n",
 		"two keys":                "id\n5\n1\n",
 		"names":                   "id\nAnn\nBob\nCy\nMcKay\n",
 		"a name in two cases":     "id\nann\nbob\nANN\n",
