@@ -69,6 +69,8 @@ type WriteTraits struct {
 	FirstKey string
 	// KeysInOrder means that an INSERT of many rows gives their keys in the order of the rows.
 	KeysInOrder bool
+	// OverrideClause follows the columns of an INSERT so that a serial column takes the given values, where that is needed.
+	OverrideClause string
 	// OverridesSerial means that a serial column accepts a value that it is given.
 	OverridesSerial bool
 	// ZeroIsNextSerial means that a serial column takes 0 as a request for its next number.

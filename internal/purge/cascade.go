@@ -11,7 +11,8 @@ import (
 // cascade deletes a chunk whose rows have to be read first. It takes these steps:
 //
 //  1. It locks and archives all rows that will go, parents first, and rejects the chunk if a rule blocks one of them.
-//  2. It archives and updates the rows that rules keep, one link at a time.
+//  2. It copies the rows of the target table to the table of Job.ArchiveTo. It archives and updates the rows that
+//     rules keep, one link at a time.
 //  3. It removes the references that close a cycle from the rows that will go.
 //  4. It deletes the rows, children first.
 //
@@ -28,10 +29,11 @@ type cascade struct {
 	rows       map[*node][]db.Row // those rows, with only their identities and references, for the tables in order.byIdentity
 	identities []db.Key           // those of the target table, if it is not in order.byIdentity
 	kept       map[*link]int64    // how many children of each link stay, and are updated
+	moving     []db.Key           // the identities of all rows that go to the table of Job.ArchiveTo
 	updating   []db.Key           // the identities of the rows that the current link updates
 }
 
-// ownUpdates counts the UPDATE statements that Gooseneck has sent, to tell their rows from those of triggers.
+// ownUpdates counts the UPDATE and INSERT statements that Gooseneck has sent, to tell their rows from those of triggers.
 type ownUpdates struct {
 	statements, rows int64
 	detached         map[db.TableName]int64 // the rows that were updated only to cut a cycle, and then deleted
@@ -75,6 +77,9 @@ func (c *cascade) visit(via *link, key int, row db.Row) error {
 		}
 		return c.removal.addRow(via, key, row)
 	}
+	if n.isRoot && c.removal.strategy.archiveTable != nil {
+		c.moving = append(c.moving, row.Key(n.identity))
+	}
 	references, isByIdentity := c.order.byIdentity[n]
 	switch {
 	case isByIdentity:
@@ -96,6 +101,15 @@ func (c *cascade) visit(via *link, key int, row db.Row) error {
 
 func (c *cascade) apply(ctx context.Context) error {
 	c.walk.bound = 0
+	if c.moving != nil {
+		m := c.byKeys
+		if c.graph.root.identity != nil {
+			m = c.graph.root.byIdentity(c.moving)
+		}
+		if err := c.removal.copyToArchiveTable(ctx, m, int64(len(c.moving))); err != nil {
+			return err
+		}
+	}
 	// In a table with no identity, an update cannot spare the rows that will go, so those go first.
 	var remaining []*node
 	for _, n := range c.order.deleting {

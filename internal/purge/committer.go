@@ -184,6 +184,12 @@ func (c *committer) count(tx *record.Transaction) {
 	c.advanced = make(chan struct{})
 }
 
+func (c *committer) noteOutOfTime() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.receipt.OutOfTime = true
+}
+
 func (c *committer) noteNearMisses(keys int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/db"
@@ -22,6 +23,7 @@ type Delete struct {
 	strategy     *strategy // as the schema was at the start; each worker follows later changes by itself
 	input        *input
 	keepsOrder   bool
+	created      time.Time
 
 	// These are nil until Seal.
 	keys      *keyList
@@ -31,7 +33,7 @@ type Delete struct {
 // New reads the table and those that refer to it, and refuses a delete that cannot be done safely. The caller must
 // close the result.
 func New(ctx context.Context, conn *db.Conn, setup Setup, surroundings Surroundings) (_ *Delete, err error) {
-	d := &Delete{surroundings: surroundings.orDefaults(), setup: setup, conn: conn}
+	d := &Delete{surroundings: surroundings.orDefaults(), setup: setup, conn: conn, created: time.Now()}
 	if err := conn.Tune(ctx, db.Tuning{Purging: true}); err != nil {
 		return nil, err
 	}
@@ -75,6 +77,10 @@ func (d *Delete) Seal() (err error) {
 		KeysRead: int64(len(in.outcomes)), KeysDuplicate: in.duplicate, KeysRejected: in.unconverted,
 		KeysNotFound: in.null, KeysNull: in.null, KeysPending: int64(d.keys.len),
 		Tables: map[string]int64{table: 0}, KeptInHistory: d.strategy.keptInHistory(),
+	}
+	receipt.Complete = d.keys.len == 0
+	if a := d.strategy.archiveTable; a != nil {
+		receipt.ArchivedTo = d.strategy.graph.label(a.table.TableName)
 	}
 	if update := d.strategy.graph.update; update != nil {
 		receipt.Set = update.Cleared
@@ -143,7 +149,7 @@ func (d *Delete) JudgeAfter(ctx context.Context, earlier []*Delete) error {
 }
 
 // PassesAllRows reports whether every incoming row will be passed on, if the delete succeeds.
-func (d *Delete) PassesAllRows() bool { return !d.limits().tolerates(1) }
+func (d *Delete) PassesAllRows() bool { return !d.limits().tolerates(1) && d.setup.Job.RunTime == 0 }
 
 // explainPrivileges turns the error of a statement into a refusal that gives the GRANT, if the user lacks a privilege.
 func (d *Delete) explainPrivileges(ctx context.Context, err error) error {
@@ -200,7 +206,7 @@ func (d *Delete) HasPassed() bool { return d.committer.history().Passing }
 
 // IsOver reports whether a resume would have nothing to do. It is called when the delete's pipeline has ended.
 func (d *Delete) IsOver(endedWell bool) bool {
-	alone := d.committer.nextKey() == d.keys.len && len(d.setup.Source.Unfinished) == 0
+	alone := (d.committer.nextKey() == d.keys.len || d.Receipt().OutOfTime) && len(d.setup.Source.Unfinished) == 0
 	return !d.Receipt().InDoubt && (endedWell || alone || d.setup.Pooled)
 }
 

@@ -12,15 +12,21 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// Execute deletes the rows of all keys that are not yet dealt with.
+// Execute deletes the rows of all keys that are not yet dealt with, or of as many as Job.RunTime allows.
 func (d *Delete) Execute(ctx context.Context) error {
 	if d.committer.nextKey() < d.keys.len {
-		if err := d.runWorkers(ctx); err != nil {
+		err := d.runWorkers(ctx)
+		if errors.Is(err, errOutOfTime) {
+			err = d.markNotReached()
+		}
+		if err != nil {
 			return d.asPartialFailure(d.explainPrivileges(ctx, err))
 		}
 	}
 	receipt := d.Receipt()
-	d.committer.noteNearMisses(d.countNearMisses(ctx, receipt.KeysNotFound-receipt.KeysNull))
+	if receipt.Complete {
+		d.committer.noteNearMisses(d.countNearMisses(ctx, receipt.KeysNotFound-receipt.KeysNull))
+	}
 	return d.committer.finishCounts()
 }
 
@@ -71,7 +77,7 @@ func (d *Delete) connections() int {
 	s := d.strategy
 	free := !d.keepsOrder && s.match.IsUnique() && s.match.IsExact() && len(s.sections) == 1 && s.job.Where == ""
 	few := d.keys.len-d.committer.nextKey() < parallelKeys
-	if !free || few || s.job.isThrottled() || s.job.Commit == CommitAll || d.conn.Config.IsFile() {
+	if !free || few || s.job.isThrottled() || s.job.RunTime > 0 || s.job.Commit == CommitAll || d.conn.Config.IsFile() {
 		return 1
 	}
 	return s.job.Connections
@@ -83,6 +89,9 @@ func (d *Delete) newWorker(workers int) (_ *worker, err error) {
 	w := &worker{
 		setup: &d.setup, surroundings: d.surroundings, keys: d.keys, committer: d.committer, conn: d.conn, strategy: d.strategy,
 		scheduler: newScheduler(d.strategy, d.committer.nextKey(), d.keys.len, workers),
+	}
+	if d.setup.Job.RunTime > 0 {
+		w.deadline = d.created.Add(d.setup.Job.RunTime)
 	}
 	w.throttle = &throttle{job: &d.setup.Job, log: d.surroundings.Log, waiting: w.showProgress}
 	w.firstSection, err = d.committer.addSections(d.strategy.sections)

@@ -24,9 +24,12 @@ const (
 	NotFound
 	Duplicate
 	Failed
+	NotReached // Job.RunTime ended the delete first
 )
 
-func (o Outcome) String() string { return [...]string{"deleted", "not found", "duplicate", "error"}[o] }
+func (o Outcome) String() string {
+	return [...]string{"deleted", "not found", "duplicate", "error", "not reached"}[o]
+}
 
 // maxListed is how many keys of a kind a message or a plan spells out.
 const maxListed = 10
@@ -223,20 +226,28 @@ func (in *input) rejectDuplicatesOfRejected() (n int64, err error) {
 	if len(in.refused) == 0 {
 		return 0, nil
 	}
+	err = in.eachDuplicate(func(row, original int64) {
+		if message, refused := in.refused[original]; refused && in.outcomes[row] == Duplicate {
+			in.outcomes[row] = Failed
+			in.refused[row] = message
+			n++
+		}
+	})
+	return n, err
+}
+
+// eachDuplicate visits each row whose key an earlier row has, together with that one.
+func (in *input) eachDuplicate(visit func(row, original int64)) error {
 	for pairs, err := range in.duplicates.All() {
 		if err != nil {
-			return 0, err
+			return err
 		}
 		originals := pairs.Columns[1].(*batch.Integers).Values
 		for i, row := range pairs.Columns[0].(*batch.Integers).Values {
-			if message, refused := in.refused[originals[i]]; refused && in.outcomes[row] == Duplicate {
-				in.outcomes[row] = Failed
-				in.refused[row] = message
-				n++
-			}
+			visit(row, originals[i])
 		}
 	}
-	return n, nil
+	return nil
 }
 
 // Result is a batch of the incoming rows, with what became of them.

@@ -14,7 +14,7 @@ import (
 // Job says how to delete. It is both the Delete step's settings and what a run stores in order to be resumed.
 type Job struct {
 	Keys      []Key  `json:"keys" doc:"The columns to compare, each with a field. The default is the table's primary key, with fields of the same names."`
-	Where     string `json:"where,omitempty" role:"sql" doc:"A condition that rows must also satisfy. A key whose rows do not is counted as not found."`
+	Where     string `json:"where,omitempty" role:"sql" doc:"A condition that rows must also satisfy. A key whose rows do not is counted as not found. In a step with no input and no keys, it selects the rows by itself."`
 	Commit    Commit `json:"commit" default:"auto" doc:"When to commit: row, a number of keys, all (one transaction), or auto (about four times a second)."`
 	BatchSize int    `json:"batch_size,omitempty" setting:"advanced" doc:"The most keys in one statement. The default suits the database."`
 	MaxErrors *int64 `json:"max_errors,omitempty" doc:"How many rejected keys to tolerate. The default is none, or any number if the step has an error hop."`
@@ -26,6 +26,8 @@ type Job struct {
 	MaxNotFound  *int64             `json:"max_not_found,omitempty" doc:"Refuses to delete anything if more keys than this match no row."`
 	MaxTotalRows *int64             `json:"max_total_rows,omitempty" doc:"Refuses to delete anything if more rows than this would be deleted or updated, in all tables together."`
 	Set          map[string]*string `json:"set,omitempty" setting:"advanced" doc:"Updates the rows in place of deleting them: the new value of each column, which may be null. See [anonymising](deleting.md#anonymising)."`
+	ArchiveTo    string             `json:"archive_to,omitempty" doc:"A table of the same database, to which the table's deleted rows are copied in the same transaction."`
+	RunTime      time.Duration      `json:"run_time,omitempty" doc:"Stops cleanly after this long. The keys that are left have the outcome not reached."`
 	// Relations holds the rules. The Delete step reads them from its setting rules, which may name a file.
 	Relations []Rule `json:"rules,omitempty" setting:"-"`
 
@@ -106,6 +108,12 @@ func (j *Job) Check(pooled bool) error {
 	}
 	isNegative := func(limit *int64) bool { return limit != nil && *limit < 0 }
 	switch {
+	case j.RunTime < 0:
+		return errors.New("run_time cannot be negative")
+	case j.RunTime > 0 && (pooled || j.Commit == CommitAll):
+		return errors.New("run_time stops between transactions, and this delete has only one; commit more often, or leave it out")
+	case len(j.Set) > 0 && j.ArchiveTo != "":
+		return errors.New("set deletes nothing, so there is nothing for archive_to to take; leave one of them out")
 	case len(j.Set) > 0 && j.Cascade:
 		return errors.New("set deletes nothing, so there is nothing to cascade to; leave one of them out")
 	case isNegative(j.MaxTotalRows), isNegative(j.MaxNotFound):

@@ -45,6 +45,9 @@ func (s *strategy) needs() (needs []privilegeNeed) {
 			add(db.MayUpdate, forUndo)
 		}
 	}
+	if a := s.archiveTable; a != nil {
+		needs = append(needs, privilegeNeed{a.table, a.table.Name, db.MayInsert, forDelete})
+	}
 	return needs
 }
 

@@ -17,6 +17,7 @@ type strategy struct {
 	pooled        bool
 	wantsOutcomes bool
 	match         db.Match
+	archiveTable  *archiveTable               // nil without Job.ArchiveTo
 	notYetUpdated string                      // with Job.Set, the condition that a row lacks some new value
 	foldKeys      map[int]func(string) string // see looseMatch.fold
 	graph         *graph
@@ -87,6 +88,11 @@ func newStrategy(ctx context.Context, conn *db.Conn, setup *Setup, watch watchLi
 	if s.graph.update != nil {
 		s.notYetUpdated = notTrue(conn.HasAssigned(*s.graph.update.assignment))
 		s.match.Where = allOf(s.match.Where, s.notYetUpdated)
+	}
+	if s.job.ArchiveTo != "" {
+		if s.archiveTable, err = newArchiveTable(ctx, conn, s.graph, s.job.ArchiveTo); err != nil {
+			return nil, err
+		}
 	}
 	s.order = newOrder(s.graph)
 	s.numberSections()
@@ -216,7 +222,8 @@ func (s *strategy) choose(traits db.Traits) {
 	readsChildren := slices.ContainsFunc(root.children, func(l *link) bool {
 		return l.effect != Blocks || l.checksBlock() || l.child == root && root.identity != nil
 	})
-	s.readsFirst = readsChildren || s.graph.update != nil || readsRows && (!traits.Returning || root.table.NoRollback)
+	s.readsFirst = readsChildren || s.graph.update != nil || s.archiveTable != nil ||
+		readsRows && (!traits.Returning || root.table.NoRollback)
 	if s.cannotLock() && (s.readsFirst || !s.match.IsUnique()) || len(s.watched)+len(s.watchedInUndo) > 0 {
 		s.mode = db.Snapshot
 	}
@@ -243,6 +250,9 @@ func (s *strategy) triggers() (names []string) {
 			names = append(names, n.table.UpdateTriggers...)
 		}
 	}
+	if s.archiveTable != nil {
+		names = append(names, s.archiveTable.table.InsertTriggers...)
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
@@ -262,7 +272,7 @@ func (s *strategy) keptInHistory() (labels []string) {
 
 // mayChange reports whether the delete may remove or update rows of a table.
 func (s *strategy) mayChange(table *db.Table) bool {
-	return s.triggered || table.IsView || s.match.Table.IsView || s.anyNode(func(n *node) bool {
+	return s.triggered || s.archiveTable != nil || table.IsView || s.match.Table.IsView || s.anyNode(func(n *node) bool {
 		return n.changes() && (includesTable(n.table, table.TableName) || includesTable(table, n.table.TableName))
 	})
 }
@@ -281,6 +291,9 @@ func (s *strategy) withoutChildren() *strategy {
 func (s *strategy) tables() (tables []*db.Table) {
 	for _, n := range s.graph.nodes {
 		tables = append(tables, n.table)
+	}
+	if s.archiveTable != nil {
+		tables = append(tables, s.archiveTable.table)
 	}
 	for _, w := range s.watched {
 		tables = append(tables, w.table)

@@ -83,6 +83,9 @@ func (r RunUndo) Execute(ctx context.Context, run *record.Run) (UndoReceipt, err
 		err := u.execute(ctx)
 		orphaned[place] = u.restorer.orphaned
 		receipt.Add(u.receipt)
+		if table := stored.Receipt.ArchivedTo; table != "" {
+			surroundings.Log.Warn("the rows' copies in " + table + " stay; an undo does not change that table")
+		}
 		if err != nil || stored.Finished || !u.isOwn {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gooseneck/internal/db"
+	"gooseneck/internal/purge/record"
 )
 
 func (p *planner) warnf(format string, args ...any) {
@@ -42,6 +43,9 @@ func (p *planner) warn(ctx context.Context) error {
 	}
 	if hidden := p.strategy.hiddenKeys(); hidden != "" {
 		p.warnf("%s", hidden)
+	}
+	if p.strategy.archiveTable != nil && record.SumCounts(p.plan.Tables) > p.plan.RowsDeleted {
+		p.warnf("Only the rows of %s are copied to %s. Those of the other tables are just deleted.", p.plan.Table, p.plan.ArchivedTo)
 	}
 	p.warnOfIndexes()
 	for _, n := range p.strategy.graph.nodes {

@@ -16,6 +16,7 @@ type worker struct {
 	setup        *Setup
 	surroundings Surroundings
 	keys         *keyList
+	deadline     time.Time // zero without Job.RunTime
 	scheduler    *scheduler
 	committer    *committer
 	throttle     *throttle // a job that needs it has one worker
@@ -24,6 +25,7 @@ type worker struct {
 	strategy      *strategy
 	firstSection  int // the journal's number for the first of the strategy's sections
 	chunker       *chunker
+	hasCommitted  bool
 	schemaCheck   schemaCheck
 	triedSections map[int]bool // those whose rows a trial undo has restored
 }
@@ -110,6 +112,7 @@ func (w *worker) transact(ctx context.Context, from, to int) (int, error) {
 		tx := w.newTransaction(from, &t)
 		err := w.try(ctx, tx, to)
 		if err == nil {
+			w.hasCommitted = true
 			return tx.entry.To, nil
 		}
 		w.conn.Rollback(ctx)
@@ -135,14 +138,31 @@ func (w *worker) transact(ctx context.Context, from, to int) (int, error) {
 	}
 }
 
-// awaitThrottle waits until the delete may go on. After a long wait it checks the schema, because the table may have
-// been changed to one that cannot roll back, and then the check before the commit would be too late.
+// errOutOfTime ends a delete between two transactions, when Job.RunTime has passed.
+var errOutOfTime = errors.New("the run time is over")
+
+// awaitThrottle waits until the delete may go on, or returns errOutOfTime. A first transaction that need not wait runs
+// even after the deadline, so that every run makes progress.
 func (w *worker) awaitThrottle(ctx context.Context) error {
 	start := time.Now()
-	if err := w.throttle.wait(ctx); err != nil || time.Since(start) < targetTime {
+	inTime := ctx
+	if !w.deadline.IsZero() {
+		if w.hasCommitted && start.After(w.deadline) {
+			return errOutOfTime
+		}
+		var cancel context.CancelFunc
+		inTime, cancel = context.WithDeadline(ctx, w.deadline)
+		defer cancel()
+	}
+	err := w.throttle.wait(inTime)
+	if err != nil && inTime.Err() != nil && ctx.Err() == nil {
+		return errOutOfTime
+	}
+	if err != nil || time.Since(start) < targetTime {
 		return err
 	}
-	// Any other error will come again in the transaction, where it can be retried.
+	// During a long wait, a table may have been changed to one that cannot roll back. The check before the commit would
+	// then be too late. Any other error will come again in the transaction, where it can be retried.
 	if stale, isStale := errors.AsType[*staleError](w.strategy.checkSchema(ctx, w.conn)); isStale {
 		return w.reloadStrategy(ctx, stale)
 	}

@@ -287,6 +287,9 @@ export interface Receipt {
   keys_not_found: number;
   keys_null: number;
   keys_pending: number;
+  keys_matching_loosely?: number;
+  set?: string[];
+  rows_updated?: number;
   rows_deleted: number;
   tables: Record<string, number> | null;
   cleared?: Record<string, number>;
@@ -295,6 +298,9 @@ export interface Receipt {
   other_rows?: number;
   unarchived?: number;
   kept_in_history?: string[];
+  archived_to?: string;
+  complete: boolean;
+  out_of_time?: boolean;
   archive?: string;
   archive_bytes?: number;
   dry_run?: boolean;

@@ -44,10 +44,11 @@ func (a *app) deleteCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "delete --db URL --table TABLE --keys FILE",
 		Short: "Delete the rows of a table whose keys are in a file or a query",
-		Long: `Deletes the rows of a table whose keys are in a file or a query. All keys are read and checked first.
+		Long: `Deletes the rows of a table whose keys are in a file or a query, or that satisfy --where. All keys are read and checked first.
 On a terminal it shows the plan and asks; elsewhere it needs --yes. gooseneck undo puts the rows back.`,
 		Example: `  gooseneck delete --db postgres://app@db1/shop --table customer --keys leavers.csv --dry-run
   gooseneck delete --db sqlite:shop.db --table customer --keys leavers.csv --key email=address --yes
+  gooseneck delete --db postgres://app@db1/shop --table event --where "day < '2020-01-01'" --archive-to old_event --run-time 2h
   gooseneck delete --db mysql://app@db2/shop --table orders --cascade --max-rows 50000 \
       --query "select id from orders where placed < '2015-01-01'"`,
 		Args: cobra.NoArgs,
@@ -76,7 +77,7 @@ func (a *app) addKeyedFlags(command *cobra.Command, f *deleteFlags, jobFlags []j
 	addJobFlags(flags, jobFlags)
 	flags.StringArrayVar(&f.values.variables, "var", nil, "define a variable, as `NAME=VALUE`")
 	a.addJSONFlag(command)
-	command.MarkFlagsOneRequired("keys", "query")
+	command.MarkFlagsOneRequired("keys", "query", "where")
 	for _, fileOnly := range []string{"keys", "separator", "encoding", "sheet", "no-header"} {
 		command.MarkFlagsMutuallyExclusive("query", fileOnly)
 	}
@@ -98,10 +99,12 @@ type jobFlag struct {
 }
 
 var jobFlags = []jobFlag{
-	{"where", "`SQL` that rows must also satisfy", false},
+	{"where", "`SQL` that rows must satisfy; with no keys, it selects the rows by itself", false},
 	{"match", "`HOW` to compare text keys: exact (the default), or loose, which ignores case and outer blanks", false},
 	{"cascade", "also delete the rows that refer to these and would block them", false},
 	{"rules", "a YAML `FILE` that says, for each relation, what becomes of the rows that refer to these", false},
+	{"archive-to", "copy the table's deleted rows to this `TABLE`, in the same transaction", false},
+	{"run-time", "stop cleanly after this `DURATION`, such as 2h", true},
 	{"accept-loss", "go ahead although undo could not put everything back, such as what a trigger deletes", true},
 	{"max-rows", "refuse if more than `N` of the table's rows would go", true},
 	{"max-total-rows", "refuse if more than `N` rows would be deleted or updated, in all tables together", true},
@@ -172,6 +175,12 @@ func (a *app) delete(ctx context.Context, f deleteFlags, flags *pflag.FlagSet) e
 	if err != nil {
 		return err
 	}
+	// An empty --keys, as from a shell variable that is not set, must not turn a guard into the selection.
+	if !flags.Changed("keys") && !flags.Changed("query") {
+		if f.query, err = a.selectionQuery(ctx, f, keys, settings.Get("where").Text, options.Vars); err != nil {
+			return err
+		}
+	}
 	program, err := engine.Compile(f.pipeline(keys, settings), options)
 	if problems, ok := errors.AsType[flow.Problems](err); ok {
 		return usagef("%s", inFlagTerms(problems))
@@ -230,6 +239,20 @@ func (a *app) keysOf(ctx context.Context, f deleteFlags, scope *vars.Scope) (key
 		return nil, err
 	}
 	return purge.KeysOf(table)
+}
+
+// selectionQuery returns the query that stands for --keys when --where is given alone.
+func (a *app) selectionQuery(ctx context.Context, f deleteFlags, keys []purge.Key, where string, scope *vars.Scope) (string, error) {
+	conn, name, err := a.connectTo(ctx, f, scope)
+	if err != nil {
+		return "", err
+	}
+	defer conn.Close()
+	table, err := conn.TableOutline(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	return purge.SelectionQuery(conn, table, keys, where)
 }
 
 // connectTo opens the database of --db, and returns the name in --schema and --table.

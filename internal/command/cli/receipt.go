@@ -97,6 +97,12 @@ func printReceipt(out io.Writer, r record.Receipt) {
 	if r.Archive != "" {
 		t.add("Archive", fmt.Sprintf("%s (%s)", r.Archive, humanize.IBytes(uint64(r.ArchiveBytes))))
 	}
+	if r.ArchivedTo != "" {
+		t.add("Copied to", r.ArchivedTo+", which an undo leaves as it is")
+	}
+	if r.OutOfTime {
+		t.add("Not complete", "the run time is over; run the same command again to go on")
+	}
 	if r.InDoubt {
 		t.add("In doubt", "one more transaction may have committed; resume or undo will find out")
 	}
@@ -181,6 +187,9 @@ func printPlan(out io.Writer, p *purge.Plan) {
 	t.add("Key", strings.Join(p.Keys, ", "))
 	if p.Set != nil {
 		t.add("Sets", strings.Join(p.Set, ", "))
+	}
+	if p.ArchivedTo != "" {
+		t.add("Copies to", p.ArchivedTo)
 	}
 	if p.Where != "" {
 		t.add("Where", fmt.Sprintf("%s (spares %s)", p.Where, count(p.RowsSpared, "row")))

@@ -28,8 +28,10 @@ with a plan, a receipt, undo and resume.`,
 	}
 	command.Flags().StringArrayVar(&assignments, "set", nil, "a new value, as `COLUMN=VALUE` or COLUMN=null; repeat it for each column")
 	_ = command.MarkFlagRequired("set") // it is defined above
-	isForChildren := func(flag jobFlag) bool { return flag.name == "cascade" || flag.name == "rules" }
-	a.addKeyedFlags(command, &f, slices.DeleteFunc(slices.Clone(jobFlags), isForChildren))
+	needsDelete := func(flag jobFlag) bool {
+		return flag.name == "cascade" || flag.name == "rules" || flag.name == "archive-to"
+	}
+	a.addKeyedFlags(command, &f, slices.DeleteFunc(slices.Clone(jobFlags), needsDelete))
 	return command
 }
 

@@ -59,7 +59,7 @@ var fixedTraits = db.Traits{
 	},
 	WriteTraits: db.WriteTraits{
 		Returning: true, Streams: true, Truncation: db.TruncateRollsBack,
-		ReturnKey: " RETURNING {}", KeysInOrder: true, OverridesSerial: true,
+		ReturnKey: " RETURNING {}", KeysInOrder: true, OverridesSerial: true, OverrideClause: " OVERRIDING SYSTEM VALUE",
 		NextValue: "SELECT nextval($gooseneck${}$gooseneck$)", Series: " FROM generate_series(1, %d)",
 	},
 	TransactionTraits: db.TransactionTraits{

@@ -82,6 +82,12 @@ type Receipt struct {
 	// KeptInHistory names the tables whose deleted rows the database keeps as history.
 	KeptInHistory []string `json:"kept_in_history,omitempty"`
 
+	// ArchivedTo is the table to which the deleted rows of the target table were copied.
+	ArchivedTo string `json:"archived_to,omitempty"`
+	// Complete means that every key has been dealt with. OutOfTime means that the job's run time ended before that.
+	Complete  bool `json:"complete"`
+	OutOfTime bool `json:"out_of_time,omitempty"`
+
 	Archive      string `json:"archive,omitempty"`
 	ArchiveBytes int64  `json:"archive_bytes,omitempty"`
 	DryRun       bool   `json:"dry_run,omitempty"`
@@ -98,6 +104,9 @@ func (r Receipt) String() string {
 	}
 	text += fmt.Sprintf(" (keys read=%d, duplicate=%d, rejected=%d, not found=%d, run=%s)",
 		r.KeysRead, r.KeysDuplicate, r.KeysRejected, r.KeysNotFound, r.Run)
+	if r.OutOfTime {
+		text += fmt.Sprintf("; the run time ended with %d keys left", r.KeysPending)
+	}
 	if r.Resumable {
 		text += "; to finish: gooseneck resume " + r.Run
 	}
@@ -107,6 +116,7 @@ func (r Receipt) String() string {
 // Add counts a committed transaction.
 func (r *Receipt) Add(tx *Transaction) {
 	r.KeysPending -= int64(tx.To - tx.From)
+	r.Complete = r.KeysPending == 0
 	r.KeysNotFound += tx.NotFound
 	r.KeysRejected += int64(len(tx.Rejected))
 	r.Tables = AddCounts(r.Tables, tx.Tables)
@@ -317,6 +327,7 @@ func (d *Delete) Status() (Receipt, *History, error) {
 
 // Describe adds to a receipt what is known of the delete's files.
 func (d *Delete) Describe(receipt *Receipt) {
+	receipt.Complete = receipt.KeysPending == 0 // earlier formats do not store it
 	receipt.Number = d.number
 	receipt.Resumable = !d.Finished
 	if info, err := os.Stat(d.path(archiveFile)); err == nil {

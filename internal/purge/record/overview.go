@@ -42,7 +42,7 @@ func (r *Run) Overview() Overview {
 		o.Deletes = append(o.Deletes, receipt)
 		undoing = undoing || history.Undoing()
 		resumable = resumable || receipt.Resumable
-		incomplete = incomplete || receipt.KeysPending > 0
+		incomplete = incomplete || receipt.KeysPending > 0 && !receipt.OutOfTime
 		toRestore += history.RowsToRestore() + receipt.Unarchived
 		if !d.Undoable {
 			toRestore += receipt.RowsChanged()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/files"
@@ -62,7 +63,7 @@ type deleteStep struct {
 	purge.Job
 	Rules              ruleList `doc:"What becomes of the rows that refer to the deleted ones, for each relation. A rule wins over cascade and over the foreign key's own action. See [rules](deleting.md#rules)."`
 	ThrottleConnection string   `setting:"advanced" role:"connection" doc:"Where throttle_query runs, such as a replica. The default is the step's own connection."`
-	StatusField        string   `doc:"Adds a field with each row's outcome: deleted (or, with set, updated), not found, duplicate or error."`
+	StatusField        string   `doc:"Adds a field with each row's outcome: deleted (or, with set, updated), not found, duplicate, error or not reached."`
 	ReasonField        string   `setting:"advanced" doc:"Adds a field that says why a key was rejected."`
 
 	in value.Fields
@@ -116,6 +117,12 @@ func (s *deleteStep) Open(ctx context.Context, env *engine.Env) error {
 }
 
 func (s *deleteStep) Inspect(ctx context.Context) (value.Fields, error) {
+	if s.selectsRows() { // its keys have no fields until it runs
+		return nil, s.WithConn(func() error {
+			_, err := s.Conn.TableOutline(ctx, s.TableName())
+			return err
+		})
+	}
 	return nil, errors.Join(s.prepare(ctx), s.delete.Close())
 }
 
@@ -219,6 +226,9 @@ func (s *deleteStep) Run(ctx context.Context, port *engine.Port) error {
 
 // gather looks at the table only when a row has come, since an earlier step may create it.
 func (s *deleteStep) gather(ctx context.Context, port *engine.Port) error {
+	if s.selectsRows() {
+		return s.gatherByCondition(ctx)
+	}
 	var rows int64
 	for b, err := range port.In.Batches(ctx) {
 		if err == nil && s.delete == nil {
@@ -248,6 +258,49 @@ func (s *deleteStep) gather(ctx context.Context, port *engine.Port) error {
 		}
 	}
 	return s.delete.Seal()
+}
+
+// selectsRows reports whether the step finds its keys by its condition. It then has no rows to pass on.
+func (s *deleteStep) selectsRows() bool {
+	return !s.Env.HasInput && len(s.Keys) == 0 && strings.TrimSpace(s.Where) != ""
+}
+
+// gatherByCondition reads the primary keys of the rows that satisfy the step's condition.
+func (s *deleteStep) gatherByCondition(ctx context.Context) error {
+	return s.WithConn(func() error {
+		table, err := s.Conn.TableOutline(ctx, s.TableName())
+		if err != nil {
+			return err
+		}
+		keys, err := purge.KeysOf(table)
+		if err != nil {
+			return fmt.Errorf("table %s has no primary key; select the keys in a table_input step before this one", table.Name)
+		}
+		where, err := s.Env.ExpandSQL(s.Where, s.Conn.Traits().Syntax)
+		if err != nil {
+			return err
+		}
+		query, err := purge.SelectionQuery(s.Conn, table, keys, where)
+		if err != nil {
+			return err
+		}
+		columns, err := s.Conn.Shape(ctx, query, 0)
+		if err != nil {
+			return err
+		}
+		if s.delete, err = s.newDelete(ctx, s.Conn, db.FieldsOf(columns), s.PoolTx != nil); err != nil {
+			return err
+		}
+		const batchRows = 4096
+		collector := &db.Collector{BatchRows: batchRows, Declare: func(value.Fields) error { return nil }, Emit: s.delete.Add}
+		if _, err := s.Conn.Run(ctx, query, nil, collector); err != nil {
+			return err
+		}
+		if err := collector.Flush(); err != nil {
+			return err
+		}
+		return s.delete.Seal()
+	})
 }
 
 func (s *deleteStep) pretends() bool { return s.Env.Preview || s.supervisor.DryRun }
@@ -289,7 +342,11 @@ func (s *deleteStep) execute(ctx context.Context) error {
 }
 
 func (s *deleteStep) passOn(ctx context.Context, port *engine.Port) error {
-	if receipt := s.delete.Receipt(); receipt.KeysRejected == 0 && !port.IsHeard() {
+	if !s.Env.HasInput && s.Where != "" {
+		s.countDeleted(s.delete.Receipt().RowsOfTarget())
+		return nil
+	}
+	if receipt := s.delete.Receipt(); receipt.KeysRejected == 0 && !receipt.OutOfTime && !port.IsHeard() {
 		s.countDeleted(receipt.KeysRead)
 		port.CountWritten(int(receipt.KeysRead))
 		s.NoteWritten(port, int(receipt.KeysRead))
@@ -304,29 +361,37 @@ func (s *deleteStep) passOn(ctx context.Context, port *engine.Port) error {
 		if err != nil {
 			return err
 		}
-		failed := make([]bool, result.Len)
+		withheld := make([]bool, result.Len)
+		var done int64
 		var rejections []engine.Rejection
 		for row, outcome := range result.Outcomes {
-			if failed[row] = outcome == purge.Failed; failed[row] {
+			// A row that was not deleted goes on only if its status says so.
+			withheld[row] = outcome == purge.Failed && s.Env.OnError != nil || s.StatusField == "" && isLeftInPlace(outcome)
+			if !isLeftInPlace(outcome) {
+				done++
+			}
+			if outcome == purge.Failed {
 				rejections = append(rejections, engine.Rejection{Row: row, Message: result.Reasons[row], Code: "DEL001"})
 			}
 		}
-		s.countDeleted(int64(result.Len - len(rejections)))
+		s.countDeleted(done)
 		out := s.withOutcomes(result)
 		if s.Env.OnError != nil {
 			err = port.Reject(ctx, result.Batch, rejections)
 		} else {
 			port.CountRejected(len(rejections))
 		}
-		if s.Env.OnError != nil || s.StatusField == "" { // otherwise the status tells them apart
-			out = out.Filter(failed, false)
-		}
+		out = out.Filter(withheld, false)
 		if err = cmp.Or(err, port.Emit(ctx, out)); err != nil {
 			return err
 		}
 		s.NoteWritten(port, out.Len)
 	}
 	return nil
+}
+
+func isLeftInPlace(outcome purge.Outcome) bool {
+	return outcome == purge.Failed || outcome == purge.NotReached
 }
 
 // countDeleted counts incoming rows as updated, as Kettle does.

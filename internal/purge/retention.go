@@ -1,0 +1,137 @@
+package purge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gooseneck/internal/db"
+)
+
+// SelectionQuery returns the query for the keys of the rows that satisfy a condition. It is how a delete with no keys of
+// its own gets them. The delete must test the condition again, since a row may change before its turn comes.
+func SelectionQuery(conn *db.Conn, table *db.Table, keys []Key, where string) (string, error) {
+	if err := conn.Traits().Syntax.CheckCondition(where); err != nil {
+		return "", fmt.Errorf("where: %w", err)
+	}
+	var names, list []string
+	for _, key := range keys {
+		column, err := table.Column(key.Column)
+		if err != nil {
+			return "", err
+		}
+		names = append(names, column.Name)
+		list = append(list, column.SQL+" AS "+conn.Traits().QuoteName(key.Fields()[0]))
+	}
+	verb := "SELECT DISTINCT "
+	if table.IsUnique(names) {
+		verb = "SELECT "
+	}
+	return verb + strings.Join(list, ", ") + " FROM " + table.SQL + " WHERE " + allOf(where), nil
+}
+
+// markNotReached gives the keys that a delete had no time for their outcome.
+func (d *Delete) markNotReached() error {
+	for from := d.committer.nextKey(); from < d.keys.len; {
+		c, err := d.keys.read(from, min(from+keysPerBlock, d.keys.len))
+		if err != nil {
+			return err
+		}
+		for _, row := range c.rows {
+			d.input.outcomes[row] = NotReached
+		}
+		from += len(c.keys)
+	}
+	d.committer.noteOutOfTime()
+	return d.input.eachDuplicate(func(row, original int64) {
+		if d.input.outcomes[original] == NotReached {
+			d.input.outcomes[row] = NotReached
+		}
+	})
+}
+
+// archiveTable is the table of Job.ArchiveTo. The deleted rows of the target table are copied to it, in the transaction
+// that deletes them. It has nothing to do with the undo archive, which is a file.
+type archiveTable struct {
+	table    *db.Table
+	from, to []db.Column
+}
+
+func newArchiveTable(ctx context.Context, conn *db.Conn, g *graph, name string) (*archiveTable, error) {
+	source := g.root.table
+	table, err := newTableCache(conn, source).find(ctx, name)
+	if is[*db.MissingTableError](err) {
+		return nil, refusef("archive_to: %v\nto make it: CREATE TABLE %s AS SELECT * FROM %s WHERE 1 = 0;", err, name, source.SQL)
+	} else if err != nil {
+		return nil, fmt.Errorf("archive_to: %w", err)
+	}
+	overlaps := func(n *node) bool {
+		return n.changes() && (includesTable(n.table, table.TableName) || includesTable(table, n.table.TableName))
+	}
+	switch {
+	case slices.ContainsFunc(g.nodes, overlaps):
+		return nil, refusef("archive_to: the delete itself changes %s; archive to a table that has no foreign key to these rows",
+			table.Name)
+	case table.NoRollback || source.NoRollback:
+		return nil, refusef("archive_to: %s and %s must both be able to roll back; move them to InnoDB", source.Name, table.Name)
+	case g.root.identity == nil && g.root.parents != nil:
+		return nil, refusef("archive_to: table %s refers to itself and has no primary key; add one", source.Name)
+	}
+	a := &archiveTable{table: table}
+	for _, from := range source.Columns {
+		to, err := table.Column(from.Name)
+		switch {
+		case err != nil && from.Generated, err == nil && to.Generated && from.Generated:
+			continue
+		case err != nil:
+			return nil, refusef("archive_to: table %s has no column %s, so its values would be lost; add it", table.Name, from.Name)
+		case to.Generated || !holdsAllValues(conn, *to, from):
+			return nil, refusef("archive_to: column %s is %s in %s and %s in %s, so its values could change; give it the same type",
+				from.Name, from.Type, source.Name, to.Type, table.Name)
+		}
+		a.from = append(a.from, from)
+		a.to = append(a.to, *to)
+	}
+	return a, nil
+}
+
+// holdsAllValues reports whether a column takes each value of another either unchanged or not at all.
+func holdsAllValues(conn *db.Conn, to, from db.Column) bool {
+	switch {
+	case strings.EqualFold(to.Type, from.Type):
+		return true
+	case conn.Traits().DynamicTypes: // CREATE TABLE AS declares all of these NUM, which treats values in the same way
+		numeric := []db.Kind{db.KindDecimal, db.KindBoolean, db.KindOther}
+		bothNumeric := slices.Contains(numeric, to.Kind) && slices.Contains(numeric, from.Kind) && from.Type != ""
+		return to.Type == "" || bothNumeric || to.Kind == from.Kind && from.Type != ""
+	case to.Kind == db.KindDecimal && from.Kind == db.KindDecimal:
+		return from.Exact && to.Scale >= from.Scale
+	}
+	isPadded := strings.HasPrefix(to.Type, "char(") || strings.HasPrefix(to.Type, "character(")
+	return to.Kind == from.Kind && (to.Kind == db.KindInteger || to.Kind == db.KindText && !isPadded)
+}
+
+// copyToArchiveTable copies the locked rows that m matches, of which there must be so many.
+func (r *removal) copyToArchiveTable(ctx context.Context, m db.Match, read int64) error {
+	a := r.strategy.archiveTable
+	var copied int64
+	copyAll := func() error {
+		return r.conn.InParts(m, func(part db.Match, _ int) error {
+			rows, err := r.conn.CopyRows(ctx, part, a.from, a.table, a.to)
+			r.updates.statements++
+			copied += rows
+			return err
+		})
+	}
+	var err error
+	if r.strategy.graph.root.identity == nil { // then m holds the user's condition, which needs the session as it is
+		err = copyAll()
+	} else {
+		err = r.conn.Override(ctx, db.AcceptFittingCell, copyAll)
+	}
+	if err == nil && copied != read {
+		return &db.Error{Class: db.BadRow, Message: fmt.Sprintf("%s took %d of the %d rows that were read", a.table.Name, copied, read)}
+	}
+	return err
+}
