@@ -36,7 +36,7 @@ func read(t *testing.T, content string) (rows []string, err error) {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	in, err := files.Open(t.Context(), path)
+	in, err := files.System{}.Open(t.Context(), path)
 	if err != nil {
 		t.Fatal(err)
 	}

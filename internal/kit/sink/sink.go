@@ -123,9 +123,6 @@ type writers struct {
 	byName map[string]*File
 }
 
-// Open is Create without a context.
-func (s *Set) Open(name, number string) (*File, error) { return s.Create(context.TODO(), name, number) }
-
 // Create starts the file of the given name and number. If the step has already started it, perhaps under another
 // spelling of its name, Create returns that one. ctx applies to the file's writes and its commit too.
 func (s *Set) Create(ctx context.Context, name, number string) (*File, error) {

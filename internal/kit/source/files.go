@@ -79,9 +79,6 @@ func TextField(env *engine.Env, in value.Fields, name, holds string) (batch.Ref,
 	return ref, err
 }
 
-// Choose is List without a context.
-func (s *Files) Choose(env *engine.Env) error { return s.List(context.TODO(), env) }
-
 // List finds the files that the settings name. Only its first call does anything.
 func (s *Files) List(ctx context.Context, env *engine.Env) error {
 	if s.listed {

@@ -67,11 +67,11 @@ func (s *input) Bind(env *engine.Env, _ value.Fields) (value.Fields, error) {
 }
 
 func (s *input) Run(ctx context.Context, port *engine.Port) error {
-	path, err := files.Path(s.File)
+	path, err := files.Resolve(s.File)
 	if err != nil {
 		return err
 	}
-	in, err := files.Open(ctx, path)
+	in, err := s.env.Files.Open(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -151,8 +151,8 @@ type output struct {
 	sink.Name
 	SkipEmpty bool `setting:"advanced" doc:"Writes no file when no row comes."`
 
-	env    *engine.Env
 	set    *sink.Set
+	file   *sink.File
 	refs   []batch.Ref
 	packer *packer
 	rows   int // written so far
@@ -175,7 +175,6 @@ func refsInUTC(in value.Fields, c value.Conventions) (refs []batch.Ref, _ error)
 }
 
 func (s *output) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err error) {
-	s.env = env
 	if s.File == "" {
 		return nil, errors.New("give the file to write")
 	}
@@ -192,10 +191,10 @@ func (s *output) Run(ctx context.Context, port *engine.Port) error {
 	var e encoder
 	for rows, err := range port.In.Batches(ctx) {
 		if err == nil {
-			err = s.write(&e, rows)
+			err = s.write(ctx, &e, rows)
 		}
 		if err == nil {
-			s.env.Output.Add(int64(rows.Len))
+			s.file.Count(rows.Len)
 			err = port.Emit(ctx, rows)
 		}
 		if err != nil {
@@ -205,7 +204,7 @@ func (s *output) Run(ctx context.Context, port *engine.Port) error {
 	if s.packer == nil && s.SkipEmpty {
 		return nil
 	}
-	if err := s.start(); err != nil {
+	if err := s.start(ctx); err != nil {
 		return err
 	}
 	if err := s.packer.Close(); err != nil {
@@ -215,7 +214,7 @@ func (s *output) Run(ctx context.Context, port *engine.Port) error {
 }
 
 // write uses e as its buffer.
-func (s *output) write(e *encoder, rows *batch.Batch) (err error) {
+func (s *output) write(ctx context.Context, e *encoder, rows *batch.Batch) (err error) {
 	columns := make([]batch.Column, len(s.refs))
 	for i, ref := range s.refs {
 		if columns[i], err = ref.Read(rows); err != nil {
@@ -231,7 +230,7 @@ func (s *output) write(e *encoder, rows *batch.Batch) (err error) {
 			e.value(s.refs[i].Field.Type, column, row)
 		}
 	}
-	if err := s.start(); err != nil {
+	if err := s.start(ctx); err != nil {
 		return err
 	}
 	if err := s.packer.announce(markRuns(s.refs, columns, s.rows)); err != nil {
@@ -243,11 +242,11 @@ func (s *output) write(e *encoder, rows *batch.Batch) (err error) {
 }
 
 // start opens the file and writes its fields, unless that has been done.
-func (s *output) start() error {
+func (s *output) start(ctx context.Context) error {
 	if s.packer != nil {
 		return nil
 	}
-	to, err := s.set.Open(s.File, "")
+	to, err := s.set.Create(ctx, s.File, "")
 	if err != nil {
 		return err
 	}
@@ -256,6 +255,7 @@ func (s *output) start() error {
 	for _, ref := range s.refs {
 		head.field(ref.Field)
 	}
+	s.file = to
 	s.packer = newPacker(to)
 	_, err = s.packer.Write(head)
 	return err

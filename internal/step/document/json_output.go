@@ -128,7 +128,7 @@ func (s *jsonOutput) Repeatable() bool { return !s.Append }
 func (s *jsonOutput) Run(ctx context.Context, port *engine.Port) error {
 	gathered := blocks{frame: s.array(), size: s.SplitRows}
 	err := formatAll(ctx, s.env, port, s.format, func(f formatted) error {
-		if err := s.write(f.texts); err != nil {
+		if err := s.write(ctx, f.texts); err != nil {
 			return err
 		} else if s.Field != "" {
 			f.rows = gathered.add(f)
@@ -141,5 +141,5 @@ func (s *jsonOutput) Run(ctx context.Context, port *engine.Port) error {
 	if err != nil {
 		return err
 	}
-	return s.finish()
+	return s.finish(ctx)
 }

@@ -38,12 +38,13 @@ type documentFiles struct {
 	SkipEmpty bool `setting:"advanced" doc:"Writes no file when no row comes."`
 
 	frame
-	number  func(index int) string
-	env     *engine.Env
-	set     *sink.Set
-	to      *sink.File // nil between files
-	written int        // rows in it
-	pending []byte
+	number      func(index int) string
+	env         *engine.Env
+	set         *sink.Set
+	to          *sink.File // nil between files
+	written     int        // rows in it
+	pending     []byte
+	pendingRows int
 }
 
 func (s *documentFiles) bind(env *engine.Env, mode sink.Mode) (err error) {
@@ -58,31 +59,31 @@ func (s *documentFiles) bind(env *engine.Env, mode sink.Mode) (err error) {
 	return nil
 }
 
-func (s *documentFiles) write(texts *batch.Strings) error {
+func (s *documentFiles) write(ctx context.Context, texts *batch.Strings) error {
 	for _, text := range texts.Values {
 		if s.to != nil {
 			s.pending = append(s.pending, s.between...)
-		} else if err := s.start(); err != nil {
+		} else if err := s.start(ctx); err != nil {
 			return err
 		}
 		s.pending = append(append(s.pending, text...), s.afterEach...)
 		s.written++
+		s.pendingRows++
 		if s.written == s.SplitRows {
 			if err := s.end(); err != nil {
 				return err
 			}
 		}
 	}
-	s.env.Output.Add(int64(texts.Len()))
 	return s.flush()
 }
 
-func (s *documentFiles) start() (err error) {
+func (s *documentFiles) start(ctx context.Context) (err error) {
 	var number string
 	if s.SplitRows > 0 {
 		number = s.number(len(s.set.Files))
 	}
-	s.to, err = s.set.Open(s.File, number)
+	s.to, err = s.set.Create(ctx, s.File, number)
 	s.written = 0
 	s.pending = append(s.pending, s.head...)
 	return err
@@ -91,8 +92,11 @@ func (s *documentFiles) start() (err error) {
 func (s *documentFiles) flush() (err error) {
 	if s.to != nil {
 		_, err = s.to.Write(s.pending)
+		if err == nil {
+			s.to.Count(s.pendingRows)
+		}
 	}
-	s.pending = s.pending[:0]
+	s.pending, s.pendingRows = s.pending[:0], 0
 	return err
 }
 
@@ -103,9 +107,9 @@ func (s *documentFiles) end() error {
 	return err
 }
 
-func (s *documentFiles) finish() (err error) {
+func (s *documentFiles) finish(ctx context.Context) (err error) {
 	if len(s.set.Files) == 0 && !s.SkipEmpty {
-		err = s.start()
+		err = s.start(ctx)
 	}
 	if s.to != nil {
 		err = s.end()

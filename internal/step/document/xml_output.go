@@ -102,7 +102,7 @@ func (s *xmlOutput) Repeatable() bool { return true }
 func (s *xmlOutput) Run(ctx context.Context, port *engine.Port) error {
 	format := func(rows *batch.Batch) (*batch.Strings, error) { return s.format(rows, "") }
 	err := formatAll(ctx, s.env, port, format, func(f formatted) error {
-		if err := s.write(f.texts); err != nil {
+		if err := s.write(ctx, f.texts); err != nil {
 			return err
 		}
 		return port.Emit(ctx, f.rows)
@@ -110,7 +110,7 @@ func (s *xmlOutput) Run(ctx context.Context, port *engine.Port) error {
 	if err != nil {
 		return err
 	}
-	return s.finish()
+	return s.finish(ctx)
 }
 
 type addXML struct {

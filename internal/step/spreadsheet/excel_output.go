@@ -76,7 +76,7 @@ func (s *output) Run(ctx context.Context, port *engine.Port) error {
 		if err == nil && (s.KeepFile || s.FitColumns) {
 			err = held.Add(rows)
 		} else if err == nil {
-			err = s.write(rows)
+			err = s.write(ctx, rows)
 		}
 		if err == nil {
 			err = port.Emit(ctx, rows)
@@ -92,11 +92,11 @@ func (s *output) Run(ctx context.Context, port *engine.Port) error {
 	if s.FitColumns && (s.Header || s.Footer) {
 		s.measure(s.titles())
 	}
-	if err := held.Drain(func(rows *batch.Batch) error { return cmp.Or(s.write(rows), context.Cause(ctx)) }); err != nil {
+	if err := held.Drain(func(rows *batch.Batch) error { return cmp.Or(s.write(ctx, rows), context.Cause(ctx)) }); err != nil {
 		return err
 	}
 	if s.page == nil && !s.SkipEmpty {
-		if err := s.startFile(); err != nil {
+		if err := s.startFile(ctx); err != nil {
 			return err
 		}
 	}
@@ -106,20 +106,20 @@ func (s *output) Run(ctx context.Context, port *engine.Port) error {
 	return s.set.Commit()
 }
 
-func (s *output) write(rows *batch.Batch) error {
+func (s *output) write(ctx context.Context, rows *batch.Batch) error {
 	return s.eachLine(rows, func(next *line) error {
 		if s.page == nil || s.written == s.SplitRows {
-			if err := s.startFile(); err != nil {
+			if err := s.startFile(ctx); err != nil {
 				return err
 			}
 		}
 		s.written++
-		s.env.Output.Add(1)
+		s.page.to.Count(1)
 		return s.page.put(next)
 	})
 }
 
-func (s *output) startFile() error {
+func (s *output) startFile(ctx context.Context) error {
 	if err := s.endFile(); err != nil {
 		return err
 	}
@@ -127,12 +127,12 @@ func (s *output) startFile() error {
 	if s.SplitRows > 0 {
 		number = "_" + strconv.Itoa(len(s.set.Files))
 	}
-	to, err := s.set.Open(s.File, number)
+	to, err := s.set.Create(ctx, s.File, number)
 	if err != nil {
 		return err
 	}
 	s.page, s.written = &page{placement: &s.placement, layout: &s.layout, to: to}, 0
-	if err := s.page.open(); err != nil {
+	if err := s.page.open(ctx, s.env.Files); err != nil {
 		return fmt.Errorf("cannot write %s: %w", to.Path, err)
 	}
 	repeats := s.IfSheetExists != "append"
@@ -146,7 +146,7 @@ func (s *output) titleRow(wanted bool) error {
 	if !wanted {
 		return nil
 	}
-	s.env.Output.Add(1)
+	s.page.to.Count(1)
 	return s.page.put(s.titles())
 }
 

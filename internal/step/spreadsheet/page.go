@@ -2,6 +2,7 @@ package spreadsheet
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"gooseneck/internal/base/files"
 	"gooseneck/internal/format/workbook"
 	"gooseneck/internal/kit/sink"
 )
@@ -31,8 +33,8 @@ type page struct {
 	trial                    *excelize.File  // where values are shown, to be measured
 }
 
-func (p *page) open() error {
-	isKept, err := p.openBook()
+func (p *page) open(ctx context.Context, system files.System) error {
+	isKept, err := p.openBook(ctx, system)
 	if err != nil {
 		return err
 	}

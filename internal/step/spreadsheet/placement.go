@@ -3,10 +3,10 @@ package spreadsheet
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 
 	"github.com/klauspost/compress/zip"
 	"github.com/xuri/excelize/v2"
@@ -21,18 +21,18 @@ type placement struct {
 	Sheet         string      `default:"Sheet1" doc:"The sheet's name."`
 	Start         string      `default:"A1" doc:"The table's first cell."`
 	KeepFile      bool        `doc:"Writes into the workbook if it exists, and keeps its other sheets. It is then held in memory."`
-	IfSheetExists sheetAction `default:"replace" doc:"What a sheet of that name in the kept file or the template gets: replaced, written over from start, or rows added below its last."`
-	Template      string      `role:"file" doc:"A workbook that a new file starts as."`
-	TemplateSheet string      `setting:"advanced" doc:"A sheet that a new sheet starts as."`
+	IfSheetExists sheetAction `default:"replace" doc:"What to do if the kept file or the template has a sheet of that name: replace it, overwrite its cells from start on, or append below its last row."`
+	Template      string      `role:"file" doc:"A workbook to copy when a new file is made."`
+	TemplateSheet string      `setting:"advanced" doc:"A sheet to copy when a new sheet is made."`
 	HideTemplate  bool        `setting:"advanced" doc:"Hides template_sheet."`
 	RepeatHeader  *bool       `setting:"advanced" doc:"Whether a sheet of the kept file that has rows gets the header too. The default is that it does, unless rows are appended."`
 	Offset        int         `setting:"advanced" doc:"In a sheet that exists, starts this many rows lower, or higher if it is negative."`
 	InsertRows    bool        `setting:"advanced" doc:"Pushes down the rows that are in the way."`
 	KeepStyles    bool        `setting:"advanced" doc:"Leaves alone the style of a cell that has one."`
 	Activate      bool        `setting:"advanced" default:"true" doc:"Makes the workbook open at this sheet."`
-	Recalculate   bool        `setting:"advanced" doc:"Has the spreadsheet work out every formula when it opens the workbook."`
+	Recalculate   bool        `setting:"advanced" doc:"Makes the spreadsheet program recalculate every formula when it opens the workbook."`
 	Protect       bool        `setting:"advanced" doc:"Locks the sheet against changes by hand. It hides nothing."`
-	Password      string      `setting:"advanced,secret" doc:"What unlocks it."`
+	Password      string      `setting:"advanced,secret" doc:"The password that unlocks it."`
 
 	firstColumn, firstRow int // from 1
 }
@@ -48,25 +48,25 @@ func (p *placement) bind() (err error) {
 	return nil
 }
 
-// openBook reports whether the workbook is the kept file.
-func (p *page) openBook() (isKept bool, err error) {
-	if _, err := os.Stat(p.to.Path); p.KeepFile && !errors.Is(err, fs.ErrNotExist) {
-		p.book, err = load(p.to.Path)
+// openBook loads the kept file or the template, or else starts an empty workbook.
+func (p *page) openBook(ctx context.Context, system files.System) (isKept bool, err error) {
+	if _, err := system.Stat(ctx, p.to.Path); p.KeepFile && !errors.Is(err, fs.ErrNotExist) {
+		p.book, err = load(ctx, system, p.to.Path)
 		return true, err
 	}
 	if p.Template == "" {
 		p.book = excelize.NewFile()
 		return false, p.book.SetSheetName("Sheet1", p.Sheet)
 	}
-	path, err := files.Path(p.Template)
+	path, err := files.Resolve(p.Template)
 	if err == nil {
-		p.book, err = load(path)
+		p.book, err = load(ctx, system, path)
 	}
 	return false, err
 }
 
-func load(path string) (*excelize.File, error) {
-	content, err := os.ReadFile(path)
+func load(ctx context.Context, system files.System, path string) (*excelize.File, error) {
+	content, err := system.ReadFile(ctx, path)
 	if err != nil {
 		return nil, err
 	}

@@ -102,11 +102,7 @@ func (s *keyFile) Run(ctx context.Context, port *engine.Port) error {
 
 // open calls read with the file's list, unless the file is empty.
 func (s *keyFile) open(ctx context.Context, read func(*files.Input, *keyList) error) error {
-	path, err := files.Path(s.File)
-	if err != nil {
-		return err
-	}
-	in, err := files.Open(ctx, path)
+	in, err := s.env.Files.Open(ctx, s.File)
 	if err != nil {
 		return err
 	}

@@ -148,7 +148,7 @@ func (s *output) Repeatable() bool { return !s.Append }
 func (s *output) Run(ctx context.Context, port *engine.Port) error {
 	// A bad path should fail early. What is appended to waits, since another step may still be making it.
 	if s.FileField == "" && !s.Append && s.IfEmpty != "nothing" {
-		if _, err := s.current(); err != nil {
+		if _, err := s.current(ctx); err != nil {
 			return err
 		}
 	}
@@ -159,7 +159,7 @@ func (s *output) Run(ctx context.Context, port *engine.Port) error {
 			s.env.Log.Warn(b.rows.Locate(b.unquoted, errors.New(
 				"a value holds the separator or a line break and quoting is off, so the file will not read back the same")).Error())
 		}
-		if err := s.write(b); err != nil {
+		if err := s.write(ctx, b); err != nil {
 			return err
 		}
 		return port.Emit(ctx, b.rows)
@@ -167,15 +167,15 @@ func (s *output) Run(ctx context.Context, port *engine.Port) error {
 	if err != nil {
 		return err
 	}
-	return s.finish()
+	return s.finish(ctx)
 }
 
-func (s *output) write(b *block) error {
+func (s *output) write(ctx context.Context, b *block) error {
 	if s.FileField != "" {
-		return s.writeByField(b)
+		return s.writeByField(ctx, b)
 	}
 	for from := 0; from < b.rows.Len; {
-		to, err := s.current()
+		to, err := s.current(ctx)
 		if err != nil {
 			return err
 		}
@@ -193,7 +193,7 @@ func (s *output) write(b *block) error {
 }
 
 // current returns the file that takes the next row.
-func (s *output) current() (*sink.File, error) {
+func (s *output) current(ctx context.Context) (*sink.File, error) {
 	if n := len(s.set.Files); n > 0 && (s.SplitLines <= 0 || s.rowsLeft > 0) {
 		return s.set.Files[n-1], nil
 	} else if n > 0 {
@@ -202,7 +202,7 @@ func (s *output) current() (*sink.File, error) {
 		}
 	}
 	s.rowsLeft = max(1, s.SplitLines-count(s.Header)-count(s.Footer))
-	return s.sinkFor(s.File, len(s.set.Files))
+	return s.sinkFor(ctx, s.File, len(s.set.Files))
 }
 
 func count(on bool) int {
@@ -212,7 +212,7 @@ func count(on bool) int {
 	return 0
 }
 
-func (s *output) writeByField(b *block) error {
+func (s *output) writeByField(ctx context.Context, b *block) error {
 	names := b.rows.Columns[s.nameField.Index].(*batch.Strings).Values
 	var order []*sink.File
 	shares := map[*sink.File][]int{}
@@ -225,7 +225,7 @@ func (s *output) writeByField(b *block) error {
 			}
 			err := expander.Err()
 			if err == nil {
-				to, err = s.sinkFor(path, 0)
+				to, err = s.sinkFor(ctx, path, 0)
 			}
 			if err != nil {
 				return b.rows.Locate(row, fmt.Errorf("field %q: %w", s.FileField, err))
@@ -250,12 +250,12 @@ func (s *output) writeByField(b *block) error {
 	return nil
 }
 
-func (s *output) sinkFor(name string, split int) (*sink.File, error) {
+func (s *output) sinkFor(ctx context.Context, name string, split int) (*sink.File, error) {
 	var number string
 	if s.SplitLines > 0 {
 		number = "_" + strconv.Itoa(split)
 	}
-	return s.set.Open(name, number)
+	return s.set.Create(ctx, name, number)
 }
 
 // put writes lines, after the header if they are the file's first.
@@ -265,9 +265,11 @@ func (s *output) put(to *sink.File, text []byte, lines int) error {
 		lines++
 	}
 	s.started[to] = true
-	s.env.Output.Add(int64(lines))
-	_, err := to.Write(text)
-	return err
+	if _, err := to.Write(text); err != nil {
+		return err
+	}
+	to.Count(lines)
+	return nil
 }
 
 func (s *output) end(to *sink.File, ending string) error {
@@ -280,16 +282,16 @@ func (s *output) end(to *sink.File, ending string) error {
 			return err
 		}
 	}
-	s.env.Output.Add(int64(count(ending != "")))
 	if _, err := to.Write([]byte(ending)); err != nil {
 		return err
 	}
+	to.Count(count(ending != ""))
 	return to.End()
 }
 
-func (s *output) finish() error {
+func (s *output) finish(ctx context.Context) error {
 	if len(s.set.Files) == 0 && s.FileField == "" && (s.IfEmpty != "nothing" || s.Ending != "") {
-		if _, err := s.current(); err != nil {
+		if _, err := s.current(ctx); err != nil {
 			return err
 		}
 	}

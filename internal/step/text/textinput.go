@@ -66,7 +66,7 @@ func (s *textInput) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 }
 
 // Open chooses the files, so that a missing one stops the run before any row moves.
-func (s *textInput) Open(_ context.Context, env *engine.Env) error { return s.Choose(env) }
+func (s *textInput) Open(ctx context.Context, env *engine.Env) error { return s.List(ctx, env) }
 
 func mapTextInput(m *kettle.Map) {
 	tolerant := source.MapTolerance(m)
