@@ -60,7 +60,7 @@ func (task testTask) Run(ctx context.Context, parent *Parent) (any, error) {
 		<-ctx.Done()
 	case "overflow the stack":
 		debug.SetMaxStack(1 << 20)
-		recurse(0)
+		return recurse(0), nil
 	case "be killed":
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 		<-ctx.Done()
