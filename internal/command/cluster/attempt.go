@@ -90,7 +90,7 @@ func (w *Worker) inChild(activityName string) func(context.Context, taskInput) (
 		defer stopWatching()
 		output, err := w.doWhenUnlocked(ctx, activityContext, job, a)
 		if exit, died := errors.AsType[*subprocess.ExitError](err); died {
-			return w.childDied(ctx, job, input, exit, secrets)
+			return w.childDied(ctx, job, a, exit, secrets)
 		}
 		return output, err
 	})
@@ -148,13 +148,14 @@ func (w *Worker) copyToOwnLog(job *jobFolder, l logLine) {
 // childDied deals with a task whose child process has ended before it. As a rule it fails the activity, and the next attempt
 // recovers as it does after a lost worker. It gives the task up if another attempt would only be killed again.
 func (w *Worker) childDied(
-	ctx context.Context, job *jobFolder, input taskInput, exit *subprocess.ExitError, secrets *vars.Secrets,
+	ctx context.Context, job *jobFolder, a attempt, exit *subprocess.ExitError, secrets *vars.Secrets,
 ) (taskOutput, error) {
 	if err := job.addSecretsTo(secrets); err != nil {
 		return taskOutput{}, err
 	}
+	input := a.Input
 	subject := input.subject()
-	if input.Template != "" {
+	if a.Activity == runActivity {
 		subject += fmt.Sprintf(", run %d", input.Row+1)
 	}
 	message := secrets.Mask(fmt.Sprintf("worker %s, in %s: %v", w.name, subject, exit))
