@@ -22,7 +22,7 @@ import (
 // invocation is the state of one run of a job file: the outermost, or one that an entry has called. It is kept in a file
 // that is named after the task which began it, and every task restores the job from there.
 type invocation struct {
-	engine.JobState
+	Standing engine.JobState // its variables and parameters; the name is part of the stored format
 	Source   fileSnapshot
 	Logs     []program.LogCopy // the files that its callers copy its log to
 	TableLog string            // the file that collects its log for a log table, if it has one
@@ -126,7 +126,7 @@ func (t *task) beginInvocation(ctx context.Context, inv invocation, file *flow.P
 	if err != nil {
 		return taskOutput{}, err
 	}
-	inv.JobState = state
+	inv.Standing = state
 	if runlog.Tail(job.Execution) != nil {
 		inv.TableLog = filepath.Join(workFolder, t.name+".log")
 	}
@@ -153,7 +153,7 @@ func (t *task) restoreJob(ctx context.Context, inv invocation) (*engine.Job, err
 		return nil, err
 	}
 	scope := t.options.Vars.Clone()
-	scope.Apply(inv.Vars...)
+	scope.Apply(inv.Standing.Vars...)
 	file, err := t.parse(inv.Source, scope)
 	if err != nil {
 		return nil, err
@@ -170,7 +170,7 @@ func (t *task) restoreJob(ctx context.Context, inv invocation) (*engine.Job, err
 		options.Log = log
 		t.atClose = append(t.atClose, closeLog)
 	}
-	job, err := engine.RestoreJob(file, options, inv.JobState, func(a engine.Assignment) { t.assign(a) })
+	job, err := engine.RestoreJob(file, options, inv.Standing, func(a engine.Assignment) { t.assign(a) })
 	t.atClose = append(t.atClose, func() { _ = job.SharedRun().Close(ctx) }) // only connections are left to close
 	return job, err
 }
@@ -211,7 +211,7 @@ func (t *task) endJob(ctx context.Context) (taskResult, error) {
 	failure := job.End(ctx, last)
 	log := t.options.Log.With(kettlelog.SubjectKey, inv.Caller)
 	outcome.OK = program.Conclude(&outcome, job.Outcome(), true, failure, log, t.secrets)
-	outcome, err = t.outcomes.store(outcome, assigned.With(inv.Assigned.Beyond()...))
+	outcome, err = t.outcomes.store(outcome, assigned.With(inv.Standing.Assigned.Beyond()...))
 	return taskResult{Output: taskOutput{Outcome: outcome}}, err
 }
 

@@ -140,7 +140,7 @@ func (t *task) doOnce(ctx context.Context, do taskFunc) (taskResult, error) {
 // applyToInvocation makes an entry's variables, and its abort, visible to the entries that start from now on.
 func (t *task) applyToInvocation(result taskResult) error {
 	err := update(t.job, invocationFile(result.Invocation), func(inv *invocation) error {
-		inv.Assigned = inv.Assigned.With(result.Assigned...)
+		inv.Standing.Assigned = inv.Standing.Assigned.With(result.Assigned...)
 		inv.Aborted = inv.Aborted || result.Output.Outcome.Aborted
 		return nil
 	})
