@@ -77,8 +77,10 @@ func (c *cascade) visit(via *link, key int, row db.Row) error {
 		}
 		return c.removal.addRow(via, key, row)
 	}
-	if n.isRoot && c.removal.strategy.archiveTable != nil {
+	if a := c.removal.strategy.archiveTable; n.isRoot && a.isLocal() {
 		c.moving = append(c.moving, row.Key(n.identity))
+	} else if n.isRoot && a != nil {
+		c.removal.copies = append(c.removal.copies, archivedRow{Row: a.dest.current(row[:len(n.table.Columns)]).Clone()})
 	}
 	references, isByIdentity := c.order.byIdentity[n]
 	switch {
@@ -101,14 +103,8 @@ func (c *cascade) visit(via *link, key int, row db.Row) error {
 
 func (c *cascade) apply(ctx context.Context) error {
 	c.walk.bound = 0
-	if c.moving != nil {
-		m := c.byKeys
-		if c.graph.root.identity != nil {
-			m = c.graph.root.byIdentity(c.moving)
-		}
-		if err := c.removal.copyToArchiveTable(ctx, m, int64(len(c.moving))); err != nil {
-			return err
-		}
+	if err := c.copyTargetRows(ctx); err != nil {
+		return err
 	}
 	// In a table with no identity, an update cannot spare the rows that will go, so those go first.
 	var remaining []*node
@@ -140,6 +136,21 @@ func (c *cascade) apply(ctx context.Context) error {
 		return c.conn.Override(ctx, db.DeferConstraints, deleteAll)
 	}
 	return deleteAll()
+}
+
+// copyTargetRows copies the locked rows to a local archive table. For one on another server, it notes which rows that lacks.
+func (c *cascade) copyTargetRows(ctx context.Context) (err error) {
+	r := c.removal
+	switch {
+	case r.copies != nil:
+		r.copies, err = r.strategy.archiveTable.withoutCopied(ctx, r.copies)
+		return err
+	case c.moving == nil:
+		return nil
+	case c.graph.root.identity == nil:
+		return r.copyToArchiveTable(ctx, c.byKeys, int64(len(c.moving)))
+	}
+	return r.copyToArchiveTable(ctx, c.graph.root.byIdentity(c.moving), int64(len(c.moving)))
 }
 
 // applyUpdates reads each link's children only just before it updates them. A row that two links update is thus

@@ -44,6 +44,7 @@ func newCommitter(in *input, log *slog.Logger, receipt record.Receipt) *committe
 func (c *committer) open(folder *record.Delete) (err error) {
 	c.folder = folder
 	c.receipt.Run = folder.Receipt.Run
+	c.receipt.Proof = folder.Receipt.Proof
 	if c.journal, err = folder.OpenJournal(folder.Undoable); err != nil || !folder.Undoable {
 		return err
 	}
@@ -184,16 +185,11 @@ func (c *committer) count(tx *record.Transaction) {
 	c.advanced = make(chan struct{})
 }
 
-func (c *committer) noteOutOfTime() {
+// amend changes the receipt in a way that no transaction accounts for.
+func (c *committer) amend(change func(*record.Receipt)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.receipt.OutOfTime = true
-}
-
-func (c *committer) noteNearMisses(keys int64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.receipt.KeysLoose = keys
+	change(&c.receipt)
 }
 
 // finishCounts makes the counts final, once every key is dealt with.
@@ -201,6 +197,7 @@ func (c *committer) finishCounts() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	shared, err := c.input.rejectDuplicatesOfRejected()
+	c.receipt.Ended = time.Now()
 	c.receipt.KeysDuplicate -= shared
 	c.receipt.KeysRejected += shared
 	return err

@@ -19,6 +19,7 @@ type Delete struct {
 	surroundings Surroundings
 	setup        Setup
 	conn         *db.Conn
+	archiveConn  *db.Conn // nil without Setup.ArchiveDatabase
 	server       db.Server
 	strategy     *strategy // as the schema was at the start; each worker follows later changes by itself
 	input        *input
@@ -43,7 +44,13 @@ func New(ctx context.Context, conn *db.Conn, setup Setup, surroundings Surroundi
 	if d.setup.Table, err = conn.FindTable(ctx, setup.Table); err != nil {
 		return nil, err
 	}
-	if d.strategy, err = newStrategy(ctx, conn, &d.setup, watchList{}); err != nil {
+	if setup.ArchiveDatabase != nil && setup.Job.ArchiveTo != "" {
+		if d.archiveConn, err = openArchiveDatabase(ctx, conn, *setup.ArchiveDatabase); err != nil {
+			return nil, err
+		}
+	}
+	if d.strategy, err = newStrategy(ctx, conn, d.archiveConn, &d.setup, watchList{}); err != nil {
+		d.archiveConn.Close()
 		return nil, err
 	}
 	d.setup.Job.Keys = d.strategy.job.Keys
@@ -81,6 +88,9 @@ func (d *Delete) Seal() (err error) {
 	receipt.Complete = d.keys.len == 0
 	if a := d.strategy.archiveTable; a != nil {
 		receipt.ArchivedTo = d.strategy.graph.label(a.table.TableName)
+		if a.remote != nil {
+			receipt.ArchivedTo = a.table.Name + " in " + a.remote.Config.Place()
+		}
 	}
 	if update := d.strategy.graph.update; update != nil {
 		receipt.Set = update.Cleared
@@ -177,6 +187,9 @@ func (d *Delete) Begin(run *record.Run) error {
 	if throttle := stored.ThrottleDatabase; throttle != nil {
 		stored.ThrottleDatabase = new(throttle.Storable())
 	}
+	if archive := stored.ArchiveDatabase; archive != nil {
+		stored.ArchiveDatabase = new(archive.Storable())
+	}
 	stored.Setup = stored.mapSQL(withhold)
 	if stored.Job.decisiveText() != job.decisiveText() {
 		stored.WhereCheck = whereCheck(job.decisiveText())
@@ -186,6 +199,7 @@ func (d *Delete) Begin(run *record.Run) error {
 		Receipt: d.Receipt(),
 	}
 	summary.Receipt.Run = run.ID
+	summary.Receipt.Proof = d.newProof()
 	// A delete of a few keys with no undo is over before a sync would be.
 	folder, err := run.Begin(summary, stored, d.input.rows, job.Undo || d.keys.len > firstKeys)
 	if err != nil {
@@ -219,6 +233,7 @@ func (d *Delete) Close() error {
 		return nil
 	}
 	d.input.close()
+	d.archiveConn.Close()
 	if d.keys == nil {
 		return nil
 	}

@@ -25,7 +25,9 @@ func (d *Delete) Execute(ctx context.Context) error {
 	}
 	receipt := d.Receipt()
 	if receipt.Complete {
-		d.committer.noteNearMisses(d.countNearMisses(ctx, receipt.KeysNotFound-receipt.KeysNull))
+		nearMisses := d.countNearMisses(ctx, receipt.KeysNotFound-receipt.KeysNull)
+		d.committer.amend(func(receipt *record.Receipt) { receipt.KeysLoose = nearMisses })
+		d.checkAfterwards(ctx)
 	}
 	return d.committer.finishCounts()
 }
@@ -77,7 +79,8 @@ func (d *Delete) connections() int {
 	s := d.strategy
 	free := !d.keepsOrder && s.match.IsUnique() && s.match.IsExact() && len(s.sections) == 1 && s.job.Where == ""
 	few := d.keys.len-d.committer.nextKey() < parallelKeys
-	if !free || few || s.job.isThrottled() || s.job.RunTime > 0 || s.job.Commit == CommitAll || d.conn.Config.IsFile() {
+	if !free || few || s.job.isThrottled() || s.job.RunTime > 0 || d.archiveConn != nil || s.job.Commit == CommitAll ||
+		d.conn.Config.IsFile() {
 		return 1
 	}
 	return s.job.Connections
@@ -88,7 +91,8 @@ func (d *Delete) connections() int {
 func (d *Delete) newWorker(workers int) (_ *worker, err error) {
 	w := &worker{
 		setup: &d.setup, surroundings: d.surroundings, keys: d.keys, committer: d.committer, conn: d.conn, strategy: d.strategy,
-		scheduler: newScheduler(d.strategy, d.committer.nextKey(), d.keys.len, workers),
+		archiveConn: d.archiveConn,
+		scheduler:   newScheduler(d.strategy, d.committer.nextKey(), d.keys.len, workers),
 	}
 	if d.setup.Job.RunTime > 0 {
 		w.deadline = d.created.Add(d.setup.Job.RunTime)

@@ -64,11 +64,11 @@ func includesTable(table *db.Table, name db.TableName) bool {
 // changes reports whether the delete can remove or update rows of the table.
 func (n *node) changes() bool { return n.deleted || n.isUpdated() }
 
-// chooseColumns decides what to read of each row. It reads whole rows only for the archive, or if the table has no
+// chooseColumns decides what to read of each row. It reads whole rows only to archive or copy them, or if the table has no
 // identity.
-func (n *node) chooseColumns(traits db.Traits, undo bool) (err error) {
+func (n *node) chooseColumns(traits db.Traits, undo, isCopied bool) (err error) {
 	names := n.table.Identity()
-	if undo || names == nil && n.table.RowID == nil {
+	if undo || isCopied || names == nil && n.table.RowID == nil {
 		n.columns = slices.Clone(n.table.Columns)
 	}
 	if undo && n.deleted {

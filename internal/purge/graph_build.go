@@ -40,8 +40,9 @@ func buildGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (
 	return g, b.checkUnusedRules(ctx)
 }
 
-// newGraph returns the graph for a job, ready to read and delete rows by.
-func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (*graph, error) {
+// newGraph returns the graph for a job, ready to read and delete rows by. With copiesRows, whole rows of the target
+// table are read even without undo.
+func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job, copiesRows bool) (*graph, error) {
 	if len(job.Set) > 0 {
 		return newUpdateGraph(conn, table, job)
 	}
@@ -50,7 +51,7 @@ func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (*g
 		return nil, err
 	}
 	for _, n := range g.nodes {
-		if err := n.chooseColumns(conn.Traits(), job.Undo); err != nil {
+		if err := n.chooseColumns(conn.Traits(), job.Undo, n.isRoot && copiesRows); err != nil {
 			return nil, err
 		}
 	}

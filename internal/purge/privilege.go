@@ -45,7 +45,7 @@ func (s *strategy) needs() (needs []privilegeNeed) {
 			add(db.MayUpdate, forUndo)
 		}
 	}
-	if a := s.archiveTable; a != nil {
+	if a := s.archiveTable; a.isLocal() {
 		needs = append(needs, privilegeNeed{a.table, a.table.Name, db.MayInsert, forDelete})
 	}
 	return needs

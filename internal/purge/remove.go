@@ -13,10 +13,11 @@ type removal struct {
 	strategy *strategy
 	conn     *db.Conn
 
-	found   []bool  // for each key, if the strategy attributes
-	matched int64   // rows that the keys matched
-	removed int64   // rows that the statements say they deleted
-	rows    []int64 // by section
+	found   []bool        // for each key, if the strategy attributes
+	matched int64         // rows that the keys matched
+	removed int64         // rows that the statements say they deleted
+	rows    []int64       // by section
+	copies  []archivedRow // see transaction.copies
 	updates ownUpdates
 	// writers is nil without undo. Rows of a watched table are left out, since the database will give them.
 	writers     []sectionWriter
@@ -103,6 +104,7 @@ func (r *removal) addTo(tx *transaction, c chunk) error {
 		}
 	}
 	tx.removed += r.removed
+	tx.copies = append(tx.copies, r.copies...)
 	tx.updates.add(r.updates)
 	entry.Matched += r.matched
 	entry.Before += r.matched

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gooseneck/internal/db"
+	"gooseneck/internal/purge/record"
 )
 
 // SelectionQuery returns the query for the keys of the rows that satisfy a condition. It is how a delete with no keys of
@@ -43,7 +44,7 @@ func (d *Delete) markNotReached() error {
 		}
 		from += len(c.keys)
 	}
-	d.committer.noteOutOfTime()
+	d.committer.amend(func(receipt *record.Receipt) { receipt.OutOfTime = true })
 	return d.input.eachDuplicate(func(row, original int64) {
 		if d.input.outcomes[original] == NotReached {
 			d.input.outcomes[row] = NotReached
@@ -56,12 +57,18 @@ func (d *Delete) markNotReached() error {
 type archiveTable struct {
 	table    *db.Table
 	from, to []db.Column
+	// remote and dest are nil unless the table is on another server; see archive_db.go.
+	remote *db.Conn
+	dest   *destination
 }
 
-func newArchiveTable(ctx context.Context, conn *db.Conn, g *graph, name string) (*archiveTable, error) {
+// isLocal reports whether there is an archive table, and it shares the delete's connection.
+func (a *archiveTable) isLocal() bool { return a != nil && a.remote == nil }
+
+func newArchiveTable(ctx context.Context, conn, remote *db.Conn, g *graph, name string) (*archiveTable, error) {
 	source := g.root.table
-	table, err := newTableCache(conn, source).find(ctx, name)
-	if is[*db.MissingTableError](err) {
+	table, isSameDatabase, err := findArchiveTable(ctx, conn, remote, source, name)
+	if is[*db.MissingTableError](err) && isSameDatabase {
 		return nil, refusef("archive_to: %v\nto make it: CREATE TABLE %s AS SELECT * FROM %s WHERE 1 = 0;", err, name, source.SQL)
 	} else if err != nil {
 		return nil, fmt.Errorf("archive_to: %w", err)
@@ -70,7 +77,7 @@ func newArchiveTable(ctx context.Context, conn *db.Conn, g *graph, name string) 
 		return n.changes() && (includesTable(n.table, table.TableName) || includesTable(table, n.table.TableName))
 	}
 	switch {
-	case slices.ContainsFunc(g.nodes, overlaps):
+	case isSameDatabase && slices.ContainsFunc(g.nodes, overlaps):
 		return nil, refusef("archive_to: the delete itself changes %s; archive to a table that has no foreign key to these rows",
 			table.Name)
 	case table.NoRollback || source.NoRollback:
@@ -93,7 +100,33 @@ func newArchiveTable(ctx context.Context, conn *db.Conn, g *graph, name string) 
 		a.from = append(a.from, from)
 		a.to = append(a.to, *to)
 	}
+	if remote != nil {
+		return a, a.bindRemote(remote, source)
+	}
 	return a, nil
+}
+
+// findArchiveTable looks on the remote connection if there is one. That may still lead to the target's own database.
+func findArchiveTable(ctx context.Context, conn, remote *db.Conn, source *db.Table, name string) (_ *db.Table, isSame bool, _ error) {
+	if remote == nil {
+		table, err := newTableCache(conn, source).find(ctx, name)
+		return table, true, err
+	}
+	here, err := conn.Server(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	there, err := remote.Server(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	table, err := remote.ExamineTable(ctx, db.TableName{Name: name})
+	if err != nil {
+		return nil, false, err
+	}
+	// One MySQL server shows a table under the same full name to the connections of all its databases.
+	sharesTables := here.System == there.System && conn.Traits().CatalogIsSchema
+	return table, here.IsSame(there) || sharesTables, nil
 }
 
 // holdsAllValues reports whether a column takes each value of another either unchanged or not at all.

@@ -130,3 +130,49 @@ func TestRunTimeEndsAWait(t *testing.T) {
 		t.Error("the run is complete")
 	}
 }
+
+func TestArchiveOnAnotherServer(t *testing.T) {
+	dbtest.On(t, withUndo, func(t *testing.T, d *database) {
+		events(d, "PRIMARY KEY")
+		other := dbtest.New(t, d.Kind)
+		other.Exec("CREATE TABLE old_event (at timestamp NULL, id bigint, day int, amount decimal(8, 2), note text, origin int DEFAULT 7)")
+		const copies = "SELECT id, day, amount, note, at FROM old_event ORDER BY id"
+		want := d.Rows("SELECT * FROM event WHERE id < 5 ORDER BY id")
+		settings := fmt.Sprintf("table: event, archive_to: old_event, archive_db: %q, max_errors: 1", other.URL)
+		// The undo leaves rows in both places, as a crash between the two commits would.
+		remove(t, d, ids(1, 2), settings).want("2 0 0 0 2").undo()
+		d.Exec("UPDATE event SET note = 'changed' WHERE id = 2")
+		remove(t, d, ids(1, 2, 3, 4), settings+", undo: false").want("4 0 1 0 3")
+		wantRows(t, other, copies, want...)
+		wantRows(t, d, "SELECT id FROM event WHERE id < 5", "2")
+
+		other.Exec("CREATE UNIQUE INDEX once ON old_event (day)")
+		remove(t, d, ids(11), settings).WantError(t, "archive_db: ")
+		wantRows(t, d, "SELECT id FROM event WHERE id = 11", "11")
+		itself := fmt.Sprintf("table: event, archive_to: event, archive_db: %q", d.URL)
+		refused(t, d, []string{"event"}, func() *deletion { return remove(t, d, ids(9), itself) }, "itself changes")
+	})
+}
+
+func TestArchiveOnAnotherServerIsResumed(t *testing.T) {
+	dbtest.On(t, withUndo, func(t *testing.T, d *database) {
+		family(d, "")
+		other := dbtest.New(t, d.Kind)
+		other.Exec("CREATE TABLE parent (id int PRIMARY KEY)")
+		r := remove(t, d, ids(1, 3, 5, 6), fmt.Sprintf("table: parent, commit: 2, archive_to: parent, archive_db: %q", other.URL))
+		r.WantError(t, `key "5"`)
+		wantRows(t, other, "SELECT id FROM parent ORDER BY 1", "1", "3")
+		r.loseOutcome()
+		d.Exec("DELETE FROM child")
+		wantResumed(t, r, purge.Decisions{}, "4 0 0 0 4")
+		wantRows(t, other, "SELECT id FROM parent ORDER BY 1", "1", "3", "5", "6")
+	})
+}
+
+func TestArchiveInAnotherKindOfDatabaseIsRefused(t *testing.T) {
+	d := dbtest.New(t, dbtest.Postgres)
+	events(d, "PRIMARY KEY")
+	other := dbtest.New(t, dbtest.SQLite)
+	events(other, "")
+	remove(t, d, ids(1), fmt.Sprintf("table: event, archive_to: old_event, archive_db: %q", other.URL)).wantRefusal("same kind of database")
+}

@@ -47,6 +47,10 @@ type Setup struct {
 	WantsOutcomes bool `json:"wants_outcomes,omitempty"`
 	// ThrottleDatabase is where the throttle query runs, if not on the target's.
 	ThrottleDatabase *db.Config `json:"throttle_database,omitempty"`
+	// ArchiveDatabase holds the table of Job.ArchiveTo, if that is not in the target's database.
+	ArchiveDatabase *db.Config `json:"archive_database,omitempty"`
+	// KeysSHA256 is the hash of the file that the keys come from, if that is known.
+	KeysSHA256 string `json:"keys_sha256,omitempty"`
 	// Pooled means that the delete is part of a transaction that its pipeline commits.
 	Pooled bool   `json:"pooled,omitempty"`
 	Source Source `json:"source"`
@@ -109,6 +113,10 @@ func valuesText(set map[string]*string) (text string) {
 func (s Setup) mapSQL(change func(string) string) Setup {
 	s.Job.Where = change(s.Job.Where)
 	s.Job.ThrottleQuery = change(s.Job.ThrottleQuery)
+	s.Job.Note = change(s.Job.Note)
+	if s.ArchiveDatabase != nil {
+		s.ArchiveDatabase = new(s.ArchiveDatabase.MapSQL(change))
+	}
 	s.Job.Set = mapValues(s.Job.Set, change)
 	s.Job.Relations = slices.Clone(s.Job.Relations)
 	for i, rule := range s.Job.Relations {

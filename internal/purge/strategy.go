@@ -62,7 +62,7 @@ type watchedTable struct {
 	deletedSection, overwrittenSection int
 }
 
-func newStrategy(ctx context.Context, conn *db.Conn, setup *Setup, watch watchList) (*strategy, error) {
+func newStrategy(ctx context.Context, conn, archiveConn *db.Conn, setup *Setup, watch watchList) (*strategy, error) {
 	s := &strategy{job: setup.Job, pooled: setup.Pooled, wantsOutcomes: setup.WantsOutcomes, watchList: watch}
 	table, err := conn.Examine(ctx, setup.Table)
 	if err != nil {
@@ -82,7 +82,7 @@ func newStrategy(ctx context.Context, conn *db.Conn, setup *Setup, watch watchLi
 	if len(s.job.Relations)+len(s.job.Set) > 0 && !conn.Traits().ReadsForeignKeys {
 		return nil, refusef("on %s, Gooseneck can apply neither rules nor set; use the Update step", conn.Traits().Server)
 	}
-	if s.graph, err = newGraph(ctx, conn, table, &s.job); err != nil {
+	if s.graph, err = newGraph(ctx, conn, table, &s.job, archiveConn != nil); err != nil {
 		return nil, err
 	}
 	if s.graph.update != nil {
@@ -90,7 +90,7 @@ func newStrategy(ctx context.Context, conn *db.Conn, setup *Setup, watch watchLi
 		s.match.Where = allOf(s.match.Where, s.notYetUpdated)
 	}
 	if s.job.ArchiveTo != "" {
-		if s.archiveTable, err = newArchiveTable(ctx, conn, s.graph, s.job.ArchiveTo); err != nil {
+		if s.archiveTable, err = newArchiveTable(ctx, conn, archiveConn, s.graph, s.job.ArchiveTo); err != nil {
 			return nil, err
 		}
 	}
@@ -250,7 +250,7 @@ func (s *strategy) triggers() (names []string) {
 			names = append(names, n.table.UpdateTriggers...)
 		}
 	}
-	if s.archiveTable != nil {
+	if s.archiveTable.isLocal() {
 		names = append(names, s.archiveTable.table.InsertTriggers...)
 	}
 	slices.Sort(names)
@@ -292,7 +292,7 @@ func (s *strategy) tables() (tables []*db.Table) {
 	for _, n := range s.graph.nodes {
 		tables = append(tables, n.table)
 	}
-	if s.archiveTable != nil {
+	if s.archiveTable.isLocal() {
 		tables = append(tables, s.archiveTable.table)
 	}
 	for _, w := range s.watched {
@@ -334,8 +334,8 @@ func (e *staleError) Error() string { return e.reason }
 
 // reload returns the strategy for the schema as it is now. The keys were converted for the old one, so their columns
 // must still be the same.
-func (s *strategy) reload(ctx context.Context, conn *db.Conn, setup *Setup, cause *staleError) (*strategy, error) {
-	reloaded, err := newStrategy(ctx, conn, setup, s.watchList.with(cause.watch))
+func (s *strategy) reload(ctx context.Context, conn, archiveConn *db.Conn, setup *Setup, cause *staleError) (*strategy, error) {
+	reloaded, err := newStrategy(ctx, conn, archiveConn, setup, s.watchList.with(cause.watch))
 	if err != nil && cause.watch.inDelete == nil && cause.watch.inUndo == nil {
 		return nil, fmt.Errorf("%s: %w", cause.reason, err)
 	} else if err != nil {

@@ -14,6 +14,8 @@ type Supervisor struct {
 	Wrote func()
 	// Report is noted for resuming; see Source.
 	Report string
+	// KeysSHA256 is the hash of the file of keys, for the receipt.
+	KeysSHA256 string
 
 	// Resumed is the run that further deletes join, and Replayed holds those that only pass their rows on, by step.
 	Resumed  *record.Run

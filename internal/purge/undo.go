@@ -151,7 +151,9 @@ func resolveDeleteInDoubt(ctx context.Context, conn *db.Conn, stored *record.Del
 	if err != nil {
 		return err
 	}
-	setup.Job.AcceptLoss = true // nothing more is deleted
+	// Nothing more is deleted, so nothing has to be undoable or copied.
+	setup.Job.AcceptLoss = true
+	setup.Job.ArchiveTo = ""
 	d, err := Reopen(ctx, conn, stored, setup, decided, surroundings)
 	return errors.Join(err, d.Close())
 }

@@ -27,7 +27,7 @@ func newUpdateGraph(conn *db.Conn, table *db.Table, job *Job) (*graph, error) {
 		l.Cleared = append(l.Cleared, column.Name)
 	}
 	root.parents = []*link{l}
-	return &graph{root: root, nodes: []*node{root}, update: l}, root.chooseColumns(conn.Traits(), job.Undo)
+	return &graph{root: root, nodes: []*node{root}, update: l}, root.chooseColumns(conn.Traits(), job.Undo, false)
 }
 
 // lockForUpdate is lockAndArchive for such a job.

@@ -16,6 +16,7 @@ type worker struct {
 	setup        *Setup
 	surroundings Surroundings
 	keys         *keyList
+	archiveConn  *db.Conn  // a job that needs it has one worker
 	deadline     time.Time // zero without Job.RunTime
 	scheduler    *scheduler
 	committer    *committer
@@ -42,8 +43,9 @@ type transaction struct {
 	// intentWritten means that the intent is in the journal already, because the table cannot roll back.
 	intentWritten bool
 
-	sectionRows []int64 // the rows that were read or returned, by the strategy's sections
-	removed     int64   // the rows that the statements themselves say they deleted
+	sectionRows []int64       // the rows that were read or returned, by the strategy's sections
+	removed     int64         // the rows that the statements themselves say they deleted
+	copies      []archivedRow // the rows for an archive table on another server
 	updates     ownUpdates
 	virtual     map[db.TableName]int64 // the rows that triggers have taken out of virtual tables
 	checksums   []uint64               // of the watched virtual tables, before it began
@@ -245,7 +247,7 @@ func (w *worker) prepareRetry(ctx context.Context, tx *transaction, t *retryStat
 
 func (w *worker) reloadStrategy(ctx context.Context, cause *staleError) error {
 	w.surroundings.Log.Debug("reading the schema again, since " + cause.reason)
-	reloaded, err := w.strategy.reload(ctx, w.conn, w.setup, cause)
+	reloaded, err := w.strategy.reload(ctx, w.conn, w.archiveConn, w.setup, cause)
 	if err != nil {
 		return err
 	}
@@ -294,6 +296,11 @@ func (w *worker) writeIntent(ctx context.Context, tx *transaction) error {
 	}
 	if err := w.committer.checkLimits(&tx.entry, w.limits()); err != nil {
 		return err
+	}
+	if tx.copies != nil {
+		if err := w.strategy.archiveTable.commitCopies(ctx, tx.copies); err != nil {
+			return err
+		}
 	}
 	return w.committer.writeIntent(&tx.entry)
 }

@@ -241,6 +241,17 @@ export interface Problem {
   warning: boolean;
 }
 
+export interface Proof {
+  user?: string;
+  database_user?: string;
+  started?: string;
+  ended?: string;
+  note?: string;
+  keys_sha256?: string;
+  parameters?: Record<string, string>;
+  rows_remaining?: number;
+}
+
 export interface PropertiesFile {
   path: string;
   version: string;
@@ -275,7 +286,7 @@ export interface Question {
   subject: Plan;
 }
 
-export interface Receipt {
+export interface Receipt extends Proof {
   run: string;
   step: string;
   database: string;

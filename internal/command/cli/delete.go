@@ -3,8 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -104,6 +107,8 @@ var jobFlags = []jobFlag{
 	{"cascade", "also delete the rows that refer to these and would block them", false},
 	{"rules", "a YAML `FILE` that says, for each relation, what becomes of the rows that refer to these", false},
 	{"archive-to", "copy the table's deleted rows to this `TABLE`, in the same transaction", false},
+	{"archive-db", "the `URL` of the database that holds that table (default: --db)", false},
+	{"note", "a `TEXT` for the receipt, such as the number of a request; also checks afterwards that no row remains", false},
 	{"run-time", "stop cleanly after this `DURATION`, such as 2h", true},
 	{"accept-loss", "go ahead although undo could not put everything back, such as what a trigger deletes", true},
 	{"max-rows", "refuse if more than `N` of the table's rows would go", true},
@@ -165,6 +170,9 @@ func (a *app) delete(ctx context.Context, f deleteFlags, flags *pflag.FlagSet) e
 		}
 		supervisor.Confirm = func(plan *purge.Plan) error { return a.confirmPlan(ctx, plan) }
 	}
+	if !f.dryRun {
+		supervisor.KeysSHA256 = hashOfFile(f.file)
+	}
 	if sameFile(f.file, f.report) {
 		return usagef("--report would replace the file of keys; name another")
 	}
@@ -198,6 +206,24 @@ func (f deleteFlags) title() string {
 		return "update"
 	}
 	return "delete"
+}
+
+// hashOfFile returns the SHA-256 of a regular local file, or else "". A pipe can be read only once, and a file that
+// cannot be read is reported by the step that reads the keys.
+func hashOfFile(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || path == files.Stream {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return ""
+	}
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 func sameFile(a, b string) bool {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -88,6 +89,9 @@ func printReceipt(out io.Writer, r record.Receipt) {
 	if r.ServerID != "" {
 		t.add("Server", r.ServerID)
 	}
+	if r.Note != "" || r.RowsRemaining != nil {
+		addProof(&t, r.Proof)
+	}
 	if r.Unarchived > 0 {
 		t.add("Not archived", count(r.Unarchived, "row")+" that triggers changed; undo cannot put them back")
 	}
@@ -117,6 +121,30 @@ func printReceipt(out io.Writer, r record.Receipt) {
 	}
 	fmt.Fprintln(out)
 	t.print(out)
+}
+
+func addProof(t *table, proof record.Proof) {
+	addIfSet := func(name, text string) {
+		if text != "" {
+			t.add(name, text)
+		}
+	}
+	addIfSet("Note", proof.Note)
+	addIfSet("User", proof.User)
+	addIfSet("Database user", proof.DatabaseUser)
+	if !proof.Started.IsZero() {
+		t.add("Started", proof.Started.Format(time.RFC3339))
+	}
+	if !proof.Ended.IsZero() {
+		t.add("Ended", proof.Ended.Format(time.RFC3339))
+	}
+	addIfSet("SHA-256 of the keys", proof.KeysSHA256)
+	for _, name := range slices.Sorted(maps.Keys(proof.Parameters)) {
+		t.add("Setting "+name, proof.Parameters[name])
+	}
+	if proof.RowsRemaining != nil {
+		t.add("Checked afterwards", "the keys still match "+count(*proof.RowsRemaining, "row"))
+	}
 }
 
 // printCounts accounts for the keys and the rows.

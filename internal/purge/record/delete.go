@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"github.com/klauspost/compress/s2"
 
@@ -56,6 +57,8 @@ type Receipt struct {
 	ServerID string `json:"server_id,omitempty"`
 	Table    string `json:"table"`
 
+	Proof
+
 	KeysRead      int64 `json:"keys_read"`
 	KeysDuplicate int64 `json:"keys_duplicate"`
 	KeysRejected  int64 `json:"keys_rejected"`
@@ -94,6 +97,20 @@ type Receipt struct {
 	Resumable    bool   `json:"resumable,omitempty"`
 	// InDoubt means that one more transaction may have committed.
 	InDoubt bool `json:"in_doubt,omitempty"`
+}
+
+// Proof is the part of a receipt that says who deleted, when and how. A plan has none of it.
+type Proof struct {
+	User         string            `json:"user,omitempty"` // the account and the machine that began the delete
+	DatabaseUser string            `json:"database_user,omitempty"`
+	Started      time.Time         `json:"started,omitzero"`
+	Ended        time.Time         `json:"ended,omitzero"`
+	Note         string            `json:"note,omitempty"`
+	KeysSHA256   string            `json:"keys_sha256,omitempty"` // of the file of keys
+	Parameters   map[string]string `json:"parameters,omitempty"`
+	// RowsRemaining counts the rows of the target table that the keys still matched after the last commit. It is nil if
+	// that was not checked.
+	RowsRemaining *int64 `json:"rows_remaining,omitempty"`
 }
 
 // String gives the receipt in one line.

@@ -63,6 +63,7 @@ type deleteStep struct {
 	purge.Job
 	Rules              ruleList `doc:"What becomes of the rows that refer to the deleted ones, for each relation. A rule wins over cascade and over the foreign key's own action. See [rules](deleting.md#rules)."`
 	ThrottleConnection string   `setting:"advanced" role:"connection" doc:"Where throttle_query runs, such as a replica. The default is the step's own connection."`
+	ArchiveDB          string   `role:"connection" doc:"The database that holds the table in archive_to, if that is not the step's own. The copies are committed there first."`
 	StatusField        string   `doc:"Adds a field with each row's outcome: deleted (or, with set, updated), not found, duplicate, error or not reached."`
 	ReasonField        string   `setting:"advanced" doc:"Adds a field that says why a key was rejected."`
 
@@ -77,6 +78,9 @@ func (s *deleteStep) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 	}
 	if len(s.Set) > 0 && len(s.Rules.Relations) > 0 {
 		return nil, errors.New("set deletes nothing, so no rule would apply; leave one of them out")
+	}
+	if s.ArchiveDB != "" && (s.ArchiveTo == "" || s.Pool != "") {
+		return nil, errors.New("archive_db needs archive_to, and cannot be used in a pool")
 	}
 	if err := s.Rules.bind(env); err != nil {
 		return nil, err
@@ -138,6 +142,10 @@ func (s *deleteStep) newDelete(ctx context.Context, conn *db.Conn, in value.Fiel
 		Job: s.Job, Step: s.Env.Name, Table: s.TableName(), Fields: in, Conventions: s.Env.Conventions,
 		WantsOutcomes: s.StatusField != "", Pooled: pooled, Source: s.source(s.Env),
 	}
+	setup.KeysSHA256 = s.supervisor.KeysSHA256
+	if s.ArchiveDB != "" {
+		setup.ArchiveDatabase = new(s.Env.Database(s.ArchiveDB))
+	}
 	job := &setup.Job
 	if job.MaxErrors == nil && s.Env.OnError == nil {
 		job.MaxErrors = new(int64(0))
@@ -181,6 +189,9 @@ func (s *deleteStep) takeUp(ctx context.Context, stored *record.Delete) error {
 	}
 	if began, now := stored.Database.Place(), s.Conn.Config.Place(); began != now && stored.Server == nil { // else Reopen asks the server
 		return fmt.Errorf("the delete began in %s, and its connection now leads to %s", began, now)
+	}
+	if setup.ArchiveDatabase != nil {
+		setup.ArchiveDatabase = new(s.Env.Database(s.ArchiveDB))
 	}
 	if setup.ThrottleDatabase != nil {
 		setup.ThrottleDatabase = new(s.Env.Database(s.ThrottleConnection))
