@@ -3,6 +3,7 @@ package layers
 
 import (
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -34,3 +35,51 @@ func TestImportsPointDown(t *testing.T) {
 		}
 	}
 }
+
+// dependencies returns every package that is compiled for the given one.
+func dependencies(t *testing.T, path string) []string {
+	listing, err := exec.Command("go", "list", "-deps", path).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Fields(string(listing))
+}
+
+func TestTheGoAPILeavesOutTheCommands(t *testing.T) {
+	for _, public := range []string{"gooseneck", "gooseneck/steptest"} {
+		for _, path := range dependencies(t, public) {
+			if strings.HasPrefix(path, "gooseneck/internal/command") || strings.HasPrefix(path, "go.temporal.io") {
+				t.Errorf("%s compiles %s", public, path)
+			}
+		}
+	}
+}
+
+func TestTheCommandLeavesOutTheTestKit(t *testing.T) {
+	for _, path := range dependencies(t, "gooseneck/cmd/gooseneck") {
+		if strings.HasPrefix(path, "gooseneck/internal/testkit") {
+			t.Errorf("the command compiles %s", path)
+		}
+	}
+}
+
+// A step or purge asks db.Traits what a database can do. Only db/all, which registers them, may name a dialect.
+func TestOnlyDBKnowsTheDialects(t *testing.T) {
+	for _, file := range sources(t) {
+		if strings.Contains(file.path, "/internal/db/") || strings.Contains(file.path, "/internal/testkit/") {
+			continue
+		}
+		for _, imported := range file.syntax.Imports {
+			if path := imported.Path.Value; strings.HasPrefix(path, `"gooseneck/internal/db/`) && path != `"gooseneck/internal/db/all"` {
+				t.Errorf("%s imports %s", file.path, path)
+			}
+		}
+		for i, line := range file.lines {
+			if productTest.MatchString(line) {
+				t.Errorf("%s:%d: it tests which database it has; add a trait for what it needs to know", file.path, i+1)
+			}
+		}
+	}
+}
+
+var productTest = regexp.MustCompile(`\.Syntax(\(\))?\.(Postgres|MySQL)\b`)
