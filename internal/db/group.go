@@ -92,7 +92,8 @@ func hasUnmatchableNull(key Row, nullable []bool) bool {
 func (c *Conn) groupByCollation(ctx context.Context, m Match, keys []Row) (members []int, distinct []Row, err error) {
 	columns := m.keyColumns()
 	given, names := ValuesTable(c.Dialect, m.Table, columns, []Column{{Kind: KindInteger}}, numbered(keys))
-	keyNames, number := names[:len(columns)], names[len(columns)]
+	keyNames := names[:len(columns)]
+	number := names[len(columns)]
 	sql := fmt.Sprintf("SELECT %s, min(%[1]s) OVER (PARTITION BY %s) FROM %s", number, strings.Join(keyNames, ", "), given)
 	if c.Traits().NoWindows {
 		sql = firstEqualByJoin(given, keyNames, number)

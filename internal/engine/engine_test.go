@@ -94,7 +94,7 @@ func (*hold) Run(ctx context.Context, port *engine.Port) error {
 		}
 		held = append(held, b)
 	}
-	err := port.Gathered(ctx)
+	err := port.AwaitOtherSteps(ctx)
 	for _, b := range held {
 		if err == nil {
 			err = port.Emit(ctx, b)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"gooseneck/internal/base/flow"
+	"gooseneck/internal/base/parallel"
 )
 
 // EntryRun is one execution of a job's entry. The caller calls Start, then Execute or Do, and then End.
@@ -63,7 +64,7 @@ func (r *EntryRun) Do(ctx context.Context, outcome Outcome, work func(*Outcome) 
 	ok := false
 	err := r.diagnostics.problems.Err()
 	if err == nil {
-		err = catchPanic(func() (err error) {
+		err = parallel.CatchPanic(func() (err error) {
 			ok, err = work(&outcome)
 			return err
 		})

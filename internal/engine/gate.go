@@ -78,12 +78,3 @@ func (e event) await(ctx context.Context) {
 	case <-ctx.Done():
 	}
 }
-
-// Gathered is AwaitOtherSteps. TEMPORARY
-func (p *Port) Gathered(ctx context.Context) error { return p.AwaitOtherSteps(ctx) }
-
-// Judged is AwaitOtherGates. TEMPORARY
-func (p *Port) Judged(ctx context.Context) error { return p.AwaitOtherGates(ctx) }
-
-// Defer is CommitsAtEnd. TEMPORARY
-func (e *Env) Defer() { e.CommitsAtEnd() }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"gooseneck/internal/base/parallel"
 )
 
 // lifetime holds the values that live as long as a run, a file or one execution of an entry, and the work to do at its end.
@@ -41,7 +43,7 @@ func (l *lifetime) takeCleanups() []func(context.Context, error) error {
 func (l *lifetime) end(ctx context.Context, runErr error) error {
 	ctx = context.WithoutCancel(ctx)
 	for _, cleanup := range l.takeCleanups() {
-		err := catchPanic(func() error { return cleanup(ctx, runErr) })
+		err := parallel.CatchPanic(func() error { return cleanup(ctx, runErr) })
 		runErr = cmp.Or(runErr, err)
 	}
 	return runErr

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"gooseneck/internal/base/flow"
+	"gooseneck/internal/base/parallel"
 	"gooseneck/internal/base/spill"
 	"gooseneck/internal/base/value"
 )
@@ -164,7 +165,7 @@ func (n *node) bind() error {
 		}
 	}
 	var fields value.Fields
-	err := catchPanic(func() (err error) {
+	err := parallel.CatchPanic(func() (err error) {
 		fields, err = n.step.Bind(n.env, n.port.In.Fields)
 		return err
 	})

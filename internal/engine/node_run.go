@@ -17,7 +17,7 @@ func (n *node) open(ctx context.Context) error {
 	if !ok {
 		return nil
 	}
-	return catchPanic(func() error { return opener.Open(ctx, n.env) })
+	return parallel.CatchPanic(func() error { return opener.Open(ctx, n.env) })
 }
 
 func (n *node) close() error {
@@ -25,7 +25,7 @@ func (n *node) close() error {
 	if !ok {
 		return nil
 	}
-	return catchPanic(closer.Close)
+	return parallel.CatchPanic(closer.Close)
 }
 
 // run signals the end of the step's rows only after the step has succeeded and closed. So no later step can take a
@@ -35,7 +35,7 @@ func (n *node) run(ctx context.Context, stop context.CancelCauseFunc) {
 	err := context.Cause(ctx)
 	if err == nil {
 		n.state.Store(Running)
-		err = catchPanic(func() error { return n.work(ctx) })
+		err = parallel.CatchPanic(func() error { return n.work(ctx) })
 	}
 	err = cmp.Or(err, n.close())
 	if err == nil {
@@ -133,7 +133,7 @@ func (n *node) mapAll(ctx context.Context, mapper Mapper) error {
 	defer cancel()
 	work := func(in *batch.Batch) (mapped, error) {
 		m := mapped{in: in}
-		m.err = catchPanic(func() (err error) {
+		m.err = parallel.CatchPanic(func() (err error) {
 			m.result, err = mapper.Map(ctx, in)
 			return err
 		})
@@ -183,7 +183,7 @@ func (n *node) inspect(ctx context.Context) error {
 	if !ok || !n.bound {
 		return nil
 	}
-	return catchPanic(func() error {
+	return parallel.CatchPanic(func() error {
 		fields, err := inspector.Inspect(ctx)
 		if err != nil || fields == nil {
 			return err

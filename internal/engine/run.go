@@ -65,7 +65,7 @@ type Services struct {
 	Connections *db.Cache
 	// ResolveConnection, if not nil, completes a connection whose address is kept outside the file, such as a JNDI source.
 	ResolveConnection func(config *db.Config, scope *vars.Scope) error
-	// Deletes confirms and records the run's deletes.
+	// Deletes confirms and records the run's deletes. Without it, a Delete step fails.
 	Deletes *purge.Supervisor
 	// Watchers follow each file of the run. They are told of a start in this order, and of an end in the opposite one.
 	Watchers []Watcher

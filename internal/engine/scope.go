@@ -97,7 +97,7 @@ func (e *Execution) setParams() {
 		e.scope.Set(param.Name, v)
 		e.params[param.Name] = v.Value
 	}
-	e.scope.Settle() // each step takes a copy
+	e.scope.Flatten() // each step takes a copy
 	e.checkUndeclaredParams()
 	for _, name := range missing {
 		e.diagnostics.noteMissingParam(name)

@@ -32,31 +32,5 @@ func traitsOf(stepOrEntry any, env *Env) Traits {
 	if describer, ok := stepOrEntry.(Describer); ok {
 		return describer.Traits(env)
 	}
-	return oldTraits(stepOrEntry, env)
-}
-
-// TEMPORARY
-func oldTraits(s any, env *Env) (t Traits) {
-	if x, ok := s.(interface{ Repeatable() bool }); ok {
-		t.SafeToRepeat = x.Repeatable()
-	}
-	if x, ok := s.(interface{ ActsAtOnce() bool }); ok {
-		t.ActsWithoutRows = x.ActsAtOnce()
-	}
-	if x, ok := s.(interface{ Erases() bool }); ok {
-		t.Erases = x.Erases()
-	}
-	if x, ok := s.(interface{ Awaited() []string }); ok {
-		t.WaitsFor = x.Awaited()
-	}
-	if x, ok := s.(interface{ Shares(*Env) any }); ok {
-		t.Shares = x.Shares(env)
-	}
-	if x, ok := s.(interface{ Repeats() bool }); ok {
-		t.RestartsJob = x.Repeats()
-	}
-	if x, ok := s.(interface{ Defines() []string }); ok {
-		t.Defines = x.Defines()
-	}
-	return t
+	return Traits{}
 }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"gooseneck/internal/base/parallel"
 	"gooseneck/internal/db"
 	"gooseneck/internal/purge/record"
 )
@@ -60,16 +61,16 @@ func (d *Delete) runWorkers(ctx context.Context) error {
 	all, ctx := errgroup.WithContext(ctx)
 	for range first.scheduler.workers - 1 {
 		further := *first
-		all.Go(func() (err error) {
+		all.Go(parallel.Catching(func() (err error) {
 			if further.conn, err = d.conn.Another(ctx); err != nil {
 				d.surroundings.Log.Debug("going on without a further connection: " + err.Error())
 				return nil
 			}
 			defer further.conn.Close()
 			return further.work(ctx)
-		})
+		}))
 	}
-	all.Go(func() error { return first.work(ctx) })
+	all.Go(parallel.Catching(func() error { return first.work(ctx) }))
 	return all.Wait()
 }
 

@@ -3,9 +3,11 @@ package purge
 import "gooseneck/internal/purge/record"
 
 // Supervisor lets the program that runs a pipeline control its deletes: where they are recorded, and whether they are
-// only planned or have to be confirmed. A run need not have one.
+// only planned or have to be confirmed.
 type Supervisor struct {
 	Store record.Store
+	// LogsReceipts has each delete write its receipt to the log, for a program that does not show the receipts itself.
+	LogsReceipts bool
 	// DryRun has each delete report its plan, and pass its rows on with the outcomes that they would have.
 	DryRun bool
 	// Confirm, if set, is shown each plan. Its error stops the run, and otherwise the plan becomes a limit.

@@ -61,7 +61,10 @@ func TestAReadOnlySystemReadsAndChangesNothing(t *testing.T) {
 		if remote {
 			folder, root = filetest.Mount(t), bucket
 		}
-		ctx, a, sub, other := t.Context(), files.Join(root, "a"), files.Join(root, "sub"), files.Join(root, "other")
+		ctx := t.Context()
+		a := files.Join(root, "a")
+		sub := files.Join(root, "sub")
+		other := files.Join(root, "other")
 		writable := files.System{}
 		err := errors.Join(writable.MakeFolder(ctx, sub), writable.Save(ctx, a, strings.NewReader("A")),
 			writable.Save(ctx, files.Join(sub, "b"), strings.NewReader("B")))
@@ -152,7 +155,9 @@ func TestAListedNameLeadsToItsOwnFile(t *testing.T) {
 func TestMovingWhereRenamingIsNotPossible(t *testing.T) {
 	steptest.InFolder(t, "a", "A")
 	folder := filetest.Mount(t)
-	ctx, system, then := t.Context(), files.System{}, time.Unix(1_000_000_000, 0)
+	ctx := t.Context()
+	system := files.System{}
+	then := time.Unix(1_000_000_000, 0)
 	err := errors.Join(system.SetModTime(ctx, "a", then), system.Move(ctx, "a", bucket+"/b"), system.Move(ctx, bucket+"/b", bucket+"/c"))
 	if err != nil {
 		t.Fatal(err)

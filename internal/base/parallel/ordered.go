@@ -2,13 +2,15 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"sync"
 )
 
 // Ordered calls work on each item, on up to workers goroutines, and hands the results to emit in the items' order.
-// It returns the first error in that same order, so a failure does not depend on timing. The items come from a
+// A panic in items or work is an error. It returns the first error in that same order,
+// so a failure does not depend on timing. The items come from a
 // function of a context because they must stop coming when emit fails.
 func Ordered[T, R any](ctx context.Context, workers int, items func(context.Context) iter.Seq2[T, error],
 	work func(T) (R, error), emit func(R) error,
@@ -33,24 +35,26 @@ func Ordered[T, R any](ctx context.Context, workers int, items func(context.Cont
 	// A worker handles many items, since a new goroutine for each would have to grow its stack again.
 	worker := func() {
 		for t := range tasks {
-			result, err := work(t.item)
+			var result R
+			err := CatchPanic(func() (err error) {
+				result, err = work(t.item)
+				return err
+			})
 			t.done <- outcome{result, err}
 		}
 	}
-	all.Go(func() {
-		defer close(pending)
-		defer close(tasks)
+	produce := func() error {
 		unstarted := workers
 		for item, err := range items(ctx) {
 			done := make(chan outcome, 1)
 			select {
 			case pending <- done:
 			case <-ctx.Done():
-				return
+				return nil
 			}
 			if err != nil {
 				done <- outcome{err: err}
-				return
+				return nil
 			}
 			if unstarted > 0 {
 				unstarted--
@@ -58,6 +62,13 @@ func Ordered[T, R any](ctx context.Context, workers int, items func(context.Cont
 			}
 			tasks <- task{item, done}
 		}
+		return nil
+	}
+	var producerPanic error
+	all.Go(func() {
+		defer close(pending)
+		defer close(tasks)
+		producerPanic = CatchPanic(produce)
 	})
 
 	for done := range pending {
@@ -69,5 +80,5 @@ func Ordered[T, R any](ctx context.Context, workers int, items func(context.Cont
 			return next.err
 		}
 	}
-	return context.Cause(ctx)
+	return cmp.Or(producerPanic, context.Cause(ctx))
 }

@@ -161,12 +161,14 @@ func (s *Search) Replace(ctx context.Context, dst []byte, text string, with Repl
 			if !found {
 				break
 			}
-			dst, text = append(append(dst, before...), with.texts[0]...), after
+			dst = append(append(dst, before...), with.texts[0]...)
+			text = after
 		}
 	} else {
 		done := 0
 		err = s.each(ctx, text, most, func(places Places) bool {
-			dst, done = append(append(dst, text[done:places[0]]...), with.texts[0]...), places[1]
+			dst = append(append(dst, text[done:places[0]]...), with.texts[0]...)
+			done = places[1]
 			for i := 0; i < len(with.groups) && len(dst) <= limit; i++ {
 				group, _ := places.Group(text, with.groups[i])
 				dst = append(append(dst, group...), with.texts[i+1]...)
@@ -181,13 +183,14 @@ func (s *Search) Replace(ctx context.Context, dst []byte, text string, with Repl
 	return append(dst, text...), err
 }
 
-// SplitContext cuts text at its matches as Java does: into at most limit parts if that is above zero, and without empty
+// Split cuts text at its matches as Java does: into at most limit parts if that is above zero, and without empty
 // parts at the end if it is zero.
-func (s *Search) SplitContext(ctx context.Context, text string, limit int) (parts []string, err error) {
+func (s *Search) Split(ctx context.Context, text string, limit int) (parts []string, err error) {
 	done, parts := 0, make([]string, 0, 4)
 	err = s.each(ctx, text, -1, func(places Places) bool {
 		if places[1] > 0 && (limit <= 0 || len(parts) < limit-1) {
-			parts, done = append(parts, text[done:places[0]]), places[1]
+			parts = append(parts, text[done:places[0]])
+			done = places[1]
 		}
 		return true
 	})

@@ -26,7 +26,7 @@ func TestReplace(t *testing.T) {
 func TestSplitDropsWhatJavaDrops(t *testing.T) {
 	for _, c := range [][3]string{{`,`, ",a,,b,,", "|a||b"}, {``, "ab", "a|b"}, {`\s+`, "ab", "ab"}} {
 		s, _ := CompileSearch(c[0])
-		if got, err := s.SplitContext(t.Context(), c[1], 0); err != nil || strings.Join(got, "|") != c[2] {
+		if got, err := s.Split(t.Context(), c[1], 0); err != nil || strings.Join(got, "|") != c[2] {
 			t.Errorf("%q: got %q, %v", c, got, err)
 		}
 	}

@@ -58,7 +58,10 @@ func Round(v apd.Decimal, decimals int64, mode Rounding) (out apd.Decimal, err e
 	}
 	if shift >= 0 {
 		out.Coeff.Mul(&v.Coeff, &scale)
-	} else if out.Coeff.QuoRem(&v.Coeff, &scale, &dropped); dropped.Sign() != 0 {
+	} else {
+		out.Coeff.QuoRem(&v.Coeff, &scale, &dropped)
+	}
+	if dropped.Sign() != 0 {
 		if half := dropped.Add(&dropped, &dropped).Cmp(&scale); rounders[mode].ShouldAddOne(&out.Coeff, v.Negative, half) {
 			out.Coeff.Add(&out.Coeff, apd.NewBigInt(1))
 		}

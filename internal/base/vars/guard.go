@@ -16,13 +16,13 @@ var (
 	reserved  = lazyRegexp(`^(Internal\.|KETTLE_|GOOSENECK_)`)
 )
 
-// Admit takes values from an untrusted source, such as a server's client. It returns those that are declared parameters,
+// SetUntrusted takes values from an untrusted source, such as a server's client. It returns those that are declared parameters,
 // and defines the rest as variables.
 //
-// Such a value may end up in any variable or field of the run. So unless all of them are harmless, Admit restricts the
+// Such a value may end up in any variable or field of the run. So unless all of them are harmless, SetUntrusted restricts the
 // scope and its copies: from then on, only the values that it held before, and the files' defaults, may be used as SQL or
 // shell syntax.
-func (s *Scope) Admit(values map[string]string, isParameter func(name string) bool) (params map[string]string, _ error) {
+func (s *Scope) SetUntrusted(values map[string]string, isParameter func(name string) bool) (params map[string]string, _ error) {
 	params, own := map[string]string{}, s.all()
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		text := values[name]
@@ -50,7 +50,7 @@ func (s *Scope) mayBeSyntax(name string) bool {
 	return s.trusted == nil || isTrusted && !HasReference(name)
 }
 
-// MayRunData returns an error if the run must not execute text from its data as SQL or as a command; see Admit.
+// MayRunData returns an error if the run must not execute text from its data as SQL or as a command; see SetUntrusted.
 func (s *Scope) MayRunData() error {
 	if s.trusted != nil {
 		return errors.New("this runs data as SQL or as a command, " +

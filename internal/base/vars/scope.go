@@ -49,9 +49,9 @@ func (s *Scope) Clone() *Scope {
 	return &Scope{settled: s.settled, changes: maps.Clone(s.changes), Secrets: s.Secrets, trusted: s.trusted}
 }
 
-// Settle merges the changes into a map that later copies share, so that each copies only what changes afterwards.
+// Flatten merges the changes into a map that later copies share, so that each copies only what changes afterwards.
 // Call it before making many copies.
-func (s *Scope) Settle() {
+func (s *Scope) Flatten() {
 	s.settled = s.all()
 	s.changes = map[string]*Variable{}
 }
@@ -69,8 +69,8 @@ func (s *Scope) all() map[string]Variable {
 	return all
 }
 
-// Apart is Clone for an unrelated run, which gets its own list of secrets so that a server's list does not grow for ever.
-func (s *Scope) Apart() *Scope {
+// CloneForNewRun is Clone for an unrelated run, which gets its own list of secrets so that a server's list does not grow for ever.
+func (s *Scope) CloneForNewRun() *Scope {
 	s.Secrets.mu.RLock()
 	defer s.Secrets.mu.RUnlock()
 	apart := s.Clone()

@@ -8,6 +8,7 @@ import (
 	"gooseneck/internal/command/check"
 	"gooseneck/internal/engine"
 	_ "gooseneck/internal/entry/all"
+	"gooseneck/internal/kit/host"
 	"gooseneck/internal/load"
 	"gooseneck/internal/testkit/dbtest"
 	"gooseneck/internal/testkit/steptest"
@@ -51,6 +52,6 @@ func TestConnectFindsAMissingTable(t *testing.T) {
 		if offline := check.Examine(t.Context(), path, engine.Options{Vars: vars.NewScope()}, false); len(offline.Findings) > 0 {
 			t.Errorf("offline: %v", offline.Findings)
 		}
-		steptest.WantParts(t, fmt.Sprint(check.Examine(t.Context(), path, engine.Options{Vars: vars.NewScope()}, true).Findings), want)
+		steptest.WantParts(t, fmt.Sprint(check.Examine(t.Context(), path, engine.Options{Vars: vars.NewScope(), Services: host.Services(nil)}, true).Findings), want)
 	}
 }

@@ -47,7 +47,7 @@ The exit code is 2 if a file is not supported, and 1 if --connect finds one in n
 				workers.Go(func() error {
 					if ctx.Err() == nil {
 						own := options
-						own.Vars = options.Vars.Apart()
+						own.Vars = options.Vars.CloneForNewRun()
 						files[i] = check.Examine(ctx, path, own, connect)
 					}
 					return ctx.Err()

@@ -26,9 +26,11 @@ type pastFlags struct {
 func (a *app) addPastFlags(command *cobra.Command, f *pastFlags) {
 	command.Args = cobra.ExactArgs(1)
 	command.ValidArgsFunction = a.completeRun
-	command.Flags().StringArrayVar(&f.databases, "db", nil, "the run's database `URL`, where it needs a password or has moved; one for each database")
+	command.Flags().StringArrayVar(&f.databases, "db", nil,
+		"the run's database `URL`, where it needs a password or has moved; one for each database")
 	command.Flags().StringVar(&f.assume, "assume", "", "`committed` or rolled-back: what became of a commit, if the database cannot tell")
-	command.Flags().BoolVar(&f.decided.Moved, "moved", false, "the database is the run's own, though it has another address or identity now")
+	command.Flags().BoolVar(&f.decided.Moved, "moved", false,
+		"the database is the run's own, though it has another address or identity now")
 	f.values.addTo(command)
 	a.addYesFlag(command)
 	a.addJSONFlag(command)

@@ -115,6 +115,9 @@ func (r *resumption) finishDeletes(ctx context.Context) error {
 
 func (r *resumption) reopen(ctx context.Context, stored *record.Delete, surroundings purge.Surroundings) error {
 	if stored.Finished {
+		if stored.Receipt.OutOfTime {
+			return &purge.Refusal{Reason: "run " + r.run.ID + " ended at its run time; run the same command again to go on"}
+		}
 		if stored.Receipt.KeysPending > 0 {
 			return &purge.Refusal{Reason: "run " + r.run.ID + " was rolled back or undone, so it cannot go on; start it again"}
 		}

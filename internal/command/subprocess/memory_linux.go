@@ -30,7 +30,8 @@ func cgroupLimits(mount, groups string) (limits []int64) {
 		}
 		root, file := mount, "memory.max"
 		if slices.Contains(strings.Split(fields[1], ","), "memory") {
-			root, file = path.Join(mount, "memory"), "memory.limit_in_bytes"
+			root = path.Join(mount, "memory")
+			file = "memory.limit_in_bytes"
 		} else if fields[1] != "" {
 			continue
 		}

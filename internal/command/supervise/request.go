@@ -21,7 +21,7 @@ type Request struct {
 	Variables []vars.Change // all that come from outside the file; see VariablesOf
 	Secrets   []string      // texts to mask, beside the values of secret variables
 	Params    map[string]string
-	Untrusted map[string]string // parameters and variables from a client; see vars.Scope.Admit
+	Untrusted map[string]string // parameters and variables from a client; see vars.Scope.SetUntrusted
 
 	Folder  string // if set, the run may call only the files in it
 	Home    string // the state folder, where deletes are recorded
@@ -71,7 +71,7 @@ func (r *Request) Load(secrets *vars.Secrets) (Loaded, error) {
 	var err error
 	loaded.File, loaded.Faults, err = r.parse(scope)
 	if err == nil && len(r.Untrusted) > 0 {
-		loaded.Options.Params, err = scope.Admit(r.Untrusted, func(name string) bool {
+		loaded.Options.Params, err = scope.SetUntrusted(r.Untrusted, func(name string) bool {
 			return slices.ContainsFunc(loaded.File.Params, func(p flow.Param) bool { return p.Name == name })
 		})
 	}

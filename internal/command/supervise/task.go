@@ -133,7 +133,7 @@ func (d *deleteRecorder) join() (*record.Run, error) {
 }
 
 func (d *deleteRecorder) confirm(ctx context.Context, plan *purge.Plan) error {
-	if plan.RowsDeleted == 0 {
+	if plan.RowsOfTarget() == 0 {
 		return nil
 	}
 	d.tracker.sendUpdate(nil)

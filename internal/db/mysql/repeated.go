@@ -172,7 +172,8 @@ func (s *session) compareBySeconds(ctx context.Context, m db.Match, term, first,
 	if near, err := s.isNearRepeatedTime(ctx, instants); err != nil || !near {
 		return m, err
 	}
-	lowest, highest := int64(math.MaxInt64), int64(0)
+	lowest := int64(math.MaxInt64)
+	highest := int64(0)
 	m.Keys = slices.Clone(m.Keys)
 	for i := range m.Keys {
 		m.Keys[i] = slices.Clone(m.Keys[i])

@@ -64,7 +64,8 @@ func TestOnlyModeRWCCreatesAFile(t *testing.T) {
 }
 
 func TestAReadOnlyConnectionChangesNoFile(t *testing.T) {
-	d, other := dbtest.New(t, dbtest.SQLite), dbtest.New(t, dbtest.SQLite)
+	d := dbtest.New(t, dbtest.SQLite)
+	other := dbtest.New(t, dbtest.SQLite)
 	d.Exec("CREATE TABLE t (n int); INSERT INTO t VALUES (1)")
 	other.Exec("CREATE TABLE u (n int)")
 	before, _ := os.ReadFile(d.Name)
@@ -89,7 +90,8 @@ func TestReadOnlyConnectionsLeaveNoLogBehind(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "wal.db")
 	must(t, open(t, db.Config{URL: "sqlite:" + path + "?mode=rwc", Setup: "PRAGMA journal_mode = wal; CREATE TABLE t (n int)"}).Close())
 	reading := db.Config{URL: "sqlite:" + path, ReadOnly: true}
-	first, second := open(t, reading), open(t, reading)
+	first := open(t, reading)
+	second := open(t, reading)
 	must(t, first.Close())
 	_, err := db.Texts(t.Context(), second, "SELECT n FROM t")
 	must(t, err)
@@ -136,7 +138,9 @@ func TestRunTakesExactlyOneStatement(t *testing.T) {
 func TestCellsKeepTheirStorageClassAsArgumentsAndAsLiterals(t *testing.T) {
 	d := dbtest.New(t, dbtest.SQLite)
 	d.Exec("CREATE TABLE given (v); CREATE TABLE loaded (v); CREATE TABLE written (v)")
-	conn, loaded, written := d.Conn(), describe(t, d, "loaded"), describe(t, d, "written")
+	conn := d.Conn()
+	loaded := describe(t, d, "loaded")
+	written := describe(t, d, "written")
 	likeMarks := rapid.StringOfN(rapid.RuneFrom([]rune("\x00\x01'-07.ex é")), 0, 4, -1)
 	anyValue := rapid.OneOf(
 		rapid.Int64().AsAny(), likeMarks.AsAny(), rapid.Just[any](nil),
@@ -167,7 +171,8 @@ func TestCellsKeepTheirStorageClassAsArgumentsAndAsLiterals(t *testing.T) {
 func TestLoadNeverReplacesARowAndInsertFollowsTheTable(t *testing.T) {
 	d := dbtest.New(t, dbtest.SQLite)
 	d.Exec("CREATE TABLE t (id int PRIMARY KEY ON CONFLICT REPLACE, s text); INSERT INTO t VALUES (1, 'old')")
-	table, rows := describe(t, d, "t"), []db.Row{{[]byte("1"), []byte("new")}}
+	table := describe(t, d, "t")
+	rows := []db.Row{{[]byte("1"), []byte("new")}}
 	if err := d.Conn().Load(t.Context(), table, table.Columns, rows); db.ClassOf(err) != db.BadRow {
 		t.Errorf("Load gave %v, want a bad row", err)
 	}

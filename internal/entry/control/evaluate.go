@@ -59,9 +59,12 @@ func readSimpleEval(m *kettle.Map) {
 		"successcondition", "successnumbercondition", "successbooleancondition", "successwhenvarset")
 	if !strings.EqualFold(m.Get("valuetype"), "variable") {
 		m.Text("field", "fieldname")
-	} else if m.Text("variable", "variablename"); m.On("successwhenvarset") {
-		m.Set("is", "present")
-		return
+	} else {
+		m.Text("variable", "variablename")
+		if m.On("successwhenvarset") {
+			m.Set("is", "present")
+			return
+		}
 	}
 	tests := map[string]string{
 		"": "=", "equal": "=", "different": "!=", "inlist": "in", "notinlist": "not_in", "regexp": "matches_whole",

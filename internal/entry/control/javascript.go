@@ -27,15 +27,14 @@ type javascript struct {
 	Script string `setting:"short" role:"verbatim" doc:"The script."`
 }
 
-func (j *javascript) Defines() []string {
+// Traits implements engine.Describer.
+func (j *javascript) Traits(*engine.Env) engine.Traits {
 	source, err := script.Parse("script", j.Script)
 	if err != nil {
-		return nil
+		return engine.Traits{SafeToRepeat: true} // it fails before it does anything
 	}
-	return source.FirstArguments("setVariable")
+	return engine.Traits{SafeToRepeat: !source.Writes(), Defines: source.FirstArguments("setVariable")}
 }
-
-func (j *javascript) Repeatable() bool { return !script.Writes(j.Script) }
 
 func (j *javascript) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
 	previous := *outcome

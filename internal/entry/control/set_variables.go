@@ -53,11 +53,13 @@ type assignment struct {
 	Scope engine.Reach `default:"job" doc:"How far up it is set: this job, the one that called it too, or all."`
 }
 
-func (s *setVariables) Defines() (names []string) {
+// Traits implements engine.Describer.
+func (s *setVariables) Traits(*engine.Env) engine.Traits {
+	var traits engine.Traits
 	for _, a := range s.Variables {
-		names = append(names, a.Name)
+		traits.Defines = append(traits.Defines, a.Name)
 	}
-	return names
+	return traits
 }
 
 func (s *setVariables) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcome) (bool, error) {

@@ -60,7 +60,10 @@ func readSpecial(m *kettle.Map) {
 	}
 }
 
-func (s *start) Repeats() bool { return s.Repeat }
+// Traits implements engine.Describer.
+func (s *start) Traits(*engine.Env) engine.Traits {
+	return engine.Traits{RestartsJob: s.Repeat}
+}
 
 func (s *start) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
 	now := time.Now()

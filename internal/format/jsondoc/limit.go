@@ -30,7 +30,8 @@ type meter struct {
 
 func (m *meter) start(ctx context.Context, d *Document) {
 	m.ctx, m.err = ctx, nil
-	m.maxValues, m.maxSteps = spareValues+valuesPerNode*len(d.nodes), spareSteps+stepsPerNode*len(d.nodes)
+	m.maxValues = spareValues + valuesPerNode*len(d.nodes)
+	m.maxSteps = spareSteps + stepsPerNode*len(d.nodes)
 }
 
 // spend counts steps, and reports whether a search that has selected so many values may go on.
@@ -81,7 +82,8 @@ func costOfFilter(text string) filterCost {
 func (c filterCost) steps(d *Document, item Node) int {
 	steps := float64(d.nodes[item].next - item)
 	if c.rootLoops > 0 {
-		item, steps = Root, steps+math.Pow(float64(len(d.nodes)), float64(c.rootLoops))
+		item = Root
+		steps = steps + math.Pow(float64(len(d.nodes)), float64(c.rootLoops))
 	}
 	if c.descents > 1 {
 		steps *= math.Pow(float64(d.depth(item)), float64(c.descents-1))

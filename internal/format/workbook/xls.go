@@ -195,7 +195,9 @@ func (x *xls) sheets(data []byte) (sheets []Sheet, err error) {
 			name := r.text(1)
 			if start < 0 || start >= len(data) || starts[start] {
 				return errDamaged
-			} else if starts[start] = true; kind == 0 { // it has cells
+			}
+			starts[start] = true
+			if kind == 0 { // it has cells
 				sheets = append(sheets, Sheet{Name: name, Hidden: state&3 != 0, read: func(yield func(Row) bool) error {
 					return x.readRows(data[start:], yield)
 				}})

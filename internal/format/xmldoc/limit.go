@@ -45,7 +45,8 @@ func (m *meter) check() {
 		panic(context.Cause(m.ctx))
 	}
 	if m.left < 0 && !m.extended {
-		m.left, m.extended = movesPerNode*m.from.root().size(), true
+		m.left = movesPerNode * m.from.root().size()
+		m.extended = true
 	}
 	if m.left < 0 {
 		panic(errTooMuchWork)

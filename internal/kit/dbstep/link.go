@@ -42,7 +42,7 @@ func (l *Link) Open(ctx context.Context, env *engine.Env) (err error) {
 }
 
 func (l *Link) joinPool(ctx context.Context, config db.Config) (err error) {
-	l.Env.Defer()
+	l.Env.CommitsAtEnd()
 	type pool struct {
 		name   string
 		config db.Config

@@ -113,7 +113,8 @@ func Generating[R any](next func() R) Function {
 // Long2 is Try2 for a function that may take long on one row. It is not called once the context has ended.
 func Long2[A, B, R any](f func(context.Context, A, B) (R, error)) Function {
 	return typed[R](func(ctx context.Context, n int, columns []batch.Column) (batch.Column, []batch.Fault) {
-		a, b := valuesOf[A](columns[0]), valuesOf[B](columns[1])
+		a := valuesOf[A](columns[0])
+		b := valuesOf[B](columns[1])
 		return fill(ctx, n, columns, func(row int, v *R) (err error) {
 			if err = ctx.Err(); err == nil {
 				*v, err = f(ctx, a[row], b[row])
@@ -148,7 +149,9 @@ func Searching[C, A, R any](compile func(string) (C, error), apply func(C, conte
 			}, typeOf[A]()).Bind(b, args[0])
 		}
 		return typed[R](func(ctx context.Context, n int, columns []batch.Column) (batch.Column, []batch.Fault) {
-			a, sources, compile := valuesOf[A](columns[0]), valuesOf[string](columns[1]), cached(compile)
+			a := valuesOf[A](columns[0])
+			sources := valuesOf[string](columns[1])
+			compile := cached(compile)
 			return fill(ctx, n, columns, func(row int, v *R) error {
 				compiled, err := compile(sources[row])
 				if err == nil {

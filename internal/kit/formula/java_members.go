@@ -104,7 +104,7 @@ func stringMethods() map[string]function {
 		}},
 		".split.length": expression.Searching(pattern.CompileSearch,
 			func(search *pattern.Search, ctx context.Context, text string) (int64, error) {
-				parts, err := search.SplitContext(ctx, text, 0)
+				parts, err := search.Split(ctx, text, 0)
 				return int64(len(parts)), err
 			}),
 		".split[]":   expression.Of(3, splitAt),
@@ -176,7 +176,7 @@ func splitAt(b *binder, args ...term) term {
 		return b.Fail("split, followed by an index, needs a constant pattern")
 	}
 	return expression.Long2(func(ctx context.Context, text string, n int64) (string, error) {
-		parts, err := search.SplitContext(ctx, text, 0)
+		parts, err := search.Split(ctx, text, 0)
 		if n < 0 || n >= int64(len(parts)) {
 			return "", cmp.Or(err, fmt.Errorf("%s has no part %d; test the length of split first", value.Quote(text), n))
 		}

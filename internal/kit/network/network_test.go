@@ -172,7 +172,8 @@ func (failingReader) Read([]byte) (int, error) { return 0, context.DeadlineExcee
 
 func TestAnUploadAppearsWholeOrNotAtAll(t *testing.T) {
 	steptest.InFolder(t)
-	ctx, server := t.Context(), nettest.StartSFTP(t)
+	ctx := t.Context()
+	server := nettest.StartSFTP(t)
 	upload := network.Upload{SSH: sshTo(server), CreateFolder: true}
 	defer upload.Close()
 	must(t, upload.Put(ctx, env, strings.NewReader("old"), "box/deep", "a"))

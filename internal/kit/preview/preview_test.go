@@ -81,7 +81,8 @@ func TestACarelessStepRunsNothingAndChangesNoServer(t *testing.T) {
 	var posts atomic.Int64
 	web := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts.Add(1) }))
 	defer web.Close()
-	smtp, sftp := nettest.StartSMTP(t, "none"), nettest.StartSFTP(t)
+	smtp := nettest.StartSMTP(t, "none")
+	sftp := nettest.StartSFTP(t)
 	dialer := network.Dialer{Timeout: time.Minute}
 	server := func() network.SSH {
 		port, _ := strconv.Atoi(sftp.Port)

@@ -214,7 +214,10 @@ var typeNumbers = map[value.Type]int{
 func (c *cell) assignFrom(other cell) *cell {
 	if number, ok := other.v.(float64); ok && c.field.Type == value.Integer && number == float64(int64(number)) {
 		c.v = int64(number)
-	} else if c.v = other.v; other.v != nil {
+		return c
+	}
+	c.v = other.v
+	if other.v != nil {
 		c.field.Type = other.field.Type
 	}
 	return c

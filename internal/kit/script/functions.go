@@ -244,7 +244,8 @@ func timeFunctions() map[string]builtin {
 			return errors.New("truncDate needs a level from 0 to 5")
 		}},
 		"getDayNumber": {2, 2, math.NaN(), func(c call) any {
-			switch wall := c.wall(0); strings.ToLower(c.text(1)) {
+			wall := c.wall(0)
+			switch strings.ToLower(c.text(1)) {
 			case "m":
 				return wall.Day()
 			case "w":

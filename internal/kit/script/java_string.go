@@ -44,7 +44,7 @@ func (javaString) methods() map[string]native {
 		"charAt(int)":                 charAt,
 		"codePointAt(int)":            codePointAt,
 		"split(String)(String,int)": func(s string, c call) any {
-			parts, err := c.search(c.text(0)).SplitContext(c.ctx, s, int(c.wholeOr(1, 0)))
+			parts, err := c.search(c.text(0)).Split(c.ctx, s, int(c.wholeOr(1, 0)))
 			return try(javaStrings(parts), err)
 		},
 		"getBytes()(text)": func(s string, c call) any {

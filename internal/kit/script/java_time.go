@@ -286,7 +286,8 @@ func (*calendar) methods() map[string]native {
 		},
 		"add(int,int)": (*calendar).add,
 		"getActualMaximum(int)": func(k *calendar, c call) any {
-			switch wall := k.zone.clock(c).Wall(k.at); k.field(c) {
+			wall := k.zone.clock(c).Wall(k.at)
+			switch k.field(c) {
 			case dayOfMonth:
 				return scalar.DaysInMonth(wall)
 			case dayOfYear:

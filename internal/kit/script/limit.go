@@ -14,7 +14,8 @@ type builtinMethod = func(goja.FunctionCall) goja.Value
 
 // limitTexts holds to value.MaxText the methods of JavaScript that can make a huge text in one call. Lengths count code units.
 func (r *runtime) limitTexts() {
-	texts, arrays := r.vm.ToValue("").ToObject(r.vm).Prototype(), r.vm.NewArray().Prototype()
+	texts := r.vm.ToValue("").ToObject(r.vm).Prototype()
+	arrays := r.vm.NewArray().Prototype()
 	checkFirst(texts, "repeat", func(c goja.FunctionCall) { r.checkLength(0, lengthOf(c.This)*c.Argument(0).ToFloat()) })
 	for _, name := range []string{"padStart", "padEnd"} {
 		checkFirst(texts, name, func(c goja.FunctionCall) { r.checkLength(0, c.Argument(0).ToFloat()) })

@@ -188,7 +188,8 @@ func (t *translator) call(e *ast.CallExpression) operand {
 	}
 	result := t.apply(r, kettles.least, args...)
 	if movesZoneless {
-		result.term, result.zoneless = t.Apply(result.term, value.Timestamp, onlyInstants), true
+		result.term = t.Apply(result.term, value.Timestamp, onlyInstants)
+		result.zoneless = true
 	}
 	if isKettles && kettles.ifNull != nil {
 		return t.primitive(t.Coalesce(result.term, constantOf(kettles.ifNull)))

@@ -67,7 +67,8 @@ func (s *compute) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 
 func (s *compute) bind(c computed) error {
 	var t term
-	switch b := s.Binder(); {
+	b := s.Binder()
+	switch {
 	case c.Is != "" && c.Formula == nil && c.Java == nil:
 		t = b.Value(c.Is)
 		if !c.Replace && b.Fields.Index(c.Name) >= 0 {

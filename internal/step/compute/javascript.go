@@ -93,11 +93,11 @@ func (s *javascript) Run(ctx context.Context, port *engine.Port) error {
 	return s.program.Run(ctx, port)
 }
 
-func (s *javascript) Repeatable() bool {
-	return len(s.Libraries) == 0 && !script.Writes(s.Script, s.Start, s.End)
+// Traits implements engine.Describer.
+func (s *javascript) Traits(*engine.Env) engine.Traits {
+	mayWrite := len(s.Libraries) > 0 || script.Writes(s.Script, s.Start, s.End)
+	return engine.Traits{SafeToRepeat: !mayWrite, ActsWithoutRows: s.Start != ""}
 }
-
-func (s *javascript) ActsAtOnce() bool { return s.Start != "" }
 
 func readJavaScript(m *kettle.Map) {
 	m.FlagOr("compatible", "compatible", true)

@@ -184,8 +184,10 @@ func (s *output) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err err
 	return in, err
 }
 
-// Repeatable is true, since each run replaces the file.
-func (s *output) Repeatable() bool { return true }
+// Traits lets it run again, since each run replaces the file.
+func (*output) Traits(*engine.Env) engine.Traits {
+	return engine.Traits{SafeToRepeat: true}
+}
 
 func (s *output) Run(ctx context.Context, port *engine.Port) error {
 	var e encoder

@@ -23,7 +23,8 @@ func TestExportedBitsAreLoadedAsTheyWereOrRefused(t *testing.T) {
 				from.Exec("DROP TABLE IF EXISTS given", fmt.Sprintf("CREATE TABLE given (id int, v bit(%d))", len(bits)),
 					"INSERT INTO given VALUES (1, b'"+bits+"')")
 				want, _ := strconv.ParseInt(bits, 2, 64)
-				csv, json := filepath.Join(t.TempDir(), "bits.csv"), filepath.Join(t.TempDir(), "bits.json")
+				csv := filepath.Join(t.TempDir(), "bits.csv")
+				json := filepath.Join(t.TempDir(), "bits.json")
 				succeed(t, between(t, from, to, readGiven, fmt.Sprintf("text_output: {file: %q}", csv),
 					fmt.Sprintf("json_output: {file: %q}", json)))
 				for _, read := range []string{

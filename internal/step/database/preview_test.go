@@ -60,7 +60,8 @@ func TestAPreviewOfAQueryThatWritesChangesNothing(t *testing.T) {
 				{step("table_input", "sql: "+strconv.Quote(sql))},
 				{grid("s", "[a], [b]"), step("query_join", "sql: "+strconv.Quote(sql))},
 			} {
-				if o := preview(t, d, steps...); !d.IsPortable() { // that dialect may run it, and roll it back
+				o := preview(t, d, steps...)
+				if !d.IsPortable() { // that dialect may run it, and roll it back
 					o.WantError(t, "a preview or a dry run only reads")
 				}
 				d.WantRows("select n from t", "1")

@@ -52,8 +52,11 @@ func init() {
 func mapJSONInput(m *kettle.Map) {
 	if !mapSource(m, "valueField", "parse_json") {
 		m.Flag("drop_field", "removeSourceField")
-	} else if m.Set("lines", false); !m.On("IsInFields") {
-		m.Cosmetic("removeSourceField")
+	} else {
+		m.Set("lines", false)
+		if !m.On("IsInFields") {
+			m.Cosmetic("removeSourceField")
+		}
 	}
 	m.List("fields", "fields/field", func(f *kettle.Map) {
 		source.MapColumn(f, true)

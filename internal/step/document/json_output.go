@@ -122,8 +122,10 @@ func (s *jsonOutput) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 	return out, cmp.Or(s.documentFiles.bind(env, mode), s.jsonRows.bind(env, in))
 }
 
-// Repeatable is true unless rows are added to what an earlier run wrote.
-func (s *jsonOutput) Repeatable() bool { return !s.Append }
+// Traits lets it run again, unless it adds rows to what an earlier run wrote.
+func (s *jsonOutput) Traits(*engine.Env) engine.Traits {
+	return engine.Traits{SafeToRepeat: !s.Append}
+}
 
 func (s *jsonOutput) Run(ctx context.Context, port *engine.Port) error {
 	gathered := blocks{frame: s.array(), size: s.SplitRows}

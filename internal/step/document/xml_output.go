@@ -96,8 +96,10 @@ func (s *xmlOutput) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 	return in, err
 }
 
-// Repeatable is true, since each run replaces the files.
-func (s *xmlOutput) Repeatable() bool { return true }
+// Traits lets it run again, since each run replaces the files.
+func (*xmlOutput) Traits(*engine.Env) engine.Traits {
+	return engine.Traits{SafeToRepeat: true}
+}
 
 func (s *xmlOutput) Run(ctx context.Context, port *engine.Port) error {
 	format := func(rows *batch.Batch) (*batch.Strings, error) { return s.format(rows, "") }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/parallel"
 	"gooseneck/internal/base/spill"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
@@ -51,12 +52,12 @@ func merge(ctx context.Context, env *engine.Env, port *engine.Port, sides []*sid
 	for _, s := range sides {
 		s.sorter = packed.NewSorter(env, s.fields, s.key)
 		defer s.sorter.Close()
-		loads.Go(func() (err error) {
+		loads.Go(parallel.Catching(func() (err error) {
 			if err = s.sorter.Load(loading, port.Side(s.step).InTurn); err == nil {
 				s.Cursor, err = s.sorter.Cursor()
 			}
 			return err
-		})
+		}))
 	}
 	if err := loads.Wait(); err != nil {
 		return err

@@ -103,9 +103,9 @@ func (s *call) Open(ctx context.Context, env *engine.Env) error {
 	return s.Init(ctx, env)
 }
 
-// Repeatable implements engine.Repeater.
-func (s *call) Repeatable() bool {
-	return s.MethodField == "" && network.IsSafe(strings.ToUpper(s.Method))
+// Traits implements engine.Describer.
+func (s *call) Traits(*engine.Env) engine.Traits {
+	return engine.Traits{SafeToRepeat: s.MethodField == "" && network.IsSafe(strings.ToUpper(s.Method))}
 }
 
 // fieldOr returns a field's value if one is named, and otherwise the setting that holds for every row.

@@ -77,7 +77,7 @@ func (s *splitToRows) appendParts(ctx context.Context, parts []string, text stri
 	case s.search == nil:
 		return slices.AppendSeq(parts, strings.SplitSeq(text, s.Separator)), nil
 	}
-	more, err := s.search.SplitContext(ctx, text, -1)
+	more, err := s.search.Split(ctx, text, -1)
 	return append(parts, more...), err
 }
 

@@ -104,7 +104,10 @@ type waitForSteps struct {
 	Steps []string `setting:"required,short" role:"verbatim" doc:"The steps to wait for."`
 }
 
-func (s *waitForSteps) Awaited() []string { return s.Steps }
+// Traits implements engine.Describer.
+func (s *waitForSteps) Traits(*engine.Env) engine.Traits {
+	return engine.Traits{WaitsFor: s.Steps}
+}
 
 func (s *waitForSteps) Bind(_ *engine.Env, in value.Fields) (value.Fields, error) {
 	if len(s.Steps) == 0 {

@@ -61,8 +61,10 @@ func (s *output) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err err
 	return in, s.layout.bind(env, in, workbook.MaxColumns-s.firstColumn+1)
 }
 
-// Repeatable is true unless rows are added to what an earlier run wrote.
-func (s *output) Repeatable() bool { return s.IfSheetExists != "append" && !s.InsertRows }
+// Traits lets it run again, unless it adds rows to what an earlier run wrote.
+func (s *output) Traits(*engine.Env) engine.Traits {
+	return engine.Traits{SafeToRepeat: s.IfSheetExists != "append" && !s.InsertRows}
+}
 
 func (s *output) Run(ctx context.Context, port *engine.Port) error {
 	// Steps may fill several sheets of one workbook, so each waits until it has all its rows, and then takes its turn.

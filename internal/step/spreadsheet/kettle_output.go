@@ -71,7 +71,8 @@ func mapExcelOutput(m *kettle.Map) {
 }
 
 func mapLook(m *kettle.Map, prefix string) {
-	m.Enum("font", prefix+"_font_name", map[string]string{"arial": "Arial", "courier": "Courier New", "tahoma": "Tahoma", "times": "Times New Roman"})
+	m.Enum("font", prefix+"_font_name",
+		map[string]string{"arial": "Arial", "courier": "Courier New", "tahoma": "Tahoma", "times": "Times New Roman"})
 	m.Text("size", prefix+"_font_size")
 	colours := map[string]string{
 		"none": "", "black": "000000", "white": "FFFFFF", "red": "FF0000", "bright_green": "00FF00", "blue": "0000FF", "yellow": "FFFF00",

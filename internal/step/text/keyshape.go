@@ -134,7 +134,9 @@ func (s *shape) isOddWord(word string) bool {
 	if len(s.texts) < 2 || slices.ContainsFunc(s.texts, func(key string) bool { return strings.EqualFold(key, word) }) {
 		return false
 	}
-	common, length, sameLength := outline(s.texts[0]), utf8.RuneCountInString(s.texts[0]), true
+	common := outline(s.texts[0])
+	length := utf8.RuneCountInString(s.texts[0])
+	sameLength := true
 	for _, key := range s.texts {
 		if outline(key) != common {
 			return false

@@ -39,7 +39,10 @@ func (t *tally) add(keys []string) {
 		}
 		t.hasText = !isNumber
 		t.unsorted = t.unsorted || n < t.latest
-		t.sum, t.least, t.most, t.latest = t.sum+n, min(t.least, n), max(t.most, n), n
+		t.sum = t.sum + n
+		t.least = min(t.least, n)
+		t.most = max(t.most, n)
+		t.latest = n
 	}
 }
 

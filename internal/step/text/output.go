@@ -142,8 +142,10 @@ func (s *output) Bind(env *engine.Env, in value.Fields) (out value.Fields, err e
 	return out, err
 }
 
-// Repeatable is true unless rows are added to what an earlier run wrote.
-func (s *output) Repeatable() bool { return !s.Append }
+// Traits lets it run again, unless it adds rows to what an earlier run wrote.
+func (s *output) Traits(*engine.Env) engine.Traits {
+	return engine.Traits{SafeToRepeat: !s.Append}
+}
 
 func (s *output) Run(ctx context.Context, port *engine.Port) error {
 	// A bad path should fail early. What is appended to waits, since another step may still be making it.

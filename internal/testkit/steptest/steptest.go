@@ -2,6 +2,7 @@
 package steptest
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 	"testing"
@@ -32,6 +33,7 @@ func Run(t testing.TB, text string, options engine.Options) *Outcome {
 	}
 	standard := host.Services(nil)
 	options.Services.ResolveConnection = standard.ResolveConnection
+	options.Services.Deletes = cmp.Or(options.Services.Deletes, standard.Deletes)
 	options.Services.Watchers = append(options.Services.Watchers, standard.Watchers...)
 	var mu sync.Mutex
 	options.Tap = func(step string, fields value.Fields, b *batch.Batch) {

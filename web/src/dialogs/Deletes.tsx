@@ -19,6 +19,7 @@ function Figures({ receipt: r, tense }: { receipt: Receipt; tense: string }) {
     ...(r.keys_pending > 0 ? [["Not reached", r.keys_pending] as [string, number]] : []),
     ...Object.entries(r.tables ?? {}).map(([table, rows]): [string, number] => [`${tense} from ${table}`, rows]),
     ...Object.entries(r.cleared ?? {}).map(([table, rows]): [string, number] => [`Unlinked in ${table}`, rows]),
+    ...Object.entries(r.updated ?? {}).map(([table, rows]): [string, number] => [`Updated in ${table}`, rows]),
     ...Object.entries(r.overwritten ?? {}).map(([table, rows]): [string, number] => [`Updated by triggers in ${table}`, rows]),
     ...(r.other_rows ? [["Other rows changed by triggers", r.other_rows] as [string, number]] : []),
   ];
@@ -52,6 +53,7 @@ const effects: Record<string, string> = {
   cascade: "go by the database's cascade",
   delete: "go first",
   "set null": "are set null",
+  update: "are updated",
 };
 
 export function PlanDialog({ run, question, plan }: { run: RunRef; question: string; plan: Plan }) {
@@ -60,7 +62,7 @@ export function PlanDialog({ run, question, plan }: { run: RunRef; question: str
     setAnswered(true);
     attempt(api("run/answer", { run: run.run, call: 0, question, yes }));
   };
-  const rows = count(plan.rows_deleted, "row");
+  const action = plan.set ? `Update ${count(plan.rows_updated ?? 0, "row")}` : `Delete ${count(plan.rows_deleted, "row")}`;
   const facts = [
     ["Database", `${plan.database} (${plan.server})`],
     ["Identity", plan.server_id],
@@ -69,13 +71,14 @@ export function PlanDialog({ run, question, plan }: { run: RunRef; question: str
       `${plan.schema ? `${plan.schema}.` : ""}${plan.table}, which holds ${plan.table_rows_estimated ? "about " : ""}${count(plan.table_rows, "row")}`,
     ],
     ["Key", (plan.keys ?? []).join(", ")],
+    ["Set", plan.set?.join(", ")],
     ["Where", plan.where],
     ["Undo", plan.undo ? "Every row is archived first" : "None"],
   ];
   return (
     <Modal
-      title={`Delete ${rows} from ${plan.table}?`}
-      subtitle="This step has deleted nothing yet."
+      title={`${action} ${plan.set ? "of" : "from"} ${plan.table}?`}
+      subtitle={`This step has ${plan.set ? "updated" : "deleted"} nothing yet.`}
       onClose={() => answer(false)}
       footer={
         <>
@@ -83,7 +86,7 @@ export function PlanDialog({ run, question, plan }: { run: RunRef; question: str
             Stop the run
           </Button>
           <Button className="danger" icon={Trash2} disabled={answered} onClick={() => answer(true)}>
-            Delete {rows}
+            {action}
           </Button>
         </>
       }
@@ -136,7 +139,9 @@ export function PlanDialog({ run, question, plan }: { run: RunRef; question: str
         )}
         <Lines
           title="Rows that refer to them"
-          lines={plan.references?.map((r) => `${number(r.rows)} in ${r.table} ${effects[r.effect] ?? r.effect} (${r.foreign_key})`)}
+          lines={plan.references
+            ?.filter((r) => r.rows > 0)
+            .map((r) => `${number(r.rows)} in ${r.table} ${effects[r.effect] ?? r.effect} (${r.foreign_key})`)}
         />
         <Lines title="Some keys that were not found" lines={plan.not_found} />
         <Lines title="Keys that match several rows" lines={plan.several} />
@@ -151,7 +156,9 @@ export function ReceiptView({ receipt }: { receipt: Receipt }) {
     <section className="stack">
       <div>
         <h2>
-          Deleted {count(receipt.rows_deleted, "row")} from {receipt.table}
+          {receipt.set
+            ? `Updated ${count(receipt.rows_updated ?? 0, "row")} of ${receipt.table}`
+            : `Deleted ${count(receipt.rows_deleted, "row")} from ${receipt.table}`}
         </h2>
         <p className="muted">
           {receipt.database} · run {receipt.run} · {receipt.archive ? "the rows are archived" : "no archive was kept"}
@@ -164,6 +171,8 @@ export function ReceiptView({ receipt }: { receipt: Receipt }) {
       {receipt.kept_in_history && (
         <Notice tone="warning">{`The database keeps the rows of ${receipt.kept_in_history.join(", ")} as history.`}</Notice>
       )}
+      {receipt.archived_to && <Notice tone="good">{`The rows were copied to ${receipt.archived_to}.`}</Notice>}
+      {receipt.out_of_time && <Notice tone="warning">Its run time is over. Run it again to go on.</Notice>}
       {receipt.in_doubt && <Notice tone="warning">One more transaction may have committed; resume or undo will find out.</Notice>}
       {receipt.resumable && (
         <Notice tone="warning">

@@ -104,14 +104,15 @@ func (s *deleteStep) Bind(env *engine.Env, in value.Fields) (value.Fields, error
 	return in.With(added...), nil
 }
 
-// Erases implements engine.Eraser.
-func (s *deleteStep) Erases() bool { return !s.Undo }
-
-// Repeatable holds for a delete that had not begun. One that had is resumed, not repeated.
-func (*deleteStep) Repeatable() bool { return true }
+// Traits lets a delete run again if it had not begun. One that had begun is resumed instead.
+func (s *deleteStep) Traits(*engine.Env) engine.Traits {
+	return engine.Traits{SafeToRepeat: true, Erases: !s.Undo}
+}
 
 func (s *deleteStep) Open(ctx context.Context, env *engine.Env) error {
-	s.open(env)
+	if err := s.open(env); err != nil {
+		return err
+	}
 	if s.delete != nil {
 		s.Env = env
 		return nil
@@ -220,13 +221,13 @@ func (s *deleteStep) Run(ctx context.Context, port *engine.Port) error {
 	if err := s.gather(ctx, port); err != nil {
 		return err
 	}
-	if err := port.Gathered(ctx); err != nil || s.delete == nil {
+	if err := port.AwaitOtherSteps(ctx); err != nil || s.delete == nil {
 		return err
 	}
 	if err := s.judge(ctx); err != nil {
 		return err
 	}
-	if err := port.Judged(ctx); err != nil {
+	if err := port.AwaitOtherGates(ctx); err != nil {
 		return err
 	}
 	if err := s.WithConn(func() error { return s.execute(ctx) }); err != nil {

@@ -19,16 +19,14 @@ import (
 // ledger is a Delete step's dealings with the record of runs.
 type ledger struct {
 	supervisor *purge.Supervisor
-	supervised bool
 	delete     *purge.Delete
 	begun      bool
 }
 
-func (l *ledger) open(env *engine.Env) {
+func (l *ledger) open(env *engine.Env) error {
 	l.supervisor = env.Services.Deletes
-	l.supervised = l.supervisor != nil
-	if !l.supervised {
-		l.supervisor = &purge.Supervisor{Store: record.DefaultStore()}
+	if l.supervisor == nil {
+		return errors.New("the program that runs this file has given it no place to record its deletes")
 	}
 	if env.Outermost() == env.Pipeline {
 		l.delete = l.supervisor.Replayed[env.Name]
@@ -40,6 +38,7 @@ func (l *ledger) open(env *engine.Env) {
 			return true, nil
 		})
 	}
+	return nil
 }
 
 // begin records the delete in the one run that it shares with all others of its pipeline or job.
@@ -70,7 +69,7 @@ func (l *ledger) closeAtEnd(env *engine.Env, shared *db.Shared) {
 			}
 			receipt := l.delete.Receipt()
 			env.Report(receipt)
-			if !l.supervised { // a supervisor shows it in its own way
+			if l.supervisor.LogsReceipts {
 				env.Log.Info(receipt.String())
 			}
 		}

@@ -83,7 +83,10 @@ func (s *executeSQL) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err
 	return s.withCounts(in), err
 }
 
-func (s *executeSQL) ActsAtOnce() bool { return !s.EachRow }
+// Traits implements engine.Describer.
+func (s *executeSQL) Traits(*engine.Env) engine.Traits {
+	return engine.Traits{ActsWithoutRows: !s.EachRow}
+}
 
 func (s *executeSQL) Open(ctx context.Context, env *engine.Env) error {
 	if err := s.Link.Open(ctx, env); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"gooseneck/internal/base/parallel"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
 	"gooseneck/internal/engine"
@@ -149,12 +150,12 @@ func (s *tableLookup) find(ctx context.Context, keys []db.Row, each func(key int
 	var all errgroup.Group
 	for i, conn := range conns {
 		var store db.RowStore
-		all.Go(func() error {
+		all.Go(parallel.Catching(func() error {
 			return conn.Find(ctx, s.search, shares[i], func(key int, row db.Row) error {
 				each(places[i][key], row, &store)
 				return nil
 			})
-		})
+		}))
 	}
 	return all.Wait()
 }

@@ -45,8 +45,13 @@ func (s *counterStep) Bind(env *engine.Env, in value.Fields) (value.Fields, erro
 	return in.With(value.NewField(s.Field, value.Integer)), nil
 }
 
-// Shares implements engine.Sharer.
-func (s *counterStep) Shares(env *engine.Env) any {
+// Traits implements engine.Describer.
+func (s *counterStep) Traits(env *engine.Env) engine.Traits {
+	return engine.Traits{Shares: s.key(env)}
+}
+
+// key is the same for all steps that draw from one counter.
+func (s *counterStep) key(env *engine.Env) any {
 	type key struct{ name, step string }
 	if s.Name == "" {
 		return key{step: env.Name}
@@ -56,7 +61,7 @@ func (s *counterStep) Shares(env *engine.Env) any {
 
 func (s *counterStep) Run(ctx context.Context, port *engine.Port) error {
 	last := *cmp.Or(s.Last, &s.Start)
-	t, _ := engine.Shared(s.env, s.Shares(s.env), func() (*Counter, error) {
+	t, _ := engine.Shared(s.env, s.key(s.env), func() (*Counter, error) {
 		return &Counter{next: s.Start, start: s.Start, step: s.Step, last: last}, nil
 	})
 	if t.start != s.Start || t.step != s.Step || t.last != last {

@@ -51,10 +51,10 @@ func (s *sequenceStep) Bind(_ *engine.Env, in value.Fields) (value.Fields, error
 	return in.With(value.NewField(s.Field, value.Integer)), nil
 }
 
-// Shares implements engine.Sharer. The schema is left out, since the default one is not known before connecting.
-func (s *sequenceStep) Shares(env *engine.Env) any {
+// Traits names the sequence without its schema, since the default schema is not known before connecting.
+func (s *sequenceStep) Traits(env *engine.Env) engine.Traits {
 	type key struct{ database, sequence string }
-	return key{env.Database(s.Connection).Place(), strings.ToLower(s.Sequence)}
+	return engine.Traits{Shares: key{env.Database(s.Connection).Place(), strings.ToLower(s.Sequence)}}
 }
 
 func (s *sequenceStep) Run(ctx context.Context, port *engine.Port) error {
