@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -259,18 +258,10 @@ func (f *lineFormat) appender(column *outputColumn, values batch.Column) func([]
 }
 
 func (f *lineFormat) appendText(dst []byte, text string) []byte {
-	if f.GuardFormulas && isFormula(text) {
+	if f.GuardFormulas && delimited.IsFormula(text) {
 		dst = append(dst, '\'')
 	}
 	return append(dst, text...)
-}
-
-// isFormula reports whether a spreadsheet may run text. A sign before nothing but digits and their marks is a number's.
-func isFormula(text string) bool {
-	if text == "" || strings.IndexByte("=+-@\t\r\n", text[0]) < 0 {
-		return false
-	}
-	return text[0] != '+' && text[0] != '-' || strings.Trim(text[1:], "0123456789.,") != ""
 }
 
 // runeOffset returns where the nth character of text starts, or its end.
