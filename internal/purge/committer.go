@@ -20,6 +20,8 @@ import (
 // The methods are safe for concurrent use.
 type committer struct {
 	log *slog.Logger
+	// withhold takes the values of secret variables out of SQL that is to be stored.
+	withhold func(string) string
 
 	// These are nil until open, and the archive stays nil without undo.
 	folder  *record.Delete
@@ -80,7 +82,7 @@ func (c *committer) addSections(sections []record.Section) (first int, _ error) 
 		return 0, nil
 	}
 	first = len(c.sections)
-	if err := c.journal.Append(&record.Entry{Sections: sections}); err != nil {
+	if err := c.journal.Append(&record.Entry{Sections: mapRuleSQL(sections, c.withhold)}); err != nil {
 		return 0, err
 	}
 	c.sections = append(c.sections[:first:first], sections...)

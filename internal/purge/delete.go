@@ -98,6 +98,7 @@ func (d *Delete) Seal() (err error) {
 		receipt.Updated = map[string]int64{table: 0}
 	}
 	d.committer = newCommitter(in, d.surroundings.Log, receipt)
+	d.committer.withhold = d.surroundings.Vars.Secrets.Withhold
 	return err
 }
 
@@ -178,6 +179,7 @@ func (d *Delete) Begin(run *record.Run) error {
 	for _, line := range d.input.conversionErrors {
 		d.surroundings.Log.Warn(line)
 	}
+	d.pruneExpired(run)
 	withhold := d.surroundings.Vars.Secrets.Withhold
 	job := &d.setup.Job
 	stored := storedWork{Setup: d.setup, KeepsOrder: d.keepsOrder, Keys: d.keys.len, Checksum: d.keys.checksum}
@@ -196,7 +198,7 @@ func (d *Delete) Begin(run *record.Run) error {
 	}
 	summary := record.Summary{
 		Database: d.conn.Config.Storable().MapSQL(withhold), Server: &d.server, Table: d.setup.Table, Undoable: job.Undo,
-		Receipt: d.Receipt(),
+		Receipt: d.Receipt(), KeepFor: job.KeepFor,
 	}
 	summary.Receipt.Run = run.ID
 	summary.Receipt.Proof = d.newProof()
@@ -206,6 +208,18 @@ func (d *Delete) Begin(run *record.Run) error {
 		return err
 	}
 	return d.committer.open(folder)
+}
+
+// pruneExpired removes the runs that have expired. It does so once for each run that starts, and a failure does not stop
+// that run.
+func (d *Delete) pruneExpired(run *record.Run) {
+	pruned, err := run.PruneExpiredOnce()
+	for _, id := range pruned {
+		d.surroundings.Log.Info("removed run " + id + ", which had expired")
+	}
+	if err != nil {
+		d.surroundings.Log.Warn("removing expired runs: " + err.Error())
+	}
 }
 
 // Receipt returns the counts as they stand.

@@ -101,7 +101,7 @@ func (d commitInDoubt) lookForRows(ctx context.Context, conn *db.Conn) (now, sam
 	lines := map[string]int{}
 	for _, block := range tx.Blocks {
 		if block.Section < 0 || block.Section >= len(d.sections) {
-			return 0, 0, 0, errNoSection
+			return 0, 0, 0, record.ErrNoSection
 		}
 		section := &d.sections[block.Section]
 		if section.Table != table.TableName || !section.IsDeleted() || len(section.Columns) != len(table.Columns) {

@@ -164,11 +164,11 @@ func (r *restoration) revertSideEffect(ctx context.Context, d *destination, chan
 	case keepsKey(d, before, after):
 		x := r.expected.of(d)
 		if _, found := x.find(before); !found {
-			x.put(before, archivedRow{Row: before})
+			x.put(before, archivedRow{Row: before, unchecked: r.countsOf(d)})
 		}
 	case change.After == nil:
 		err = r.inSavepoint(ctx, func() error { return r.insert(ctx, d, []archivedRow{{Row: before}}) })
-	case r.byContent.explains(d, after):
+	case r.byContent.explains(d, after), r.countsOf(d) != nil && d.identity == nil:
 	default:
 		if !d.section.IsDeleted() { // the undo itself has set these references
 			before = withCells(before, after, r.clearable(d))

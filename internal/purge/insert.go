@@ -21,12 +21,7 @@ func (r *restoration) insertGroup(ctx context.Context, parts partGroup) error {
 			return err
 		}
 	}
-	for again := len(r.orphaned) > 0; again; {
-		again = false
-		for i := range parts {
-			again = r.skipOrphans(&parts[i]) || again
-		}
-	}
+	r.skipAllOrphans(parts)
 	for i := range parts {
 		if err := r.skipRowsInsertedByTriggers(ctx, &parts[i]); err != nil {
 			return err
@@ -97,12 +92,16 @@ func (r *restoration) noteRestored(d *destination, rows []archivedRow) {
 	if len(rows) == 0 {
 		return
 	}
-	r.receipt.RowsRestored += int64(len(rows))
-	r.receipt.Tables = record.AddCounts(r.receipt.Tables, map[string]int64{d.section.Label: int64(len(rows))})
+	r.countRestored(d, len(rows))
 	// With no trigger, a file stores the very cells that it is given, in columns whose types are unchanged.
 	if !r.conn.Config.IsFile() || r.batch.triggered || d.changes != nil {
 		r.expected.set(d, rows)
 	}
+}
+
+func (r *restoration) countRestored(d *destination, rows int) {
+	r.receipt.RowsRestored += int64(rows)
+	r.receipt.Tables = record.AddCounts(r.receipt.Tables, map[string]int64{d.section.Label: int64(rows)})
 }
 
 // load inserts rows. Those that broke a constraint when they were deleted go in without being tested against it.

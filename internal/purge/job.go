@@ -9,6 +9,7 @@ import (
 
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
+	"gooseneck/internal/purge/record"
 )
 
 // Job says how to delete. It is both the Delete step's settings and what a run stores in order to be resumed.
@@ -31,6 +32,8 @@ type Job struct {
 	Note         string             `json:"note,omitempty" doc:"A text for the receipt, such as the number of an erasure request. It also asks for a check afterwards that no row remains."`
 	// Relations holds the rules. The Delete step reads them from its setting rules, which may name a file.
 	Relations []Rule `json:"rules,omitempty" setting:"-"`
+
+	KeepFor *record.Age `json:"keep_for,omitempty" doc:"How long to keep the run and its undo archive after it has finished, such as 30d. The default is until it is pruned."`
 
 	AcceptLoss bool `json:"accept_loss,omitempty" setting:"advanced" doc:"Goes ahead with undo although it could not put everything back, as when a trigger deletes rows that cannot be archived. What triggers change is then counted, but not archived."`
 

@@ -83,7 +83,7 @@ func (r *restoration) untouchedCondition(d *destination, cleared []int) string {
 
 func (r *restoration) countRelinked(d *destination, rows int) {
 	counts := &r.receipt.Relinked
-	if d.section.Assigned != nil {
+	if d.section.Assigned != nil || d.section.Overwritten {
 		counts = &r.receipt.Reverted
 	}
 	*counts = record.AddCounts(*counts, map[string]int64{d.section.Label: int64(rows)})

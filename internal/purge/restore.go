@@ -37,7 +37,7 @@ func (r *restorer) newRestoration(batch undoBatch, isolating bool) *restoration 
 	whole := true
 	for _, block := range batch.blocks {
 		d := r.destinations[block.Section]
-		left[block.Offset] = r.placesNotTaken(batch, block)
+		left[block.Offset] = nil
 		whole = whole && d.section.Whole
 		isolating = isolating || d.table.DefersTriggers // they must fire while they can be watched
 	}
@@ -224,6 +224,16 @@ func (r *restoration) skipOrphans(p *part) bool {
 		return orphan
 	})
 	return len(p.rows) < before
+}
+
+// skipAllOrphans is skipOrphans for parts whose rows may refer to each other.
+func (r *restoration) skipAllOrphans(parts partGroup) {
+	for again := len(r.orphaned) > 0; again; {
+		again = false
+		for i := range parts {
+			again = r.skipOrphans(&parts[i]) || again
+		}
+	}
 }
 
 // skipPresentRows sets aside the rows whose key is in the table again.

@@ -16,6 +16,8 @@ type restorer struct {
 	conn    *db.Conn
 	archive *record.Archive
 	history *record.History
+	// selected, unless it is nil, has the places of the only rows to put back, by the offsets of their blocks.
+	selected map[int64][]int
 
 	tables        map[db.TableName]*db.Table
 	destinations  map[int]*destination // by section
@@ -36,8 +38,6 @@ func newRestorer(conn *db.Conn, archive *record.Archive, history *record.History
 	}
 }
 
-var errNoSection = errors.New("the journal is damaged: it lists rows of no table")
-
 func (r *restorer) table(ctx context.Context, name db.TableName) (*db.Table, error) {
 	if r.tables[name] == nil {
 		table, err := r.conn.ExamineTable(ctx, name)
@@ -56,7 +56,7 @@ func (r *restorer) destination(ctx context.Context, number int) (*destination, e
 		return d, nil
 	}
 	if number < 0 || number >= len(r.history.Sections) {
-		return nil, errNoSection
+		return nil, record.ErrNoSection
 	}
 	section := r.history.Sections[number]
 	table, err := r.table(ctx, section.Table)
@@ -119,6 +119,8 @@ type archivedRow struct {
 	extra db.Row
 	// unchecked has the places of the cells that are left to other people and to triggers.
 	unchecked []int
+	// yields marks an overwritten row whose counts stay as the undo's triggers leave them, if they move them.
+	yields bool
 }
 
 // part is rows for one target.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gooseneck/internal/db"
-	"gooseneck/internal/purge/record"
 )
 
 // How a restoration gives back the values that the delete's triggers overwrote. Such a row has its cells from before
@@ -69,9 +68,27 @@ func (r *restoration) findChangedSince(ctx context.Context, p *part) error {
 			r.changedSince = append(r.changedSince, changedRow{d, row, now})
 		}
 		row.Row = withCells(now, row.Row, untouched)
+		row.yields = r.countsOf(d) != nil
 		p.rows = append(p.rows, row)
 	}
 	return nil
+}
+
+// countsOf returns the places of the cells in which triggers may keep counts of the rows that are back; see undoBatch.shared.
+func (r *restoration) countsOf(d *destination) []int {
+	if !slices.Contains(r.batch.shared, d.table.TableName) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(d.compared), func(place int) bool {
+		kind := d.columns[place].Kind
+		return !isExactNumber(d.columns[place]) && kind != db.KindFloat && kind != db.KindFloat32 || slices.Contains(d.identity, place)
+	})
+}
+
+// keptCounts returns the places of the counts that the undo's triggers have moved from where the delete left them.
+func (r *restoration) keptCounts(d *destination, row archivedRow, now db.Row) []int {
+	moved := d.differences(row.extra, now)
+	return slices.DeleteFunc(r.countsOf(d), func(place int) bool { return !slices.Contains(moved, place) })
 }
 
 // changedRow is an overwritten row whose unchecked cells someone else has changed since the delete.
@@ -98,14 +115,10 @@ func (r *restoration) reportChangedSince(ctx context.Context) error {
 		if len(lost) > 0 {
 			r.noteConflict(d, row, "a trigger had changed "+d.columnNames(lost)+", and so has someone else since")
 		} else {
-			r.countReverted(d)
+			r.countRelinked(d, 1)
 		}
 	}
 	return nil
-}
-
-func (r *restoration) countReverted(d *destination) {
-	r.receipt.Reverted = record.AddCounts(r.receipt.Reverted, map[string]int64{d.section.Label: 1})
 }
 
 // revert leaves the writing of rows that have a key to verify, since the undo's own triggers may do it first.
@@ -123,7 +136,7 @@ func (r *restoration) revert(ctx context.Context, p part) error {
 		switch {
 		case row.unchecked != nil: // see reportChangedSince
 		case err == nil:
-			r.countReverted(d)
+			r.countRelinked(d, 1)
 		case db.ClassOf(err) == db.BadRow:
 			r.noteConflict(d, row, err.Error())
 		default:

@@ -27,22 +27,35 @@ type Decisions struct {
 // chosen on purpose. It reports whether that is the delete's own.
 func checkServer(ctx context.Context, conn *db.Conn, stored *record.Delete, decided Decisions, secrets *vars.Secrets) (isOwn bool,
 	_ error) {
+	isOwn, hasMoved, err := recogniseServer(ctx, conn, stored, decided)
+	if !hasMoved {
+		return isOwn, err
+	}
 	now, err := conn.Server(ctx)
 	if err != nil {
 		return false, err
 	}
+	return true, stored.Move(conn.Config.Storable().MapSQL(secrets.Withhold), now)
+}
+
+// recogniseServer is checkServer without recording that the database has moved.
+func recogniseServer(ctx context.Context, conn *db.Conn, stored *record.Delete, decided Decisions) (isOwn, hasMoved bool, _ error) {
+	now, err := conn.Server(ctx)
+	if err != nil {
+		return false, false, err
+	}
 	if stored.Server == nil { // format 1 has only the URL
-		return !decided.OtherDatabase || now.Address == stored.Database.Place(), nil
+		return !decided.OtherDatabase || now.Address == stored.Database.Place(), false, nil
 	}
 	switch {
 	case stored.Server.IsSame(now):
-		return true, nil
+		return true, false, nil
 	case decided.OtherDatabase:
-		return false, nil
+		return false, false, nil
 	case decided.Moved, stored.Database.IsFile() && isGone(stored.Server.Address):
-		return true, stored.Move(conn.Config.Storable().MapSQL(secrets.Withhold), now)
+		return true, true, nil
 	}
-	return false, refusef("run %s deleted from %s, and this is another database: %s\n"+
+	return false, false, refusef("run %s deleted from %s, and this is another database: %s\n"+
 		"if it is the same one, moved or restored, say --moved; to undo into it and keep the run's own undo, say --other-database",
 		stored.Receipt.Run, stored.Server, now)
 }

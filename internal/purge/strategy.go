@@ -137,8 +137,15 @@ func sectionOf(table *db.Table, label string) record.Section {
 func (s *strategy) addSection(section record.Section) int {
 	section.Whole = s.job.needsExactUndo()
 	for _, l := range s.graph.links {
-		if l.isCustom && l.parent.table.TableName == section.Table && section.IsDeleted() {
+		if l.rule != nil && l.parent.table.TableName == section.Table && section.IsDeleted() {
 			referrer := record.Referrer{Name: l.Name, Table: l.child.table.TableName, Columns: l.Columns, To: l.ParentColumns}
+			referrer.Where = l.where
+			if l.effect.updates() {
+				referrer.Cleared = l.Cleared
+			}
+			if l.effect == Updates {
+				referrer.Assigned = l.assignment.Cells
+			}
 			section.Referrers = append(section.Referrers, referrer)
 		}
 	}

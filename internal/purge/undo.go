@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 	"time"
 
@@ -34,6 +33,13 @@ type UndoReceipt struct {
 	// Unarchived counts the rows that the run changed and kept no copy of.
 	Unarchived    int64    `json:"rows_unarchived,omitempty"`
 	SchemaChanges []string `json:"schema_changes,omitempty"`
+	// Forgotten counts the rows that have been taken out of the run's archives on purpose.
+	Forgotten int64 `json:"rows_forgotten,omitempty"`
+
+	DryRun bool `json:"dry_run,omitempty"`
+	// InDoubt means that a dry run has left out a transaction whose outcome is not yet known.
+	InDoubt bool `json:"in_doubt,omitempty"`
+	SelectionReceipt
 }
 
 // Add adds the counts of another receipt.
@@ -71,6 +77,13 @@ func (r *UndoReceipt) Shortfall() error {
 		all = append(all, fmt.Errorf("the run kept no archive of %s that it deleted or changed, so those stay as it left them",
 			rows(r.Unarchived)))
 	}
+	if r.Waiting > 0 {
+		all = append(all, fmt.Errorf("%s cannot come back before rows of other keys; undo those too, or the whole run", rows(r.Waiting)))
+	}
+	if r.Unattributed != nil {
+		all = append(all, fmt.Errorf("%s changed in the same transactions, as by triggers, and may belong to these keys or to others; "+
+			"they come back with the last key of their transaction, or with the whole run", rows(record.SumCounts(r.Unattributed))))
+	}
 	return errors.Join(all...)
 }
 
@@ -80,7 +93,8 @@ const undoLockWait = 5 * time.Second
 type undo struct {
 	surroundings Surroundings
 	conn         *db.Conn
-	journal      *record.Journal
+	history      *record.History
+	journal      *record.Journal // nil in a dry run
 	archive      *record.Archive
 	restorer     *restorer
 	batches      []undoBatch
@@ -89,18 +103,24 @@ type undo struct {
 }
 
 // newUndo checks all that can be checked before a row is put back: the server, the archive, the tables, the user's
-// privileges, and any commit in doubt.
-func newUndo(ctx context.Context, conn *db.Conn, stored *record.Delete, decided Decisions, surroundings Surroundings) (_ *undo, err error) {
-	u := &undo{surroundings: surroundings, conn: conn}
-	if u.isOwn, err = checkServer(ctx, conn, stored, decided, surroundings.Vars.Secrets); err != nil {
-		return nil, err
+// privileges, and any commit in doubt. Selected is as in restorer.
+func newUndo(ctx context.Context, conn *db.Conn, stored *record.Delete, options RunUndo, selected map[int64][]int) (_ *undo, err error) {
+	u := &undo{surroundings: options.Surroundings, conn: conn}
+	if options.DryRun {
+		err = u.openToRead(ctx, stored, options.Decisions)
+	} else {
+		err = u.open(ctx, stored, options.Decisions)
 	}
-	if err := resolveDeleteInDoubt(ctx, conn, stored, decided, surroundings); err != nil {
-		return nil, err
-	}
-	err = u.open(ctx, stored)
 	if err == nil {
-		err = u.prepare(ctx, decided)
+		u.archive, err = stored.OpenArchive()
+	}
+	if err == nil {
+		err = stored.CheckComplete(u.history)
+	}
+	if err == nil {
+		u.restorer = newRestorer(conn, u.archive, u.history)
+		u.restorer.selected = selected
+		err = u.prepare(ctx, options.Decisions)
 	}
 	if err != nil {
 		return nil, errors.Join(err, u.close())
@@ -108,7 +128,13 @@ func newUndo(ctx context.Context, conn *db.Conn, stored *record.Delete, decided 
 	return u, nil
 }
 
-func (u *undo) open(ctx context.Context, stored *record.Delete) error {
+func (u *undo) open(ctx context.Context, stored *record.Delete, decided Decisions) (err error) {
+	if u.isOwn, err = checkServer(ctx, u.conn, stored, decided, u.surroundings.Vars.Secrets); err != nil {
+		return err
+	}
+	if err := resolveDeleteInDoubt(ctx, u.conn, stored, decided, u.surroundings); err != nil {
+		return err
+	}
 	server, err := u.conn.Server(ctx)
 	if err != nil {
 		return err
@@ -118,27 +144,26 @@ func (u *undo) open(ctx context.Context, stored *record.Delete) error {
 	} else {
 		u.journal, err = stored.OpenJournalFor(server)
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		u.history = u.journal.History
 	}
-	if u.archive, err = stored.OpenArchive(); err != nil || !stored.Finished {
-		return err
-	}
-	return checkJournalComplete(u.journal.History, stored.Receipt)
+	return err
 }
 
-// checkJournalComplete notices a finished delete's journal that has lost whole lines, which their checksums cannot.
-func checkJournalComplete(history *record.History, receipt record.Receipt) error {
-	var archived int64
-	for _, tx := range history.Committed {
-		for _, block := range tx.Blocks {
-			archived += int64(block.Rows)
-		}
+// openToRead is open for a dry run. It records neither a move of the database nor the outcome of a commit in doubt.
+func (u *undo) openToRead(ctx context.Context, stored *record.Delete, decided Decisions) (err error) {
+	if u.isOwn, _, err = recogniseServer(ctx, u.conn, stored, decided); err != nil {
+		return err
 	}
-	if archived < receipt.RowsChanged()-receipt.Unarchived || history.Doubt != nil && history.Doubt.Delete != nil {
-		return fmt.Errorf("the journal of run %s lists less than its receipt; bring the journal back from a backup", receipt.Run)
+	if u.isOwn {
+		_, u.history, err = stored.Status()
+		return err
 	}
-	return nil
+	server, err := u.conn.Server(ctx)
+	if err == nil {
+		u.history, err = stored.HistoryFor(server)
+	}
+	return err
 }
 
 // resolveDeleteInDoubt learns the fate of a delete's last commit, if that is in doubt.
@@ -162,7 +187,6 @@ func (u *undo) prepare(ctx context.Context, decided Decisions) (err error) {
 	if err := u.conn.Tune(ctx, db.Tuning{Purging: true, LockWait: undoLockWait}); err != nil {
 		return err
 	}
-	u.restorer = newRestorer(u.conn, u.archive, u.journal.History)
 	if u.batches, err = u.restorer.plan(ctx); err != nil {
 		return err
 	}
@@ -177,7 +201,7 @@ func (u *undo) prepare(ctx context.Context, decided Decisions) (err error) {
 	} else if missing != nil {
 		return refuseForPrivileges(missing)
 	}
-	if u.journal.Doubt == nil {
+	if u.journal == nil || u.history.Doubt == nil {
 		return nil
 	}
 	fate, err := u.resolveCommit(ctx, u.journal.Doubt.Restore)
@@ -222,7 +246,7 @@ func (u *undo) pending() map[string]int64 {
 	pending := map[string]int64{}
 	for _, batch := range u.batches {
 		for _, block := range batch.blocks {
-			pending[u.journal.Sections[block.Section].Label] += int64(len(u.restorer.places(batch, block)))
+			pending[u.history.Sections[block.Section].Label] += int64(len(u.restorer.places(batch, block)))
 		}
 	}
 	return pending
@@ -230,8 +254,10 @@ func (u *undo) pending() map[string]int64 {
 
 // execute puts the rows back, parents first, in transactions that a later undo does not repeat.
 func (u *undo) execute(ctx context.Context) error {
-	total := u.journal.RowsToRestore()
-	done := int64(0)
+	var done, total int64
+	for _, batch := range u.batches {
+		total += batch.rows
+	}
 	for _, batch := range u.batches {
 		u.surroundings.Progress("restoring", done, total)
 		groups, err := u.restorer.read(batch)
@@ -257,7 +283,7 @@ func (u *undo) transact(ctx context.Context, batch undoBatch, groups []partGroup
 		err := u.try(ctx, r, groups)
 		if err == nil {
 			u.restorer.orphaned = r.orphaned
-			maps.Copy(u.journal.Left, r.entry.Left)
+			u.history.Note(&r.entry)
 			u.receipt.Add(r.receipt)
 			return u.journal.Conclude(db.Committed)
 		}
@@ -294,6 +320,7 @@ func (u *undo) try(ctx context.Context, r *restoration, groups []partGroup) (err
 	if r.entry.Token, err = u.conn.Token(ctx); err != nil {
 		return err
 	}
+	r.entry = u.restorer.journalEntry(r.batch, r.entry)
 	if err := u.journal.Append(&record.Entry{Restore: &r.entry}); err != nil {
 		return err
 	}

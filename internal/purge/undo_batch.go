@@ -21,12 +21,29 @@ type undoBatch struct {
 	// the delete, so that each row has a single state to return to.
 	triggered bool
 	appended  []db.TableName // as that transaction has them
+	// shared is set if that transaction is undone a few keys at a time. It lists the tables in which its triggers updated
+	// rows. The undo's own triggers may be keeping counts there, which no archived value could give.
+	shared []db.TableName
 }
 
 func (b *undoBatch) isFull() bool { return b.only != nil || b.rows >= undoRows || b.bytes >= undoBytes }
 
-// placesLeft returns those of a block's rows that have not been put back.
-func (r *restorer) placesLeft(block record.Block) []int {
+// rowsToTake counts those of a block's rows that the undo is to put back.
+func (r *restorer) rowsToTake(block record.Block) int {
+	if r.selected != nil {
+		return len(r.selected[block.Offset])
+	}
+	return r.history.RowsLeft(block)
+}
+
+// placesToTake returns the places of those rows.
+func (r *restorer) placesToTake(block record.Block) []int {
+	if r.selected != nil {
+		return r.selected[block.Offset]
+	}
+	if r.history.Restored[block.Offset] != nil {
+		return rowMarks{block.Offset: r.history.MarksLeft(block)}.places(block.Offset)
+	}
 	if places, dealtWith := r.history.Left[block.Offset]; dealtWith {
 		return places
 	}
@@ -38,19 +55,27 @@ func (r *restorer) places(batch undoBatch, block record.Block) []int {
 	if batch.only != nil {
 		return batch.only[block.Offset]
 	}
-	return r.placesLeft(block)
+	return r.placesToTake(block)
 }
 
-// placesNotTaken returns those of a block's rows that are left when a batch has put back all its own.
-func (r *restorer) placesNotTaken(batch undoBatch, block record.Block) []int {
-	if batch.only == nil {
-		return nil
+// journalEntry completes the entry of a restoration. For a block that the batch took only some rows from, it lists those
+// that are back, since the others may be far more.
+func (r *restorer) journalEntry(batch undoBatch, entry record.Restoration) record.Restoration {
+	for _, block := range batch.blocks {
+		if batch.only == nil && r.rowsToTake(block) == r.history.RowsLeft(block) {
+			continue
+		}
+		left := slices.Sorted(slices.Values(entry.Left[block.Offset]))
+		if entry.Restored == nil {
+			entry.Restored = map[int64][]int{}
+		}
+		entry.Restored[block.Offset] = slices.DeleteFunc(slices.Clone(r.places(batch, block)), func(place int) bool {
+			_, isLeft := slices.BinarySearch(left, place)
+			return isLeft
+		})
+		delete(entry.Left, block.Offset)
 	}
-	taken := slices.Sorted(slices.Values(batch.only[block.Offset]))
-	return slices.DeleteFunc(slices.Clone(r.placesLeft(block)), func(place int) bool {
-		_, found := slices.BinarySearch(taken, place)
-		return found
-	})
+	return entry
 }
 
 // plan checks the blocks that have rows left to put back, and divides them into batches.
@@ -88,7 +113,7 @@ func (r *restorer) plan(ctx context.Context) (batches []undoBatch, _ error) {
 func (r *restorer) joinedGroups(ctx context.Context, tx *record.Transaction) (groups []undoBatch, _ error) {
 	triggered := false
 	for _, block := range slices.Backward(tx.Blocks) {
-		rows := r.history.RowsLeft(block)
+		rows := r.rowsToTake(block)
 		if rows == 0 {
 			continue
 		}
@@ -102,7 +127,7 @@ func (r *restorer) joinedGroups(ctx context.Context, tx *record.Transaction) (gr
 			return nil, err
 		}
 		if len(groups) == 0 || !block.Joined {
-			groups = append(groups, undoBatch{appended: tx.Appended})
+			groups = append(groups, undoBatch{appended: tx.Appended, shared: r.sharedTables(tx)})
 		}
 		group := &groups[len(groups)-1]
 		group.blocks = append(group.blocks, block)
@@ -113,6 +138,16 @@ func (r *restorer) joinedGroups(ctx context.Context, tx *record.Transaction) (gr
 		groups[i].triggered = triggered
 	}
 	return groups, nil
+}
+
+func (r *restorer) sharedTables(tx *record.Transaction) (tables []db.TableName) {
+	isDivided := slices.ContainsFunc(tx.Blocks, func(block record.Block) bool { return r.rowsToTake(block) < block.Rows })
+	for _, block := range tx.Blocks {
+		if isDivided && block.Section < len(r.history.Sections) && r.history.Sections[block.Section].Overwritten {
+			tables = append(tables, r.history.Sections[block.Section].Table)
+		}
+	}
+	return tables
 }
 
 // isLargeTree reports whether a group is too large to hold, and is rows of one table that refers to itself.
@@ -152,7 +187,9 @@ func (r *restorer) divideTree(group undoBatch) (batches []undoBatch, _ error) {
 		inCycle := hasCycle && number == len(order)-1 // those rows can only go back together
 		for _, from := range pick(sources, layer) {
 			if full {
-				batches = append(batches, undoBatch{only: map[int64][]int{}, triggered: group.triggered, appended: group.appended})
+				batches = append(batches, undoBatch{
+					only: map[int64][]int{}, triggered: group.triggered, appended: group.appended, shared: group.shared,
+				})
 			}
 			last := &batches[len(batches)-1]
 			if last.only[from.block.Offset] == nil {

@@ -158,7 +158,11 @@ func (r *restoration) compare(ctx context.Context, x *expectedRows) (wrong []mis
 		if f.missing && !r.isolating {
 			return nil, errMissingAfterInsert // an isolating try finds out whether it ever arrived
 		}
-		if unchecked := rows[i].unchecked; unchecked != nil && f.now != nil {
+		unchecked := rows[i].unchecked
+		if rows[i].yields && f.now != nil {
+			unchecked = slices.Concat(unchecked, r.keptCounts(x.dest, rows[i], f.now))
+		}
+		if unchecked != nil && f.now != nil {
 			rows[i].Row = withCells(rows[i].Row, f.now, unchecked) // an update may write all its cells
 			f.differences = x.dest.differences(rows[i].Row, f.now)
 		}

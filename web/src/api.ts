@@ -147,6 +147,12 @@ export interface KettleDetails {
   read_only: boolean;
 }
 
+export interface KeyCounts {
+  keys_read: number;
+  keys_not_found: number;
+  not_found?: string[];
+}
+
 export interface Kind {
   type: string;
   title: string;
@@ -190,6 +196,8 @@ export interface Overview {
   state: string;
   bytes: number;
   deletes: Receipt[] | null;
+  rows_forgotten?: number;
+  expires?: string;
   problem?: string;
 }
 
@@ -312,6 +320,8 @@ export interface Receipt extends Proof {
   archived_to?: string;
   complete: boolean;
   out_of_time?: boolean;
+  earlier_runs?: string[];
+  forget_command?: string;
   archive?: string;
   archive_bytes?: number;
   dry_run?: boolean;
@@ -361,6 +371,13 @@ export interface SavedFile {
   name: string;
   version: string;
   text: string;
+}
+
+export interface SelectionReceipt extends KeyCounts {
+  by_keys?: boolean;
+  rows_waiting: number;
+  waiting?: string[];
+  unattributed?: Record<string, number>;
 }
 
 export interface Shape {
@@ -418,7 +435,7 @@ export interface Traffic {
   rows: number;
 }
 
-export interface UndoReceipt {
+export interface UndoReceipt extends SelectionReceipt {
   run: string;
   rows_restored: number;
   tables: Record<string, number> | null;
@@ -431,6 +448,9 @@ export interface UndoReceipt {
   alterations?: string[];
   rows_unarchived?: number;
   schema_changes?: string[];
+  rows_forgotten?: number;
+  dry_run?: boolean;
+  in_doubt?: boolean;
 }
 
 export interface UndoRequest {

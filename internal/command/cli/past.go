@@ -17,10 +17,11 @@ import (
 
 // pastFlags are those of the commands that take up a past run.
 type pastFlags struct {
-	databases []string
-	assume    string
-	decided   purge.Decisions
-	values    valueFlags
+	databases   []string
+	assume      string
+	decided     purge.Decisions
+	values      valueFlags
+	keysOnStdin bool
 }
 
 func (a *app) addPastFlags(command *cobra.Command, f *pastFlags) {
@@ -66,6 +67,19 @@ func findRun(find func(id string) (*record.Run, error), id string) (*record.Run,
 	return run, err
 }
 
+// scopeWith returns the variables and the parameters that a command was given.
+func (a *app) scopeWith(values valueFlags) (*vars.Scope, error) {
+	options, err := a.optionsWith(values)
+	if err != nil {
+		return nil, err
+	}
+	scope := options.Vars.Clone()
+	for name, text := range options.Params {
+		scope.Set(name, vars.Variable{Value: text, Origin: vars.Parameter})
+	}
+	return scope, nil
+}
+
 func (a *app) openPast(id string, f pastFlags) (_ *past, err error) {
 	p := &past{decided: f.decided, places: map[string]bool{}}
 	var known bool
@@ -73,16 +87,11 @@ func (a *app) openPast(id string, f pastFlags) (_ *past, err error) {
 	if !known {
 		return nil, usagef("--assume takes committed or rolled-back")
 	}
-	options, err := a.optionsWith(f.values)
-	if err != nil {
+	if p.vars, err = a.scopeWith(f.values); err != nil {
 		return nil, err
 	}
-	p.vars = options.Vars.Clone()
-	for name, text := range options.Params {
-		p.vars.Set(name, vars.Variable{Value: text, Origin: vars.Parameter})
-	}
 	for _, url := range f.databases {
-		expander := vars.Expander{Scope: options.Vars}
+		expander := vars.Expander{Scope: p.vars}
 		config := db.Config{URL: expander.URL(url)}
 		if err := errors.Join(expander.Err(), config.Check(a.secrets.Add)); err != nil {
 			return nil, usageError{err}
@@ -93,7 +102,7 @@ func (a *app) openPast(id string, f pastFlags) (_ *past, err error) {
 		return nil, err
 	}
 	if !a.yes {
-		if err := a.canAsk(false); err != nil {
+		if err := a.canAsk(f.keysOnStdin); err != nil {
 			return nil, err
 		}
 	}

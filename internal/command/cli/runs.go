@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -26,7 +25,7 @@ func (a *app) runsCommand() *cobra.Command {
 		return a.showRun(args[0])
 	}
 	command := &cobra.Command{
-		Use: "runs [RUN]", Short: "List the record of past deletes, show one, or prune it",
+		Use: "runs [RUN]", Short: "List the record of past deletes, show or export one, or remove runs or rows from it",
 		Example: "  gooseneck runs\n  gooseneck runs show last\n  gooseneck runs prune --older-than 30d",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRun, RunE: show,
 	}
@@ -40,9 +39,11 @@ func (a *app) runsCommand() *cobra.Command {
 	}
 	prune.Flags().StringVar(&age, "older-than", "", "an `AGE` such as 30d or 12h")
 	a.addYesFlag(prune)
-	command.AddCommand(prune,
+	command.AddCommand(prune, a.exportCommand(), a.forgetCommand(),
 		&cobra.Command{Use: "list", Short: "List the runs", Args: cobra.NoArgs, RunE: show},
-		&cobra.Command{Use: "show RUN", Short: "Show a run's receipts", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeRun, RunE: show})
+		&cobra.Command{
+			Use: "show RUN", Short: "Show a run's receipts", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeRun, RunE: show,
+		})
 	return command
 }
 
@@ -79,7 +80,8 @@ func overviewTable(overviews []record.Overview) table {
 				tables = append(tables, receipt.Table)
 			}
 		}
-		t.add(o.Run, localTime(o.Started), o.Title, strings.Join(tables, ", "), rows, humanize.IBytes(uint64(o.Bytes)), cmp.Or(o.Problem, string(o.State)))
+		state := cmp.Or(o.Problem, string(o.State))
+		t.add(o.Run, localTime(o.Started), o.Title, strings.Join(tables, ", "), rows, humanize.IBytes(uint64(o.Bytes)), state)
 	}
 	return t
 }
@@ -94,6 +96,12 @@ func (a *app) showRun(id string) error {
 		return a.printJSON(o)
 	}
 	fmt.Fprintln(a.stdout, printable(fmt.Sprintf("Run %s (%s) started %s, and is %s", o.Run, o.Title, localTime(o.Started), o.State)))
+	if !o.Expires.IsZero() {
+		fmt.Fprintln(a.stdout, "It expires", localTime(o.Expires))
+	}
+	if o.Forgotten > 0 {
+		fmt.Fprintln(a.stdout, "Its archive has lost", count(o.Forgotten, "row"), "to gooseneck runs forget")
+	}
 	for _, receipt := range o.Deletes {
 		fmt.Fprintln(a.stdout)
 		printReceipt(a.stdout, receipt)
@@ -119,7 +127,8 @@ func (a *app) prune(ctx context.Context, ids []string, age string) error {
 		}
 		t := overviewTable(overviews)
 		t.print(a.stderr)
-		if err := a.ask(ctx, fmt.Sprintf("Remove %s? They can then be neither undone nor resumed.", count(int64(len(runs)), "run"))); err != nil {
+		question := fmt.Sprintf("Remove %s? They can then be neither undone nor resumed.", count(int64(len(runs)), "run"))
+		if err := a.ask(ctx, question); err != nil {
 			return err
 		}
 	}
@@ -154,17 +163,13 @@ func (a *app) runsToPrune(ids []string, age string) (runs []*record.Run, err err
 	if age == "" {
 		return runs, nil
 	}
-	duration, err := time.ParseDuration(age)
-	if days, inDays := strings.CutSuffix(age, "d"); inDays {
-		var n uint64
-		n, err = strconv.ParseUint(days, 10, 16)
-		duration = time.Duration(n) * 24 * time.Hour
-	}
-	if err != nil || duration < 0 {
+	var oldest record.Age
+	if oldest.UnmarshalText([]byte(age)) != nil {
 		return nil, usagef("--older-than takes an age such as 30d or 12h")
 	}
 	runs, err = a.store.List()
 	return slices.DeleteFunc(runs, func(run *record.Run) bool {
-		return time.Since(run.Started) < duration || slices.Contains([]record.State{record.Running, record.Unfinished}, run.Overview().State)
+		isRecent := time.Since(run.Started) < time.Duration(oldest)
+		return isRecent || slices.Contains([]record.State{record.Running, record.Unfinished}, run.Overview().State)
 	}), err
 }

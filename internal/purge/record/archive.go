@@ -23,6 +23,8 @@ type Block struct {
 	Rows     int    `json:"rows"`
 	// Joined means that its rows and those of the block after it may refer to each other.
 	Joined bool `json:"joined,omitempty"`
+	// Forgotten counts the rows that have been taken out of it.
+	Forgotten int `json:"forgotten,omitempty"`
 }
 
 // archiveHeader is a frame that Zstandard's own tools skip. The version follows it, in one byte.
@@ -35,7 +37,7 @@ const BlockSize = 1 << 20
 var (
 	encoder = sync.OnceValue(func() *zstd.Encoder {
 		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(BlockSize),
-			zstd.WithEncoderConcurrency(4))
+			zstd.WithEncoderConcurrency(4), zstd.WithZeroFrames(true))
 		return e
 	})
 	decoder = sync.OnceValue(func() *zstd.Decoder {
@@ -50,6 +52,7 @@ type Archive struct {
 	file *os.File
 	mu   sync.Mutex
 	size int64
+	gaps []span // the unused parts that new blocks may fill; only a rewrite has any
 }
 
 // OpenArchive opens the archive, and starts one if there is none.
@@ -89,12 +92,24 @@ func (a *Archive) start(dir string) error {
 // Write adds a block of lines.
 func (a *Archive) Write(section int, lines []byte, rows int) (Block, error) {
 	frame := encoder().EncodeAll(lines, make([]byte, 0, len(lines)/3))
-	a.mu.Lock()
-	block := Block{Section: section, Offset: a.size, Size: int64(len(frame)), Checksum: crc32.ChecksumIEEE(frame), Rows: rows}
-	a.size += block.Size
-	a.mu.Unlock()
+	size := int64(len(frame))
+	block := Block{Section: section, Offset: a.allocate(size), Size: size, Checksum: crc32.ChecksumIEEE(frame), Rows: rows}
 	_, err := a.file.WriteAt(frame, block.Offset)
 	return block, archiveError(err)
+}
+
+// allocate returns the offset for a new block. What it leaves of a gap must have room for the header of an empty frame.
+func (a *Archive) allocate(size int64) int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for i, gap := range a.gaps {
+		if gap.size == size || gap.size >= size+frameHeaderSize {
+			a.gaps[i] = span{gap.offset + size, gap.size - size}
+			return gap.offset
+		}
+	}
+	a.size += size
+	return a.size - size
 }
 
 // Sync puts all blocks on disk.

@@ -46,6 +46,9 @@ type Summary struct {
 	// Finished means that nothing is left to resume. Until then, Receipt lacks what the journal holds.
 	Finished bool    `json:"finished"`
 	Receipt  Receipt `json:"receipt"`
+	// KeepFor is nil if the delete is kept until it is pruned. Otherwise Expires is set when it finishes.
+	KeepFor *Age      `json:"keep_for,omitempty"`
+	Expires time.Time `json:"expires,omitzero"`
 }
 
 // Receipt accounts for every key read, and counts the rows that the database removed.
@@ -90,6 +93,10 @@ type Receipt struct {
 	// Complete means that every key has been dealt with. OutOfTime means that the job's run time ended before that.
 	Complete  bool `json:"complete"`
 	OutOfTime bool `json:"out_of_time,omitempty"`
+
+	// EarlierRuns lists the runs whose archives hold rows that this one erases, and ForgetCommand takes those rows out.
+	EarlierRuns   []string `json:"earlier_runs,omitempty"`
+	ForgetCommand string   `json:"forget_command,omitempty"`
 
 	Archive      string `json:"archive,omitempty"`
 	ArchiveBytes int64  `json:"archive_bytes,omitempty"`
@@ -288,6 +295,9 @@ func (d *Delete) EachInput(visit func(*batch.Batch) error) error {
 func (d *Delete) Finish(receipt Receipt) error {
 	d.Finished = true
 	d.Receipt = receipt
+	if err := d.setExpiry(); err != nil {
+		return err
+	}
 	if err := writeJSON(d.dir, summaryFile, d.Summary, d.Undoable); err != nil {
 		return err
 	}

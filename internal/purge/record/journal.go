@@ -58,6 +58,10 @@ type Referrer struct {
 	Table   db.TableName `json:"table"`
 	Columns []string     `json:"columns"`
 	To      []string     `json:"to"`
+	Where   string       `json:"where,omitempty"`
+	// Cleared and Assigned are as in the section of the rows that the relation updates. Without them it deletes or blocks.
+	Cleared  []string `json:"cleared,omitempty"`
+	Assigned [][]byte `json:"assigned,omitempty"`
 }
 
 // IsDeleted reports whether the section's rows went, and were not just changed.
@@ -116,8 +120,10 @@ type Rejection struct {
 type Restoration struct {
 	Token string `json:"token,omitempty"`
 	// Left lists, for each block by its offset, the rows that could not be put back.
-	Left    map[int64][]int `json:"left"`
-	Witness *Witness        `json:"witness,omitempty"`
+	Left map[int64][]int `json:"left"`
+	// Restored lists the rows that were put back, for each block of which the transaction took only some.
+	Restored map[int64][]int `json:"restored,omitempty"`
+	Witness  *Witness        `json:"witness,omitempty"`
 }
 
 // Witness shows whether an undo of rows with no key has committed. Before and After count the rows that had these cells
@@ -135,47 +141,30 @@ type History struct {
 	Sections  []Section
 	Committed []*Transaction
 	// Left has an entry for each block that an undo has dealt with.
-	Left    map[int64][]int
-	Doubt   *Entry // a transaction with no outcome
-	Passing bool
+	Left map[int64][]int
+	// Restored lists the rows that have been put back since, or from a block that is not in Left.
+	Restored map[int64][]int
+	Doubt    *Entry // a transaction with no outcome
+	Passing  bool
 
 	version int
-}
-
-// Undoing reports whether an undo has begun.
-func (h *History) Undoing() bool { return len(h.Left) > 0 || h.Doubt != nil && h.Doubt.Restore != nil }
-
-// RowsToRestore counts the archived rows that have not been put back.
-func (h *History) RowsToRestore() (n int64) {
-	for _, tx := range h.Committed {
-		for _, block := range tx.Blocks {
-			n += int64(h.RowsLeft(block))
-		}
-	}
-	return n
-}
-
-// RowsLeft counts the rows of a block that have not been put back.
-func (h *History) RowsLeft(block Block) int {
-	if left, dealtWith := h.Left[block.Offset]; dealtWith {
-		return len(left)
-	}
-	return block.Rows
+	// The journal has entries that may quote rows.
+	hasWitness, hasMessages bool
 }
 
 func (h *History) apply(entry *Entry) {
 	h.version = max(h.version, entry.Version)
 	h.Sections = append(h.Sections, entry.Sections...)
 	h.Passing = h.Passing || entry.Passing
+	h.hasWitness = h.hasWitness || entry.Restore != nil && entry.Restore.Witness != nil
+	h.hasMessages = h.hasMessages || entry.Delete != nil && len(entry.Delete.Rejected) > 0 && entry.Delete.Rejected[0].Message != ""
 	switch {
 	case entry.Delete != nil || entry.Restore != nil:
 		h.Doubt = entry
 	case entry.Outcome == committed && h.Doubt != nil && h.Doubt.Delete != nil:
 		h.Committed = append(h.Committed, h.Doubt.Delete)
 	case entry.Outcome == committed && h.Doubt != nil:
-		for offset, rows := range h.Doubt.Restore.Left {
-			h.Left[offset] = rows
-		}
+		h.Note(h.Doubt.Restore)
 	}
 	if entry.Outcome != "" {
 		h.Doubt = nil
@@ -203,17 +192,35 @@ func (d *Delete) OpenJournal(durable bool) (*Journal, error) {
 // OpenJournalFor opens the journal of an undo into another database than the delete's own. It has the delete's
 // transactions, and keeps its own record of what has been put back.
 func (d *Delete) OpenJournalFor(other db.Server) (*Journal, error) {
-	history, _, err := readJournal(d.path(journalFile))
+	history, err := d.HistoryFor(other)
 	if err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256([]byte(other.String()))
-	j, err := d.openJournal(fmt.Sprintf("%s-%x", journalFile, sum[:6]), true)
+	j, err := d.openJournal(journalFor(other), true)
 	if err == nil {
 		j.Sections = history.Sections
 		j.Committed = history.Committed
 	}
 	return j, err
+}
+
+// HistoryFor reads the journal that OpenJournalFor would open, and writes nothing.
+func (d *Delete) HistoryFor(other db.Server) (*History, error) {
+	own, _, err := readJournal(d.path(journalFile))
+	if err != nil {
+		return nil, err
+	}
+	history, _, err := readJournal(d.path(journalFor(other)))
+	if err == nil {
+		history.Sections = own.Sections
+		history.Committed = own.Committed
+	}
+	return history, err
+}
+
+func journalFor(other db.Server) string {
+	sum := sha256.Sum256([]byte(other.String()))
+	return fmt.Sprintf("%s-%x", journalFile, sum[:6])
 }
 
 func (d *Delete) openJournal(name string, durable bool) (*Journal, error) {
@@ -240,7 +247,8 @@ func (d *Delete) openJournal(name string, durable bool) (*Journal, error) {
 // Append adds an entry.
 func (j *Journal) Append(entry *Entry) error {
 	size := j.size
-	if entry.Sections != nil && j.version < Version { // an older release would misread what follows
+	isNew := entry.Sections != nil || entry.Restore != nil && entry.Restore.Restored != nil
+	if isNew && j.version < Version { // an older release would misread what follows
 		entry.Version = Version
 	}
 	err := j.write(entry)
@@ -271,12 +279,16 @@ func (j *Journal) Conclude(fate db.Fate) error {
 	return nil
 }
 
-func (j *Journal) write(entry *Entry) error {
+func journalLine(entry *Entry) ([]byte, error) {
 	data, err := json.Marshal(entry)
+	return fmt.Appendf(nil, "%08x %s\n", crc32.ChecksumIEEE(data), data), err
+}
+
+func (j *Journal) write(entry *Entry) error {
+	line, err := journalLine(entry)
 	if err != nil {
 		return err
 	}
-	line := fmt.Appendf(nil, "%08x %s\n", crc32.ChecksumIEEE(data), data)
 	if _, err := j.file.WriteAt(line, j.size); err != nil {
 		return err
 	}
@@ -298,7 +310,7 @@ func (j *Journal) Close() error {
 
 // readJournal also returns the size of the whole lines. A last line that a crash cut short does not count.
 func readJournal(path string) (*History, int64, error) {
-	history := &History{Left: map[int64][]int{}}
+	history := &History{Left: map[int64][]int{}, Restored: map[int64][]int{}}
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return history, 0, nil

@@ -10,6 +10,7 @@ const (
 	Running      State = "running"
 	Unfinished   State = "unfinished" // it can be resumed
 	Finished     State = "finished"
+	Stopped      State = "stopped" // it has not dealt with all its keys, and cannot be resumed
 	RolledBack   State = "rolled back"
 	PartlyUndone State = "partly undone"
 	Undone       State = "undone"
@@ -18,21 +19,24 @@ const (
 
 // Overview is a run as it is shown.
 type Overview struct {
-	Run     string    `json:"run"`
-	Title   string    `json:"title"`
-	Started time.Time `json:"started"`
-	State   State     `json:"state"`
-	Bytes   int64     `json:"bytes"`
-	Deletes []Receipt `json:"deletes"`
-	Problem string    `json:"problem,omitempty"` // why it is unreadable
+	Run       string    `json:"run"`
+	Title     string    `json:"title"`
+	Started   time.Time `json:"started"`
+	State     State     `json:"state"`
+	Bytes     int64     `json:"bytes"`
+	Deletes   []Receipt `json:"deletes"`
+	Forgotten int64     `json:"rows_forgotten,omitempty"`
+	Expires   time.Time `json:"expires,omitzero"`
+	Problem   string    `json:"problem,omitempty"` // why it is unreadable
 }
 
 // Overview reads the run's state. It needs no lock.
 func (r *Run) Overview() Overview {
 	o := Overview{Run: r.ID, Title: r.Title, Started: r.Started, State: Finished, Bytes: r.Size(), Deletes: []Receipt{}}
-	var undoing, resumable, incomplete bool
+	var undoing, resumable, stopped, incomplete bool
 	var toRestore int64
 	deletes, err := r.Deletes()
+	o.Expires = expiry(deletes)
 	for _, d := range deletes {
 		receipt, history, failure := d.Status()
 		if failure != nil {
@@ -42,7 +46,10 @@ func (r *Run) Overview() Overview {
 		o.Deletes = append(o.Deletes, receipt)
 		undoing = undoing || history.Undoing()
 		resumable = resumable || receipt.Resumable
-		incomplete = incomplete || receipt.KeysPending > 0 && !receipt.OutOfTime
+		isCutShort := receipt.KeysPending > 0 && !receipt.OutOfTime
+		incomplete = incomplete || isCutShort
+		stopped = stopped || isCutShort && receipt.RowsChanged() > 0
+		o.Forgotten += history.RowsForgotten()
 		toRestore += history.RowsToRestore() + receipt.Unarchived
 		if !d.Undoable {
 			toRestore += receipt.RowsChanged()
@@ -60,6 +67,8 @@ func (r *Run) Overview() Overview {
 		o.State = Undone
 	case resumable:
 		o.State = Unfinished
+	case stopped:
+		o.State = Stopped
 	case incomplete:
 		o.State = RolledBack
 	}

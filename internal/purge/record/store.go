@@ -57,10 +57,11 @@ type Run struct {
 	// Reserved, if set, is told the number of each delete before that begins.
 	Reserved func(number int) error `json:"-"`
 
-	dir  string
-	lock *flock.Flock
-	mu   sync.Mutex
-	last int // the number of its latest delete
+	dir     string
+	lock    *flock.Flock
+	mu      sync.Mutex
+	pruning sync.Once
+	last    int // the number of its latest delete
 }
 
 // Create starts a run, and holds its lock.
