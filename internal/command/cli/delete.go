@@ -115,6 +115,7 @@ var jobFlags = []jobFlag{
 	{"max-total-rows", "refuse if more than `N` rows would be deleted or updated, in all tables together", true},
 	{"max-not-found", "refuse if more than `N` keys match no row", false},
 	{"max-errors", "tolerate `N` rejected keys (default 0)", true},
+	{"keep-for", "let the run expire this `DURATION` after it has finished, such as 30d (default: keep it until it is pruned)", false},
 	{"commit", "`WHEN` to commit: row, a number of keys, all, or auto (the default)", true},
 	{"batch-size", "send at most `N` keys in a statement", true},
 	{"connections", "delete on up to `N` connections where the order is free (default 2)", true},
@@ -164,6 +165,7 @@ func (a *app) delete(ctx context.Context, f deleteFlags, flags *pflag.FlagSet) e
 	}
 	supervisor := a.supervise(&options)
 	supervisor.DryRun, supervisor.Report = f.dryRun, f.report
+	supervisor.KeyFlags = keyFlagsOf(flags)
 	if !f.dryRun && !a.yes {
 		if err := a.canAsk(f.file == files.Stream); err != nil {
 			return err

@@ -119,6 +119,7 @@ func printReceipt(out io.Writer, r record.Receipt) {
 	if r.Archive != "" && (r.RowsChanged() > 0 || r.InDoubt) {
 		t.add("To undo", "gooseneck undo "+r.Run)
 	}
+	addEarlierCopies(&t, r)
 	fmt.Fprintln(out)
 	t.print(out)
 }
@@ -223,6 +224,7 @@ func printPlan(out io.Writer, p *purge.Plan) {
 		t.add("Where", fmt.Sprintf("%s (spares %s)", p.Where, count(p.RowsSpared, "row")))
 	}
 	t.add("Undo", map[bool]string{true: "every row is archived first", false: "none"}[p.Undo])
+	addEarlierCopies(&t, p.Receipt)
 	fmt.Fprintln(out)
 	t.print(out)
 	printCounts(out, p.Receipt, "to be ")
