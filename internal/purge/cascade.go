@@ -231,15 +231,27 @@ func (c *cascade) detach(ctx context.Context) error {
 
 func (c *cascade) deleteFrom(ctx context.Context, n *node) error {
 	var deleted int64
-	for _, match := range c.matches(n) {
-		err := c.conn.InParts(match, func(part db.Match, _ int) error {
-			rows, err := c.conn.Delete(ctx, part, db.Fetch{})
-			deleted += rows
-			return err
-		})
-		if err != nil {
-			return err
+	send := func() error {
+		for _, match := range c.matches(n) {
+			err := c.conn.InParts(match, func(part db.Match, _ int) error {
+				rows, err := c.conn.Delete(ctx, part, db.Fetch{})
+				deleted += rows
+				return err
+			})
+			if err != nil {
+				return err
+			}
 		}
+		return nil
+	}
+	var err error
+	if n.isUnchecked {
+		err = c.conn.Override(ctx, db.SkipConstraints, send)
+	} else {
+		err = send()
+	}
+	if err != nil {
+		return err
 	}
 	c.removal.removed += deleted
 	_, isByIdentity := c.order.byIdentity[n]

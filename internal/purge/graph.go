@@ -35,12 +35,14 @@ type graph struct {
 
 // node is a table in the graph.
 type node struct {
-	table    *db.Table
-	label    string
-	isRoot   bool
-	deleted  bool // rows can go from it
-	children []*link
-	parents  []*link
+	table   *db.Table
+	label   string
+	isRoot  bool
+	deleted bool // rows can go from it
+	// isUnchecked means that its rows are deleted with foreign keys switched off; see cutByNotChecking.
+	isUnchecked bool
+	children    []*link
+	parents     []*link
 
 	columns  []db.Column // what is read of a row; with undo, the table's columns come first
 	identity []int       // the places in columns of what tells rows apart; nil if nothing does
@@ -139,7 +141,9 @@ func (n *node) isUpdatedDirectly() bool {
 // isManaged reports whether a rule or a cut cycle makes the table's foreign keys an unsafe guide to its rows. Gooseneck
 // then leaves no row of it to a cascade, and deletes exactly those that it has read.
 func (n *node) isManaged() bool {
-	return slices.ContainsFunc(n.parents, func(l *link) bool { return l.isCustom || l.inPart != "" || l.cut != notCut })
+	return slices.ContainsFunc(n.parents, func(l *link) bool {
+		return l.isCustom || l.inPart != "" || l.cut != notCut || l.parent.isUnchecked
+	})
 }
 
 // hasStableIdentity reports whether a row keeps its identity when it is updated. PostgreSQL's row address does not.

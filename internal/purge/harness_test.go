@@ -63,9 +63,14 @@ func pipeline(d *database, source, settings string) string {
 
 func runWith(t testing.TB, text string, supervisor purge.Supervisor) *deletion {
 	t.Helper()
+	return runWithOptions(t, text, supervisor, engine.Options{})
+}
+
+func runWithOptions(t testing.TB, text string, supervisor purge.Supervisor, options engine.Options) *deletion {
+	t.Helper()
+	options.Services.Deletes = &supervisor
 	supervisor.Store = record.StoreIn(t.TempDir())
-	r := &deletion{Outcome: steptest.Run(t, text, engine.Options{Services: engine.Services{Deletes: &supervisor}}), t: t,
-		store: supervisor.Store}
+	r := &deletion{Outcome: steptest.Run(t, text, options), t: t, store: supervisor.Store}
 	if r.Program == nil {
 		t.Fatal(r.Err)
 	}

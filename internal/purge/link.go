@@ -155,7 +155,9 @@ func (l *link) match(parents []db.Key) db.Match {
 }
 
 // checksBlock reports whether Gooseneck has to look for blocking rows itself, because the database would not refuse.
-func (l *link) checksBlock() bool { return l.effect == Blocks && (l.isCustom || l.cut != notCut) }
+func (l *link) checksBlock() bool {
+	return l.effect == Blocks && (l.isCustom || l.cut != notCut || l.parent.isUnchecked)
+}
 
 // isLeftToDatabase reports whether the effect comes about with no statement of ours on the child table.
 func (l *link) isLeftToDatabase() bool {

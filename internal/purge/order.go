@@ -17,6 +17,9 @@ type cut int
 
 const (
 	notCut cut = iota
+	// cutByNotChecking deletes the parent with the database's foreign keys switched off. Gooseneck then has to do the
+	// work of every key that refers to the parent.
+	cutByNotChecking
 	// cutByDeferring has the database check the foreign key only when all rows have gone.
 	cutByDeferring
 	// cutByUpdate first removes the reference from the children that are about to be deleted.
@@ -52,6 +55,9 @@ func (g *graph) breakCycles(ctx context.Context, conn *db.Conn) error {
 			return g.refuseCycles()
 		}
 		chosen.cut = best
+		if best == cutByNotChecking {
+			chosen.parent.takeOverKeys()
+		}
 	}
 }
 
@@ -90,10 +96,44 @@ func (l *link) bestCut(ctx context.Context, conn *db.Conn) (cut, error) {
 		return cutByUpdate, nil
 	}
 	canDefer, err := conn.CanDefer(ctx, l.ForeignKey)
-	if err != nil || !canDefer {
+	if err != nil || canDefer {
+		return cutByDeferring, err
+	}
+	maySkip, err := conn.MayOverride(ctx, db.SkipConstraints)
+	if err != nil || !maySkip || !l.parent.canGoUnchecked() {
 		return notCut, err
 	}
-	return cutByDeferring, nil
+	return cutByNotChecking, nil
+}
+
+// canGoUnchecked reports whether Gooseneck can see and do all that the database would when it deletes the table's rows.
+func (n *node) canGoUnchecked() bool {
+	t := n.table
+	if len(t.DeleteTriggers) > 0 || t.HiddenKeys != "" || t.Parts != nil {
+		return false
+	}
+	return !slices.ContainsFunc(n.children, func(l *link) bool {
+		child := l.child.table
+		cannotSetNull := l.effect == Clears && l.assignment == nil && (l.OnDelete != db.SetNull || l.child.identity == nil)
+		return child.Unreadable || child.Filtered || l.isRemainder || cannotSetNull
+	})
+}
+
+// takeOverKeys has Gooseneck block, cascade and set null for the foreign keys that refer to the table.
+func (n *node) takeOverKeys() {
+	n.isUnchecked = true
+	for _, l := range n.children {
+		if l.effect != Clears || l.assignment != nil {
+			continue
+		}
+		l.assignment = &db.Assignment{}
+		for i, column := range pick(l.child.columns, l.childAt) {
+			if slices.Contains(l.Cleared, l.Columns[i]) {
+				l.assignment.Columns = append(l.assignment.Columns, column)
+				l.assignment.Cells = append(l.assignment.Cells, nil)
+			}
+		}
+	}
 }
 
 // detachment returns the update that removes the link's reference from a child: null where a column allows it, and
@@ -143,7 +183,7 @@ func (g *graph) refuseCycles() error {
 				names = append(names, n.label)
 			}
 		}
-		return refusef("the foreign keys of %s form a cycle through %s, and none of them can be set to null or deferred, "+
+		return refusef("the foreign keys of %s form a cycle through %s, and none of them can be set to null, deferred or skipped, "+
 			"so no table can go first; make one nullable or deferrable, or give it a rule that reassigns its rows (--rules)",
 			strings.Join(names, ", "), l.Name)
 	}

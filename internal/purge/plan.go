@@ -55,12 +55,13 @@ const sampleRows = 5
 
 // planner walks all keys without locking or changing anything.
 type planner struct {
-	strategy *strategy
-	conn     *db.Conn
-	keys     *keyList
-	input    *input
-	limits   limits
-	progress func(activity string, done, total int64)
+	strategy       *strategy
+	conn           *db.Conn
+	keys           *keyList
+	input          *input
+	limits         limits
+	skippedWriters []string // see Setup
+	progress       func(activity string, done, total int64)
 	// predict is given each chunk's result, as if it were a committed transaction.
 	predict func(*record.Transaction)
 
@@ -75,7 +76,8 @@ func (d *Delete) newPlanner() *planner {
 	plan.DryRun = true
 	return &planner{
 		strategy: d.strategy, conn: d.conn, keys: d.keys, input: d.input, limits: d.limits(), progress: d.surroundings.Progress,
-		predict: func(*record.Transaction) {}, plan: plan, gone: rowSet{}, perLink: map[*link]int64{},
+		predict: func(*record.Transaction) {}, skippedWriters: d.setup.SkippedWriters, plan: plan, gone: rowSet{},
+		perLink: map[*link]int64{},
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"gooseneck/internal/purge"
@@ -175,4 +176,20 @@ func TestArchiveInAnotherKindOfDatabaseIsRefused(t *testing.T) {
 	other := dbtest.New(t, dbtest.SQLite)
 	events(other, "")
 	remove(t, d, ids(1), fmt.Sprintf("table: event, archive_to: old_event, archive_db: %q", other.URL)).wantRefusal("same kind of database")
+}
+
+func TestPlanNamesThePartitionsThatTheConditionEmpties(t *testing.T) {
+	d := dbtest.New(t, dbtest.Postgres)
+	d.Exec("CREATE TABLE event (id int PRIMARY KEY) PARTITION BY RANGE (id)")
+	for tens := range 4 {
+		d.Exec(fmt.Sprintf("CREATE TABLE event_%d PARTITION OF event FOR VALUES FROM (%[1]d0) TO (%d0)", tens, tens+1))
+	}
+	d.Exec("INSERT INTO event VALUES (11), (12), (21), (29), (31)")
+	warnings := warningsOf(byCondition(t, d, "where: event.id < 25", purge.Supervisor{DryRun: true}))
+	if !strings.Contains(warnings, "all rows of the partition event_1. ") {
+		t.Errorf("warnings: %s", warnings)
+	}
+	if warnings := warningsOf(plan(t, d, ids(11), "table: event, where: id < 25")); strings.Contains(warnings, "partition") {
+		t.Errorf("warnings with one key: %s", warnings)
+	}
 }

@@ -35,10 +35,12 @@ type ruleRelation struct {
 	parent   int
 	onDelete string // empty if the database has no foreign key
 	action   string // empty if there is no rule
-	oddOnly  bool   // the rule has a where, which holds for odd ids
+	notNull  bool
+	oddOnly  bool // the rule has a where, which holds for odd ids
 }
 
-// spareID is the row of each table that updates reassign rows to. It has no parents, and is never a key.
+// spareID is the row of each table that updates reassign rows to. It refers only to other such rows,
+// and is never a key.
 const spareID = 9
 
 func newRuleModel(random *rand.Rand, prefix string) *ruleModel {
@@ -57,6 +59,8 @@ func newRuleModel(random *rand.Rand, prefix string) *ruleModel {
 			if random.IntN(2) == 0 {
 				relation.parent = random.IntN(max(number, 1))
 			}
+			canBeNotNull := relation.parent != number && relation.onDelete != "SET NULL" && relation.action != "set_null"
+			relation.notNull = canBeNotNull && random.IntN(2) == 0
 			if m.tables[relation.parent].keyed {
 				table.relations = append(table.relations, relation)
 				m.blocks = m.blocks || relation.action == "block"
@@ -66,6 +70,10 @@ func newRuleModel(random *rand.Rand, prefix string) *ruleModel {
 			row := &ruleRow{note: id, parents: make([]int, len(table.relations))}
 			for i, relation := range table.relations {
 				switch {
+				case relation.notNull && (id == spareID || random.IntN(2) == 0):
+					row.parents[i] = spareID
+				case relation.notNull:
+					row.parents[i] = 1 + random.IntN(spareID)
 				case id == spareID || random.IntN(3) == 0:
 				case relation.parent == number && relation.action != "set_null" && relation.action != "update":
 					row.parents[i] = random.IntN(id)
@@ -88,7 +96,7 @@ func (m *ruleModel) create(d *database) (names []string) {
 		parts := []string{"id int" + map[bool]string{true: " PRIMARY KEY"}[table.keyed], "note int"}
 		var keys []string
 		for i, relation := range table.relations {
-			parts = append(parts, fmt.Sprintf("r%d int", i))
+			parts = append(parts, fmt.Sprintf("r%d int", i)+map[bool]string{true: " NOT NULL"}[relation.notNull])
 			key := fmt.Sprintf("FOREIGN KEY (r%d) REFERENCES %s (id) ON DELETE %s", i, m.name(relation.parent), relation.onDelete)
 			if relation.onDelete != "" {
 				keys = append(keys, key)
@@ -199,6 +207,7 @@ func (m *ruleModel) delete(key int, deleted counts) {
 // undo brings back every row.
 func TestAgainstARuleModel(t *testing.T) {
 	dbtest.On(t, withUndo, func(t *testing.T, d *database) {
+		var refusals uint64
 		for seed := *firstModel; seed < *firstModel+*models; seed++ {
 			random := rand.New(rand.NewPCG(seed, 3))
 			m := newRuleModel(random, fmt.Sprintf("s%d_", seed))
@@ -228,6 +237,8 @@ func TestAgainstARuleModel(t *testing.T) {
 			done := remove(t, d, ids(keys...), settings)
 			got := contents(d, names...)
 			switch {
+			case done.Err != nil && strings.Contains(done.Err.Error(), "form a cycle") && slices.Equal(got, before):
+				refusals++
 			case planned.Err != nil || done.Err != nil:
 				t.Errorf("%v; %v", planned.Err, done.Err)
 			case !reflect.DeepEqual(done.receipt.Tables, want):
@@ -246,6 +257,10 @@ func TestAgainstARuleModel(t *testing.T) {
 				t.Fatalf("seed %d: keys %v, %s, in %+v", seed, keys, settings, m.tables)
 			}
 			withoutChecks(d, "DROP TABLE "+strings.Join(names, d.Pick(texts{"": ", ", dbtest.SQLite: "; DROP TABLE "})))
+		}
+		// Only a cycle with no nullable key, beside a rule with a where or a table with no key, may be refused.
+		if refusals > 1+*models/20 {
+			t.Errorf("%d of %d schemas were refused", refusals, *models)
 		}
 	})
 }

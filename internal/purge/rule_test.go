@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"gooseneck/internal/base/flow"
+	"gooseneck/internal/engine"
 	"gooseneck/internal/purge"
 	"gooseneck/internal/testkit/dbtest"
 )
@@ -339,16 +340,42 @@ func TestCycleIsCutAtItsDeferrableKey(t *testing.T) {
 	})
 }
 
+// As with Sakila's store and staff, both keys are NOT NULL and neither can be deferred.
 func TestCycleWithNoKeyToCutAt(t *testing.T) {
-	dbtest.On(t, []dbtest.Kind{dbtest.Postgres, dbtest.MariaDB, dbtest.MySQL}, func(t *testing.T, d *database) {
+	dbtest.On(t, withUndo, func(t *testing.T, d *database) {
 		tenants(d, "NOT NULL", "", "NOT NULL")
-		tables := []string{"org", "usr"}
-		refused(t, d, tables, func() *deletion { return remove(t, d, ids(1), "table: org, cascade: true") }, "org, usr form a cycle")
+		for table, onDelete := range map[string]string{"goes": "CASCADE", "stays": "SET NULL", "holds": "RESTRICT"} {
+			d.Exec("CREATE TABLE "+table+" (id int PRIMARY KEY, usr_id int, "+
+				"FOREIGN KEY (usr_id) REFERENCES usr (id) ON DELETE "+onDelete+")",
+				"INSERT INTO "+table+" VALUES (1, 20)")
+		}
+		d.Exec("INSERT INTO goes VALUES (2, 11); INSERT INTO stays VALUES (2, 11)")
+		tables := []string{"org", "usr", "goes", "stays", "holds"}
+		const settings = "table: org, max_errors: 1, rules: [{table: usr, columns: org_id, action: delete}, " +
+			"{table: org, columns: owner_id, action: delete}]"
+		roundTrip(t, d, tables, func() *deletion {
+			r := remove(t, d, ids(1, 2), settings).want("2 0 1 0 1").wantTables(counts{"org": 1, "usr": 2, "goes": 1})
+			wantRows(t, d, "SELECT * FROM stays ORDER BY 1", "1|20", "2|NULL")
+			wantRows(t, d, "SELECT * FROM goes", "1|20")
+			return r.wantKept(counts{"stays": 1}, nil)
+		})
 		const reassign = "table: org, cascade: true, rules: [{table: org, columns: owner_id, action: update, set: {owner_id: 20}}]"
-		roundTrip(t, d, tables, func() *deletion { return remove(t, d, ids(1), reassign).wantTables(counts{"org": 1, "usr": 2}) })
-		if d.Kind == dbtest.Postgres { // where an ordinary user could not put such rows back
+		roundTrip(t, d, tables, func() *deletion { return remove(t, d, ids(1), reassign).want("1 0 0 0 1") })
+		if d.Kind == dbtest.Postgres { // where an ordinary user may not switch foreign keys off
 			user := asApplication(t, d)
+			refused(t, d, tables, func() *deletion { return remove(t, user, ids(1), settings) }, "org, usr form a cycle")
 			refused(t, d, tables, func() *deletion { return remove(t, user, ids(1), reassign) }, "could not be undone")
 		}
 	})
+}
+
+func TestDryRunDoesNotAdviseCascadeAfterAnUpdate(t *testing.T) {
+	d := dbtest.New(t, dbtest.SQLite)
+	family(d, "")
+	text := strings.Replace(pipeline(d, ids(2), "table: parent"), "  - {name: keys",
+		"  - {name: unlink, execute_sql: {connection: db, sql: 'UPDATE child SET parent_id = NULL'}}\n  - {name: keys", 1)
+	warnings := warningsOf(runWithOptions(t, text, purge.Supervisor{DryRun: true}, engine.Options{DryRun: true}))
+	if strings.Contains(warnings, "--cascade") || !strings.Contains(warnings, "the step unlink") {
+		t.Errorf("warnings: %s", warnings)
+	}
 }

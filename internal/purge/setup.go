@@ -51,6 +51,8 @@ type Setup struct {
 	ArchiveDatabase *db.Config `json:"archive_database,omitempty"`
 	// KeysSHA256 is the hash of the file that the keys come from, if that is known.
 	KeysSHA256 string `json:"keys_sha256,omitempty"`
+	// SkippedWriters names, in a dry run, the earlier steps that would have written to a database.
+	SkippedWriters []string `json:"-"`
 	// Pooled means that the delete is part of a transaction that its pipeline commits.
 	Pooled bool   `json:"pooled,omitempty"`
 	Source Source `json:"source"`

@@ -30,7 +30,10 @@ func (p *planner) warn(ctx context.Context) error {
 	for _, privilege := range missing {
 		p.warnf("This user lacks %s. The cure: %s", privilege.what, privilege.grant)
 	}
-	if !p.limits.tolerates(p.plan.KeysRejected) {
+	if p.skippedWriters != nil && p.plan.KeysRejected > 0 {
+		p.warnf("A dry run leaves out what the step %s writes, so the rows that block keys here may no longer do so in a real run.",
+			strings.Join(p.skippedWriters, ", "))
+	} else if !p.limits.tolerates(p.plan.KeysRejected) {
 		cure := "Leave such keys out"
 		if p.limits.mayCascade {
 			cure = "Delete what refers to it too (--cascade), say what becomes of those rows (--rules)"
@@ -51,7 +54,44 @@ func (p *planner) warn(ctx context.Context) error {
 	for _, n := range p.strategy.graph.nodes {
 		p.warnOf(n)
 	}
+	if err := p.adviseOnPartitions(ctx); err != nil {
+		return err
+	}
 	return p.warnOfMissingKeys(ctx)
+}
+
+// adviseOnPartitions names the partitions that the job's condition empties, if the job takes all rows that satisfy it.
+func (p *planner) adviseOnPartitions(ctx context.Context) error {
+	table := p.strategy.match.Table
+	where := p.strategy.job.Where
+	if table.Parts == nil || where == "" || p.plan.RowsDeleted == 0 {
+		return nil
+	}
+	selected, err := p.conn.Count(ctx, db.Match{Table: table, Keys: []db.Key{{}}, Where: where}, p.plan.RowsDeleted+1)
+	if err != nil || selected != p.plan.RowsDeleted {
+		return err
+	}
+	var emptied []string
+	for _, name := range table.Parts {
+		// The part takes the name of its table, by which the condition may call it.
+		part := &db.Table{SQL: p.conn.Traits().QuoteName(name.Schema, name.Name) + " " + p.conn.Traits().QuoteName(table.Name)}
+		var staying, going int64
+		err := p.conn.Attempt(ctx, func() (err error) {
+			if staying, err = p.conn.Count(ctx, db.Match{Table: part, Keys: []db.Key{{}}, Where: notTrue(where)}, 1); err != nil {
+				return err
+			}
+			going, err = p.conn.Count(ctx, db.Match{Table: part, Keys: []db.Key{{}}}, 1)
+			return err
+		})
+		if err == nil && staying == 0 && going > 0 { // a user who may not read a part by itself gets no advice on it
+			emptied = append(emptied, p.strategy.graph.label(name))
+		}
+	}
+	if emptied != nil {
+		p.warnf("The condition covers all rows of the partition %s. Dropping a partition is much quicker, but has no undo.",
+			strings.Join(emptied, ", "))
+	}
+	return nil
 }
 
 // warnOfMissingKeys names the rows that would stay behind because no foreign key leads to them.

@@ -143,6 +143,9 @@ func (s *deleteStep) newDelete(ctx context.Context, conn *db.Conn, in value.Fiel
 		Job: s.Job, Step: s.Env.Name, Table: s.TableName(), Fields: in, Conventions: s.Env.Conventions,
 		WantsOutcomes: s.StatusField != "", Pooled: pooled, Source: s.source(s.Env),
 	}
+	if s.pretends() {
+		setup.SkippedWriters = s.earlierWriters()
+	}
 	setup.KeysSHA256 = s.supervisor.KeysSHA256
 	if s.ArchiveDB != "" {
 		setup.ArchiveDatabase = new(s.Env.Database(s.ArchiveDB))
@@ -174,6 +177,19 @@ func (s *deleteStep) newDelete(ctx context.Context, conn *db.Conn, in value.Fiel
 		return nil, err
 	}
 	return purge.New(ctx, conn, setup, s.surroundings())
+}
+
+// earlierWriters names the steps that write to a database before this one deletes.
+func (s *deleteStep) earlierWriters() (names []string) {
+	waiting := s.Env.WaitingSteps()
+	for _, step := range s.Env.Pipeline.Steps {
+		spec := engine.Lookup(step.Type)
+		comesFirst := !waiting[step.Name] || s.Env.Pipeline.Downstream(step.Name)[s.Env.Name]
+		if step.Name != s.Env.Name && comesFirst && spec != nil && spec.Writes && step.Settings.Get("connection") != nil {
+			names = append(names, step.Name)
+		}
+	}
+	return names
 }
 
 func (s *deleteStep) surroundings() purge.Surroundings {
