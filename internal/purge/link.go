@@ -176,8 +176,9 @@ func (l *link) describeBlock() string {
 	return reason
 }
 
-func isDeleting(l *link) bool { return l.effect.deletes() }
-func anyLink(*link) bool      { return true }
+func isDeleting(l *link) bool  { return l.effect.deletes() }
+func isBlockRule(l *link) bool { return l.effect == Blocks && l.rule != nil }
+func anyLink(*link) bool       { return true }
 
 // needsChildrenFirst reports whether children that are deleted, through whichever link, have to go before the parent.
 func needsChildrenFirst(l *link) bool {

@@ -149,9 +149,11 @@ func (m *ruleModel) rules() string {
 	return "[" + strings.Join(rules, ", ") + "]"
 }
 
+func (r ruleRelation) hasRuleFor(id int) bool { return r.action != "" && (!r.oddOnly || id%2 == 1) }
+
 // actionOn says what the relation does to a row, given that the job cascades.
 func (r ruleRelation) actionOn(id int) string {
-	if r.action != "" && (!r.oddOnly || id%2 == 1) {
+	if r.hasRuleFor(id) {
 		return r.action
 	}
 	return map[string]string{"CASCADE": "delete", "RESTRICT": "delete", "SET NULL": "set_null"}[r.onDelete]
@@ -184,7 +186,19 @@ func (m *ruleModel) delete(key int, deleted counts) {
 		})
 	}
 	blocked := false
-	m.eachOrphan(going, func(_, _, _ int, action string) { blocked = blocked || action == "block" })
+	// A row blocks unless it is the key's own, or some rule deletes it.
+	for number, table := range m.tables {
+		for id, row := range table.rows {
+			var ruled []string
+			for i, relation := range table.relations {
+				if going[[2]int{relation.parent, row.parents[i]}] && relation.hasRuleFor(id) {
+					ruled = append(ruled, relation.action)
+				}
+			}
+			isKey := number == 0 && id == key
+			blocked = blocked || slices.Contains(ruled, "block") && !slices.Contains(ruled, "delete") && !isKey
+		}
+	}
 	if blocked {
 		return
 	}

@@ -90,6 +90,18 @@ func TestRulesWinOverEveryForeignKeyAction(t *testing.T) {
 	}
 }
 
+func TestBlockProtectsARowThatACascadeWouldTake(t *testing.T) {
+	dbtest.On(t, withUndo, func(t *testing.T, d *database) {
+		family(d, "")
+		d.Exec(`CREATE TABLE hold (parent_id int, child_id int, FOREIGN KEY (parent_id) REFERENCES parent (id),
+			FOREIGN KEY (child_id) REFERENCES child (id)); INSERT INTO hold VALUES (2, 10)`)
+		const settings = "table: parent, cascade: true, max_errors: 1, rules: [{table: hold, columns: parent_id, action: block}"
+		plan(t, d, ids(2, 5), settings+"]").want("2 0 1 0 1")
+		remove(t, d, ids(2, 5), settings+"]").want("2 0 1 0 1")
+		remove(t, d, ids(2), settings+", {table: hold, columns: child_id, action: delete}]").want("1 0 0 0 1")
+	})
+}
+
 func TestRulesWrittenInPlace(t *testing.T) {
 	const rule = "{table: child, columns: parent_id, action: update, set: {parent_id: 6}}"
 	d := dbtest.New(t, dbtest.SQLite)

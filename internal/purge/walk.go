@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
+	"slices"
 
 	"gooseneck/internal/db"
 )
@@ -29,7 +30,10 @@ type walk struct {
 	// earlier holds the rows that an earlier walk has claimed, and which a plan must take to be gone.
 	earlier rowSet
 
-	seen    rowSet
+	seen rowSet
+	// chosen holds the rows that go because of a key or a rule, and not merely by a cascade. Only those are exempt from a
+	// rule that blocks. It is nil if there is no such rule.
+	chosen  map[rowHash]bool
 	query   int
 	rows    int64
 	pending map[*link]*frontier
@@ -58,6 +62,9 @@ var seedA, seedB = maphash.MakeSeed(), maphash.MakeSeed()
 
 func (w *walk) run(ctx context.Context, m db.Match, fetch db.Fetch) error {
 	w.seen = rowSet{}
+	if slices.ContainsFunc(w.graph.links, isBlockRule) {
+		w.chosen = map[rowHash]bool{}
+	}
 	w.pending = map[*link]*frontier{}
 	w.parents = map[*link][]db.Key{}
 	root := w.graph.root
@@ -163,8 +170,13 @@ func (w *walk) found(n *node, via *link, tracked bool, key int, row db.Row) erro
 	goes := via == nil || via.effect.deletes()
 	if tracked {
 		hash := w.hash(n, row)
+		if w.chosen != nil && goes && (via == nil || via.rule != nil) {
+			w.chosen[hash] = true
+		}
 		_, gone := w.earlier[hash]
-		if query, seen := w.seen[hash]; gone || seen && query != w.query {
+		query, seen := w.seen[hash]
+		isProtected := via != nil && isBlockRule(via) && !w.chosen[hash]
+		if gone || seen && query != w.query && !isProtected {
 			return nil
 		}
 		if goes {
