@@ -8,6 +8,9 @@
 // changing anything. [Delete.Begin] stores the keys and the settings in the run's folder, and [Delete.Execute] deletes
 // the keys in a series of transactions. [Delete.Finish] removes what only a resume would have needed.
 //
+// The graph (graph.go) holds the tables that a delete can touch, as foreign keys and the user's rules (rule.go) link them.
+// cascade.go deletes through those links, and order.go deals with their cycles.
+//
 // # The commit protocol
 //
 // A delete writes to two places that cannot commit together: the database, and the run's folder, which holds the undo
@@ -33,6 +36,8 @@
 // [Reopen] resumes a delete. It sorts the stored keys again, resolves a commit in doubt, adds up the committed intents,
 // and continues with the first key after them. [RunUndo] restores the rows of the committed intents, the last first. Its
 // own transactions write an intent and an outcome in the same way, so an undo can also be interrupted and repeated.
+//
+// With an archive table on another server, the copies are committed there during step 4 (see archive_db.go).
 //
 // A delete without undo has no archive, and syncs its journal only once a second. A table that cannot roll back takes
 // step 4 before its DELETE statement, because there the statement is the commit.

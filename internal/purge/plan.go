@@ -244,7 +244,7 @@ func (p *planner) tally(tx *record.Transaction, c chunk, roots int64, matched []
 	}
 	for i, rows := range matched {
 		if rows == 0 {
-			tx.NotFound = tx.NotFound + 1
+			tx.NotFound++
 			tx.Missing = append(tx.Missing, c.rows[i])
 			p.listKey(&p.plan.NotFound, c.rows[i], "")
 		} else if rows > 1 {

@@ -26,12 +26,13 @@ func (s *strategy) needs() (needs []privilegeNeed) {
 		add := func(privilege db.Privilege, purpose string) {
 			needs = append(needs, privilegeNeed{n.table, n.label, privilege, purpose})
 		}
-		if n.isRoot && n.deleted || n.has(Follows) {
+		switch {
+		case n.isRoot && n.deleted || n.has(Follows):
 			add(db.MaySelect, forDelete)
 			add(db.MayDelete, forDelete)
-		} else if slices.ContainsFunc(n.parents, func(l *link) bool { return !l.isLeftToDatabase() }) {
+		case slices.ContainsFunc(n.parents, func(l *link) bool { return !l.isLeftToDatabase() }):
 			add(db.MaySelect, forDelete)
-		} else {
+		default:
 			add(db.MaySelect, forPlan)
 		}
 		updates := n.isUpdatedDirectly()

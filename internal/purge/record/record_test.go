@@ -160,7 +160,7 @@ func TestDamagedArchiveGivesNoRows(t *testing.T) {
 	}
 	_, err = read(whole, 3)
 	wantError(t, err, "damaged")
-	for at := range len(whole) {
+	for at := range whole {
 		_, err := read(whole[:at], 2)
 		wantError(t, err, "damaged")
 		changed := slices.Clone(whole)
