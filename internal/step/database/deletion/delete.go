@@ -337,6 +337,11 @@ func (s *deleteStep) pretends() bool { return s.Env.Preview || s.supervisor.DryR
 func (s *deleteStep) judge(ctx context.Context) error {
 	var plan *purge.Plan
 	err := s.WithConn(func() (err error) {
+		if flags := s.supervisor.KeyFlags; flags != "" {
+			if err := s.delete.FindEarlierCopies(ctx, s.supervisor.Store, flags); err != nil {
+				return err
+			}
+		}
 		if !s.pretends() && s.supervisor.Confirm == nil {
 			return s.delete.Judge(ctx)
 		}
