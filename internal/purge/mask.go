@@ -7,7 +7,7 @@ import (
 	"gooseneck/internal/base/vars"
 )
 
-// masked stands for a secret in a plan's sample of rows.
+// masked stands for a secret in a plan or a receipt.
 const masked = "***"
 
 var (
@@ -21,6 +21,14 @@ var (
 		return regexp.MustCompile(`^(\$(\d\w?|[PHSy]|argon2\w*|scrypt|pbkdf2[\w-]*|wp)\$|(pbkdf2_\w+|argon2|bcrypt\w*|SCRAM-SHA-\d+)\$)`)
 	})
 )
+
+// withheldSecret matches what vars.Secrets.Withhold leaves in place of a secret.
+var withheldSecret = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x00[^\x00]*\x00") })
+
+// maskSecrets hides the values of secret variables in a text. Unlike Mask alone, it also finds one that was quoted for SQL.
+func maskSecrets(secrets *vars.Secrets, text string) string {
+	return secrets.Mask(withheldSecret().ReplaceAllString(secrets.Withhold(text), masked))
+}
 
 // looksSecret reports whether a value should not be shown, to judge by its column's name or by its own form.
 func looksSecret(column, text string) bool {

@@ -106,7 +106,7 @@ func (d *Delete) Plan(ctx context.Context, pretend bool) (*Plan, error) {
 		return nil, err
 	}
 	p.plan.KeysLoose = d.countNearMisses(ctx, p.plan.KeysNotFound-p.plan.KeysNull)
-	p.plan.Where = d.surroundings.Vars.Secrets.Mask(p.plan.Where)
+	p.plan.Where = maskSecrets(d.surroundings.Vars.Secrets, p.plan.Where)
 	return p.plan, cmp.Or(p.limits.checkPlan(p.plan), d.strategy.refuseToBegin(), p.loss)
 }
 

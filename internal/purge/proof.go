@@ -15,7 +15,7 @@ import (
 // in an erasure no condition or value either.
 func (d *Delete) newProof() record.Proof {
 	job := &d.setup.Job
-	mask := d.surroundings.Vars.Secrets.Mask
+	mask := func(text string) string { return maskSecrets(d.surroundings.Vars.Secrets, text) }
 	var keys []string
 	for _, key := range job.Keys {
 		keys = append(keys, key.Column)
