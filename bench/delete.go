@@ -22,7 +22,7 @@ func (b *bench) deletes() []workload {
 		b.withJDBC(dbtest.Postgres, postgres), b.withJDBC(dbtest.MariaDB, mariadb), b.delete("MySQL", dbtest.MySQL, 0, 0),
 		b.withJDBC(dbtest.SQLite, b.delete("SQLite", dbtest.SQLite, 1.4, 2.0)),
 		b.undo("PostgreSQL", dbtest.Postgres), b.undo("MariaDB", dbtest.MariaDB), b.undo("SQLite", dbtest.SQLite),
-		b.underLoad(), b.manyKeys(),
+		b.cascade(), b.retention(), b.underLoad(), b.manyKeys(),
 	}
 }
 
