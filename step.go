@@ -75,6 +75,10 @@ type (
 	Ref = batch.Ref
 	// Vector is a column. It holds string for String and Binary, int64, float64, apd.Decimal, bool, or Instant.
 	Vector[T any] = batch.Vector[T]
+	// Strings is the column of a String or a Binary field.
+	Strings = batch.Strings
+	// Integers is the column of an Integer field.
+	Integers = batch.Integers
 	// Instant is a Date or a Timestamp.
 	Instant = value.Instant
 )

@@ -23,6 +23,7 @@ type cascade struct {
 	graph   *graph
 	order   *order
 	walk    *walk
+	bound   int64 // the most rows that may go; 0 is no bound
 	byKeys  db.Match
 
 	doomed     map[*node]int64    // how many rows of each table will go
@@ -58,6 +59,9 @@ func lockAndArchive(ctx context.Context, r *removal, m db.Match, limit, bound in
 		doomed: map[*node]int64{}, rows: map[*node][]db.Row{}, kept: map[*link]int64{},
 	}
 	c.walk = &walk{conn: r.conn, graph: s.graph, lock: true, bound: bound, postponeUpdates: s.order.assigns, visit: c.visit}
+	c.walk.leaves = s.leaves
+	c.walk.countsLeaves = r.countsLeaves
+	c.bound = bound
 	c.walk.block = func(via *link, _ int) error { return &db.Error{Class: db.BadRow, Message: via.describeBlock()} }
 	if err := c.walk.run(ctx, m, db.Fetch{Attribute: r.found != nil, Limit: limit}); err != nil {
 		return nil, err
@@ -231,10 +235,16 @@ func (c *cascade) detach(ctx context.Context) error {
 
 func (c *cascade) deleteFrom(ctx context.Context, n *node) error {
 	var deleted int64
+	var fetch db.Fetch
+	isLeaf := len(n.parents) == 1 && c.walk.leaves[n.parents[0]]
+	if isLeaf && c.removal.writers != nil {
+		fetch.Columns = n.columns
+		fetch.Each = func(_ int, row db.Row) error { return c.visit(n.parents[0], -1, row) }
+	}
 	send := func() error {
 		for _, match := range c.matches(n) {
 			err := c.conn.InParts(match, func(part db.Match, _ int) error {
-				rows, err := c.conn.Delete(ctx, part, db.Fetch{})
+				rows, err := c.conn.Delete(ctx, part, fetch)
 				deleted += rows
 				return err
 			})
@@ -254,6 +264,15 @@ func (c *cascade) deleteFrom(ctx context.Context, n *node) error {
 		return err
 	}
 	c.removal.removed += deleted
+	if isLeaf && fetch.Each == nil {
+		c.removal.rows[c.removal.strategy.deletedSection[n]] += deleted
+	}
+	if isLeaf && !c.walk.countsLeaves {
+		c.walk.rows += deleted
+		if c.bound > 0 && c.walk.rows > c.bound {
+			return errUncountedLeaves
+		}
+	}
 	_, isByIdentity := c.order.byIdentity[n]
 	mustAgree := n.isManaged() && !isByIdentity
 	if n.isRoot {

@@ -13,6 +13,8 @@ import (
 // chunker divides the keys of a transaction into chunks, one for each statement, and deletes them. When the database
 // refuses a chunk, the chunker finds the keys that are at fault.
 type chunker struct {
+	countsLeaves bool // see errUncountedLeaves
+
 	strategy  *strategy
 	conn      *db.Conn
 	keys      *keyList
@@ -238,6 +240,7 @@ func (ch *chunker) isolateBadKeys(ctx context.Context, tx *transaction, c chunk,
 // the most rows that may go from all tables, and more than that gives errTooManyRows.
 func (ch *chunker) remove(ctx context.Context, tx *transaction, c chunk, limit, room int64) (*removal, error) {
 	r := newRemoval(ch.strategy, ch.conn, ch.archiver, len(c.keys))
+	r.countsLeaves = ch.countsLeaves
 	m := ch.strategy.match.For(c.keys)
 	if limit == 0 {
 		m.Within = ch.locatedRows(c)

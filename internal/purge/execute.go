@@ -78,8 +78,8 @@ func (d *Delete) runWorkers(ctx context.Context) error {
 // throttled, and in which no two chunks can touch the same row.
 func (d *Delete) connections() int {
 	s := d.strategy
-	free := !d.keepsOrder && s.match.IsUnique() && s.match.IsExact() && len(s.sections) == 1 && s.job.Where == ""
-	few := d.keys.len-d.committer.nextKey() < parallelKeys
+	free := !d.keepsOrder && s.match.IsUnique() && s.match.IsExact() && (len(s.sections) == 1 || s.isTree()) && s.job.Where == ""
+	few := d.keys.len-d.committer.nextKey() < s.leastParallelKeys()
 	if !free || few || s.job.isThrottled() || s.job.RunTime > 0 || d.archiveConn != nil || s.job.Commit == CommitAll ||
 		d.conn.Config.IsFile() {
 		return 1

@@ -10,8 +10,9 @@ import (
 
 // removal deletes and archives the rows of one chunk of keys.
 type removal struct {
-	strategy *strategy
-	conn     *db.Conn
+	strategy     *strategy
+	conn         *db.Conn
+	countsLeaves bool // see errUncountedLeaves
 
 	found   []bool        // for each key, if the strategy attributes
 	matched int64         // rows that the keys matched

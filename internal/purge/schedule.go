@@ -7,6 +7,14 @@ import (
 // parallelKeys is the size of a delete from which a further connection pays.
 const parallelKeys = 20_000
 
+// leastParallelKeys is parallelKeys for the strategy. With other tables to change, each key is many times the work.
+func (s *strategy) leastParallelKeys() int {
+	if len(s.sections) > 1 {
+		return parallelKeys / 10
+	}
+	return parallelKeys
+}
+
 // scheduler hands runs of keys to the workers, sized by how long earlier ones took. It is safe for concurrent use.
 type scheduler struct {
 	commit  Commit

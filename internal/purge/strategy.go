@@ -22,6 +22,7 @@ type strategy struct {
 	foldKeys      map[int]func(string) string // see looseMatch.fold
 	graph         *graph
 	order         order
+	leaves        map[*link]bool // see findLeaves
 
 	// sections are the kinds of row that are counted and archived. Those of the graph come first.
 	sections       []record.Section
@@ -100,6 +101,7 @@ func newStrategy(ctx context.Context, conn, archiveConn *db.Conn, setup *Setup, 
 		return nil, err
 	}
 	s.choose(conn.Traits())
+	s.leaves = s.findLeaves(conn.Traits())
 	if err := s.refuse(ctx, conn); err != nil {
 		return nil, err
 	}

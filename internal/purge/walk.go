@@ -27,6 +27,10 @@ type walk struct {
 	block func(via *link, key int) error
 	// postponeUpdates leaves the links that update their children to the caller, who follows each just before it acts.
 	postponeUpdates bool
+	// leaves are links whose children are not read, since the caller archives them as it deletes them. They count against
+	// the bound only with countsLeaves.
+	leaves       map[*link]bool
+	countsLeaves bool
 	// earlier holds the rows that an earlier walk has claimed, and which a plan must take to be gone.
 	earlier rowSet
 
@@ -137,9 +141,17 @@ func (w *walk) follow(ctx context.Context, l *link) error {
 	if from == nil {
 		return nil
 	}
-	delete(w.pending, l)
 	if changesChildren(l) || l.isRemainder {
 		w.parents[l] = append(w.parents[l], from.parents...)
+	}
+	if w.leaves[l] && w.countsLeaves {
+		if err := w.countAgainstBound(ctx, l); err != nil {
+			return err
+		}
+	}
+	delete(w.pending, l)
+	if w.leaves[l] {
+		return nil
 	}
 	if l.newParent != "" {
 		if err := w.checkNewParent(ctx, l, from); err != nil {

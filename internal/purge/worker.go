@@ -217,6 +217,9 @@ func (w *worker) prepareRetry(ctx context.Context, tx *transaction, t *retryStat
 	switch {
 	case errors.Is(err, errTurnTimedOut):
 		return nil
+	case errors.Is(err, errUncountedLeaves):
+		w.chunker.countsLeaves = true
+		return nil
 	case class == db.Retry || class == db.Lost || ctx.Err() != nil:
 		return err
 	}
