@@ -34,7 +34,7 @@ type scanSource struct {
 	*destination
 	keys    []keyEnd
 	parents []relationEnd
-	// isTarget means that the rows were deleted from the target table, or updated there by a job with Set.
+	// isTarget means that the rows were deleted from the target table, or updated there by a delete with Set.
 	isTarget bool
 	// stable has the places of the cells that tell a row from others, and that no relation of the delete updates.
 	stable []int

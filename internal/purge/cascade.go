@@ -11,7 +11,7 @@ import (
 // cascade deletes a chunk whose rows have to be read first. It takes these steps:
 //
 //  1. It locks and archives all rows that will go, parents first, and rejects the chunk if a rule blocks one of them.
-//  2. It copies the rows of the target table to the table of Job.ArchiveTo. It archives and updates the rows that
+//  2. It copies the rows of the target table to the table of Settings.ArchiveTo. It archives and updates the rows that
 //     rules keep, one link at a time.
 //  3. It removes the references that close a cycle from the rows that will go.
 //  4. It deletes the rows, children first.
@@ -30,7 +30,7 @@ type cascade struct {
 	rows       map[*node][]db.Row // those rows, with only their identities and references, for the tables in order.byIdentity
 	identities []db.Key           // those of the target table, if it is not in order.byIdentity
 	kept       map[*link]int64    // how many children of each link stay, and are updated
-	moving     []db.Key           // the identities of all rows that go to the table of Job.ArchiveTo
+	moving     []db.Key           // the identities of all rows that go to the table of Settings.ArchiveTo
 	updating   []db.Key           // the identities of the rows that the current link updates
 }
 

@@ -34,13 +34,13 @@ type chunker struct {
 
 func (w *worker) newChunker() *chunker {
 	s := w.strategy
-	oneStatement := s.job.BatchSize == 0 && (s.job.Commit == CommitAll || s.pooled) || w.keys.len-w.committer.nextKey() <= 1
+	oneStatement := s.settings.BatchSize == 0 && (s.settings.Commit == CommitAll || s.pooled) || w.keys.len-w.committer.nextKey() <= 1
 	canLocate := s.match.IsList() && s.graph.root.identity != nil && len(s.match.Table.DeleteTriggers) == 0
 	return &chunker{
 		strategy: s, conn: w.conn, keys: w.keys, scheduler: w.scheduler, tolerates: w.limits().tolerates,
 		deleteWithoutRollback: w.deleteWithoutRollback,
 		archiver:              &archiver{archive: w.committer.archive, sections: s.sections, first: w.firstSection},
-		progress:              func(done int) { w.surroundings.Progress("deleting", int64(done), int64(w.keys.len)) },
+		progress:              func(done int) { w.environment.Progress("deleting", int64(done), int64(w.keys.len)) },
 		locates:               canLocate && !s.match.IsIndexed() && !oneStatement,
 	}
 }
@@ -59,7 +59,7 @@ func (w *worker) deleteWithoutRollback(ctx context.Context, tx *transaction, sta
 	if err == nil {
 		return nil
 	}
-	doubt := &db.Error{Class: db.InDoubt, Message: w.setup.Job.redactRowValues(err).Error()}
+	doubt := &db.Error{Class: db.InDoubt, Message: w.setup.Settings.redactRowValues(err).Error()}
 	return errors.Join(doubt, w.committer.writeOutcome(db.Unknown))
 }
 
@@ -73,7 +73,7 @@ func (ch *chunker) forgetRowsLeft() { ch.rowsLeft = 0 }
 // statement scans the whole table. It returns from if no scan is needed.
 func (ch *chunker) scanEnd(from int) int {
 	switch {
-	case ch.strategy.match.IsIndexed() || ch.strategy.job.Rate > 0:
+	case ch.strategy.match.IsIndexed() || ch.strategy.settings.Rate > 0:
 		return from
 	case !ch.locates:
 		return from + ch.conn.KeysPerStatement(ch.strategy.match)
@@ -99,7 +99,7 @@ func (ch *chunker) deleteKeys(ctx context.Context, tx *transaction, to int) erro
 			continue
 		}
 		room := int64(0)
-		if s.job.Commit == CommitAuto && !s.pooled {
+		if s.settings.Commit == CommitAuto && !s.pooled {
 			room = int64(ch.scheduler.maxRows) - tx.rows()
 			if entry.To > entry.From && (room <= 0 || time.Since(started) > 2*targetTime) {
 				return nil
@@ -112,7 +112,7 @@ func (ch *chunker) deleteKeys(ctx context.Context, tx *transaction, to int) erro
 		if full, err := ch.deleteNextChunk(ctx, tx, end, room); full || err != nil {
 			return err
 		}
-		if s.job.Commit == CommitAll || s.pooled {
+		if s.settings.Commit == CommitAll || s.pooled {
 			ch.progress(entry.To)
 		}
 	}
@@ -147,7 +147,7 @@ func (ch *chunker) deleteNextChunk(ctx context.Context, tx *transaction, end int
 func (ch *chunker) nextChunk(ctx context.Context, from, to int) (chunk, error) {
 	match := ch.strategy.match
 	n := min(to-from, ch.conn.KeysPerStatement(match))
-	c, err := ch.keys.read(from, from+min(n, cmp.Or(ch.strategy.job.BatchSize, n), cmp.Or(ch.maxKeys, n)))
+	c, err := ch.keys.read(from, from+min(n, cmp.Or(ch.strategy.settings.BatchSize, n), cmp.Or(ch.maxKeys, n)))
 	if err != nil {
 		return c, err
 	}
@@ -226,7 +226,7 @@ func (ch *chunker) isolateBadKeys(ctx context.Context, tx *transaction, c chunk,
 		}
 		return r.addTo(tx, part)
 	}, func(key chunk, err error) error {
-		rejection := record.Rejection{Row: key.rows[0], Message: ch.strategy.job.redactRowValues(err).Error()}
+		rejection := record.Rejection{Row: key.rows[0], Message: ch.strategy.settings.redactRowValues(err).Error()}
 		tx.entry.Rejected = append(tx.entry.Rejected, rejection)
 		tx.rejected = append(tx.rejected, rejectedKey{key.first, rejection})
 		if !ch.tolerates(int64(len(tx.rejected))) {
@@ -299,7 +299,7 @@ func (ch *chunker) removeMatch(ctx context.Context, tx *transaction, r *removal,
 	if err != nil {
 		return err
 	}
-	if !m.Table.NoRollback || !s.job.Undo || s.pooled {
+	if !m.Table.NoRollback || !s.settings.Undo || s.pooled {
 		return remove()
 	}
 	// With no rollback, the archive and the journal have to come before the statement itself.

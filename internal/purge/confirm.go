@@ -65,7 +65,7 @@ type schemaCheck struct {
 // undo, a stale strategy cannot leave rows out of an archive, so transactions in quick succession share one check.
 func (w *worker) confirmSchema(ctx context.Context) error {
 	interval := min(50*w.schemaCheck.cost, targetTime/2)
-	if !w.strategy.job.Undo && time.Since(w.schemaCheck.at) < interval {
+	if !w.strategy.settings.Undo && time.Since(w.schemaCheck.at) < interval {
 		return nil
 	}
 	start := time.Now()
@@ -111,7 +111,7 @@ func (w *worker) audit(ctx context.Context, fill func() error) (a audit, err err
 // refuseIfCountsNeeded is called when the server does not count changes. It refuses the delete if triggers may have
 // changed rows that undo would need.
 func (s *strategy) refuseIfCountsNeeded() error {
-	if s.job.needsExactUndo() && (s.triggered || s.watched != nil) {
+	if s.settings.needsExactUndo() && (s.triggered || s.watched != nil) {
 		return refuseLoss("%v", db.ErrNotCounting)
 	}
 	return nil
@@ -172,10 +172,10 @@ func (a audit) reconcile(s *strategy, counting db.Counting, tx *transaction) err
 		switch {
 		case t.actual.Virtual:
 			tx.virtual[name] = t.actual.Deleted - t.actual.Inserted
-			if t.actual.OwnsCells && t.actual.Deleted > 0 && s.job.needsExactUndo() && !slices.Contains(s.watchList.virtual, name) {
+			if t.actual.OwnsCells && t.actual.Deleted > 0 && s.settings.needsExactUndo() && !slices.Contains(s.watchList.virtual, name) {
 				return &staleError{"a trigger changes rows of " + name.Name, watchList{virtual: []db.TableName{name}}}
 			}
-		case t.actual.Uncounted && s.job.needsExactUndo():
+		case t.actual.Uncounted && s.settings.needsExactUndo():
 			return refuseLoss("%s truncates, alters or drops %s, or writes to it on another server", s.describeTriggers(), label)
 		case s.watcherOf(name) != nil && t.actual.Inserted > 0 && a.captured[name].Deleted > t.deleted:
 			// An undo would bring the old rows back beside the new ones.
@@ -184,11 +184,11 @@ func (a audit) reconcile(s *strategy, counting db.Counting, tx *transaction) err
 			t.actual = a.captured[name]
 			t.useActualCounts(s, &tx.entry, label)
 		case t.agrees(s):
-		case s.job.needsExactUndo():
+		case s.settings.needsExactUndo():
 			unwatched = append(unwatched, name)
 		default:
 			unread := t.useActualCounts(s, &tx.entry, label)
-			if s.job.Undo {
+			if s.settings.Undo {
 				tx.entry.Unarchived += unread
 			}
 		}
@@ -264,7 +264,7 @@ func (t *tally) agrees(s *strategy) bool {
 	// A foreign key may clear a row that another then deletes. With no trigger, nothing else can update a row.
 	clearedAndDeleted := t.clearable && t.deleted > 0 && !s.triggered && t.actual.Updated > t.cleared
 	sameUpdates := t.actual.Updated == t.cleared || clearedAndDeleted
-	return t.actual.Deleted == t.deleted && sameUpdates && (!t.rewritten || !s.job.needsExactUndo())
+	return t.actual.Deleted == t.deleted && sameUpdates && (!t.rewritten || !s.settings.needsExactUndo())
 }
 
 // useActualCounts corrects the entry to the database's counts, and returns how many rows have changed without being
@@ -311,9 +311,9 @@ func reconcileTotals(s *strategy, counting db.Counting, tx *transaction, actual 
 	switch {
 	case others <= 0:
 		return nil
-	case s.job.needsExactUndo():
+	case s.settings.needsExactUndo():
 		return refuseLoss("%s deletes or overwrites other rows, and this database cannot show which", s.describeTriggers())
-	case s.job.Undo:
+	case s.settings.Undo:
 		tx.entry.Unarchived = others
 	}
 	tx.entry.OtherRows = others

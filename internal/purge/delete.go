@@ -13,18 +13,18 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// Delete is one delete. Its methods are called in this order: New, Add for each batch, Seal, Plan or Judge, Begin,
+// Delete is one delete. Its methods are called in this order: New, Add for each batch, Seal, Plan or CheckGuards, Begin,
 // Execute, Results, Finish and Close.
 type Delete struct {
-	surroundings Surroundings
-	setup        Setup
-	conn         *db.Conn
-	archiveConn  *db.Conn // nil without Setup.ArchiveDatabase
-	server       db.Server
-	strategy     *strategy // as the schema was at the start; each worker follows later changes by itself
-	input        *input
-	keepsOrder   bool
-	created      time.Time
+	environment Environment
+	setup       Setup
+	conn        *db.Conn
+	archiveConn *db.Conn // nil without Setup.ArchiveDatabase
+	server      db.Server
+	strategy    *strategy // as the schema was at the start; each worker follows later changes by itself
+	input       *input
+	keepsOrder  bool
+	created     time.Time
 
 	// These are nil until Seal.
 	keys      *keyList
@@ -33,8 +33,8 @@ type Delete struct {
 
 // New reads the table and those that refer to it, and refuses a delete that cannot be done safely. The caller must
 // close the result.
-func New(ctx context.Context, conn *db.Conn, setup Setup, surroundings Surroundings) (_ *Delete, err error) {
-	d := &Delete{surroundings: surroundings.orDefaults(), setup: setup, conn: conn, created: time.Now()}
+func New(ctx context.Context, conn *db.Conn, setup Setup, environment Environment) (_ *Delete, err error) {
+	d := &Delete{environment: environment.orDefaults(), setup: setup, conn: conn, created: time.Now()}
 	if err := conn.Tune(ctx, db.Tuning{Purging: true}); err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func New(ctx context.Context, conn *db.Conn, setup Setup, surroundings Surroundi
 	if d.setup.Table, err = conn.FindTable(ctx, setup.Table); err != nil {
 		return nil, err
 	}
-	if setup.ArchiveDatabase != nil && setup.Job.ArchiveTo != "" {
+	if setup.ArchiveDatabase != nil && setup.Settings.ArchiveTo != "" {
 		if d.archiveConn, err = openArchiveDatabase(ctx, conn, *setup.ArchiveDatabase); err != nil {
 			return nil, err
 		}
@@ -53,9 +53,9 @@ func New(ctx context.Context, conn *db.Conn, setup Setup, surroundings Surroundi
 		d.archiveConn.Close()
 		return nil, err
 	}
-	d.setup.Job.Keys = d.strategy.job.Keys
+	d.setup.Settings.Keys = d.strategy.settings.Keys
 	d.keepsOrder = d.strategy.keepsOrder
-	d.input, err = newInput(conn, &d.setup, d.strategy, d.surroundings.Budget)
+	d.input, err = newInput(conn, &d.setup, d.strategy, d.environment.Budget)
 	return d, err
 }
 
@@ -97,17 +97,17 @@ func (d *Delete) Seal() (err error) {
 		receipt.Tables = map[string]int64{}
 		receipt.Updated = map[string]int64{table: 0}
 	}
-	d.committer = newCommitter(in, d.surroundings.Log, receipt)
-	d.committer.withhold = d.surroundings.Vars.Secrets.Withhold
+	d.committer = newCommitter(in, d.environment.Log, receipt)
+	d.committer.withhold = d.environment.Vars.Secrets.Withhold
 	return err
 }
 
 func (d *Delete) limits() limits { return newLimits(&d.setup, d.strategy.graph) }
 
-// Limit lowers the number of rejected keys that the job tolerates.
+// Limit lowers the number of rejected keys that the delete tolerates.
 func (d *Delete) Limit(maxErrors int64) {
 	if d.limits().tolerates(maxErrors + 1) {
-		d.setup.Job.MaxErrors = &maxErrors
+		d.setup.Settings.MaxErrors = &maxErrors
 	}
 }
 
@@ -116,8 +116,8 @@ func (d *Delete) Accept(plan *Plan) {
 	d.setup.Accepted = &Accepted{Tables: plan.Tables, Cleared: plan.Cleared, Updated: plan.Updated}
 }
 
-// Judge applies the guards when no plan is wanted. It reads rows only if a guard needs them.
-func (d *Delete) Judge(ctx context.Context) error {
+// CheckGuards applies the guards when no plan is wanted. It reads rows only if a guard needs them.
+func (d *Delete) CheckGuards(ctx context.Context) error {
 	limits := d.limits()
 	s := d.strategy
 	if err := cmp.Or(limits.checkUnconverted(d.input), s.refuseToBegin()); err != nil {
@@ -137,16 +137,16 @@ func (d *Delete) Judge(ctx context.Context) error {
 	return cmp.Or(limits.checkPlan(p.plan), p.loss)
 }
 
-// JudgeAfter is Judge for a delete that will run after others. It applies only the guards whose result the earlier
+// CheckGuardsAfter is CheckGuards for a delete that will run after others. It applies only the guards whose result the earlier
 // deletes cannot change. The caller must have added the rows that those deletes will pass on.
-func (d *Delete) JudgeAfter(ctx context.Context, earlier []*Delete) error {
+func (d *Delete) CheckGuardsAfter(ctx context.Context, earlier []*Delete) error {
 	limits := d.limits()
 	s := d.strategy
 	if err := cmp.Or(limits.checkUnconverted(d.input), s.refuseToBegin()); err != nil {
 		return err
 	}
 	mayInterfere := func(other *Delete) bool { return other.strategy.mayChange(s.match.Table) }
-	countIsFinal := s.job.Where == "" && s.match.IsEquality() && !slices.ContainsFunc(earlier, mayInterfere)
+	countIsFinal := s.settings.Where == "" && s.match.IsEquality() && !slices.ContainsFunc(earlier, mayInterfere)
 	if limits.maxRows == nil && limits.maxTotalRows == nil || limits.tolerates(1) || !countIsFinal {
 		return nil
 	}
@@ -160,7 +160,9 @@ func (d *Delete) JudgeAfter(ctx context.Context, earlier []*Delete) error {
 }
 
 // PassesAllRows reports whether every incoming row will be passed on, if the delete succeeds.
-func (d *Delete) PassesAllRows() bool { return !d.limits().tolerates(1) && d.setup.Job.RunTime == 0 }
+func (d *Delete) PassesAllRows() bool {
+	return !d.limits().tolerates(1) && d.setup.Settings.RunTime == 0
+}
 
 // explainPrivileges turns the error of a statement into a refusal that gives the GRANT, if the user lacks a privilege.
 func (d *Delete) explainPrivileges(ctx context.Context, err error) error {
@@ -177,11 +179,11 @@ func (d *Delete) explainPrivileges(ctx context.Context, err error) error {
 // Begin records the delete in a run, with its own copy of the input.
 func (d *Delete) Begin(run *record.Run) error {
 	for _, line := range d.input.conversionErrors {
-		d.surroundings.Log.Warn(line)
+		d.environment.Log.Warn(line)
 	}
 	d.pruneExpired(run)
-	withhold := d.surroundings.Vars.Secrets.Withhold
-	job := &d.setup.Job
+	withhold := d.environment.Vars.Secrets.Withhold
+	settings := &d.setup.Settings
 	stored := storedWork{Setup: d.setup, KeepsOrder: d.keepsOrder, Keys: d.keys.len, Checksum: d.keys.checksum}
 	for _, part := range d.input.codec {
 		stored.SortedBy = append(stored.SortedBy, part.place)
@@ -193,17 +195,17 @@ func (d *Delete) Begin(run *record.Run) error {
 		stored.ArchiveDatabase = new(archive.Storable())
 	}
 	stored.Setup = stored.mapSQL(withhold)
-	if stored.Job.decisiveText() != job.decisiveText() {
-		stored.WhereCheck = whereCheck(job.decisiveText())
+	if stored.Settings.decisiveText() != settings.decisiveText() {
+		stored.WhereCheck = whereCheck(settings.decisiveText())
 	}
 	summary := record.Summary{
-		Database: d.conn.Config.Storable().MapSQL(withhold), Server: &d.server, Table: d.setup.Table, Undoable: job.Undo,
-		Receipt: d.Receipt(), KeepFor: job.KeepFor,
+		Database: d.conn.Config.Storable().MapSQL(withhold), Server: &d.server, Table: d.setup.Table, Undoable: settings.Undo,
+		Receipt: d.Receipt(), KeepFor: settings.KeepFor,
 	}
 	summary.Receipt.Run = run.ID
 	summary.Receipt.Proof = d.newProof()
 	// A delete of a few keys with no undo is over before a sync would be.
-	folder, err := run.Begin(summary, stored, d.input.rows, job.Undo || d.keys.len > firstKeys)
+	folder, err := run.Begin(summary, stored, d.input.rows, settings.Undo || d.keys.len > firstKeys)
 	if err != nil {
 		return err
 	}
@@ -215,10 +217,10 @@ func (d *Delete) Begin(run *record.Run) error {
 func (d *Delete) pruneExpired(run *record.Run) {
 	pruned, err := run.PruneExpiredOnce()
 	for _, id := range pruned {
-		d.surroundings.Log.Info("removed run " + id + ", which had expired")
+		d.environment.Log.Info("removed run " + id + ", which had expired")
 	}
 	if err != nil {
-		d.surroundings.Log.Warn("removing expired runs: " + err.Error())
+		d.environment.Log.Warn("removing expired runs: " + err.Error())
 	}
 }
 

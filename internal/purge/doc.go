@@ -4,7 +4,7 @@
 // # The phases of a delete
 //
 // [New] reads the target table and the tables that refer to it, and chooses a strategy. [Delete.Add] and [Delete.Seal]
-// convert the keys, sort them and drop the duplicates. [Delete.Plan] or [Delete.Judge] applies the guards without
+// convert the keys, sort them and drop the duplicates. [Delete.Plan] or [Delete.CheckGuards] applies the guards without
 // changing anything. [Delete.Begin] stores the keys and the settings in the run's folder, and [Delete.Execute] deletes
 // the keys in a series of transactions. [Delete.Finish] removes what only a resume would have needed.
 //

@@ -10,8 +10,8 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// ErrUnsettled means that the database cannot tell what became of a commit.
-var ErrUnsettled = errors.New("the database cannot tell whether the last transaction committed, since its rows have changed; " +
+// ErrStillInDoubt means that the database cannot tell what became of a commit.
+var ErrStillInDoubt = errors.New("the database cannot tell whether the last transaction committed, since its rows have changed; " +
 	"look for yourself, and say which with --assume committed or --assume rolled-back")
 
 // resolveTimeout is how long to wait for a session that was cut off to end its transaction.
@@ -73,7 +73,7 @@ func (d commitInDoubt) resolve(ctx context.Context, conn *db.Conn) (db.Fate, err
 		return fate, err
 	}
 	if tx.Matched == 0 { // only its triggers changed anything
-		return db.Unknown, ErrUnsettled
+		return db.Unknown, ErrStillInDoubt
 	}
 	var now, same, archived int64
 	err := lockingRead(ctx, conn, func() (err error) {
@@ -90,7 +90,7 @@ func (d commitInDoubt) resolve(ctx context.Context, conn *db.Conn) (db.Fate, err
 	case now == tx.Before-tx.Matched, compared && same == 0 && now != tx.Before:
 		return db.Committed, nil
 	}
-	return db.Unknown, ErrUnsettled
+	return db.Unknown, ErrStillInDoubt
 }
 
 // lookForRows returns three counts: the rows that the transaction's keys match now, those among them that equal an

@@ -30,7 +30,7 @@ func DraftRules(ctx context.Context, conn *db.Conn, name db.TableName) ([]Drafte
 	if err != nil {
 		return nil, err
 	}
-	g, err := buildGraph(ctx, conn, table, &Job{Cascade: true})
+	g, err := buildGraph(ctx, conn, table, &Settings{Cascade: true})
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ type earlierArchive struct {
 // archives hold rows with its keys, or cannot be read. Flags is how the command that forgets them would name the keys.
 func (d *Delete) FindEarlierCopies(ctx context.Context, store record.Store, flags string) error {
 	match := d.strategy.match
-	if d.setup.Job.Undo || len(match.Terms) == 0 || !match.IsEquality() {
+	if d.setup.Settings.Undo || len(match.Terms) == 0 || !match.IsEquality() {
 		return nil
 	}
 	archives, holding := archivesOf(store, d.server, match.Table)
@@ -96,11 +96,11 @@ func archivesOf(store record.Store, server db.Server, table *db.Table) (archives
 
 func (d *Delete) newKeyMatcher(keys []db.Key) (*keyMatcher, error) {
 	table := d.strategy.match.Table
-	columns, err := keyColumns(table, d.setup.Job.Keys)
+	columns, err := keyColumns(table, d.setup.Settings.Keys)
 	if err != nil {
 		return nil, err
 	}
-	m := newKeyMatcher(table, columns, d.setup.Job.Match == MatchLoose)
+	m := newKeyMatcher(table, columns, d.setup.Settings.Match == MatchLoose)
 	places := upTo(len(columns))
 	for _, key := range keys {
 		m.wanted.add(valueOf(d.conn, columns, key.Row(), places))

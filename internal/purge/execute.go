@@ -13,7 +13,7 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// Execute deletes the rows of all keys that are not yet dealt with, or of as many as Job.RunTime allows.
+// Execute deletes the rows of all keys that are not yet dealt with, or of as many as Settings.RunTime allows.
 func (d *Delete) Execute(ctx context.Context) error {
 	if d.committer.nextKey() < d.keys.len {
 		err := d.runWorkers(ctx)
@@ -43,14 +43,14 @@ func (d *Delete) asPartialFailure(err error) error {
 }
 
 func (d *Delete) runWorkers(ctx context.Context) error {
-	if err := d.conn.Tune(ctx, db.Tuning{Purging: true, LockWait: d.setup.Job.LockWait}); err != nil {
+	if err := d.conn.Tune(ctx, db.Tuning{Purging: true, LockWait: d.setup.Settings.LockWait}); err != nil {
 		return err
 	}
 	first, err := d.newWorker(d.connections())
 	if err != nil {
 		return err
 	}
-	if d.setup.Job.ThrottleQuery != "" {
+	if d.setup.Settings.ThrottleQuery != "" {
 		probe, err := db.Open(ctx, *cmp.Or(d.setup.ThrottleDatabase, &d.conn.Config))
 		if err != nil {
 			return err
@@ -63,7 +63,7 @@ func (d *Delete) runWorkers(ctx context.Context) error {
 		further := *first
 		all.Go(parallel.Catching(func() (err error) {
 			if further.conn, err = d.conn.Another(ctx); err != nil {
-				d.surroundings.Log.Debug("going on without a further connection: " + err.Error())
+				d.environment.Log.Debug("going on without a further connection: " + err.Error())
 				return nil
 			}
 			defer further.conn.Close()
@@ -78,27 +78,27 @@ func (d *Delete) runWorkers(ctx context.Context) error {
 // throttled, and in which no two chunks can touch the same row.
 func (d *Delete) connections() int {
 	s := d.strategy
-	free := !d.keepsOrder && s.match.IsUnique() && s.match.IsExact() && (len(s.sections) == 1 || s.isTree()) && s.job.Where == ""
+	free := !d.keepsOrder && s.match.IsUnique() && s.match.IsExact() && (len(s.sections) == 1 || s.isTree()) && s.settings.Where == ""
 	few := d.keys.len-d.committer.nextKey() < s.leastParallelKeys()
-	if !free || few || s.job.isThrottled() || s.job.RunTime > 0 || d.archiveConn != nil || s.job.Commit == CommitAll ||
+	if !free || few || s.settings.isThrottled() || s.settings.RunTime > 0 || d.archiveConn != nil || s.settings.Commit == CommitAll ||
 		d.conn.Config.IsFile() {
 		return 1
 	}
-	return s.job.Connections
+	return s.settings.Connections
 }
 
 // newWorker returns the worker for the delete's own connection. Its scheduler is set up for the given number of
 // workers.
 func (d *Delete) newWorker(workers int) (_ *worker, err error) {
 	w := &worker{
-		setup: &d.setup, surroundings: d.surroundings, keys: d.keys, committer: d.committer, conn: d.conn, strategy: d.strategy,
+		setup: &d.setup, environment: d.environment, keys: d.keys, committer: d.committer, conn: d.conn, strategy: d.strategy,
 		archiveConn: d.archiveConn,
 		scheduler:   newScheduler(d.strategy, d.committer.nextKey(), d.keys.len, workers),
 	}
-	if d.setup.Job.RunTime > 0 {
-		w.deadline = d.created.Add(d.setup.Job.RunTime)
+	if d.setup.Settings.RunTime > 0 {
+		w.deadline = d.created.Add(d.setup.Settings.RunTime)
 	}
-	w.throttle = &throttle{job: &d.setup.Job, log: d.surroundings.Log, waiting: w.showProgress}
+	w.throttle = &throttle{settings: &d.setup.Settings, log: d.environment.Log, waiting: w.showProgress}
 	w.firstSection, err = d.committer.addSections(d.strategy.sections)
 	return w, err
 }

@@ -16,10 +16,10 @@ import (
 // Forget takes some rows of a table out of all runs on one database, with all that went or was updated because of them.
 // It reads the database's catalogue, and changes nothing there.
 type Forget struct {
-	Store        record.Store
-	Conn         *db.Conn
-	Rows         RowKeys
-	Surroundings Surroundings
+	Store       record.Store
+	Conn        *db.Conn
+	Rows        RowKeys
+	Environment Environment
 	// Confirm, if set, is told what would be forgotten, unless that is nothing. Its error stops all.
 	Confirm func(*ForgetReceipt) error
 	DryRun  bool
@@ -83,8 +83,8 @@ type forgetting struct {
 // Execute searches all runs, asks, and then rewrites them one by one. A run that fails does not stop the others; the
 // receipt's Shortfall names it. It is safe to interrupt and to repeat.
 func (f Forget) Execute(ctx context.Context) (*ForgetReceipt, error) {
-	f.Surroundings = f.Surroundings.orDefaults()
-	w := &forgetting{options: f, keys: newKeyFile(f.Rows, f.Surroundings.Budget), tables: map[db.TableName]*db.Table{}}
+	f.Environment = f.Environment.orDefaults()
+	w := &forgetting{options: f, keys: newKeyFile(f.Rows, f.Environment.Budget), tables: map[db.TableName]*db.Table{}}
 	defer w.keys.close()
 	if err := w.prepare(ctx); err != nil {
 		return nil, err
@@ -205,7 +205,7 @@ func (w *forgetting) eachRun(ctx context.Context, activity string, runs []*recor
 		return step(ctx, run, w.own(deletes), found)
 	}
 	for i, run := range runs {
-		w.options.Surroundings.Progress(activity, int64(i), int64(len(runs)))
+		w.options.Environment.Progress(activity, int64(i), int64(len(runs)))
 		if found[i].Problem != "" {
 			continue
 		}
@@ -220,7 +220,7 @@ func (w *forgetting) searchArchives(ctx context.Context, _ *record.Run, deletes 
 		if w.options.DryRun || !stored.Undoable {
 			continue
 		}
-		if err := resolveDeleteInDoubt(ctx, w.options.Conn, stored, Decisions{}, w.options.Surroundings); err != nil {
+		if err := resolveDeleteInDoubt(ctx, w.options.Conn, stored, Decisions{}, w.options.Environment); err != nil {
 			return fmt.Errorf("%w; resume or undo the run first", err)
 		}
 	}

@@ -132,7 +132,7 @@ func (t *traces) heldBy(deletes []*record.Delete) (holding []*record.Delete, _ e
 // isInSettings looks at the where, the note, and the values of parameters.
 func (t *traces) isInSettings(setup Setup) bool {
 	values, _ := json.Marshal([]any{setup.Source.Params, setup.Source.Variables, setup.Source.Args}) // these are all texts
-	return t.isQuotedIn(setup.Job.decisiveText() + " " + setup.Job.Note + " " + string(values))
+	return t.isQuotedIn(setup.Settings.decisiveText() + " " + setup.Settings.Note + " " + string(values))
 }
 
 func (t *traces) isInMessages(history *record.History) bool {
@@ -169,7 +169,7 @@ func (t *traces) isInBatch(b *batch.Batch, setup Setup) (bool, error) {
 		if slices.ContainsFunc(texts, t.identifies) {
 			return true, nil
 		}
-		for _, key := range setup.Job.Keys {
+		for _, key := range setup.Settings.Keys {
 			if !includesTable(t.table, setup.Table) || !slices.ContainsFunc(key.Fields(), func(name string) bool {
 				return strings.EqualFold(name, field.Name)
 			}) {
@@ -182,5 +182,5 @@ func (t *traces) isInBatch(b *batch.Batch, setup Setup) (bool, error) {
 			}
 		}
 	}
-	return slices.ContainsFunc(agreeing, func(keys int) bool { return keys > 0 && keys >= len(setup.Job.Keys) }), nil
+	return slices.ContainsFunc(agreeing, func(keys int) bool { return keys > 0 && keys >= len(setup.Settings.Keys) }), nil
 }

@@ -88,7 +88,7 @@ func (w *forgetting) findEdits(ctx context.Context, deletes []*record.Delete, fo
 		}
 		s.edits = &archiveEdits{dropped: rowMarks{}, cells: map[int64]map[int]map[int][]byte{}}
 		all[stored] = s.edits
-		if s.scan, err = newArchiveScan(ctx, r, stored, relations, w.options.Surroundings.Vars); err == nil {
+		if s.scan, err = newArchiveScan(ctx, r, stored, relations, w.options.Environment.Vars); err == nil {
 			relations = s.scan.relations
 			err = s.searchDelete(ctx)
 		}

@@ -27,7 +27,7 @@ type graph struct {
 	root  *node
 	nodes []*node
 	links []*link
-	// update is nil unless the job updates the rows of its keys; see update.go.
+	// update is nil unless the delete updates the rows of its keys; see update.go.
 	update *link
 	// unrelatedRules refer to a table that no relation leads to from the target table.
 	unrelatedRules []*boundRule

@@ -9,7 +9,7 @@ import (
 	"gooseneck/internal/db"
 )
 
-// graphBuilder makes a graph from the catalogue's foreign keys and the job's rules.
+// graphBuilder makes a graph from the catalogue's foreign keys and the delete's rules.
 type graphBuilder struct {
 	conn    *db.Conn
 	tables  *tableCache
@@ -19,11 +19,11 @@ type graphBuilder struct {
 }
 
 // buildGraph follows the relations that refer to the table, and goes on from each table that can lose rows.
-func buildGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (_ *graph, err error) {
+func buildGraph(ctx context.Context, conn *db.Conn, table *db.Table, settings *Settings) (_ *graph, err error) {
 	root := &node{table: table, label: table.Name, isRoot: true, deleted: true}
 	g := &graph{root: root, nodes: []*node{root}}
-	b := &graphBuilder{conn: conn, tables: newTableCache(conn, table), cascade: job.Cascade, graph: g}
-	if b.rules, err = bindRules(ctx, b.tables, job.Relations); err != nil {
+	b := &graphBuilder{conn: conn, tables: newTableCache(conn, table), cascade: settings.Cascade, graph: g}
+	if b.rules, err = bindRules(ctx, b.tables, settings.Relations); err != nil {
 		return nil, err
 	}
 	for pending := []*node{root}; len(pending) > 0; pending = pending[1:] {
@@ -40,18 +40,18 @@ func buildGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job) (
 	return g, b.checkUnusedRules(ctx)
 }
 
-// newGraph returns the graph for a job, ready to read and delete rows by. With copiesRows, whole rows of the target
+// newGraph returns the graph for a delete, ready to read and delete rows by. With copiesRows, whole rows of the target
 // table are read even without undo.
-func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, job *Job, copiesRows bool) (*graph, error) {
-	if len(job.Set) > 0 {
-		return newUpdateGraph(conn, table, job)
+func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, settings *Settings, copiesRows bool) (*graph, error) {
+	if len(settings.Set) > 0 {
+		return newUpdateGraph(conn, table, settings)
 	}
-	g, err := buildGraph(ctx, conn, table, job)
+	g, err := buildGraph(ctx, conn, table, settings)
 	if err != nil {
 		return nil, err
 	}
 	for _, n := range g.nodes {
-		if err := n.chooseColumns(conn.Traits(), job.Undo, n.isRoot && copiesRows); err != nil {
+		if err := n.chooseColumns(conn.Traits(), settings.Undo, n.isRoot && copiesRows); err != nil {
 			return nil, err
 		}
 	}

@@ -13,14 +13,14 @@ import (
 // restored.
 
 func (s *strategy) refuse(ctx context.Context, conn *db.Conn) error {
-	job := &s.job
+	settings := &s.settings
 	table := s.match.Table
 	traits := conn.Traits()
 	switch {
-	case !traits.ReadsForeignKeys && (job.Undo || job.Cascade):
+	case !traits.ReadsForeignKeys && (settings.Undo || settings.Cascade):
 		return refusef("on %s, Gooseneck can neither undo nor cascade; turn undo off (--no-undo), and delete the children first",
 			traits.Server)
-	case table.NoRollback && (job.Commit != CommitRow || s.pooled) && !job.RowByRow:
+	case table.NoRollback && (settings.Commit != CommitRow || s.pooled) && !settings.RowByRow:
 		return refusef("table %s cannot roll back, so a failure would leave part of a chunk deleted; "+
 			"commit every row (--commit row), or move it to InnoDB", table.Name)
 	}
@@ -28,7 +28,7 @@ func (s *strategy) refuse(ctx context.Context, conn *db.Conn) error {
 		return err
 	}
 	switch {
-	case !job.Undo:
+	case !settings.Undo:
 		return nil
 	case s.pooled && s.readsFirst && s.cannotLock():
 		return s.refuseUnlockable(ctx, conn)
@@ -41,7 +41,7 @@ func (s *strategy) refuse(ctx context.Context, conn *db.Conn) error {
 			return refusef("deleting could not be undone in %s: %s; turn undo off (--no-undo) to go ahead without it", n.label, reason)
 		}
 	}
-	if job.AcceptLoss {
+	if settings.AcceptLoss {
 		return nil
 	}
 	return s.refuseUnseenTriggers(ctx, conn)
@@ -166,7 +166,7 @@ func (s *strategy) hiddenKeys() string {
 
 // refuseHiddenKeys refuses to promise an undo while the catalogue may be hiding a foreign key that cascades.
 func (s *strategy) refuseHiddenKeys() error {
-	if hidden := s.hiddenKeys(); hidden != "" && s.job.Undo {
+	if hidden := s.hiddenKeys(); hidden != "" && s.settings.Undo {
 		return refusef("%s\nundo could miss rows; turn undo off (--no-undo) to go ahead without it", hidden)
 	}
 	return nil
@@ -175,7 +175,7 @@ func (s *strategy) refuseHiddenKeys() error {
 // refuseToBegin holds the refusals that wait until the plan is made, because the plan shows the user their cause.
 func (s *strategy) refuseToBegin() error {
 	// A Kettle file has undo off without meaning to erase.
-	if history := s.keptInHistory(); history != nil && !s.job.Undo && !s.job.RowByRow {
+	if history := s.keptInHistory(); history != nil && !s.settings.Undo && !s.settings.RowByRow {
 		return refusef("table %s is system-versioned, so turning undo off would erase nothing: the rows stay in its history; "+
 			"delete with undo, then run DELETE HISTORY FROM %[1]s, and prune the run", history[0])
 	}
@@ -185,7 +185,7 @@ func (s *strategy) refuseToBegin() error {
 // expectsBrokenRows reports whether a table has an unvalidated constraint that undo could not skip. Rows that break it
 // could not be restored, so they are looked for before the first transaction.
 func (s *strategy) expectsBrokenRows() bool {
-	return s.job.needsExactUndo() && s.anyNode(func(n *node) bool {
+	return s.settings.needsExactUndo() && s.anyNode(func(n *node) bool {
 		return slices.ContainsFunc(n.breakable, func(c db.Constraint) bool { return c.Unvalidated && !s.canSkip(c) })
 	})
 }
@@ -198,7 +198,7 @@ func (s *strategy) checkRestorable(conn *db.Conn, via *link, row db.Row) error {
 	if via != nil {
 		n = via.child
 	}
-	if !s.job.needsExactUndo() || via != nil && !via.effect.deletes() && via.effect != Updates {
+	if !s.settings.needsExactUndo() || via != nil && !via.effect.deletes() && via.effect != Updates {
 		return nil
 	}
 	isUpdate := via != nil && via.effect == Updates

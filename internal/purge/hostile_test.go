@@ -179,7 +179,7 @@ func (h *hostile) delete(t *testing.T, url string, run *record.Run) (receipt rec
 	defer conn.Close()
 	setup := purge.Setup{
 		Table: db.TableName{Name: h.names[0]}, Fields: value.Fields{value.NewField("id", value.Integer)}, Pooled: h.random.IntN(8) == 0,
-		Job: purge.Job{
+		Settings: purge.Settings{
 			Keys: []purge.Key{{Column: oneOf(h.random, "id", "grp"), Field: "id", Condition: db.Equal}}, Cascade: h.random.IntN(4) > 0,
 			Undo:   true,
 			Commit: oneOf(h.random, purge.CommitAuto, purge.CommitRow, 2, purge.CommitAll), BatchSize: oneOf(h.random, 0, 0, 2),
@@ -197,9 +197,9 @@ func (h *hostile) delete(t *testing.T, url string, run *record.Run) (receipt rec
 	for i := range keys {
 		keys[i] = h.random.Int64N(14)
 	}
-	h.note("keys %v by %+v, pooled %t", keys, setup.Job, setup.Pooled)
-	changes := h.random.IntN(3) == 0 && !setup.Pooled && setup.Job.Commit != purge.CommitAll
-	d, err := purge.New(ctx, conn, setup, purge.Surroundings{Progress: func(activity string, _, _ int64) {
+	h.note("keys %v by %+v, pooled %t", keys, setup.Settings, setup.Pooled)
+	changes := h.random.IntN(3) == 0 && !setup.Pooled && setup.Settings.Commit != purge.CommitAll
+	d, err := purge.New(ctx, conn, setup, purge.Environment{Progress: func(activity string, _, _ int64) {
 		if changes && activity == "deleting" {
 			changes = false
 			h.changeSchema()
@@ -209,7 +209,7 @@ func (h *hostile) delete(t *testing.T, url string, run *record.Run) (receipt rec
 		return receipt, err
 	}
 	defer d.Close()
-	if err := errors.Join(d.Add(batch.New(len(keys), batch.Of(keys...))), d.Seal(), d.Judge(ctx)); err != nil {
+	if err := errors.Join(d.Add(batch.New(len(keys), batch.Of(keys...))), d.Seal(), d.CheckGuards(ctx)); err != nil {
 		return receipt, err
 	}
 	if err := d.Begin(run); err != nil {

@@ -24,7 +24,7 @@ const (
 	NotFound
 	Duplicate
 	Failed
-	NotReached // Job.RunTime ended the delete first
+	NotReached // Settings.RunTime ended the delete first
 )
 
 func (o Outcome) String() string {
@@ -56,10 +56,10 @@ type input struct {
 func newInput(conn *db.Conn, setup *Setup, s *strategy, budget *spill.Budget) (*input, error) {
 	match := s.match
 	in := &input{
-		hidesKeys: !setup.Job.Undo, budget: budget, refused: map[int64]string{},
+		hidesKeys: !setup.Settings.Undo, budget: budget, refused: map[int64]string{},
 		rows: spill.NewSpool(budget), sorter: spill.NewSorter(budget), duplicates: spill.NewSpool(budget),
 	}
-	for i, key := range setup.Job.Keys {
+	for i, key := range setup.Settings.Keys {
 		for _, name := range key.Fields() {
 			ref, err := batch.NewRef(setup.Fields, name, setup.Conventions)
 			if err != nil {

@@ -11,7 +11,7 @@ import (
 
 // This file looks for rows that a delete would leave behind because no foreign key leads to them.
 
-// likelyRelation is a column that seems to refer to a table, to judge by its name and its type.
+// likelyRelation is a column that seems to refer to a table, to checkGuards by its name and its type.
 type likelyRelation struct {
 	parent *node
 	child  *db.Table

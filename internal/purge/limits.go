@@ -25,8 +25,8 @@ type limits struct {
 
 func newLimits(setup *Setup, g *graph) limits {
 	l := limits{
-		table: setup.Table.Name, maxErrors: setup.Job.MaxErrors, maxRows: setup.Job.MaxRows, accepted: setup.Accepted,
-		maxTotalRows: setup.Job.MaxTotalRows, maxNotFound: setup.Job.MaxNotFound,
+		table: setup.Table.Name, maxErrors: setup.Settings.MaxErrors, maxRows: setup.Settings.MaxRows, accepted: setup.Accepted,
+		maxTotalRows: setup.Settings.MaxTotalRows, maxNotFound: setup.Settings.MaxNotFound,
 		updatingLinks: map[string]int64{}, losesRows: map[string]bool{},
 	}
 	l.fate = "go"
@@ -52,7 +52,7 @@ func (l limits) tooManyRejected(rejected int64) string {
 	return fmt.Sprintf("%d keys were rejected, and the limit is %d", rejected, *l.maxErrors)
 }
 
-// checkUnconverted fails if more keys could not be converted than the job tolerates.
+// checkUnconverted fails if more keys could not be converted than the delete tolerates.
 func (l limits) checkUnconverted(in *input) error {
 	if l.tolerates(in.unconverted) {
 		return nil
@@ -121,12 +121,15 @@ func (l limits) checkNotFound(plan *Plan) error {
 	if l.maxNotFound == nil || plan.KeysNotFound <= *l.maxNotFound {
 		return nil
 	}
-	reason := fmt.Sprintf("%d keys match no row of %s, and max_not_found (--max-not-found) is %d", plan.KeysNotFound, l.table,
-		*l.maxNotFound)
+	keysMatch := fmt.Sprintf("%d keys match", plan.KeysNotFound)
+	if plan.KeysNotFound == 1 {
+		keysMatch = "1 key matches"
+	}
+	reason := fmt.Sprintf("%s no row of %s, and max_not_found (--max-not-found) is %d", keysMatch, l.table, *l.maxNotFound)
 	if plan.KeysLoose > 0 {
 		reason += fmt.Sprintf("; %d would match if case and blanks were ignored (--match loose)", plan.KeysLoose)
 	}
-	return &Refusal{reason}
+	return &Refusal{reason + "; --dry-run shows which"}
 }
 
 func (l limits) checkTotal(rows int64) error {

@@ -12,7 +12,7 @@ type link struct {
 	db.ForeignKey
 	parent, child *node
 	effect        Effect
-	rule          *boundRule // nil if the effect comes from the foreign key, or from Job.Cascade
+	rule          *boundRule // nil if the effect comes from the foreign key, or from Settings.Cascade
 
 	// isDeclared means that the database enforces the relation, so a parent cannot simply go before its children.
 	isDeclared bool

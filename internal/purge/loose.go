@@ -124,8 +124,9 @@ const maxNearMissKeys, maxNearMissRows = 10_000, 1_000_000
 // The result is mere advice, so a failure is logged, and counts as none.
 func (d *Delete) countNearMisses(ctx context.Context, notFound int64) int64 {
 	s := d.strategy
-	applies := s.job.Match != MatchLoose && s.match.IsList() && slices.ContainsFunc(s.match.Terms, canMatchLoosely)
-	if !applies || notFound == 0 || s.pooled || s.job.RowByRow || d.keys.len > maxNearMissKeys || s.match.Table.Rows > maxNearMissRows {
+	applies := s.settings.Match != MatchLoose && s.match.IsList() && slices.ContainsFunc(s.match.Terms, canMatchLoosely)
+	if !applies || notFound == 0 || s.pooled || s.settings.RowByRow || d.keys.len > maxNearMissKeys ||
+		s.match.Table.Rows > maxNearMissRows {
 		return 0
 	}
 	var keys int64
@@ -134,7 +135,7 @@ func (d *Delete) countNearMisses(ctx context.Context, notFound int64) int64 {
 		return err
 	})
 	if err != nil {
-		d.surroundings.Log.Debug("looking for keys that would match loosely: " + err.Error())
+		d.environment.Log.Debug("looking for keys that would match loosely: " + err.Error())
 		return 0
 	}
 	return keys

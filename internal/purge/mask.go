@@ -30,7 +30,7 @@ func maskSecrets(secrets *vars.Secrets, text string) string {
 	return secrets.Mask(withheldSecret().ReplaceAllString(secrets.Withhold(text), masked))
 }
 
-// looksSecret reports whether a value should not be shown, to judge by its column's name or by its own form.
+// looksSecret reports whether a value should not be shown, to checkGuards by its column's name or by its own form.
 func looksSecret(column, text string) bool {
 	name := snakeCase(column)
 	return vars.IsSecret(name) || secretColumn().MatchString(name) || passwordHash().MatchString(text)

@@ -38,7 +38,7 @@ type modelReference struct {
 func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
 // newModel draws references to earlier tables, or from a table to its own earlier rows. Either all of them delete
-// or clear, or the job cascades, so that no key is blocked and the result does not depend on the order of the keys.
+// or clear, or the delete cascades, so that no key is blocked and the result does not depend on the order of the keys.
 func newModel(random *rand.Rand) *model {
 	m := &model{cascade: random.IntN(2) == 0}
 	rules := []string{"CASCADE", "SET NULL"}

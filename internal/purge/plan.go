@@ -75,7 +75,7 @@ func (d *Delete) newPlanner() *planner {
 	plan := &Plan{Receipt: d.Receipt(), Rejected: slices.Clone(d.input.conversionErrors), Sample: [][]*string{}}
 	plan.DryRun = true
 	return &planner{
-		strategy: d.strategy, conn: d.conn, keys: d.keys, input: d.input, limits: d.limits(), progress: d.surroundings.Progress,
+		strategy: d.strategy, conn: d.conn, keys: d.keys, input: d.input, limits: d.limits(), progress: d.environment.Progress,
 		predict: func(*record.Transaction) {}, skippedWriters: d.setup.SkippedWriters, plan: plan, gone: rowSet{},
 		perLink: map[*link]int64{},
 	}
@@ -106,7 +106,7 @@ func (d *Delete) Plan(ctx context.Context, pretend bool) (*Plan, error) {
 		return nil, err
 	}
 	p.plan.KeysLoose = d.countNearMisses(ctx, p.plan.KeysNotFound-p.plan.KeysNull)
-	p.plan.Where = maskSecrets(d.surroundings.Vars.Secrets, p.plan.Where)
+	p.plan.Where = maskSecrets(d.environment.Vars.Secrets, p.plan.Where)
 	return p.plan, cmp.Or(p.limits.checkPlan(p.plan), d.strategy.refuseToBegin(), p.loss)
 }
 
@@ -135,7 +135,7 @@ func (p *planner) count(ctx context.Context) error {
 			return p.readOnly(ctx, func() error { return p.countChunk(ctx, part) })
 		}, func(key chunk, err error) error {
 			tx := &record.Transaction{From: key.first, To: key.first + 1}
-			p.reject(tx, key.rows[0], p.strategy.job.redactRowValues(err).Error())
+			p.reject(tx, key.rows[0], p.strategy.settings.redactRowValues(err).Error())
 			p.add(tx)
 			return nil
 		})
@@ -287,7 +287,7 @@ func (p *planner) inspectChunk(ctx context.Context, c chunk, matched []int64, ro
 			return err
 		}
 	}
-	if p.strategy.job.Where == "" {
+	if p.strategy.settings.Where == "" {
 		return nil
 	}
 	all := p.strategy.match.For(c.keys)
@@ -306,8 +306,8 @@ func (p *planner) describe(ctx context.Context) (err error) {
 	plan.Server = p.conn.Traits().Server
 	plan.Schema = table.Schema
 	plan.Columns = table.ColumnNames()
-	plan.Where = p.strategy.job.Where
-	plan.Undo = p.strategy.job.Undo
+	plan.Where = p.strategy.settings.Where
+	plan.Undo = p.strategy.settings.Undo
 	for _, term := range p.strategy.match.Terms {
 		plan.Keys = append(plan.Keys, strings.TrimSuffix(term.Column.Name+" "+string(term.Condition), " ="))
 	}

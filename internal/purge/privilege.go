@@ -39,10 +39,10 @@ func (s *strategy) needs() (needs []privilegeNeed) {
 		if updates {
 			add(db.MayUpdate, forDelete)
 		}
-		if s.job.Undo && n.deleted {
+		if s.settings.Undo && n.deleted {
 			add(db.MayInsert, forUndo)
 		}
-		if s.job.Undo && n.has(Clears) && !updates {
+		if s.settings.Undo && n.has(Clears) && !updates {
 			add(db.MayUpdate, forUndo)
 		}
 	}

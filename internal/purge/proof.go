@@ -3,8 +3,10 @@ package purge
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"os/user"
+	"slices"
 	"strings"
 
 	"gooseneck/internal/db"
@@ -14,40 +16,54 @@ import (
 // newProof returns the facts about a delete that an auditor asks for. They outlast an erasure, so they hold no key, and
 // in an erasure no condition or value either.
 func (d *Delete) newProof() record.Proof {
-	job := &d.setup.Job
-	mask := func(text string) string { return maskSecrets(d.surroundings.Vars.Secrets, text) }
+	settings := &d.setup.Settings
+	mask := func(text string) string { return maskSecrets(d.environment.Vars.Secrets, text) }
 	var keys []string
-	for _, key := range job.Keys {
+	for _, key := range settings.Keys {
 		keys = append(keys, key.Column)
 	}
-	parameters := map[string]string{"keys": strings.Join(keys, ", "), "undo": fmt.Sprint(job.Undo)}
+	parameters := map[string]string{"keys": strings.Join(keys, ", "), "undo": fmt.Sprint(settings.Undo)}
 	add := func(name string, isSet bool, value any) {
 		if isSet {
 			parameters[name] = mask(fmt.Sprint(value))
 		}
 	}
-	add("match", job.Match == MatchLoose, job.Match)
-	add("cascade", job.Cascade, true)
-	add("accept_loss", job.AcceptLoss, true)
-	add("run_time", job.RunTime > 0, job.RunTime)
-	add("where", job.Where != "", "(not kept in an erasure)")
-	add("where", job.Where != "" && job.Undo, job.Where)
+	add("match", settings.Match == MatchLoose, settings.Match)
+	add("cascade", settings.Cascade, true)
+	add("accept_loss", settings.AcceptLoss, true)
+	add("run_time", settings.RunTime > 0, settings.RunTime)
+	add("where", settings.Where != "", "(not kept in an erasure)")
+	add("where", settings.Where != "" && settings.Undo, settings.Where)
 	var rules []string
-	for _, rule := range job.Relations {
-		rules = append(rules, fmt.Sprintf("%s (%s) %s", rule.Table, strings.Join(rule.Columns, ", "), rule.Action))
+	for _, rule := range settings.Relations {
+		rules = append(rules, rule.summary())
 	}
 	add("rules", rules != nil, strings.Join(rules, "; "))
 	for name, limit := range map[string]*int64{
-		"max_rows": job.MaxRows, "max_total_rows": job.MaxTotalRows, "max_not_found": job.MaxNotFound, "max_errors": job.MaxErrors,
+		"max_rows": settings.MaxRows, "max_total_rows": settings.MaxTotalRows, "max_not_found": settings.MaxNotFound,
+		"max_errors": settings.MaxErrors,
 	} {
 		if limit != nil {
 			parameters[name] = fmt.Sprint(*limit)
 		}
 	}
 	return record.Proof{
-		User: localUser(), DatabaseUser: d.server.User, Started: d.created, Note: mask(job.Note), KeysSHA256: d.setup.KeysSHA256,
+		User: localUser(), DatabaseUser: d.server.User, Started: d.created, Note: mask(settings.Note), KeysSHA256: d.setup.KeysSHA256,
 		Parameters: parameters,
 	}
+}
+
+// summary describes a rule without its values and its condition.
+func (r Rule) summary() string {
+	text := fmt.Sprintf("%s (%s)", r.Table, strings.Join(r.Columns, ", "))
+	if r.References != "" {
+		text += " to " + r.References
+	}
+	text += " " + string(r.Action)
+	if r.Set != nil {
+		text += " of " + strings.Join(slices.Sorted(maps.Keys(r.Set)), ", ")
+	}
+	return text
 }
 
 // localUser names the account that runs this process, and its machine.
@@ -66,10 +82,11 @@ const maxKeysCheckedUnasked = 10_000
 // checkAfterwards counts the rows that the keys still match, after the last commit. Since that reads all keys again, it
 // is done only where a proof is likely to be wanted. The delete has succeeded by now, so a failure is only logged.
 func (d *Delete) checkAfterwards(ctx context.Context) {
-	job := &d.setup.Job
+	settings := &d.setup.Settings
 	m := d.strategy.match
-	isSmallErasure := !job.Undo && !job.RowByRow && d.keys.len <= maxKeysCheckedUnasked && (m.IsIndexed() || job.Match == MatchLoose)
-	if job.Note == "" && !isSmallErasure {
+	isSmallErasure := !settings.Undo && !settings.RowByRow && d.keys.len <= maxKeysCheckedUnasked &&
+		(m.IsIndexed() || settings.Match == MatchLoose)
+	if settings.Note == "" && !isSmallErasure {
 		return
 	}
 	var remaining int64
@@ -83,7 +100,7 @@ func (d *Delete) checkAfterwards(ctx context.Context) {
 			})
 		}
 		if err != nil {
-			d.surroundings.Log.Warn("the check that no row remains has failed: " + job.redactRowValues(err).Error())
+			d.environment.Log.Warn("the check that no row remains has failed: " + settings.redactRowValues(err).Error())
 			return
 		}
 		from += len(c.keys)

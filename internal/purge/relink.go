@@ -125,7 +125,10 @@ func (r *restoration) update(ctx context.Context, d *destination, m db.Match, pl
 // reportRelinkFailure counts a row that could not be relinked: as a conflict, unless it has its reference already.
 func (r *restoration) reportRelinkFailure(ctx context.Context, d *destination, row archivedRow, cleared []int, cause error) error {
 	if errors.Is(cause, errChanged) && d.identity != nil && cleared != nil {
-		n, err := r.conn.Count(ctx, d.matchOn(slices.Concat(d.identity, cleared), []archivedRow{row}), 1)
+		// The old values may be null, so they cannot be part of a key.
+		m := d.matchOn(d.identity, []archivedRow{row})
+		m.Where = r.conn.HasAssigned(db.Assignment{Columns: pick(d.columns, cleared), Cells: pick(row.Row, cleared)})
+		n, err := r.conn.Count(ctx, m, 1)
 		r.receipt.AlreadyThere += n
 		if err != nil || n > 0 {
 			return err

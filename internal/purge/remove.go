@@ -34,7 +34,7 @@ func newRemoval(s *strategy, conn *db.Conn, a *archiver, keys int) *removal {
 	if s.attributesKeys {
 		r.found = make([]bool, keys)
 	}
-	if s.job.Undo {
+	if s.settings.Undo {
 		r.writers = a.writers()
 		r.watched = make([]bool, len(s.sections))
 		for i, section := range s.sections {

@@ -23,13 +23,14 @@ type restoration struct {
 	// deferring is set while the rows of a cycle go in, whose constraints cannot hold until all are there.
 	deferring bool
 
-	orphaned     orphans
-	expected     expectations
-	effects      sideEffects
-	changedSince []changedRow
-	byContent    contentLog
-	entry        record.Restoration
-	receipt      UndoReceipt
+	orphaned      orphans
+	expected      expectations
+	effects       sideEffects
+	changedSince  []changedRow
+	byContent     contentLog
+	relinkedLater map[rowName][]string
+	entry         record.Restoration
+	receipt       UndoReceipt
 }
 
 func (r *restorer) newRestoration(batch undoBatch, isolating bool) *restoration {
@@ -85,6 +86,9 @@ func (r *restoration) withDeferredConstraints(ctx context.Context, work func() e
 // restoreWithoutTriggers verifies each group as soon as it is written, because a later group may come from an earlier
 // transaction of the delete, and change the same rows again.
 func (r *restoration) restoreWithoutTriggers(ctx context.Context, groups []partGroup) error {
+	if r.isolating {
+		r.relinkedLater = clearedColumns(groups)
+	}
 	for _, parts := range groups {
 		for i := range parts {
 			var err error
@@ -236,6 +240,26 @@ func (r *restoration) skipAllOrphans(parts partGroup) {
 	}
 }
 
+type rowName struct {
+	table db.TableName
+	id    string
+}
+
+// clearedColumns returns, for each row with a key, the columns that the delete set to null or to other values.
+func clearedColumns(groups []partGroup) map[rowName][]string {
+	columns := map[rowName][]string{}
+	for _, p := range slices.Concat(groups...) {
+		if p.dest.section.Cleared == nil || p.dest.identity == nil {
+			continue
+		}
+		for _, row := range p.rows {
+			name := rowName{p.dest.table.TableName, p.dest.id(row.Row)}
+			columns[name] = append(columns[name], p.dest.section.Cleared...)
+		}
+	}
+	return columns
+}
+
 // skipPresentRows sets aside the rows whose key is in the table again.
 func (r *restoration) skipPresentRows(ctx context.Context, p *part) error {
 	d := p.dest
@@ -248,10 +272,14 @@ func (r *restoration) skipPresentRows(ctx context.Context, p *part) error {
 	}
 	var absent []archivedRow
 	for i, row := range p.rows {
+		// A row that was updated and later deleted has its first values again if an earlier undo got as far as its commit.
+		// The relinking that follows tests those columns.
+		later := r.relinkedLater[rowName{d.table.TableName, d.id(row.Row)}]
+		differs := slices.ContainsFunc(found[i].differences, func(place int) bool { return !slices.Contains(later, d.columns[place].Name) })
 		switch {
 		case found[i].missing:
 			absent = append(absent, row)
-		case found[i].differences == nil:
+		case !differs:
 			r.receipt.AlreadyThere++
 		default:
 			r.noteConflict(d, row, "another row has its key now, and differs in "+d.columnNames(found[i].differences))

@@ -19,26 +19,26 @@ func StoredSetup(stored *record.Delete) (Setup, error) {
 // Reopen takes up an unfinished delete from its own copy of the input, ready for Execute. The setup is StoredSetup's,
 // with any changes to its limits. A commit in doubt is settled; if the database cannot, its fate is assumed.
 func Reopen(ctx context.Context, conn *db.Conn, stored *record.Delete, setup Setup, decided Decisions,
-	surroundings Surroundings) (*Delete, error) {
+	environment Environment) (*Delete, error) {
 	var w storedWork
 	if err := stored.Work(&w); err != nil {
 		return nil, err
 	}
-	surroundings = surroundings.orDefaults()
+	environment = environment.orDefaults()
 	decided.OtherDatabase = false
-	if _, err := checkServer(ctx, conn, stored, decided, surroundings.Vars.Secrets); err != nil {
+	if _, err := checkServer(ctx, conn, stored, decided, environment.Vars.Secrets); err != nil {
 		return nil, err
 	}
-	secrets := surroundings.Vars.NewRevealer()
+	secrets := environment.Vars.NewRevealer()
 	setup = setup.mapSQL(secrets.Reveal)
 	if err := secrets.Err(); err != nil {
 		return nil, err
 	}
-	if w.WhereCheck != 0 && w.WhereCheck != whereCheck(setup.Job.decisiveText()) {
+	if w.WhereCheck != 0 && w.WhereCheck != whereCheck(setup.Settings.decisiveText()) {
 		return nil, refusef("a secret variable in the where or in a rule has another value than when the delete began; " +
 			"give it the same one")
 	}
-	d, err := New(ctx, conn, setup, surroundings)
+	d, err := New(ctx, conn, setup, environment)
 	if err == nil {
 		d.keepsOrder = w.KeepsOrder
 		d.input.codec = d.input.codec.sortedBy(w.SortedBy)
@@ -67,7 +67,7 @@ func (d *Delete) reopen(ctx context.Context, stored *record.Delete, w storedWork
 	}
 	history := d.committer.history()
 	if history.Doubt != nil && history.Doubt.Delete != nil {
-		if err := d.conn.Tune(ctx, db.Tuning{Purging: true, LockWait: d.setup.Job.LockWait}); err != nil {
+		if err := d.conn.Tune(ctx, db.Tuning{Purging: true, LockWait: d.setup.Settings.LockWait}); err != nil {
 			return err
 		}
 		doubt := commitInDoubt{history.Doubt.Delete, d.strategy.match, d.keys, d.committer.archive, history.Sections}
@@ -87,7 +87,7 @@ func (d *Delete) reopen(ctx context.Context, stored *record.Delete, w storedWork
 
 // orAssumed takes the user's word for the fate of a commit that the database cannot settle.
 func orAssumed(fate db.Fate, err error, assumed db.Fate) (db.Fate, error) {
-	if errors.Is(err, ErrUnsettled) && assumed != db.Unknown {
+	if errors.Is(err, ErrStillInDoubt) && assumed != db.Unknown {
 		return assumed, nil
 	}
 	return fate, err

@@ -38,7 +38,7 @@ func (r *deletion) resume(decided purge.Decisions) (record.Receipt, error) {
 		r.t.Fatal(err)
 	}
 	defer conn.Close()
-	reopened, err := purge.Reopen(ctx, conn, stored, setup, decided, purge.Surroundings{})
+	reopened, err := purge.Reopen(ctx, conn, stored, setup, decided, purge.Environment{})
 	if err != nil {
 		return record.Receipt{}, err
 	}
@@ -118,7 +118,7 @@ func TestResumeAsksWhenTheRowsFitNeitherOutcome(t *testing.T) {
 	dbtest.On(t, withoutTransactionRecord, func(t *testing.T, d *database) {
 		r := interrupted(t, d)
 		d.Exec("INSERT INTO parent VALUES (1)")
-		if _, err := r.resume(purge.Decisions{}); !errors.Is(err, purge.ErrUnsettled) {
+		if _, err := r.resume(purge.Decisions{}); !errors.Is(err, purge.ErrStillInDoubt) {
 			t.Fatal(err)
 		}
 		wantResumed(t, r, purge.Decisions{Assumed: db.Committed}, "4 0 0 0 4")

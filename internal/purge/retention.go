@@ -52,7 +52,7 @@ func (d *Delete) markNotReached() error {
 	})
 }
 
-// archiveTable is the table of Job.ArchiveTo. The deleted rows of the target table are copied to it, in the transaction
+// archiveTable is the table of Settings.ArchiveTo. The deleted rows of the target table are copied to it, in the transaction
 // that deletes them. It has nothing to do with the undo archive, which is a file.
 type archiveTable struct {
 	table    *db.Table

@@ -17,7 +17,7 @@ import (
 )
 
 // Rule says what becomes of the rows that refer to a deleted row through one relation. It takes the place of the
-// foreign key's own action, and of Job.Cascade.
+// foreign key's own action, and of Settings.Cascade.
 type Rule struct {
 	Table      string             `json:"table" doc:"The table that refers to the deleted rows."`
 	Columns    []string           `json:"columns" doc:"Its columns that hold the reference."`

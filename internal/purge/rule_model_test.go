@@ -151,7 +151,7 @@ func (m *ruleModel) rules() string {
 
 func (r ruleRelation) hasRuleFor(id int) bool { return r.action != "" && (!r.oddOnly || id%2 == 1) }
 
-// actionOn says what the relation does to a row, given that the job cascades.
+// actionOn says what the relation does to a row, given that the delete cascades.
 func (r ruleRelation) actionOn(id int) string {
 	if r.hasRuleFor(id) {
 		return r.action

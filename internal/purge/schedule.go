@@ -31,11 +31,11 @@ type scheduler struct {
 
 func newScheduler(s *strategy, from, keys, workers int) *scheduler {
 	most := maxRows
-	if s.job.Rate > 0 {
-		most = max(1, min(most, int(s.job.Rate*targetTime.Seconds())))
+	if s.settings.Rate > 0 {
+		most = max(1, min(most, int(s.settings.Rate*targetTime.Seconds())))
 	}
 	sc := &scheduler{
-		commit: s.job.Commit, keys: keys, workers: workers, maxRows: most, claimed: from,
+		commit: s.settings.Commit, keys: keys, workers: workers, maxRows: most, claimed: from,
 		keySizer: sizer{min(firstKeys, most), most}, rowSizer: sizer{min(10*firstKeys, most), most},
 	}
 	if len(s.sections) > 1 {

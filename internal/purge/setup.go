@@ -14,8 +14,8 @@ import (
 	"gooseneck/internal/db"
 )
 
-// Surroundings are what a delete or an undo needs of its caller.
-type Surroundings struct {
+// Environment are what a delete or an undo needs of its caller.
+type Environment struct {
 	Log    *slog.Logger
 	Budget *spill.Budget
 	// Vars knows which values are secret, and so must not be stored. It gives them again to a later resume or undo.
@@ -24,7 +24,7 @@ type Surroundings struct {
 	Progress func(activity string, done, total int64)
 }
 
-func (s Surroundings) orDefaults() Surroundings {
+func (s Environment) orDefaults() Environment {
 	s.Log = cmp.Or(s.Log, slog.New(slog.DiscardHandler))
 	s.Budget = cmp.Or(s.Budget, spill.NewBudget(spill.DefaultMemory))
 	if s.Vars == nil {
@@ -38,7 +38,7 @@ func (s Surroundings) orDefaults() Surroundings {
 
 // Setup is all that defines one delete. A run stores it, with no password, until the delete is finished.
 type Setup struct {
-	Job         Job               `json:"job"` // with nil MaxErrors for any number, and its SQL ready to run
+	Settings    Settings          `json:"job"` // with nil MaxErrors for any number, and its SQL ready to run
 	Step        string            `json:"step"`
 	Table       db.TableName      `json:"table"`
 	Fields      value.Fields      `json:"fields"`
@@ -47,7 +47,7 @@ type Setup struct {
 	WantsOutcomes bool `json:"wants_outcomes,omitempty"`
 	// ThrottleDatabase is where the throttle query runs, if not on the target's.
 	ThrottleDatabase *db.Config `json:"throttle_database,omitempty"`
-	// ArchiveDatabase holds the table of Job.ArchiveTo, if that is not in the target's database.
+	// ArchiveDatabase holds the table of Settings.ArchiveTo, if that is not in the target's database.
 	ArchiveDatabase *db.Config `json:"archive_database,omitempty"`
 	// KeysSHA256 is the hash of the file that the keys come from, if that is known.
 	KeysSHA256 string `json:"keys_sha256,omitempty"`
@@ -94,9 +94,9 @@ func whereCheck(where string) uint16 {
 }
 
 // decisiveText joins the conditions and values that decide which rows change, and how.
-func (j *Job) decisiveText() string {
-	text := j.Where + valuesText(j.Set)
-	for _, rule := range j.Relations {
+func (s *Settings) decisiveText() string {
+	text := s.Where + valuesText(s.Set)
+	for _, rule := range s.Relations {
 		text += "\n" + rule.Where + valuesText(rule.Set)
 	}
 	return text
@@ -113,16 +113,16 @@ func valuesText(set map[string]*string) (text string) {
 
 // mapSQL returns the setup with change applied to each part of it that holds SQL or a new value.
 func (s Setup) mapSQL(change func(string) string) Setup {
-	s.Job.Where = change(s.Job.Where)
-	s.Job.ThrottleQuery = change(s.Job.ThrottleQuery)
-	s.Job.Note = change(s.Job.Note)
+	s.Settings.Where = change(s.Settings.Where)
+	s.Settings.ThrottleQuery = change(s.Settings.ThrottleQuery)
+	s.Settings.Note = change(s.Settings.Note)
 	if s.ArchiveDatabase != nil {
 		s.ArchiveDatabase = new(s.ArchiveDatabase.MapSQL(change))
 	}
-	s.Job.Set = mapValues(s.Job.Set, change)
-	s.Job.Relations = slices.Clone(s.Job.Relations)
-	for i, rule := range s.Job.Relations {
-		s.Job.Relations[i] = rule.mapValues(change)
+	s.Settings.Set = mapValues(s.Settings.Set, change)
+	s.Settings.Relations = slices.Clone(s.Settings.Relations)
+	for i, rule := range s.Settings.Relations {
+		s.Settings.Relations[i] = rule.mapValues(change)
 	}
 	if s.ThrottleDatabase != nil {
 		s.ThrottleDatabase = new(s.ThrottleDatabase.MapSQL(change))

@@ -13,12 +13,12 @@ import (
 // schema at one moment, and never changes. If the schema changes or a trigger does something unforeseen, the
 // transaction is rolled back and a new strategy is made.
 type strategy struct {
-	job           Job
+	settings      Settings
 	pooled        bool
 	wantsOutcomes bool
 	match         db.Match
-	archiveTable  *archiveTable               // nil without Job.ArchiveTo
-	notYetUpdated string                      // with Job.Set, the condition that a row lacks some new value
+	archiveTable  *archiveTable               // nil without Settings.ArchiveTo
+	notYetUpdated string                      // with Settings.Set, the condition that a row lacks some new value
 	foldKeys      map[int]func(string) string // see looseMatch.fold
 	graph         *graph
 	order         order
@@ -64,7 +64,7 @@ type watchedTable struct {
 }
 
 func newStrategy(ctx context.Context, conn, archiveConn *db.Conn, setup *Setup, watch watchList) (*strategy, error) {
-	s := &strategy{job: setup.Job, pooled: setup.Pooled, wantsOutcomes: setup.WantsOutcomes, watchList: watch}
+	s := &strategy{settings: setup.Settings, pooled: setup.Pooled, wantsOutcomes: setup.WantsOutcomes, watchList: watch}
 	table, err := conn.Examine(ctx, setup.Table)
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func newStrategy(ctx context.Context, conn, archiveConn *db.Conn, setup *Setup, 
 	if err := s.bindKeys(conn, table); err != nil {
 		return nil, err
 	}
-	if s.job.Match == MatchLoose {
+	if s.settings.Match == MatchLoose {
 		loose, err := newLooseMatch(ctx, conn, s.match)
 		if err != nil {
 			return nil, err
@@ -80,18 +80,18 @@ func newStrategy(ctx context.Context, conn, archiveConn *db.Conn, setup *Setup, 
 		s.match = loose.Match
 		s.foldKeys = loose.fold
 	}
-	if len(s.job.Relations)+len(s.job.Set) > 0 && !conn.Traits().ReadsForeignKeys {
+	if len(s.settings.Relations)+len(s.settings.Set) > 0 && !conn.Traits().ReadsForeignKeys {
 		return nil, refusef("on %s, Gooseneck can apply neither rules nor set; use the Update step", conn.Traits().Server)
 	}
-	if s.graph, err = newGraph(ctx, conn, table, &s.job, archiveConn != nil); err != nil {
+	if s.graph, err = newGraph(ctx, conn, table, &s.settings, archiveConn != nil); err != nil {
 		return nil, err
 	}
 	if s.graph.update != nil {
 		s.notYetUpdated = notTrue(conn.HasAssigned(*s.graph.update.assignment))
 		s.match.Where = allOf(s.match.Where, s.notYetUpdated)
 	}
-	if s.job.ArchiveTo != "" {
-		if s.archiveTable, err = newArchiveTable(ctx, conn, archiveConn, s.graph, s.job.ArchiveTo); err != nil {
+	if s.settings.ArchiveTo != "" {
+		if s.archiveTable, err = newArchiveTable(ctx, conn, archiveConn, s.graph, s.settings.ArchiveTo); err != nil {
 			return nil, err
 		}
 	}
@@ -109,16 +109,16 @@ func newStrategy(ctx context.Context, conn, archiveConn *db.Conn, setup *Setup, 
 }
 
 func (s *strategy) bindKeys(conn *db.Conn, table *db.Table) (err error) {
-	if len(s.job.Keys) == 0 {
-		if s.job.Keys, err = KeysOf(table); err != nil {
+	if len(s.settings.Keys) == 0 {
+		if s.settings.Keys, err = KeysOf(table); err != nil {
 			return err
 		}
 	}
-	if err := conn.Traits().Syntax.CheckCondition(s.job.Where); err != nil {
+	if err := conn.Traits().Syntax.CheckCondition(s.settings.Where); err != nil {
 		return fmt.Errorf("where: %w", err)
 	}
-	s.match = db.Match{Table: table, Where: s.job.Where}
-	for _, key := range s.job.Keys {
+	s.match = db.Match{Table: table, Where: s.settings.Where}
+	for _, key := range s.settings.Keys {
 		column, err := table.Column(key.Column)
 		if err != nil {
 			return err
@@ -137,7 +137,7 @@ func sectionOf(table *db.Table, label string) record.Section {
 }
 
 func (s *strategy) addSection(section record.Section) int {
-	section.Whole = s.job.needsExactUndo()
+	section.Whole = s.settings.needsExactUndo()
 	for _, l := range s.graph.links {
 		if l.rule != nil && l.parent.table.TableName == section.Table && section.IsDeleted() {
 			referrer := record.Referrer{Name: l.Name, Table: l.child.table.TableName, Columns: l.Columns, To: l.ParentColumns}
@@ -219,15 +219,15 @@ func (s *strategy) choose(traits db.Traits) {
 	if s.graph.update != nil {
 		orderMatters = len(root.table.UpdateTriggers) > 0
 	}
-	if s.job.RowByRow && root.table.NoRollback {
-		s.job.Commit = CommitRow
+	if s.settings.RowByRow && root.table.NoRollback {
+		s.settings.Commit = CommitRow
 	}
-	if s.job.RowByRow && orderMatters {
-		s.job.BatchSize = 1
+	if s.settings.RowByRow && orderMatters {
+		s.settings.BatchSize = 1
 	}
-	s.keepsOrder = orderMatters || !s.match.IsEquality() || s.job.Commit == CommitRow
+	s.keepsOrder = orderMatters || !s.match.IsEquality() || s.settings.Commit == CommitRow
 	s.attributesKeys = s.wantsOutcomes || !s.match.IsUnique()
-	readsRows := s.job.Undo || s.attributesKeys
+	readsRows := s.settings.Undo || s.attributesKeys
 	readsChildren := slices.ContainsFunc(root.children, func(l *link) bool {
 		return l.effect != Blocks || l.checksBlock() || l.child == root && root.identity != nil
 	})
@@ -244,7 +244,7 @@ func (s *strategy) choose(traits db.Traits) {
 		s.checksCounts = s.triggered || len(s.sections) > 1 || s.mode == db.Snapshot
 	default:
 		mayFireHidden := func(n *node) bool { return (n.deleted || n.isUpdatedDirectly()) && n.table.HiddenTriggers }
-		s.checksCounts = s.triggered || s.job.Undo && s.anyNode(mayFireHidden)
+		s.checksCounts = s.triggered || s.settings.Undo && s.anyNode(mayFireHidden)
 	}
 	s.checksCounts = s.checksCounts && !root.table.NoRollback && !root.table.IsView
 }

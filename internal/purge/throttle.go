@@ -38,8 +38,8 @@ const pollInterval = 250 * time.Millisecond
 
 // throttle holds a delete back between its transactions, when it has no locks. It never gives up by itself.
 type throttle struct {
-	job *Job
-	log *slog.Logger
+	settings *Settings
+	log      *slog.Logger
 	// waiting is told again and again why the delete waits.
 	waiting  func(activity string)
 	probe    *db.Conn // nil without a query
@@ -49,13 +49,13 @@ type throttle struct {
 
 // spend accounts for the rows of a transaction that began at start.
 func (t *throttle) spend(rows int64, start time.Time) {
-	if t.job.Rate > 0 {
-		t.notUntil = start.Add(time.Duration(float64(rows) / t.job.Rate * float64(time.Second)))
+	if t.settings.Rate > 0 {
+		t.notUntil = start.Add(time.Duration(float64(rows) / t.settings.Rate * float64(time.Second)))
 	}
 }
 
 func (t *throttle) wait(ctx context.Context) error {
-	if !t.job.isThrottled() {
+	if !t.settings.isThrottled() {
 		return nil
 	}
 	if err := pause.Sleep(ctx, time.Until(t.notUntil)); err != nil {
@@ -80,16 +80,16 @@ func (t *throttle) wait(ctx context.Context) error {
 }
 
 func (t *throttle) reason(ctx context.Context) (string, error) {
-	if t.job.PauseFile != "" {
-		if _, err := os.Lstat(t.job.PauseFile); !errors.Is(err, os.ErrNotExist) {
-			return "the pause file " + t.job.PauseFile + " exists", nil
+	if t.settings.PauseFile != "" {
+		if _, err := os.Lstat(t.settings.PauseFile); !errors.Is(err, os.ErrNotExist) {
+			return "the pause file " + t.settings.PauseFile + " exists", nil
 		}
 	}
 	if t.probe == nil {
 		return "", nil
 	}
 	var answer lagReader
-	_, err := t.probe.Run(ctx, t.job.ThrottleQuery, nil, &answer)
+	_, err := t.probe.Run(ctx, t.settings.ThrottleQuery, nil, &answer)
 	first := !t.answered
 	switch {
 	case err != nil && (first || ctx.Err() != nil):
@@ -102,8 +102,8 @@ func (t *throttle) reason(ctx context.Context) (string, error) {
 	switch {
 	case answer.rows == 0 || answer.null:
 		return "the throttle query gives no number", nil
-	case answer.highest > t.job.ThrottleAbove:
-		return fmt.Sprintf("the throttle query gives %.6g, above %g", answer.highest, t.job.ThrottleAbove), nil
+	case answer.highest > t.settings.ThrottleAbove:
+		return fmt.Sprintf("the throttle query gives %.6g, above %g", answer.highest, t.settings.ThrottleAbove), nil
 	}
 	return "", nil
 }

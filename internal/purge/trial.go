@@ -24,7 +24,7 @@ const (
 
 // prepareForUndo finds out what an undo by this user could do, and whether it has to be tried.
 func (s *strategy) prepareForUndo(ctx context.Context, conn *db.Conn) (err error) {
-	if !s.job.needsExactUndo() {
+	if !s.settings.needsExactUndo() {
 		return nil
 	}
 	if s.anyNode(func(n *node) bool { return len(n.breakable) > 0 }) {
@@ -63,7 +63,7 @@ func (w *worker) tryUndo(ctx context.Context, tx *transaction) error {
 	s := w.strategy
 	losesVirtualRows := false
 	for _, rows := range tx.virtual {
-		losesVirtualRows = losesVirtualRows || rows > 0 && s.job.needsExactUndo()
+		losesVirtualRows = losesVirtualRows || rows > 0 && s.settings.needsExactUndo()
 	}
 	wanted := s.trialMode == tryEveryUndo || s.trialMode == tryFirstUndo && len(w.triedSections) == 0 || losesVirtualRows
 	// Undo recognises an updated row by its new values. It could not if the database had rounded or cut one of them.

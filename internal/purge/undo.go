@@ -91,21 +91,21 @@ const undoLockWait = 5 * time.Second
 
 // undo puts back the rows of one delete, and keeps the journal of that. It must be closed.
 type undo struct {
-	surroundings Surroundings
-	conn         *db.Conn
-	history      *record.History
-	journal      *record.Journal // nil in a dry run
-	archive      *record.Archive
-	restorer     *restorer
-	batches      []undoBatch
-	receipt      UndoReceipt
-	isOwn        bool // the database is the delete's own
+	environment Environment
+	conn        *db.Conn
+	history     *record.History
+	journal     *record.Journal // nil in a dry run
+	archive     *record.Archive
+	restorer    *restorer
+	batches     []undoBatch
+	receipt     UndoReceipt
+	isOwn       bool // the database is the delete's own
 }
 
 // newUndo checks all that can be checked before a row is put back: the server, the archive, the tables, the user's
 // privileges, and any commit in doubt. Selected is as in restorer.
 func newUndo(ctx context.Context, conn *db.Conn, stored *record.Delete, options RunUndo, selected map[int64][]int) (_ *undo, err error) {
-	u := &undo{surroundings: options.Surroundings, conn: conn}
+	u := &undo{environment: options.Environment, conn: conn}
 	if options.DryRun {
 		err = u.openToRead(ctx, stored, options.Decisions)
 	} else {
@@ -129,10 +129,10 @@ func newUndo(ctx context.Context, conn *db.Conn, stored *record.Delete, options 
 }
 
 func (u *undo) open(ctx context.Context, stored *record.Delete, decided Decisions) (err error) {
-	if u.isOwn, err = checkServer(ctx, u.conn, stored, decided, u.surroundings.Vars.Secrets); err != nil {
+	if u.isOwn, err = checkServer(ctx, u.conn, stored, decided, u.environment.Vars.Secrets); err != nil {
 		return err
 	}
-	if err := resolveDeleteInDoubt(ctx, u.conn, stored, decided, u.surroundings); err != nil {
+	if err := resolveDeleteInDoubt(ctx, u.conn, stored, decided, u.environment); err != nil {
 		return err
 	}
 	server, err := u.conn.Server(ctx)
@@ -167,7 +167,7 @@ func (u *undo) openToRead(ctx context.Context, stored *record.Delete, decided De
 }
 
 // resolveDeleteInDoubt learns the fate of a delete's last commit, if that is in doubt.
-func resolveDeleteInDoubt(ctx context.Context, conn *db.Conn, stored *record.Delete, decided Decisions, surroundings Surroundings) error {
+func resolveDeleteInDoubt(ctx context.Context, conn *db.Conn, stored *record.Delete, decided Decisions, environment Environment) error {
 	receipt, _, err := stored.Status()
 	if err != nil || !receipt.InDoubt {
 		return err
@@ -177,9 +177,9 @@ func resolveDeleteInDoubt(ctx context.Context, conn *db.Conn, stored *record.Del
 		return err
 	}
 	// Nothing more is deleted, so nothing has to be undoable or copied.
-	setup.Job.AcceptLoss = true
-	setup.Job.ArchiveTo = ""
-	d, err := Reopen(ctx, conn, stored, setup, decided, surroundings)
+	setup.Settings.AcceptLoss = true
+	setup.Settings.ArchiveTo = ""
+	d, err := Reopen(ctx, conn, stored, setup, decided, environment)
 	return errors.Join(err, d.Close())
 }
 
@@ -238,7 +238,7 @@ func (u *undo) resolveCommit(ctx context.Context, restoration *record.Restoratio
 	case now == witness.After:
 		return db.Committed, nil
 	}
-	return db.Unknown, ErrUnsettled
+	return db.Unknown, ErrStillInDoubt
 }
 
 // pending returns how many rows are still to be put back, by table.
@@ -259,7 +259,7 @@ func (u *undo) execute(ctx context.Context) error {
 		total += batch.rows
 	}
 	for _, batch := range u.batches {
-		u.surroundings.Progress("restoring", done, total)
+		u.environment.Progress("restoring", done, total)
 		groups, err := u.restorer.read(batch)
 		if err != nil {
 			return err
@@ -276,7 +276,7 @@ func (u *undo) execute(ctx context.Context) error {
 // at fault.
 func (u *undo) transact(ctx context.Context, batch undoBatch, groups []partGroup) error {
 	retrier := &db.Retrier{Retries: db.DefaultRetries, Reconnects: true, Waiting: func(cause error) {
-		u.surroundings.Log.Warn("trying again: " + cause.Error())
+		u.environment.Log.Warn("trying again: " + cause.Error())
 	}}
 	for isolating := false; ; {
 		r := u.restorer.newRestoration(batch, isolating)

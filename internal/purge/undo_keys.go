@@ -12,7 +12,7 @@ import (
 
 // selectRows chooses the rows for an undo by keys, in the two passes that undo_select.go describes.
 func (p *undoPasses) selectRows(ctx context.Context, receipt *SelectionReceipt) error {
-	keys := newKeyFile(*p.options.Only, p.options.Surroundings.Budget)
+	keys := newKeyFile(*p.options.Only, p.options.Environment.Budget)
 	defer keys.close()
 	if err := p.nameTable(keys); err != nil {
 		return err
@@ -21,9 +21,9 @@ func (p *undoPasses) selectRows(ctx context.Context, receipt *SelectionReceipt) 
 	selectors := map[string]*selector{} // by database
 	selections := map[*record.Delete]*selection{}
 	relations := map[*record.Delete][]*relation{}
-	scope := p.options.Surroundings.Vars
+	scope := p.options.Environment.Vars
 	err := p.each(ctx, func(stored *record.Delete, u *undo) error {
-		p.options.Surroundings.Progress("choosing rows", int64(len(selections)), int64(2*len(p.deletes)))
+		p.options.Environment.Progress("choosing rows", int64(len(selections)), int64(2*len(p.deletes)))
 		place := u.conn.Config.Place()
 		if selectors[place] == nil {
 			selectors[place] = newSelector(receipt)

@@ -17,9 +17,9 @@ type RunUndo struct {
 	// to more databases than a server allows connections.
 	Connect func(context.Context, db.Config) (*db.Conn, error)
 	// Confirm, if set, is told how many rows would come back, by database and table. Its error stops the undo.
-	Confirm      func(pending map[string]map[string]int64) error
-	Decisions    Decisions
-	Surroundings Surroundings
+	Confirm     func(pending map[string]map[string]int64) error
+	Decisions   Decisions
+	Environment Environment
 	// Only, if set, limits the undo to some rows, and to all that went or was updated because of them. Its table may be
 	// left out if the run deleted from only one.
 	Only *RowKeys
@@ -40,7 +40,7 @@ func (r RunUndo) Execute(ctx context.Context, run *record.Run) (UndoReceipt, err
 		return receipt, refusef("run %s kept no archive, so it cannot be undone", run.ID)
 	}
 	slices.Reverse(undoable)
-	r.Surroundings = r.Surroundings.orDefaults()
+	r.Environment = r.Environment.orDefaults()
 	p := &undoPasses{options: r, deletes: undoable}
 	defer func() { p.conn.Close() }()
 	if r.Only != nil {
@@ -103,7 +103,7 @@ func (p *undoPasses) connect(ctx context.Context, stored *record.Delete) error {
 		return nil
 	}
 	p.conn.Close()
-	config, err := RevealedDatabase(stored, p.options.Surroundings.Vars)
+	config, err := RevealedDatabase(stored, p.options.Environment.Vars)
 	if err != nil {
 		return err
 	}
@@ -170,7 +170,7 @@ func (p *undoPasses) restore(ctx context.Context, receipt *UndoReceipt) error {
 		err := byDatabase[place].undo(ctx, u, p.options.DryRun)
 		receipt.Add(u.receipt)
 		if table := stored.Receipt.ArchivedTo; table != "" {
-			u.surroundings.Log.Warn("the rows' copies in " + table + " stay; an undo does not change that table")
+			u.environment.Log.Warn("the rows' copies in " + table + " stay; an undo does not change that table")
 		}
 		isUntouched := p.options.DryRun || p.options.Only != nil && len(u.batches) == 0
 		if err != nil || stored.Finished || !u.isOwn || isUntouched {

@@ -9,14 +9,14 @@ import (
 	"gooseneck/internal/db"
 )
 
-// A job with Set updates the rows that its keys match, and deletes nothing. Its match leaves out the rows that hold the
+// A delete with Set updates the rows that its keys match, and deletes nothing. Its match leaves out the rows that hold the
 // new values already. An updated row thus drops out of the match just as a deleted one does, so the chunks, the commit
 // protocol and resume work unchanged.
 
-// newUpdateGraph returns the graph for such a job: the target table, with a link that stands for the update. The link
+// newUpdateGraph returns the graph for such a delete: the target table, with a link that stands for the update. The link
 // is in no node's children, so no walk follows it.
-func newUpdateGraph(conn *db.Conn, table *db.Table, job *Job) (*graph, error) {
-	assignment, _, err := bindValues(conn, table, job.Set)
+func newUpdateGraph(conn *db.Conn, table *db.Table, settings *Settings) (*graph, error) {
+	assignment, _, err := bindValues(conn, table, settings.Set)
 	if err != nil {
 		return nil, fmt.Errorf("set: %w", err)
 	}
@@ -27,10 +27,10 @@ func newUpdateGraph(conn *db.Conn, table *db.Table, job *Job) (*graph, error) {
 		l.Cleared = append(l.Cleared, column.Name)
 	}
 	root.parents = []*link{l}
-	return &graph{root: root, nodes: []*node{root}, update: l}, root.chooseColumns(conn.Traits(), job.Undo, false)
+	return &graph{root: root, nodes: []*node{root}, update: l}, root.chooseColumns(conn.Traits(), settings.Undo, false)
 }
 
-// lockForUpdate is lockAndArchive for such a job.
+// lockForUpdate is lockAndArchive for such a delete.
 func lockForUpdate(ctx context.Context, r *removal, m db.Match, limit, _ int64) (update func() error, _ error) {
 	g := r.strategy.graph
 	var identities []db.Key
@@ -100,7 +100,7 @@ func (r *removal) assign(ctx context.Context, l *link, m db.Match, read int64) e
 func (r *removal) columnsThatTriggersCouldRewrite(l *link) ([]db.Column, error) {
 	n := l.child
 	hasTriggers := len(n.table.UpdateTriggers) > 0
-	if !r.strategy.job.needsExactUndo() || r.conn.Traits().Counting == db.CountsByTable || !hasTriggers && !n.table.HiddenTriggers {
+	if !r.strategy.settings.needsExactUndo() || r.conn.Traits().Counting == db.CountsByTable || !hasTriggers && !n.table.HiddenTriggers {
 		return nil, nil
 	}
 	isAssigned := func(c db.Column) bool { return slices.Contains(l.Cleared, c.Name) }

@@ -60,10 +60,10 @@ func (p *planner) warn(ctx context.Context) error {
 	return p.warnOfMissingKeys(ctx)
 }
 
-// adviseOnPartitions names the partitions that the job's condition empties, if the job takes all rows that satisfy it.
+// adviseOnPartitions names the partitions that the delete's condition empties, if the delete takes all rows that satisfy it.
 func (p *planner) adviseOnPartitions(ctx context.Context) error {
 	table := p.strategy.match.Table
-	where := p.strategy.job.Where
+	where := p.strategy.settings.Where
 	if table.Parts == nil || where == "" || p.plan.RowsDeleted == 0 {
 		return nil
 	}
@@ -157,7 +157,7 @@ func hasIndexWith(table *db.Table, column string) bool {
 }
 
 func (p *planner) warnOf(n *node) {
-	job := &p.strategy.job
+	settings := &p.strategy.settings
 	if n.table.Unreadable && !n.isRoot {
 		p.warnf("This user may not read %s, so the plan does not count the rows there.", n.label)
 	}
@@ -176,14 +176,14 @@ func (p *planner) warnOf(n *node) {
 	}
 	if triggers := n.table.DeleteTriggers; len(triggers) > 0 {
 		outcome := "The receipt counts what it deletes or overwrites, and nothing puts that back."
-		if job.needsExactUndo() && p.conn.Traits().Counting == db.CountsByTable {
+		if settings.needsExactUndo() && p.conn.Traits().Counting == db.CountsByTable {
 			outcome = "What it deletes or overwrites is archived too, or else the delete stops."
-		} else if job.needsExactUndo() {
+		} else if settings.needsExactUndo() {
 			outcome = "If it deletes or overwrites rows, which this database cannot show, the delete stops."
 		}
 		p.warnf("Deleting from %s fires the trigger %s, whose work is not in this plan. %s", n.label, strings.Join(triggers, ", "), outcome)
 	}
-	if triggers := n.table.InsertTriggers; len(triggers) > 0 && job.Undo {
+	if triggers := n.table.InsertTriggers; len(triggers) > 0 && settings.Undo {
 		p.warnf("An undo would fire the insert trigger %s of %s, and then put right what that changes.", strings.Join(triggers, ", "),
 			n.label)
 	}

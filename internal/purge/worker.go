@@ -13,14 +13,14 @@ import (
 // worker runs transactions on one connection.
 type worker struct {
 	// All workers share these.
-	setup        *Setup
-	surroundings Surroundings
-	keys         *keyList
-	archiveConn  *db.Conn  // a job that needs it has one worker
-	deadline     time.Time // zero without Job.RunTime
-	scheduler    *scheduler
-	committer    *committer
-	throttle     *throttle // a job that needs it has one worker
+	setup       *Setup
+	environment Environment
+	keys        *keyList
+	archiveConn *db.Conn  // a delete that needs it has one worker
+	deadline    time.Time // zero without Settings.RunTime
+	scheduler   *scheduler
+	committer   *committer
+	throttle    *throttle // a delete that needs it has one worker
 
 	conn          *db.Conn
 	strategy      *strategy
@@ -80,7 +80,7 @@ func (w *worker) newTransaction(from int, t *retryState) *transaction {
 }
 
 func (w *worker) showProgress(activity string) {
-	w.surroundings.Progress(activity, int64(w.committer.nextKey()), int64(w.keys.len))
+	w.environment.Progress(activity, int64(w.committer.nextKey()), int64(w.keys.len))
 }
 
 func (w *worker) limits() limits { return newLimits(w.setup, w.strategy.graph) }
@@ -96,14 +96,14 @@ func (w *worker) work(ctx context.Context) error {
 		for from < to {
 			var err error
 			if from, err = w.transact(ctx, from, to); err != nil {
-				return w.setup.Job.redactRowValues(err)
+				return w.setup.Settings.redactRowValues(err)
 			}
 		}
 	}
 }
 
 // transact commits one transaction that starts at key number from, and returns the number of the first key after it. It
-// retries as often as the job allows.
+// retries as often as the delete allows.
 func (w *worker) transact(ctx context.Context, from, to int) (int, error) {
 	var t retryState
 	retrier := w.newRetrier()
@@ -132,7 +132,7 @@ func (w *worker) transact(ctx context.Context, from, to int) (int, error) {
 			to = max(tx.entry.To, from+1) // later keys have not been searched
 		}
 		if err = w.prepareRetry(ctx, tx, &t, err); err != nil {
-			err = retrier.Recover(ctx, w.conn, w.setup.Job.redactRowValues(err))
+			err = retrier.Recover(ctx, w.conn, w.setup.Settings.redactRowValues(err))
 		}
 		if err != nil {
 			return from, err
@@ -140,7 +140,7 @@ func (w *worker) transact(ctx context.Context, from, to int) (int, error) {
 	}
 }
 
-// errOutOfTime ends a delete between two transactions, when Job.RunTime has passed.
+// errOutOfTime ends a delete between two transactions, when Settings.RunTime has passed.
 var errOutOfTime = errors.New("the run time is over")
 
 // awaitThrottle waits until the delete may go on, or returns errOutOfTime. A first transaction that need not wait runs
@@ -197,14 +197,14 @@ func (w *worker) deleteInSavepoint(ctx context.Context) (*transaction, error) {
 			return tx, nil
 		}
 		if err := w.prepareRetry(ctx, tx, &t, err); err != nil {
-			return nil, w.setup.Job.redactRowValues(err)
+			return nil, w.setup.Settings.redactRowValues(err)
 		}
 	}
 }
 
 func (w *worker) newRetrier() *db.Retrier {
-	return &db.Retrier{Retries: w.setup.Job.Retries, Reconnects: true, Waiting: func(cause error) {
-		w.surroundings.Log.Warn("trying again: " + cause.Error())
+	return &db.Retrier{Retries: w.setup.Settings.Retries, Reconnects: true, Waiting: func(cause error) {
+		w.environment.Log.Warn("trying again: " + cause.Error())
 		w.showProgress("waiting to try again")
 	}}
 }
@@ -249,7 +249,7 @@ func (w *worker) prepareRetry(ctx context.Context, tx *transaction, t *retryStat
 }
 
 func (w *worker) reloadStrategy(ctx context.Context, cause *staleError) error {
-	w.surroundings.Log.Debug("reading the schema again, since " + cause.reason)
+	w.environment.Log.Debug("reading the schema again, since " + cause.reason)
 	reloaded, err := w.strategy.reload(ctx, w.conn, w.archiveConn, w.setup, cause)
 	if err != nil {
 		return err

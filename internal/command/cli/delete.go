@@ -27,14 +27,12 @@ import (
 const keysStep, deleteStep, reportStep = "keys", "delete", "report"
 
 type deleteFlags struct {
-	values                   valueFlags
-	database, schema, table  string
-	file, query, report      string
-	separator, encoding      string
-	sheet                    string
-	keys                     []string
-	noHeader, noUndo, dryRun bool
-	set                      *setting.Node // nil unless the command is update
+	keyFile
+	values                  valueFlags
+	database, schema, table string
+	query, report           string
+	noUndo, dryRun          bool
+	set                     *setting.Node // nil unless the command is update
 }
 
 // purgeCommands returns the commands that delete or anonymise rows, or prepare for that.
@@ -57,27 +55,22 @@ On a terminal it shows the plan and asks; elsewhere it needs --yes. gooseneck un
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.delete(command.Context(), f, command.Flags()) },
 	}
-	a.addKeyedFlags(command, &f, jobFlags)
+	a.addKeyedFlags(command, &f, settingFlags)
 	return command
 }
 
 // addKeyedFlags adds the flags that delete and update share.
-func (a *app) addKeyedFlags(command *cobra.Command, f *deleteFlags, jobFlags []jobFlag) {
+func (a *app) addKeyedFlags(command *cobra.Command, f *deleteFlags, settingFlags []settingFlag) {
 	flags := command.Flags()
 	flags.SortFlags = false
 	f.addTableFlags(command, "the table whose rows the keys name")
-	flags.StringVar(&f.file, "keys", "", "the `FILE` that holds the keys, or - for standard input")
+	f.addFlags(flags)
 	flags.StringVar(&f.query, "query", "", "`SQL` that gives the keys, in place of --keys")
-	flags.StringArrayVar(&f.keys, "key", nil, "a key, as `COLUMN[=FIELD]`; repeat it for a composite one (default: the primary key)")
-	flags.StringVar(&f.separator, "separator", "", "what separates the file's columns (default: comma, semicolon, tab or pipe)")
-	flags.StringVar(&f.encoding, "encoding", "", "the file's encoding (default: UTF-8, or as its byte order mark says)")
-	flags.StringVar(&f.sheet, "sheet", "", "the workbook's sheet (default: the only one whose header names the keys)")
-	flags.BoolVar(&f.noHeader, "no-header", false, "the file has no header; FIELD may be a column's number")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan, and change nothing")
 	a.addYesFlag(command)
 	flags.BoolVar(&f.noUndo, "no-undo", false, "keep no copy of the rows or the keys, as an erasure needs")
 	flags.StringVar(&f.report, "report", "", "write each key with its outcome to `FILE`, as CSV")
-	addJobFlags(flags, jobFlags)
+	addSettingFlags(flags, settingFlags)
 	flags.StringArrayVar(&f.values.variables, "var", nil, "define a variable, as `NAME=VALUE`")
 	a.addJSONFlag(command)
 	command.MarkFlagsOneRequired("keys", "query", "where")
@@ -95,13 +88,13 @@ func (f *deleteFlags) addTableFlags(command *cobra.Command, tableUsage string) {
 	_ = command.MarkFlagRequired("table")
 }
 
-// jobFlag is a flag that stands for the Delete step's setting of the same name.
-type jobFlag struct {
+// settingFlag is a flag that stands for the Delete step's setting of the same name.
+type settingFlag struct {
 	name, usage string
 	onResume    bool
 }
 
-var jobFlags = []jobFlag{
+var settingFlags = []settingFlag{
 	{"where", "`SQL` that rows must satisfy; with no keys, it selects the rows by itself", false},
 	{"match", "`HOW` to compare text keys: exact (the default), or loose, which ignores case and outer blanks", false},
 	{"cascade", "also delete the rows that refer to these and would block them", false},
@@ -128,7 +121,7 @@ var jobFlags = []jobFlag{
 	{"retries", "try a transaction again up to `N` times (default 8)", true},
 }
 
-func addJobFlags(flags *pflag.FlagSet, wanted []jobFlag) {
+func addSettingFlags(flags *pflag.FlagSet, wanted []settingFlag) {
 	for _, flag := range wanted {
 		if flag.name == "cascade" || flag.name == "accept-loss" {
 			flags.Bool(flag.name, false, flag.usage)
@@ -138,10 +131,10 @@ func addJobFlags(flags *pflag.FlagSet, wanted []jobFlag) {
 	}
 }
 
-// jobSettings returns the settings that flags were given for.
-func jobSettings(flags *pflag.FlagSet) (*setting.Node, error) {
+// settingsFromFlags returns the settings that flags were given for.
+func settingsFromFlags(flags *pflag.FlagSet) (*setting.Node, error) {
 	settings := setting.NewMapping()
-	for _, flag := range jobFlags {
+	for _, flag := range settingFlags {
 		if !flags.Changed(flag.name) {
 			continue
 		}
@@ -155,7 +148,7 @@ func jobSettings(flags *pflag.FlagSet) (*setting.Node, error) {
 }
 
 func (a *app) delete(ctx context.Context, f deleteFlags, flags *pflag.FlagSet) error {
-	settings, err := jobSettings(flags)
+	settings, err := settingsFromFlags(flags)
 	if err != nil {
 		return err
 	}
@@ -164,7 +157,8 @@ func (a *app) delete(ctx context.Context, f deleteFlags, flags *pflag.FlagSet) e
 		return err
 	}
 	supervisor := a.supervise(&options)
-	supervisor.DryRun, supervisor.Report = f.dryRun, f.report
+	supervisor.DryRun = f.dryRun
+	supervisor.Report = f.report
 	supervisor.KeyFlags = keyFlagsOf(flags)
 	if !f.dryRun && !a.yes {
 		if err := a.canAsk(f.file == files.Stream); err != nil {
@@ -238,7 +232,7 @@ func sameFile(a, b string) bool {
 func inFlagTerms(problems flow.Problems) string {
 	var lines []string
 	for _, problem := range problems {
-		for _, flag := range jobFlags {
+		for _, flag := range settingFlags {
 			if name := strings.ReplaceAll(flag.name, "-", "_"); name != flag.name || strings.HasPrefix(problem.Message, name+":") {
 				problem.Message = strings.ReplaceAll(problem.Message, name, "--"+flag.name)
 			}
@@ -250,10 +244,7 @@ func inFlagTerms(problems flow.Problems) string {
 
 // keysOf reads the --key flags, or else asks the database for the table's primary key.
 func (a *app) keysOf(ctx context.Context, f deleteFlags, scope *vars.Scope) (keys []purge.Key, err error) {
-	for _, given := range f.keys {
-		column, field, _ := strings.Cut(given, "=")
-		keys = append(keys, purge.Key{Column: strings.TrimSpace(column), Field: strings.TrimSpace(field)})
-	}
+	keys = f.givenKeys()
 	if keys != nil {
 		return keys, nil
 	}
@@ -297,21 +288,14 @@ func (a *app) connectTo(ctx context.Context, f deleteFlags, scope *vars.Scope) (
 
 // pipeline builds what the command runs: a source of keys, the Delete step, and the report if one is wanted.
 func (f deleteFlags) pipeline(keys []purge.Key, settings *setting.Node) *flow.Pipeline {
-	fields := setting.ListOf()
 	mappings := setting.ListOf()
-	named := map[string]bool{}
 	for _, key := range keys {
 		field := cmp.Or(key.Field, key.Column)
-		if !named[field] {
-			named[field], fields.Items = true, append(fields.Items, setting.Literal(field))
-		}
 		mappings.Items = append(mappings.Items,
 			setting.NewMapping().Set("column", setting.Literal(key.Column)).Set("field", setting.Literal(field)))
 	}
 	const connection = "--db"
-	source := &flow.Step{Name: keysStep, Type: "key_file", Settings: setting.NewMapping().
-		Set("file", setting.Text(f.file)).Set("fields", fields).Set("no_header", setting.Text(fmt.Sprint(f.noHeader))).
-		Set("separator", setting.Text(f.separator)).Set("encoding", setting.Text(f.encoding)).Set("sheet", setting.Text(f.sheet))}
+	source, _ := f.step(keys)
 	if f.query != "" {
 		source.Type = "table_input"
 		source.Settings = setting.NewMapping().Set("connection", setting.Text(connection)).Set("sql", setting.Text(f.query))

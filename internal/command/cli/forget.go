@@ -82,7 +82,7 @@ func (a *app) forget(ctx context.Context, f forgetFlags, flags *pflag.FlagSet) e
 	}
 	defer forget.Conn.Close()
 	var stop func()
-	forget.Surroundings, stop = a.surroundings(&past{vars: scope})
+	forget.Environment, stop = a.environment(&past{vars: scope})
 	receipt, err := forget.Execute(ctx)
 	stop()
 	if receipt == nil {
@@ -147,5 +147,8 @@ func addEarlierCopies(t *table, r record.Receipt) {
 	if r.EarlierRuns != nil {
 		t.add("Copies", "some of the rows are in the archives of earlier runs: "+strings.Join(r.EarlierRuns, ", "))
 		t.add("To forget", r.ForgetCommand)
+		if r.KeysRejected > 0 {
+			t.add("But first", "take the rejected keys out of that file, or their archived rows are forgotten too")
+		}
 	}
 }

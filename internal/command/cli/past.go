@@ -147,11 +147,11 @@ func (p *past) connect(ctx context.Context, stored db.Config) (*db.Conn, error) 
 	return conn, err
 }
 
-// surroundings shows the progress of work that runs outside a pipeline, until stop is called.
-func (a *app) surroundings(run *past) (s purge.Surroundings, stop func()) {
+// environment shows the progress of work that runs outside a pipeline, until stop is called.
+func (a *app) environment(run *past) (s purge.Environment, stop func()) {
 	var current atomic.Pointer[engine.Progress]
 	current.Store(&engine.Progress{})
-	return purge.Surroundings{Log: a.log, Budget: a.budget, Vars: run.vars, Progress: func(activity string, done, total int64) {
+	return purge.Environment{Log: a.log, Budget: a.budget, Vars: run.vars, Progress: func(activity string, done, total int64) {
 		current.Store(&engine.Progress{Activity: activity, Done: done, Total: total})
 	}}, a.screen.watch(func() engine.Progress { return *current.Load() })
 }

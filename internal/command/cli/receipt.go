@@ -39,8 +39,8 @@ func deleteReports(reports []any) []any {
 	return picked
 }
 
-// judgeRefusal lets a guard's refusal stand for the whole run only if nothing else in the run has changed a database.
-func (a *app) judgeRefusal(reports []any, runErr error) error {
+// explainRefusal lets a guard's refusal stand for the whole run only if nothing else in the run has changed a database.
+func (a *app) explainRefusal(reports []any, runErr error) error {
 	if !is[*purge.Refusal](runErr) && !is[*purge.RuleError](runErr) {
 		return runErr
 	}
@@ -56,7 +56,7 @@ func (a *app) judgeRefusal(reports []any, runErr error) error {
 
 // printDeletes prints the plans and receipts of a command, even if it failed, and passes its error on.
 func (a *app) printDeletes(reports []any, runErr error) error {
-	reports, runErr = deleteReports(reports), a.judgeRefusal(reports, runErr)
+	reports, runErr = deleteReports(reports), a.explainRefusal(reports, runErr)
 	switch {
 	case a.json && len(reports) == 1:
 		return errors.Join(runErr, a.printJSON(reports[0]))
@@ -182,7 +182,12 @@ func printCounts(out io.Writer, r record.Receipt, tense string) {
 	if r.KeysLoose > 0 {
 		fmt.Fprintf(out, "\n  %s would match further rows with --match loose, which ignores case and blanks.\n", count(r.KeysLoose, "key"))
 	} else if r.KeysNotFound > r.KeysNull && r.RowsChanged() == 0 && r.KeysPending == 0 {
-		fmt.Fprintln(out, "\n  No key matched. Unless the rows are gone already, check that the keys are spelt as the table stores them.")
+		unless := "are gone"
+		if r.Set != nil {
+			unless = "have the new values"
+		}
+		fmt.Fprintf(out, "\n  No key matched. Unless the rows %s already, check that the keys are spelt as the table stores them.\n",
+			unless)
 	}
 }
 

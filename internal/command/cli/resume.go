@@ -24,7 +24,7 @@ func (a *app) resumeCommand() *cobra.Command {
 In a pipeline it then feeds the steps after the Delete, where that is safe to repeat. Flags replace the run's own limits.`,
 		Example: "  gooseneck resume last\n  gooseneck resume last --max-errors 10 --rate 2000 --yes",
 		RunE: func(command *cobra.Command, args []string) error {
-			changes, err := jobSettings(command.Flags())
+			changes, err := settingsFromFlags(command.Flags())
 			if err != nil {
 				return err
 			}
@@ -43,7 +43,7 @@ In a pipeline it then feeds the steps after the Delete, where that is safe to re
 		},
 	}
 	a.addPastFlags(command, &f)
-	addJobFlags(command.Flags(), slices.DeleteFunc(slices.Clone(jobFlags), func(flag jobFlag) bool { return !flag.onResume }))
+	addSettingFlags(command.Flags(), slices.DeleteFunc(slices.Clone(settingFlags), func(flag settingFlag) bool { return !flag.onResume }))
 	return command
 }
 
@@ -92,10 +92,10 @@ func (r *resumption) resume(ctx context.Context) error {
 }
 
 func (r *resumption) finishDeletes(ctx context.Context) error {
-	surroundings, stop := r.surroundings(r.run)
+	environment, stop := r.environment(r.run)
 	defer stop()
 	for _, stored := range r.run.deletes {
-		if err := r.reopen(ctx, stored, surroundings); err != nil {
+		if err := r.reopen(ctx, stored, environment); err != nil {
 			return err
 		}
 	}
@@ -113,7 +113,7 @@ func (r *resumption) finishDeletes(ctx context.Context) error {
 	return nil
 }
 
-func (r *resumption) reopen(ctx context.Context, stored *record.Delete, surroundings purge.Surroundings) error {
+func (r *resumption) reopen(ctx context.Context, stored *record.Delete, environment purge.Environment) error {
 	if stored.Finished {
 		if stored.Receipt.OutOfTime {
 			return &purge.Refusal{Reason: "run " + r.run.ID + " ended at its run time; run the same command again to go on"}
@@ -139,7 +139,7 @@ func (r *resumption) reopen(ctx context.Context, stored *record.Delete, surround
 		return err
 	}
 	defer conn.Close()
-	d, err := purge.Reopen(ctx, conn, stored, setup, r.run.decided, surroundings)
+	d, err := purge.Reopen(ctx, conn, stored, setup, r.run.decided, environment)
 	if err != nil {
 		return err
 	}
@@ -155,10 +155,10 @@ func (r *resumption) change(setup *purge.Setup) (err error) {
 	if r.changes.Get("max_rows") != nil {
 		setup.Accepted = nil
 	}
-	if err = setting.Amend(r.changes, &setup.Job); err == nil && setup.Job.PauseFile != "" {
-		setup.Job.PauseFile, err = filepath.Abs(setup.Job.PauseFile)
+	if err = setting.Amend(r.changes, &setup.Settings); err == nil && setup.Settings.PauseFile != "" {
+		setup.Settings.PauseFile, err = filepath.Abs(setup.Settings.PauseFile)
 	}
-	if err = errors.Join(err, setup.Job.Check(setup.Pooled)); err != nil {
+	if err = errors.Join(err, setup.Settings.Check(setup.Pooled)); err != nil {
 		return usageError{err}
 	}
 	return nil

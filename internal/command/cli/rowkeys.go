@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/flow"
-	"gooseneck/internal/base/setting"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/db"
@@ -23,26 +19,18 @@ import (
 
 // keyFileFlags name archived rows by a file of keys, as those of the delete command name a table's.
 type keyFileFlags struct {
-	schema, table, file        string
-	separator, encoding, sheet string
-	match                      string
-	keys                       []string
-	noHeader                   bool
+	keyFile
+	schema, table, match string
 }
 
 var keyFileFlagNames = []string{"table", "schema", "keys", "key", "match", "separator", "encoding", "sheet", "no-header"}
 
 func (f *keyFileFlags) addTo(command *cobra.Command, tableUsage string) {
 	flags := command.Flags()
-	flags.StringVar(&f.file, "keys", "", "the `FILE` that holds the keys, or - for standard input")
+	f.addFlags(flags)
 	flags.StringVar(&f.table, "table", "", tableUsage)
 	flags.StringVar(&f.schema, "schema", "", "the table's schema")
-	flags.StringArrayVar(&f.keys, "key", nil, "a key, as `COLUMN[=FIELD]`; repeat it for a composite one (default: the primary key)")
 	flags.StringVar(&f.match, "match", "exact", "`HOW` to compare texts: exact, or loose to ignore case and the blanks around them")
-	flags.StringVar(&f.separator, "separator", "", "what separates the file's columns (default: comma, semicolon, tab or pipe)")
-	flags.StringVar(&f.encoding, "encoding", "", "the file's encoding (default: UTF-8, or as its byte order mark says)")
-	flags.StringVar(&f.sheet, "sheet", "", "the workbook's sheet (default: the only one whose header names the keys)")
-	flags.BoolVar(&f.noHeader, "no-header", false, "the file has no header; FIELD may be a column's number")
 }
 
 // rowKeys returns nil if none of the flags is given. Any of them without a file is an error, since the command would
@@ -68,10 +56,7 @@ func (a *app) rowKeys(f keyFileFlags, flags *pflag.FlagSet, values valueFlags) (
 	if err := expander.Err(); err != nil {
 		return nil, usageError{err}
 	}
-	for _, given := range f.keys {
-		column, field, _ := strings.Cut(given, "=")
-		keys.Keys = append(keys.Keys, purge.Key{Column: strings.TrimSpace(column), Field: strings.TrimSpace(field)})
-	}
+	keys.Keys = f.givenKeys()
 	keys.Read = func(ctx context.Context, keys []purge.Key, each func(*batch.Batch) error) error {
 		return f.read(ctx, options, keys, each)
 	}
@@ -80,20 +65,7 @@ func (a *app) rowKeys(f keyFileFlags, flags *pflag.FlagSet, values valueFlags) (
 
 // read runs the step that reads the keys of the delete command.
 func (f keyFileFlags) read(ctx context.Context, options engine.Options, keys []purge.Key, each func(*batch.Batch) error) error {
-	var names []string
-	var places []int // of each key's field
-	fields := setting.ListOf()
-	for _, key := range keys {
-		name := cmp.Or(key.Field, key.Column)
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-			fields.Items = append(fields.Items, setting.Literal(name))
-		}
-		places = append(places, slices.Index(names, name))
-	}
-	settings := setting.NewMapping().
-		Set("file", setting.Text(f.file)).Set("fields", fields).Set("no_header", setting.Text(fmt.Sprint(f.noHeader))).
-		Set("separator", setting.Text(f.separator)).Set("encoding", setting.Text(f.encoding)).Set("sheet", setting.Text(f.sheet))
+	step, places := f.step(keys)
 	var failure error
 	options.Tap = func(_ string, _ value.Fields, b *batch.Batch) {
 		if b == nil { // the step has only announced its fields
@@ -105,7 +77,7 @@ func (f keyFileFlags) read(ctx context.Context, options engine.Options, keys []p
 		}
 		failure = cmp.Or(failure, each(b.WithColumns(columns...)))
 	}
-	pipeline := &flow.Pipeline{Name: keysStep, Steps: []*flow.Step{{Name: keysStep, Type: "key_file", Settings: settings}}}
+	pipeline := &flow.Pipeline{Name: keysStep, Steps: []*flow.Step{step}}
 	program, err := engine.Compile(pipeline, options)
 	if problems, ok := errors.AsType[flow.Problems](err); ok {
 		return usagef("%s", inFlagTerms(problems))

@@ -64,7 +64,7 @@ func (a *app) runProgram(ctx context.Context, program engine.Program) error {
 // printRun prints what a run did, even if it failed, and passes its error on.
 func (a *app) printRun(stats []engine.Stats, reports []any, runErr error) error {
 	if a.json {
-		return errors.Join(a.judgeRefusal(reports, runErr), a.printJSON(struct {
+		return errors.Join(a.explainRefusal(reports, runErr), a.printJSON(struct {
 			OK      bool           `json:"ok"`
 			Steps   []engine.Stats `json:"steps"`
 			Deletes []any          `json:"deletes"`

@@ -40,8 +40,8 @@ With --keys it puts back only those rows, and all that went or was updated becau
 			}
 			defer run.Close()
 			ctx := command.Context()
-			surroundings, stop := a.surroundings(run)
-			undo := purge.RunUndo{Connect: run.connect, Surroundings: surroundings, Decisions: run.decided, Only: only, DryRun: dryRun}
+			environment, stop := a.environment(run)
+			undo := purge.RunUndo{Connect: run.connect, Environment: environment, Decisions: run.decided, Only: only, DryRun: dryRun}
 			if !a.yes {
 				undo.Confirm = func(pending map[string]map[string]int64) error { return a.confirmUndo(ctx, run, pending) }
 			}

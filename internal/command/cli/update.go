@@ -28,10 +28,10 @@ with a plan, a receipt, undo and resume.`,
 	}
 	command.Flags().StringArrayVar(&assignments, "set", nil, "a new value, as `COLUMN=VALUE` or COLUMN=null; repeat it for each column")
 	_ = command.MarkFlagRequired("set") // it is defined above
-	needsDelete := func(flag jobFlag) bool {
+	needsDelete := func(flag settingFlag) bool {
 		return flag.name == "cascade" || flag.name == "rules" || strings.HasPrefix(flag.name, "archive-")
 	}
-	a.addKeyedFlags(command, &f, slices.DeleteFunc(slices.Clone(jobFlags), needsDelete))
+	a.addKeyedFlags(command, &f, slices.DeleteFunc(slices.Clone(settingFlags), needsDelete))
 	return command
 }
 

@@ -56,7 +56,7 @@ func (c *call) undo(request undoRequest) (answer undoResult, err error) {
 	c.secrets.Add(request.Password)
 	known, scope := c.connectionsOf(request.Draft)
 	undo := purge.RunUndo{
-		Surroundings: purge.Surroundings{Vars: scope},
+		Environment: purge.Environment{Vars: scope},
 		Connect: func(ctx context.Context, config db.Config) (*db.Conn, error) {
 			if given, found := known[config.Place()]; found {
 				config.URL, config.User, config.Password = given.URL, given.User, given.Password

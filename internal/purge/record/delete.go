@@ -71,7 +71,7 @@ type Receipt struct {
 	// KeysLoose counts the keys that match further rows if case and blanks are ignored. It is 0 if nobody has looked.
 	KeysLoose int64 `json:"keys_matching_loosely,omitempty"`
 
-	// Set lists the columns of a job that updates the target table, and deletes nothing. RowsUpdated counts its rows.
+	// Set lists the columns of a delete that updates the target table, and deletes nothing. RowsUpdated counts its rows.
 	Set         []string `json:"set,omitempty"`
 	RowsUpdated int64    `json:"rows_updated,omitempty"`
 
@@ -90,7 +90,7 @@ type Receipt struct {
 
 	// ArchivedTo is the table to which the deleted rows of the target table were copied.
 	ArchivedTo string `json:"archived_to,omitempty"`
-	// Complete means that every key has been dealt with. OutOfTime means that the job's run time ended before that.
+	// Complete means that every key has been dealt with. OutOfTime means that the delete's run time ended before that.
 	Complete  bool `json:"complete"`
 	OutOfTime bool `json:"out_of_time,omitempty"`
 

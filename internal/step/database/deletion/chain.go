@@ -34,8 +34,8 @@ func (s *deleteStep) leader() *deleteStep {
 	return leader
 }
 
-// judgeFollowers returns the refusal that a later Delete of the chain is sure to meet.
-func (s *deleteStep) judgeFollowers(ctx context.Context) error {
+// checkFollowersGuards returns the refusal that a later Delete of the chain is sure to meet.
+func (s *deleteStep) checkFollowersGuards(ctx context.Context) error {
 	if s.leader() != nil {
 		return nil
 	}
@@ -87,7 +87,7 @@ func (s *deleteStep) judgeFollower(ctx context.Context, next *deleteStep, earlie
 		if err := trial.Seal(); err != nil {
 			return err
 		}
-		return trial.JudgeAfter(ctx, earlier)
+		return trial.CheckGuardsAfter(ctx, earlier)
 	})
 	defer trial.Close()
 	_, refused := errors.AsType[*purge.Refusal](err)

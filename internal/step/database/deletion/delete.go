@@ -60,7 +60,7 @@ func init() {
 type deleteStep struct {
 	dbstep.Link
 	dbstep.TableRef
-	purge.Job
+	purge.Settings
 	Rules              ruleList `doc:"What becomes of the rows that refer to the deleted ones, for each relation. A rule wins over cascade and over the foreign key's own action. See [rules](deleting.md#rules)."`
 	ThrottleConnection string   `setting:"advanced" role:"connection" doc:"Where throttle_query runs, such as a replica. The default is the step's own connection."`
 	ArchiveDB          string   `role:"connection" doc:"The database that holds the table in archive_to, if that is not the step's own. The copies are committed there first."`
@@ -140,7 +140,7 @@ func (s *deleteStep) prepare(ctx context.Context) (err error) {
 
 func (s *deleteStep) newDelete(ctx context.Context, conn *db.Conn, in value.Fields, pooled bool) (_ *purge.Delete, err error) {
 	setup := purge.Setup{
-		Job: s.Job, Step: s.Env.Name, Table: s.TableName(), Fields: in, Conventions: s.Env.Conventions,
+		Settings: s.Settings, Step: s.Env.Name, Table: s.TableName(), Fields: in, Conventions: s.Env.Conventions,
 		WantsOutcomes: s.StatusField != "", Pooled: pooled, Source: s.source(s.Env),
 	}
 	if s.pretends() {
@@ -150,33 +150,33 @@ func (s *deleteStep) newDelete(ctx context.Context, conn *db.Conn, in value.Fiel
 	if s.ArchiveDB != "" {
 		setup.ArchiveDatabase = new(s.Env.Database(s.ArchiveDB))
 	}
-	job := &setup.Job
-	if job.MaxErrors == nil && s.Env.OnError == nil {
-		job.MaxErrors = new(int64(0))
+	settings := &setup.Settings
+	if settings.MaxErrors == nil && s.Env.OnError == nil {
+		settings.MaxErrors = new(int64(0))
 	}
 	throttle := conn.Config
 	if s.ThrottleConnection != "" {
 		throttle = s.Env.Database(s.ThrottleConnection)
 		setup.ThrottleDatabase = &throttle
 	}
-	if job.ThrottleQuery, err = s.Env.ExpandSQL(job.ThrottleQuery, throttle.Syntax()); err != nil {
+	if settings.ThrottleQuery, err = s.Env.ExpandSQL(settings.ThrottleQuery, throttle.Syntax()); err != nil {
 		return nil, err
 	}
-	if job.PauseFile != "" {
-		if job.PauseFile, err = files.LocalPath(job.PauseFile); err != nil {
+	if settings.PauseFile != "" {
+		if settings.PauseFile, err = files.LocalPath(settings.PauseFile); err != nil {
 			return nil, err
 		}
-		if job.PauseFile, err = files.Absolute(job.PauseFile); err != nil {
+		if settings.PauseFile, err = files.Absolute(settings.PauseFile); err != nil {
 			return nil, err
 		}
 	}
-	if job.Where, err = s.Env.ExpandSQL(job.Where, conn.Traits().Syntax); err != nil {
+	if settings.Where, err = s.Env.ExpandSQL(settings.Where, conn.Traits().Syntax); err != nil {
 		return nil, err
 	}
-	if job.Relations, err = s.Rules.load(ctx, s.Env, conn.Traits().Syntax); err != nil {
+	if settings.Relations, err = s.Rules.load(ctx, s.Env, conn.Traits().Syntax); err != nil {
 		return nil, err
 	}
-	return purge.New(ctx, conn, setup, s.surroundings())
+	return purge.New(ctx, conn, setup, s.environment())
 }
 
 // earlierWriters names the steps that write to a database before this one deletes.
@@ -192,8 +192,8 @@ func (s *deleteStep) earlierWriters() (names []string) {
 	return names
 }
 
-func (s *deleteStep) surroundings() purge.Surroundings {
-	return purge.Surroundings{Log: s.Env.Log, Budget: s.Env.Budget, Vars: s.Env.Vars, Progress: func(activity string, done, total int64) {
+func (s *deleteStep) environment() purge.Environment {
+	return purge.Environment{Log: s.Env.Log, Budget: s.Env.Budget, Vars: s.Env.Vars, Progress: func(activity string, done, total int64) {
 		s.Env.SetProgress(engine.Progress{Activity: activity, Done: done, Total: total})
 	}}
 }
@@ -213,7 +213,7 @@ func (s *deleteStep) takeUp(ctx context.Context, stored *record.Delete) error {
 	if setup.ThrottleDatabase != nil {
 		setup.ThrottleDatabase = new(s.Env.Database(s.ThrottleConnection))
 	}
-	if s.delete, err = purge.Reopen(ctx, s.Conn, stored, setup, purge.Decisions{}, s.surroundings()); err != nil {
+	if s.delete, err = purge.Reopen(ctx, s.Conn, stored, setup, purge.Decisions{}, s.environment()); err != nil {
 		return err
 	}
 	s.begun = true
@@ -240,7 +240,7 @@ func (s *deleteStep) Run(ctx context.Context, port *engine.Port) error {
 	if err := port.AwaitOtherSteps(ctx); err != nil || s.delete == nil {
 		return err
 	}
-	if err := s.judge(ctx); err != nil {
+	if err := s.checkGuards(ctx); err != nil {
 		return err
 	}
 	if err := port.AwaitOtherGates(ctx); err != nil {
@@ -333,8 +333,8 @@ func (s *deleteStep) gatherByCondition(ctx context.Context) error {
 
 func (s *deleteStep) pretends() bool { return s.Env.Preview || s.supervisor.DryRun }
 
-// judge applies the guards, or in a dry run reports the plan. It asks for the plan to be accepted, if someone is there.
-func (s *deleteStep) judge(ctx context.Context) error {
+// checkGuards applies the guards, or in a dry run reports the plan. It asks for the plan to be accepted, if someone is there.
+func (s *deleteStep) checkGuards(ctx context.Context) error {
 	var plan *purge.Plan
 	err := s.WithConn(func() (err error) {
 		if flags := s.supervisor.KeyFlags; flags != "" {
@@ -343,7 +343,7 @@ func (s *deleteStep) judge(ctx context.Context) error {
 			}
 		}
 		if !s.pretends() && s.supervisor.Confirm == nil {
-			return s.delete.Judge(ctx)
+			return s.delete.CheckGuards(ctx)
 		}
 		plan, err = s.delete.Plan(ctx, s.pretends())
 		return err
@@ -354,7 +354,7 @@ func (s *deleteStep) judge(ctx context.Context) error {
 	if err != nil || s.pretends() {
 		return err
 	}
-	if err := s.judgeFollowers(ctx); err != nil || plan == nil {
+	if err := s.checkFollowersGuards(ctx); err != nil || plan == nil {
 		return err
 	}
 	s.delete.Accept(plan)

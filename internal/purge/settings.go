@@ -12,8 +12,8 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// Job says how to delete. It is both the Delete step's settings and what a run stores in order to be resumed.
-type Job struct {
+// Settings say how to delete. They are both the Delete step's settings and what a run stores in order to be resumed.
+type Settings struct {
 	Keys      []Key  `json:"keys" doc:"The columns to compare, each with a field. The default is the table's primary key, with fields of the same names."`
 	Where     string `json:"where,omitempty" role:"sql" doc:"A condition that rows must also satisfy. A key whose rows do not is counted as not found. In a step with no input and no keys, it selects the rows by itself."`
 	Commit    Commit `json:"commit" default:"auto" doc:"When to commit: row, a number of keys, all (one transaction), or auto (about four times a second)."`
@@ -103,32 +103,32 @@ func (c *Commit) UnmarshalText(text []byte) error {
 
 const maxConnections = 32
 
-// Check finds what is wrong with the job without looking at a database.
-func (j *Job) Check(pooled bool) error {
-	for _, key := range j.Keys {
+// Check finds what is wrong with the settings without looking at a database.
+func (s *Settings) Check(pooled bool) error {
+	for _, key := range s.Keys {
 		if (key.Condition == db.Between) != (key.To != "") {
 			return fmt.Errorf("key %s: the condition between, and no other, takes a second field in to", key.Column)
 		}
 	}
 	isNegative := func(limit *int64) bool { return limit != nil && *limit < 0 }
 	switch {
-	case j.RunTime < 0:
+	case s.RunTime < 0:
 		return errors.New("run_time cannot be negative")
-	case j.RunTime > 0 && (pooled || j.Commit == CommitAll):
+	case s.RunTime > 0 && (pooled || s.Commit == CommitAll):
 		return errors.New("run_time stops between transactions, and this delete has only one; commit more often, or leave it out")
-	case len(j.Set) > 0 && j.ArchiveTo != "":
+	case len(s.Set) > 0 && s.ArchiveTo != "":
 		return errors.New("set deletes nothing, so there is nothing for archive_to to take; leave one of them out")
-	case len(j.Set) > 0 && j.Cascade:
+	case len(s.Set) > 0 && s.Cascade:
 		return errors.New("set deletes nothing, so there is nothing to cascade to; leave one of them out")
-	case isNegative(j.MaxTotalRows), isNegative(j.MaxNotFound):
+	case isNegative(s.MaxTotalRows), isNegative(s.MaxNotFound):
 		return errors.New("max_total_rows and max_not_found cannot be negative")
-	case j.BatchSize < 0, j.Retries < 0, !(j.Rate >= 0), isNegative(j.MaxErrors), isNegative(j.MaxRows):
+	case s.BatchSize < 0, s.Retries < 0, !(s.Rate >= 0), isNegative(s.MaxErrors), isNegative(s.MaxRows):
 		return errors.New("batch_size, retries, rate, max_errors and max_rows cannot be negative")
-	case j.Connections < 1 || j.Connections > maxConnections:
+	case s.Connections < 1 || s.Connections > maxConnections:
 		return fmt.Errorf("connections must be from 1 to %d", maxConnections)
-	case j.LockWait <= 0:
+	case s.LockWait <= 0:
 		return errors.New("lock_wait must be more than zero")
-	case j.isThrottled() && (pooled || j.Commit == CommitAll):
+	case s.isThrottled() && (pooled || s.Commit == CommitAll):
 		return errors.New("a rate, throttle or pause file would make the one transaction hold its locks for longer; commit more often, " +
 			"or leave it out")
 	}
@@ -136,15 +136,17 @@ func (j *Job) Check(pooled bool) error {
 }
 
 // isThrottled reports whether the delete may have to wait between its transactions.
-func (j *Job) isThrottled() bool { return j.Rate > 0 || j.ThrottleQuery != "" || j.PauseFile != "" }
+func (s *Settings) isThrottled() bool {
+	return s.Rate > 0 || s.ThrottleQuery != "" || s.PauseFile != ""
+}
 
 // needsExactUndo reports whether undo must be able to put back all that the delete changes.
-func (j *Job) needsExactUndo() bool { return j.Undo && !j.AcceptLoss }
+func (s *Settings) needsExactUndo() bool { return s.Undo && !s.AcceptLoss }
 
 // redactRowValues removes the detail from a database's error if undo is off. The detail quotes rows, which an erasure
 // must not log.
-func (j *Job) redactRowValues(err error) error {
-	if e, ok := errors.AsType[*db.Error](err); ok && !j.Undo && e.Detail != "" {
+func (s *Settings) redactRowValues(err error) error {
+	if e, ok := errors.AsType[*db.Error](err); ok && !s.Undo && e.Detail != "" {
 		return &db.Error{Class: e.Class, Message: e.Message}
 	}
 	return err
