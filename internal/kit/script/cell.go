@@ -120,6 +120,16 @@ func (c *cell) String() string {
 
 // output converts what a script has left in a variable to a field's type.
 func (r *runtime) output(v goja.Value, to value.Type) (any, error) {
+	converted, err := r.convert(v, to)
+	if at, ok := converted.(value.Instant); ok && !at.HasOffset() && !r.env.Conventions.AreKettles() {
+		if marked := markIfAmbiguous(r.clock, at); marked != at {
+			return marked, err
+		}
+	}
+	return converted, err
+}
+
+func (r *runtime) convert(v goja.Value, to value.Type) (any, error) {
 	if text, ok := v.(goja.String); ok && to == value.String {
 		return text.String(), nil
 	}
@@ -226,7 +236,7 @@ func (c *cell) assignFrom(other cell) *cell {
 // onDay moves a time to another day of its month.
 func onDay(clock value.Clock, at value.Instant, day int) value.Instant {
 	wall := clock.Wall(at)
-	return clock.Instant(wall.AddDate(0, 0, day-wall.Day()))
+	return keepingOffset(clock, at, wall.AddDate(0, 0, day-wall.Day()))
 }
 
 // clock returns the clock on which the cell's time is moved.

@@ -238,7 +238,7 @@ func timeFunctions() map[string]builtin {
 			levels := []scalar.Unit{scalar.Second, scalar.Minute, scalar.Hour, scalar.Day, scalar.Month, scalar.Year}
 			if level := c.whole(1); level >= 0 && level < int64(len(levels)) {
 				return c.moved(func(clock value.Clock, at value.Instant) (value.Instant, error) {
-					return clock.Instant(scalar.Truncate(clock.Wall(at), levels[level])), nil
+					return keepingOffset(clock, at, scalar.Truncate(clock.Wall(at), levels[level])), nil
 				})
 			}
 			return errors.New("truncDate needs a level from 0 to 5")

@@ -126,6 +126,9 @@ func (m *interpreter) read(in *batch.Batch) {
 	for i, ref := range m.p.refs {
 		if m.p.read[i] {
 			column, faults := ref.Try(in)
+			if ref.Field.Type.IsTime() && ref.Field.Holds == value.Instants {
+				column, _ = markInstants(column)
+			}
 			m.columns[i] = batch.BlankAsEmpty(column)
 			for _, f := range faults {
 				m.unreadable[f.Row] = fmt.Errorf("field %q: %w", ref.Field.Name, f.Err)
@@ -146,6 +149,7 @@ func (m *interpreter) runRows(from, to int) {
 }
 
 func (m *interpreter) runRow() error {
+	m.tookInstant = false
 	if err := m.unreadable[m.row]; err != nil {
 		return err
 	} else if m.function != nil {

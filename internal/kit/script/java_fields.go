@@ -136,5 +136,9 @@ func (s *settable) change(from, to value.Clock, set func(*timeParts)) {
 		s.parts = new(*s.parts) // a copy, since a clone may share them
 	}
 	set(s.parts)
-	s.at = to.Instant(s.parts.wall())
+	if s.at.HasOffset() {
+		s.at = keepingOffset(to, s.at, s.parts.wall())
+	} else {
+		s.at = to.Instant(s.parts.wall())
+	}
 }

@@ -331,7 +331,7 @@ func (c call) millis(i int) value.Instant {
 	if !parameters["long"](c.arg(i)) {
 		c.throw(fmt.Errorf("%s is not a number of milliseconds", c.text(i)))
 	}
-	return value.InstantOfMillis(c.whole(i))
+	return value.InstantOfMillis(c.whole(i)).WithOffset(c.tookInstant)
 }
 
 // locale is a java.util.Locale.

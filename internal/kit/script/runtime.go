@@ -33,6 +33,9 @@ type runtime struct {
 	stop  func() bool
 	// abandoned is closed when work that await has left behind ends. It is nil if there is none.
 	abandoned chan struct{}
+	// tookInstant is set if the time whose milliseconds were last taken in this row is an instant. A number cannot say
+	// what it was worked out from, so this decides whether a time that is made of milliseconds is an instant too.
+	tookInstant bool
 
 	scratch    []byte
 	prototypes map[reflect.Type]*goja.Object
@@ -60,6 +63,7 @@ func newRuntime(ctx context.Context, env *engine.Env) *runtime {
 	r.vm.SetParserOptions(parser.WithDisableSourceMaps)
 	_, _ = r.vm.RunString(prelude) // it cannot fail before the interpreter can be stopped
 	r.defineForEach()
+	r.defineDate()
 	r.limitTexts()
 	r.stop = context.AfterFunc(ctx, func() { r.vm.Interrupt(nil) })
 	for _, root := range []string{"java", "org"} {
@@ -239,14 +243,19 @@ func (r *runtime) newPrototype(sample hosted) *goja.Object {
 	prototype := r.vm.NewObject()
 	asPrimitive := r.toJS(native(func(c call) any {
 		this := unwrap(c.this)
-		if date, ok := this.(*javaDate); ok && c.arg(0).String() == "number" {
-			return c.millisOf(date.read())
-		} else if this != nil {
-			return this.String()
+		if this == nil {
+			return "[object]"
 		}
-		return "[object]"
+		if isDateOrCalendar(this) && c.arg(0).String() == "number" {
+			return timeValue(c)
+		}
+		return this.String()
 	}))
 	_, _ = prototype.SetSymbol(goja.SymToPrimitive, asPrimitive), prototype.Set("toString", asPrimitive) // a new object takes any
+	_ = prototype.Set("toJSON", r.toJS(native(toJSON)))
+	if isDateOrCalendar(sample) {
+		_ = prototype.Set("valueOf", r.toJS(native(timeValue)))
+	}
 	for name, method := range sample.methods() {
 		_ = prototype.Set(name, r.toJS(method))
 	}
@@ -314,6 +323,7 @@ func (r *runtime) millisOf(at value.Instant) int64 {
 	default:
 		r.throw(fmt.Errorf("%w and has no milliseconds; use compareTo, before, after or dateDiff", err))
 	}
+	r.tookInstant = at.HasOffset() && !r.env.Conventions.AreKettles()
 	return at.Millis()
 }
 
@@ -331,7 +341,7 @@ func instantOf(v goja.Value) (value.Instant, bool) {
 	}
 	if object, ok := v.(*goja.Object); ok && object.ClassName() == "Date" {
 		millis := object.ToFloat()
-		return value.InstantOfMillis(int64(millis)), !math.IsNaN(millis)
+		return value.InstantOfMillis(int64(millis)).WithOffset(isMarkedAsInstant(v)), !math.IsNaN(millis)
 	}
 	return value.Instant{}, false
 }

@@ -152,6 +152,9 @@ func (t *translator) field(i int) operand {
 	case value.String:
 		v = expression.Try1(func(text string) (string, error) { return onlyIf(text, hasWholeUnits(text)) }).Bind(t.Binder, v)
 	case value.Date, value.Timestamp:
+		if v.Field.Holds == value.Instants {
+			v = t.Apply(v, v.Field.Type, markInstants)
+		}
 		v = t.Apply(v, v.Field.Type, onlyInstants)
 	case value.Integer:
 		v = expression.Try1(func(n int64) (float64, error) { return float64(n), checkExact(n) }).Bind(t.Binder, v)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/token"
@@ -162,6 +163,10 @@ func (t *translator) text(v operand) term {
 
 // output is runtime.output.
 func (t *translator) output(v operand, to value.Type) term {
+	if v.is(value.Timestamp) && !v.zoneless && !t.Env.Conventions.AreKettles() {
+		clock := value.ClockOf(time.Local)
+		v.term = expression.Pure1(func(at value.Instant) value.Instant { return markIfAmbiguous(clock, at) }).Bind(t.Binder, v.term)
+	}
 	switch {
 	case v.IsNull(), v.is(to), v.is(value.Timestamp) && to == value.Date, v.is(value.Number) && to == value.BigNumber:
 		return t.Convert(v.term, to)
