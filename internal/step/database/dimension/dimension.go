@@ -110,6 +110,7 @@ type version struct {
 	key      db.Row // one cell
 	from, to string // as sortableTime gives them
 	starts   []byte // the cell of from
+	ends     []byte // the cell of to
 	cells    db.Row
 }
 
@@ -132,7 +133,7 @@ func (d *Dimension) versions(ctx context.Context, g dbstep.Group, more []db.Colu
 	return all, d.Conn.Find(ctx, search, g.Keys, func(member int, row db.Row) error {
 		row = store.Clone(row)
 		all[member] = append(all[member], &version{
-			key: row[:1], starts: row[1], cells: row[3:],
+			key: row[:1], starts: row[1], ends: row[2], cells: row[3:],
 			from: d.sortableTime(d.from, row[1], always), to: d.sortableTime(d.to, row[2], never),
 		})
 		return nil

@@ -28,11 +28,14 @@ type history struct {
 
 	overwrite    db.Statement // changes the attributes of one version
 	overwriteAll db.Statement // changes some attributes in all versions of a member
-	end          db.Statement // ends a version
+	end          db.Statement // sets the end of a version
+	renumber     db.Statement // sets the number of a version
 
 	// These hold the cells of the columns that the step maintains, for each kind of statement. A late insert is of a
 	// version that a newer one follows already.
-	onInsert, onLateInsert, onOverwriteAll, onEnd db.Row
+	onInsert, onLateInsert, onOverwriteAll, onEnd, onReopen db.Row
+
+	newKeys keyRange
 }
 
 func newHistory(s *dimensionUpdate, table *db.Table) (h *history, err error) {
@@ -57,6 +60,7 @@ func newHistory(s *dimensionUpdate, table *db.Table) (h *history, err error) {
 	byKey := db.Match{Table: table, Terms: db.EqualTerms(s.key)}
 	h.overwrite = db.Statement{Verb: db.Updates, Match: byKey, Columns: slices.Clone(h.attributes)}
 	h.end = db.Statement{Verb: db.Updates, Match: byKey, Columns: []db.Column{*s.to}}
+	h.renumber = db.Statement{Verb: db.Updates, Match: byKey, Columns: []db.Column{h.number}}
 	h.overwriteAll.Verb, h.overwriteAll.Match = db.Updates, s.target.Match
 	inserted := append(slices.Clone(s.target.Columns[:h.firstStamp]), h.number)
 	for _, a := range s.Columns {
@@ -91,6 +95,7 @@ func (h *history) addMaintained(table *db.Table, a Attribute, inserted []db.Colu
 	if a.Change != "inserted at" {
 		h.end.Columns = append(h.end.Columns, c)
 		h.onEnd = append(h.onEnd, past)
+		h.onReopen = append(h.onReopen, current)
 	}
 	if a.Change == "updated at" || a.Change == "written at" {
 		h.overwrite.Columns = append(h.overwrite.Columns, c)
@@ -119,7 +124,15 @@ func (h *history) apply(ctx context.Context, items []dbstep.Item) error {
 			}
 			g.Items[i].NoteChanges(&changes)
 		}
-		return h.numberer.send(ctx, &changes, g.Items)
+		if err := h.numberer.send(ctx, &changes, g.Items); err != nil {
+			return err
+		}
+		for i := range g.Items {
+			if g.Items[i].Inserted > 0 {
+				h.newKeys.add(g.Items[i].Number)
+			}
+		}
+		return nil
 	})
 }
 
@@ -141,7 +154,7 @@ func (h *history) asStored(ctx context.Context, g dbstep.Group, members [][]*ver
 
 // decide adds the changes for one item, and returns its member's versions as they then are.
 func (h *history) decide(r *dbstep.Item, stored db.Row, member int, versions []*version, changes *db.Changes) []*version {
-	v := h.versionFor(versions, r)
+	v := h.versionAfterReopening(r, stored, member, versions, changes)
 	given := r.Values[h.firstAttribute:h.firstStamp]
 	r.LookedUp = 1
 	if v == nil {
@@ -159,8 +172,7 @@ func (h *history) decide(r *dbstep.Item, stored db.Row, member int, versions []*
 	switch {
 	case versioned:
 		_, end := h.start(r)
-		changes.Add(db.Change{Statement: &h.end, Member: member, Key: v.key, Cells: slices.Concat(db.Row{end}, h.onEnd)})
-		v.to = h.sortableTime(h.to, end, never)
+		h.setEnd(v, end, h.onEnd, member, changes)
 		versions = append(versions, h.insertVersion(r, stored, member, versions, changes))
 	case changed:
 		cells := r.Values[h.firstAttribute:][:len(h.overwrite.Columns)]
@@ -181,6 +193,22 @@ func (h *history) decide(r *dbstep.Item, stored db.Row, member int, versions []*
 	return versions
 }
 
+// setEnd changes the end of a version, and the columns that the step maintains with it.
+func (h *history) setEnd(v *version, end []byte, maintained db.Row, member int, changes *db.Changes) {
+	changes.Add(db.Change{Statement: &h.end, Member: member, Key: v.key, Cells: slices.Concat(db.Row{end}, maintained)})
+	v.ends = end
+	v.to = h.sortableTime(h.to, end, never)
+}
+
+// nextNumber gives the number for a member's next version.
+func (h *history) nextNumber(versions []*version) int64 {
+	number := int64(1)
+	for _, v := range versions {
+		number = max(number, h.numberOf(v)+1)
+	}
+	return number
+}
+
 // start gives the moment at which an item's new version starts, as a cell for each column of the span.
 func (h *history) start(r *dbstep.Item) (from, to []byte) {
 	cells := r.Values[len(h.Keys):]
@@ -198,23 +226,19 @@ func (h *history) insertVersion(r *dbstep.Item, stored db.Row, member int, versi
 	} else if len(versions) == 0 && h.StartField != "" {
 		from = r.Values[len(r.Values)-2]
 	}
-	v := &version{from: h.sortableTime(h.from, from, always), to: h.sortableTime(h.to, h.last, never), starts: from}
-	to := h.last
+	v := &version{from: h.sortableTime(h.from, from, always), to: h.sortableTime(h.to, h.last, never), starts: from, ends: h.last}
 	own := h.onInsert
-	number := int64(1)
 	date := h.sortableTime(h.from, r.Values[len(h.Keys)], always)
 	for _, other := range versions {
-		n, _ := wholeNumber(h.Conn, &h.number, other.cells[0]) // one that has none counts as 0
-		number = max(number, n+1)
 		if max(v.from, date) < other.from && other.from < min(other.to, v.to) {
-			to = other.starts
+			v.ends = other.starts
 			v.to = other.from
 			own = h.onLateInsert
 		}
 	}
 	given := r.Values[h.firstAttribute:h.firstStamp]
-	v.cells = slices.Concat(db.Row{strconv.AppendInt(nil, number, 10)}, stored)
-	v.key = h.numberer.add(changes, member, slices.Concat(r.Values[:len(h.Keys)], db.Row{from, to}, given, v.cells[:1], own))
+	v.cells = slices.Concat(db.Row{strconv.AppendInt(nil, h.nextNumber(versions), 10)}, stored)
+	v.key = h.numberer.add(changes, member, slices.Concat(r.Values[:len(h.Keys)], db.Row{from, v.ends}, given, v.cells[:1], own))
 	r.Result, r.Inserted = v.key, 1
 	return v
 }
