@@ -3,6 +3,7 @@ package db
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,23 +28,36 @@ type Collector struct {
 	BatchRows int
 	Declare   func(value.Fields) error // called once, before the first Emit
 	Emit      func(*batch.Batch) error
+	// WidensForNaN makes a BigNumber of an Integer column that has a NaN in the first batch. If a column may have one,
+	// Declare waits for that batch, or for Flush.
+	WidensForNaN bool
 
 	columns    []ResultColumn
 	parsers    []batch.Parser
 	builders   []batch.TextBuilder
 	rows, size int
 	emitted    int // rows
-	declared   bool
+	described  bool
+	waiting    bool // for the first batch, before the fields are declared
 }
 
 // Columns implements Reader.
 func (c *Collector) Columns(describe func() []ResultColumn) error {
-	if c.declared {
+	if c.described {
 		return nil
 	}
 	c.columns = describe()
-	c.declared = true
+	c.described = true
 	c.builders = make([]batch.TextBuilder, len(c.columns))
+	c.waiting = c.WidensForNaN && slices.ContainsFunc(c.columns, func(column ResultColumn) bool { return column.MayBeNaN })
+	if c.waiting {
+		return nil
+	}
+	return c.declare()
+}
+
+func (c *Collector) declare() error {
+	c.waiting = false
 	for _, column := range c.columns {
 		plain := value.NewField(column.Name, column.Type)
 		plain.TimeZone = column.TimeZone
@@ -90,6 +104,9 @@ func (c *Collector) Row(row Row) error {
 		} else {
 			c.builders[i].Append(cell)
 		}
+		if c.waiting && column.MayBeNaN && string(cell) == "NaN" {
+			column.Type = value.BigNumber
+		}
 		c.size += len(cell)
 	}
 	c.rows++
@@ -101,6 +118,11 @@ func (c *Collector) Row(row Row) error {
 
 // Flush emits the rows collected so far.
 func (c *Collector) Flush() error {
+	if c.waiting {
+		if err := c.declare(); err != nil {
+			return err
+		}
+	}
 	if c.rows == 0 {
 		return nil
 	}
@@ -110,8 +132,7 @@ func (c *Collector) Flush() error {
 		column, faults := parse(texts)
 		for _, fault := range faults {
 			if text := texts.Values[fault.Row]; !setSpecial(column, fault.Row, text) {
-				return fmt.Errorf("column %s, row %d: %s cannot be read as a %s; cast the column to text in the query",
-					c.columns[i].Name, c.emitted+fault.Row+1, value.Quote(text), c.columns[i].Type)
+				return unreadable(&c.columns[i], c.emitted+fault.Row+1, text)
 			}
 		}
 		b.Columns = append(b.Columns, column)
@@ -119,6 +140,15 @@ func (c *Collector) Flush() error {
 	c.emitted += c.rows
 	c.rows, c.size = 0, 0
 	return c.Emit(b)
+}
+
+func unreadable(column *ResultColumn, row int, text string) error {
+	if column.MayBeNaN {
+		return fmt.Errorf("column %s, row %d: an Integer cannot hold %s; cast the column to numeric, with no precision, in the query",
+			column.Name, row, text)
+	}
+	return fmt.Errorf("column %s, row %d: %s cannot be read as a %s; cast the column to text in the query",
+		column.Name, row, value.Quote(text), column.Type)
 }
 
 // setSpecial fills a row with a value that a database may hold and a file may not: NaN, an infinity or the zero date.

@@ -44,4 +44,6 @@ type ResultColumn struct {
 	Plain func(cell []byte) []byte
 	// Check refuses a cell that the field cannot hold unchanged. It is nil where every cell has the column's type.
 	Check func(cell []byte) error
+	// MayBeNaN is set for an Integer that is read from a decimal column, if that can also hold NaN.
+	MayBeNaN bool
 }

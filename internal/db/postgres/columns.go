@@ -23,6 +23,7 @@ func (s *session) resultColumns(descriptions []pgconn.FieldDescription) []db.Res
 			c.Type = value.Number
 		case pgtype.NumericOID:
 			c.Field = s.config.DecimalField(d.Name, modifier>>16, numericScale(modifier))
+			c.MayBeNaN = c.Type == value.Integer
 		case pgtype.BoolOID:
 			c.Type, c.Plain = value.Boolean, plainBoolean
 		case pgtype.ByteaOID:

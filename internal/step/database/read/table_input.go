@@ -96,7 +96,7 @@ func (s *tableInput) Run(ctx context.Context, port *engine.Port) (err error) {
 		return err
 	}
 	q := &queryRun{tableInput: s, port: port, held: dbstep.NewHeldRows(s.Env.Budget)}
-	q.Collector = db.Collector{BatchRows: s.Env.BatchRows, Declare: q.declare, Emit: func(b *batch.Batch) error {
+	q.Collector = db.Collector{BatchRows: s.Env.BatchRows, WidensForNaN: true, Declare: q.declare, Emit: func(b *batch.Batch) error {
 		s.Env.Input.Add(int64(b.Len))
 		if q.holds {
 			return q.held.Add(b, nil, nil)
@@ -221,9 +221,9 @@ func (q *queryRun) Row(row db.Row) error {
 
 // finish sends the last rows, and learns the fields if no query has told them.
 func (q *queryRun) finish(ctx context.Context) error {
-	if q.declared {
-		q.holds = false
-		return q.Flush()
+	q.holds = false
+	if err := q.Flush(); err != nil || q.declared {
+		return err
 	}
 	return q.WithConn(func() error {
 		columns, err := q.Conn.Shape(ctx, q.query, q.markers)
