@@ -1,9 +1,7 @@
 package script
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/dop251/goja"
@@ -12,23 +10,7 @@ import (
 	"gooseneck/internal/base/value"
 )
 
-// dateWrapper replaces JavaScript's Date with one that passes a lone argument through exact, and the new date through mark.
-var dateWrapper = sync.OnceValue(func() *goja.Program {
-	return goja.MustCompile("", `(function (builtin, construct, exact, mark) {
-	function Date(time) {
-		if (!new.target) return builtin();
-		if (arguments.length !== 1) return construct(builtin, arguments, new.target);
-		return mark(construct(builtin, [exact(time)], new.target));
-	}
-	for (const name of ["prototype", "now", "parse", "UTC"]) {
-		Object.defineProperty(Date, name, {value: builtin[name], writable: true});
-	}
-	Date.prototype.constructor = Date;
-	globalThis.Date = Date;
-})`, false)
-})
-
-// instantMark is the hidden property of a JavaScript Date that holds an instant.
+// instantMark is a hidden property that each JavaScript Date which holds an instant inherits.
 var instantMark = goja.NewSymbol("instant")
 
 // defineDate lets JavaScript's Date take Java's times. By itself it would read their text, which has no milliseconds and
@@ -42,38 +24,67 @@ func (r *runtime) defineDate() {
 		}
 		return parse(c)
 	})
-	exact := native(func(c call) any {
-		at, ok := instantOf(c.arg(0))
-		if !ok {
-			at, ok = r.exactTime(c.arg(0))
+	prototype := builtin.Get("prototype").ToObject(r.vm)
+	ofInstants := r.newInstantPrototype(prototype)
+	var proxy *goja.Object
+	construct := func(_ *goja.Object, args []goja.Value, class *goja.Object) *goja.Object {
+		if len(args) == 1 {
+			args = []goja.Value{r.dateArgument(args[0])}
 		}
-		if ok {
-			return r.millisOf(at)
+		date, thrown := r.vm.New(builtin, args...)
+		if thrown != nil {
+			panic(thrown)
 		}
-		return c.arg(0)
-	})
-	mark := native(func(c call) any {
-		if r.tookInstant {
-			date := c.arg(0).ToObject(r.vm)
-			r.throw(date.DefineDataPropertySymbol(instantMark, goja.Null(), goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
+		if class != proxy { // a class of the script's that extends Date
+			r.throw(date.SetPrototype(class.Get("prototype").ToObject(r.vm)))
+		} else if len(args) == 1 && r.tookInstant {
+			r.throw(date.SetPrototype(ofInstants))
 		}
-		return c.arg(0)
-	})
-	r.keepOffsetsInSetters(builtin.Get("prototype").ToObject(r.vm))
-	wrapper, _ := r.vm.RunProgram(dateWrapper()) // neither can fail before the interpreter can be stopped
-	install, _ := goja.AssertFunction(wrapper)
-	_, _ = install(nil, builtin, r.vm.Get("Reflect").ToObject(r.vm).Get("construct"), r.toJS(exact), r.toJS(mark))
+		return date
+	}
+	proxy = r.vm.ToValue(r.vm.NewProxy(builtin, &goja.ProxyTrapConfig{Construct: construct})).ToObject(r.vm)
+	_ = prototype.Set("constructor", proxy) // the property is writable
+	// The standard test of instanceof fails on a proxy in goja.
+	_ = builtin.DefineDataPropertySymbol(goja.SymHasInstance, r.toJS(native(hasInstance)), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE)
+	r.define("Date", proxy)
 }
 
-// keepOffsetsInSetters stops the setters of JavaScript's Date from moving an instant to the other run of a repeated hour.
-func (r *runtime) keepOffsetsInSetters(prototype *goja.Object) {
-	setTime := prototype.Get("setTime").Export().(builtinMethod)
+// hasInstance reports whether the argument inherits from the prototype of the class on which it is called.
+func hasInstance(c call) any {
+	object, ok := c.arg(0).(*goja.Object)
+	if !ok {
+		return false
+	}
+	wanted := c.this.ToObject(c.vm).Get("prototype")
+	for prototype := object.Prototype(); prototype != nil; prototype = prototype.Prototype() {
+		if prototype.SameAs(wanted) {
+			return true
+		}
+	}
+	return false
+}
+
+// dateArgument gives the milliseconds of a time, and any other value as it is.
+func (r *runtime) dateArgument(v goja.Value) goja.Value {
+	at, ok := instantOf(v)
+	if !ok {
+		at, ok = r.exactTime(v)
+	}
+	if !ok {
+		return v
+	}
+	return r.vm.ToValue(r.millisOf(at))
+}
+
+// newInstantPrototype makes the prototype of the Dates that hold instants. Its setters never move one to the other run
+// of a repeated hour.
+func (r *runtime) newInstantPrototype(ofDates *goja.Object) *goja.Object {
+	prototype := r.vm.CreateObject(ofDates)
+	_ = prototype.SetSymbol(instantMark, true) // a new object takes any property
+	setTime := ofDates.Get("setTime").Export().(builtinMethod)
 	for _, name := range []string{"setHours", "setMinutes", "setSeconds", "setMilliseconds"} {
-		set := prototype.Get(name).Export().(builtinMethod)
-		setMethod(prototype, name, func(c goja.FunctionCall) goja.Value {
-			if !isMarkedAsInstant(c.This) {
-				return set(c)
-			}
+		set := ofDates.Get(name).Export().(builtinMethod)
+		keepOffset := r.vm.ToValue(func(c goja.FunctionCall) goja.Value {
 			before, wasValid := instantOf(c.This)
 			result := set(c)
 			after, isValid := instantOf(c.This)
@@ -83,15 +94,16 @@ func (r *runtime) keepOffsetsInSetters(prototype *goja.Object) {
 			c.Arguments = []goja.Value{r.toJS(keepingOffset(r.clock, before, r.clock.Wall(after)).Millis())}
 			return setTime(c)
 		})
+		_ = prototype.DefineDataProperty(name, keepOffset, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE)
 	}
+	return prototype
 }
 
-func isMarkedAsInstant(date goja.Value) bool {
-	object, ok := date.(*goja.Object)
-	return ok && object.GetSymbol(instantMark) != nil
+// namesOffset reports whether the text of a time has an offset from UTC after its time of day.
+func namesOffset(text string) bool {
+	_, rest, _ := strings.Cut(text, ":")
+	return strings.ContainsAny(rest, "Z+-") || strings.Contains(rest, "GMT") || strings.Contains(rest, "UTC")
 }
-
-var namesOffset = regexp.MustCompile(`:\d\d(\.\d+)? ?(Z|GMT|UTC|[+-]\d\d)`)
 
 // exactTime gives the time in one of Java's objects, or in the text of a java.util.Date. Any other text is left to
 // JavaScript, and exactTime only notes whether it names an instant.
@@ -104,7 +116,7 @@ func (r *runtime) exactTime(v goja.Value) (value.Instant, bool) {
 	}
 	text := v.String()
 	at, ok := parseJavaText(r.clock, text)
-	r.tookInstant = !ok && !r.env.Conventions.AreKettles() && namesOffset.MatchString(text)
+	r.tookInstant = !ok && !r.env.Conventions.AreKettles() && namesOffset(text)
 	return at, ok
 }
 

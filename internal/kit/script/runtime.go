@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"strings"
 	"time"
@@ -340,8 +339,8 @@ func instantOf(v goja.Value) (value.Instant, bool) {
 		return date.read(), true
 	}
 	if object, ok := v.(*goja.Object); ok && object.ClassName() == "Date" {
-		millis := object.ToFloat()
-		return value.InstantOfMillis(int64(millis)).WithOffset(isMarkedAsInstant(v)), !math.IsNaN(millis)
+		at, isValid := object.Export().(time.Time)
+		return value.InstantOf(at).WithOffset(object.GetSymbol(instantMark) != nil), isValid
 	}
 	return value.Instant{}, false
 }

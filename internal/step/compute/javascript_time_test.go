@@ -60,10 +60,10 @@ func TestATimeKeepsItsValueThroughJavaScriptsDateAndText(t *testing.T) {
 
 func TestJavaScriptsDateIsStillTheStandardOne(t *testing.T) {
 	wantFromScript(t, "2024-07-01 10:00:00Z", `class Mine extends Date {}
-		var x = [new Mine(z) instanceof Mine, new Mine(0) instanceof Date, new Date().constructor === Date, typeof Date(),
+		var x = [new Mine(z) instanceof Mine, new Date(z) instanceof Date, new Date().constructor === Date, typeof Date(),
 			Date.UTC(1970, 0, 2), +new Date('1970-01-02'), +new Date(null), +new Date(undefined), +new Date('no'), Date.now() > 0,
-			Object.keys(Date).length, Object.keys(new Date(z)).length].join()`,
-		"String", "true,true,true,string,86400000,86400000,0,NaN,NaN,true,0,0")
+			Object.keys(Date).length, Object.keys(new Date(z)).length, z instanceof Date, new Date() instanceof Mine].join()`,
+		"String", "true,true,true,string,86400000,86400000,0,NaN,NaN,true,0,0,false,false")
 }
 
 func TestAnInstantThatAScriptMakesKeepsItsOffset(t *testing.T) {
