@@ -24,7 +24,7 @@ type grid struct {
 
 var spareGrids = sync.Pool{New: func() any { return new(grid) }}
 
-// splitGrid is the fast path of Split. It returns nil for a chunk that is no grid, or has a fault.
+// splitGrid is the fast path of Split. It returns nil for a chunk that is no grid, or has a fault or a suspected record.
 func (l *Layout) splitGrid(chunk Chunk) *batch.Batch {
 	if len(chunk.runs) != 1 || !l.suitsGrid() {
 		return nil
@@ -44,6 +44,9 @@ func (l *Layout) splitGrid(chunk Chunk) *batch.Batch {
 		quotes = strings.Count(g.text, l.Quote)
 	}
 	if quotes > 0 && quotes != 2*g.countEnclosed(l.Quote[0]) || !utf8.ValidString(g.text) {
+		return nil
+	}
+	if l.Screen != nil && g.hasSuspect(l.Screen, firstByte(l.Quote)) {
 		return nil
 	}
 	rows := batch.New(chunk.lines, make([]batch.Column, len(l.Columns))...)
@@ -125,6 +128,27 @@ func (g *grid) hasWholeLines(separatorsAreBlank bool) bool {
 		}
 	}
 	return true
+}
+
+// hasSuspect reports whether the screen suspects one of the first cells of any line.
+func (g *grid) hasSuspect(screen Screen, quote byte) bool {
+	sieve, text, marks := screen.Sieve(), g.text, g.marks
+	for cell := range min(screenedCells, g.width) {
+		var cr int32
+		if cell == g.width-1 {
+			cr = g.crBytes()
+		}
+		for at := cell; at+1 < len(marks); at += g.width {
+			value := text[marks[at]+1 : marks[at+1]-cr]
+			if len(value) >= 2 && value[0] == quote {
+				value = value[1 : len(value)-1]
+			}
+			if sieve.Passes(value) && screen.Suspects(value) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (g *grid) crBytes() int32 {

@@ -49,12 +49,31 @@ type Layout struct {
 	Screen Screen
 }
 
-// Screen picks out rare records by their value in the layout's first column.
+// Screen picks out rare records by their first cells.
 type Screen interface {
-	// Suspects quickly reports whether any of the values may belong to such a record.
-	Suspects(values ...string) bool
-	// Drops decides about a record whose value is suspected.
+	// Sieve passes every value that may be suspected.
+	Sieve() *Sieve
+	// Suspects reports whether a value may belong to such a record.
+	Suspects(value string) bool
+	// Drops decides about a record that has a suspected value.
 	Drops(cells []Cell) (bool, error)
+}
+
+// screenedCells is two, so that a header is still noticed when one of its columns has a new name.
+const screenedCells = 2
+
+// Sieve rules out nearly every text at once. For each first byte, it has a bit for each length that passes.
+type Sieve [256]uint64
+
+// Add lets through the texts that have the first byte and the length of a text, which must not be empty.
+func (s *Sieve) Add(text string) { s[text[0]] |= 1 << (len(text) % 64) }
+
+// AddPrefix lets through all the texts that have its first byte.
+func (s *Sieve) AddPrefix(text string) { s[text[0]] = ^uint64(0) }
+
+// Passes reports whether a text may be one of those that were added.
+func (s *Sieve) Passes(text string) bool {
+	return text != "" && s[text[0]]>>(uint(len(text))%64)&1 != 0
 }
 
 // Column is one column of the result. Its row is null where the cell is missing, or empty and not quoted.
@@ -66,8 +85,7 @@ type Column struct {
 // Split makes the chunk's rows. Their texts are parts of the chunk, not copies. With an error it also returns the
 // rows that came before it.
 func (l *Layout) Split(chunk Chunk) (*batch.Batch, error) {
-	rows := l.splitGrid(chunk)
-	if rows != nil && (l.Screen == nil || !l.Screen.Suspects(rows.Columns[0].(*batch.Strings).Values...)) {
+	if rows := l.splitGrid(chunk); rows != nil {
 		return rows, nil
 	}
 	return l.splitRecords(chunk)
@@ -79,7 +97,11 @@ func (l *Layout) splitRecords(chunk Chunk) (*batch.Batch, error) {
 		columns[i].Values = newTexts(chunk.lines)
 	}
 	lines := make([]int64, 0, chunk.lines)
-	screened := make([]string, 1)
+	var sieve *Sieve
+	if l.Screen != nil {
+		sieve = l.Screen.Sieve()
+	}
+	isSuspected := func(c Cell) bool { return sieve.Passes(c.Text) && l.Screen.Suspects(c.Text) }
 	hasInvalidBytes := slices.ContainsFunc(chunk.runs, func(run Record) bool { return !utf8.ValidString(run.Text) })
 	err := chunk.each(l.Syntax, func(cells []Cell, line int64) (err error) {
 		if len(cells) == 1 && cells[0] == (Cell{}) && !l.KeepBlank {
@@ -94,12 +116,9 @@ func (l *Layout) splitRecords(chunk Chunk) (*batch.Batch, error) {
 				return err
 			}
 		}
-		if l.Screen != nil && l.Columns[0].Cell < len(cells) {
-			screened[0] = cells[l.Columns[0].Cell].Text
-			if l.Screen.Suspects(screened...) {
-				if drops, err := l.Screen.Drops(cells); drops || err != nil {
-					return err
-				}
+		if l.Screen != nil && (isSuspected(cells[0]) || len(cells) >= screenedCells && isSuspected(cells[1])) {
+			if drops, err := l.Screen.Drops(cells); drops || err != nil {
+				return err
 			}
 		}
 		if len(cells) > l.Width && Filled(cells) > l.Width {

@@ -12,8 +12,9 @@ import (
 var (
 	totalLabel = sync.OnceValue(func() *regexp.Regexp {
 		const word = `(grand |sub-?)?total(s|e|es|t)?|totaal|sum|summe|suma|somme|gesamt(ergebnis|summe)?|count|итого|合[计計]`
-		return regexp.MustCompile(`(?i)^[\s*_]*(` + word + `)( (rows|records|count))?[\s*_]*([:=(].*|\s[\d.,]+)?$|^\(?\d+ (rows?|records?)\b.*$`)
+		return regexp.MustCompile(`(?i)^(` + word + `)( (rows|records|count))?[\s*_]*([:=(].*|\s[\d.,]+)?$`)
 	})
+	rowCount  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^\(?\d+ (rows?|records?)\b.*$`) })
 	unitLabel = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^\s*(\(.*\)|\[.*]|<.*>|[-#–]+|units?|text|string|int(eger)?|number)\s*$`)
 	})
@@ -28,11 +29,43 @@ var rarerTotalLabels = strings.Fields(`anzahl insgesamt zusammen ergebnis aantal
 	المجموع الإجمالي סהכ कुल รวม 总计 總計 総計 小计 小計 計 件数 합계 총계`)
 
 // IsTotalLabel reports whether a cell is a common label of a total, such as "Total" or "(12 rows)".
-func IsTotalLabel(text string) bool { return totalLabel().MatchString(text) }
+func IsTotalLabel(text string) bool { return IsTotalWord(text) || rowCount().MatchString(text) }
+
+// totalWordStarts are the starts of the words in totalLabel.
+var totalWordStarts = strings.Fields("grand sub tot sum somme gesamt count итого 合")
+
+// totalStarts has a bit for the first two bytes of each, and of the blanks and marks that may come first. The second byte
+// counts modulo 32, which ignores its case.
+var totalStarts = func() (starts [256]uint32) {
+	for _, start := range totalWordStarts {
+		starts[start[0]] |= 1 << (start[1] % 32)
+		starts[strings.ToUpper(start)[0]] |= 1 << (start[1] % 32)
+	}
+	for _, mark := range " \t*_" {
+		starts[mark] = ^uint32(0)
+	}
+	return starts
+}()
+
+// IsTotalWord reports whether a cell is a common word for a total. It is quick enough to ask of every record.
+func IsTotalWord(text string) bool {
+	return len(text) > 2 && totalStarts[text[0]]>>(text[1]%32)&1 != 0 && isTotalWord(text)
+}
+
+func isTotalWord(text string) bool {
+	text = strings.TrimLeft(text, " \t*_")
+	hasStart := func(start string) bool { return len(text) >= len(start) && strings.EqualFold(text[:len(start)], start) }
+	return slices.ContainsFunc(totalWordStarts, hasStart) && totalLabel().MatchString(text)
+}
 
 // MayBeTotalLabel also knows rarer words. It is the last resort for a word among words, which no shape tells apart.
 func MayBeTotalLabel(text string) bool {
 	return IsTotalLabel(text) || slices.Contains(rarerTotalLabels, strings.ToLower(strings.Trim(text, " :*")))
+}
+
+// HasTotalLabel reports whether any word of a cell may be such a label, as in "North Total".
+func HasTotalLabel(text string) bool {
+	return slices.ContainsFunc(strings.Fields(text), MayBeTotalLabel)
 }
 
 // IsUnit reports whether a cell describes its column, as "(kg)" or "text" does.

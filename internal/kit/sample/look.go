@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -51,4 +52,25 @@ func LookOfText(text string) (look Look) {
 		look &^= HasDigit
 	}
 	return look
+}
+
+// Outline reduces a text to the kinds of its characters, with one for each run: "AB-12" gives "A-9", and "Total" gives "Aa".
+func Outline(text string) string {
+	var kinds []rune
+	for _, r := range strings.TrimSpace(text) {
+		switch {
+		case unicode.IsDigit(r):
+			r = '9'
+		case unicode.IsUpper(r):
+			r = 'A'
+		case unicode.IsLower(r):
+			r = 'a'
+		case unicode.IsLetter(r): // of a script that has no capitals
+			r = 'x'
+		case unicode.IsMark(r):
+			continue
+		}
+		kinds = append(kinds, r)
+	}
+	return string(slices.Compact(kinds))
 }

@@ -24,43 +24,64 @@ type Notation struct {
 	family string
 }
 
-// Rewrite gives the plain form of a value, or else the value as it is.
-func (n *Notation) Rewrite(text string) string {
-	if plain, ok := n.Plain(text); ok {
-		return plain
-	}
-	return text
+// Finding is what the first values of a column show. Witness and Misfit count among those values.
+type Finding struct {
+	*Notation     // nil if the values are plain, leave two readings, or are mixed
+	Witness   int // a value that shows the notation
+	Misfit    int // a later value that no notation reads together with the witness, or 0
 }
 
-// FindNotation returns the notation of a field's values, if they are not plain and leave only one reading. So
-// 29/02/2024 shows that the day comes first, and 01/02/2024 alone shows nothing. Values in no known notation are ignored.
-func FindNotation(t value.Type, texts []string) *Notation {
+// FindNotation looks for the notation of a field's values. So 29/02/2024 shows that the day comes first, and
+// 01/02/2024 alone shows nothing. Values in no known notation are ignored.
+func FindNotation(t value.Type, texts []string) Finding {
 	isPlain, candidates := isPlainDate, dateNotations
 	if t.IsNumeric() {
 		isPlain, candidates = isPlainNumber, numberNotations
 	}
 	first := slices.IndexFunc(texts, func(text string) bool { return !isPlain(text) && strings.ContainsFunc(text, unicode.IsDigit) })
 	if first < 0 {
-		return nil
+		return Finding{}
 	}
 	all := candidates(texts[first])
-	fitting := slices.Clone(all)
-	needed := false
-	for _, text := range texts {
-		fails := func(n Notation) bool {
-			_, ok := n.Plain(text)
-			return !ok
-		}
-		isKnown := slices.ContainsFunc(all, func(n Notation) bool { return !fails(n) })
-		if isKnown || isPlain(text) {
-			fitting = slices.DeleteFunc(fitting, fails)
-		}
-		needed = needed || isKnown && !isPlain(text)
+	isKnown := func(text string) bool {
+		return slices.ContainsFunc(all, func(n Notation) bool { return n.reads(text) })
 	}
-	if !needed || len(fitting) == 0 || slices.ContainsFunc(fitting, func(n Notation) bool { return n.family != fitting[0].family }) {
-		return nil
+	needed := slices.IndexFunc(texts, func(text string) bool { return !isPlain(text) && isKnown(text) })
+	if needed < 0 {
+		return Finding{}
 	}
-	return &fitting[0]
+	fitting, witness := slices.Clone(all), needed
+	for i, text := range texts {
+		if !isPlain(text) && !isKnown(text) && (t.IsNumeric() || !yearLast().MatchString(text)) {
+			continue
+		}
+		before := len(fitting)
+		fitting = slices.DeleteFunc(fitting, func(n Notation) bool { return !n.reads(text) })
+		if len(fitting) == 0 {
+			return Finding{Witness: min(witness, i), Misfit: max(witness, i)}
+		} else if len(fitting) < before {
+			witness = i
+		}
+	}
+	if slices.ContainsFunc(fitting, func(n Notation) bool { return n.family != fitting[0].family }) {
+		return Finding{}
+	}
+	return Finding{Notation: &fitting[0], Witness: witness}
+}
+
+func (n *Notation) reads(text string) bool {
+	_, ok := n.Plain(text)
+	return ok
+}
+
+// mayHaveGroups reports whether a plain number, such as 12.000, is also one with a point between its thousands.
+func mayHaveGroups(text string) bool {
+	const group = len(".000")
+	if len(text) <= group || text[len(text)-group] != '.' {
+		return false
+	}
+	digits := strings.TrimLeft(text, " +-")
+	return len(digits) > group && len(digits) <= len("999.000") && digits[0] != '0' && isPlainNumber(digits)
 }
 
 func isPlainNumber(text string) bool {
@@ -116,19 +137,47 @@ var yearLast = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(\d\d?|[A-Za-z]+)[-/. ] ?(\d\d?|[A-Za-z]+)[-/., ] ?(\d{4})([ T]\d\d?:.*)?$`)
 })
 
-func dateNotations(string) []Notation {
+// dateNotations lists the orders of day and month, each with the mark that an example has between them.
+func dateNotations(example string) []Notation {
+	mark := dateMark(yearLast().FindStringSubmatch(example))
 	inOrder := func(name string, day, month int) Notation {
 		return Notation{Name: name, family: name, Plain: func(text string) (string, bool) {
 			parts := yearLast().FindStringSubmatch(text)
-			if parts == nil {
+			if parts == nil || dateMark(parts) != mark {
 				return "", false
 			}
 			d, _ := strconv.Atoi(parts[day]) // a word gives 0
 			m := monthNumber(parts[month])
-			return fmt.Sprintf("%s-%02d-%02d%s", parts[3], m, d, parts[4]), d >= 1 && d <= 31 && m >= 1 && m <= 12
+			return fmt.Sprintf("%s-%02d-%02d%s", parts[3], m, d, plainClock(parts[4])), d >= 1 && d <= 31 && m >= 1 && m <= 12
 		}}
 	}
 	return []Notation{inOrder("dates with the day first", 1, 2), inOrder("dates with the month first", 2, 1)}
+}
+
+// dateMark returns the character after the first part of a match of yearLast.
+func dateMark(parts []string) byte {
+	if parts == nil {
+		return 0
+	}
+	return parts[0][len(parts[1])]
+}
+
+var twelveHours = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^[ T](0?[1-9]|1[0-2])(:[\d:.]+)\p{Zs}?([AP])\.?M\.?$`)
+})
+
+// plainClock turns " 1:05 PM" into " 13:05", and leaves any other time of day as it is.
+func plainClock(text string) string {
+	parts := twelveHours().FindStringSubmatch(text)
+	if parts == nil {
+		return text
+	}
+	hour, _ := strconv.Atoi(parts[1])
+	hour %= 12
+	if strings.EqualFold(parts[3], "P") {
+		hour += 12
+	}
+	return fmt.Sprintf(" %02d%s", hour, parts[2])
 }
 
 var monthNames = strings.Fields("january february march april may june july august september october november december")

@@ -35,6 +35,7 @@ type Record struct {
 	Cells    []delimited.Cell
 	Err      error                  // why there are no cells
 	Formulas []workbook.FormulaCell // of a sheet's row
+	Typed    []int                  // the cells of such a row that hold a number, a date or the like, not text; only ReadSheet sets it
 }
 
 // Cell gives "" for a cell that the record lacks.
@@ -128,6 +129,11 @@ func ReadSheet(sheet workbook.Sheet, skipRows int64, skipColumns int) (*Reading,
 		row.Cells = row.Cells[min(skipColumns, len(row.Cells)):]
 		if record := OfRow(row); row.Number > skipRows && !isBlankRecord(record.Cells) {
 			record.Text = strings.Join(Texts(record.Cells), g.Syntax.Separator)
+			for i, cell := range row.Cells {
+				if cell.Kind != batch.TextCell {
+					record.Typed = append(record.Typed, i)
+				}
+			}
 			g.Records = append(g.Records, record)
 		}
 		if len(g.Records) == Size {

@@ -67,14 +67,18 @@ func TestFindNotation(t *testing.T) {
 			"01/02/2024|13/02/2024": "2024-02-01|2024-02-13", "1/2/2024|1/13/2024 9:30": "2024-01-02|2024-01-13 9:30",
 			"1 Feb 2024": "2024-02-01", "February 1, 2024": "2024-02-01", "01.02.2024": "", "01/01/2024": "", "13/01/24": "",
 			"13/01/2024|01/13/2024": "", "13/01/2024|2024-01-02": "", "2024/01/02": "", "1 Foo 2024": "",
+			"02/13/2024|01.03.2024": "", "2/13/2024 1:05 PM|2/1/2024 12:00:09 am": "2024-02-13 13:05|2024-02-01 00:00:09",
 		},
 	} {
 		for column, want := range cases {
 			var got []string
 			texts := strings.Split(column, "|")
-			if notation := sample.FindNotation(kind, texts); notation != nil {
+			if found := sample.FindNotation(kind, texts); found.Notation != nil {
 				for _, text := range texts {
-					got = append(got, notation.Rewrite(text))
+					if plain, ok := found.Plain(text); ok {
+						text = plain
+					}
+					got = append(got, text)
 				}
 			}
 			if strings.Join(got, "|") != want {

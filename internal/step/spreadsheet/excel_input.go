@@ -182,7 +182,10 @@ func (s *input) readTable(ctx context.Context, out *source.Delivery, t table) er
 	s.env.Input.Add(int64(len(t.header.Titles())))
 	byName := t.start != nil && !s.ByPosition
 	last, skipped := t.above, int64(0) // the row above the next to give
-	repeats, repairs := s.examine(t)
+	repeats, repairs, err := s.examine(t)
+	if err != nil {
+		return err
+	}
 	repairs.Warn()
 	if repairs != nil {
 		last = max(last, repairs.Units)
@@ -211,7 +214,7 @@ func (s *input) readTable(ctx context.Context, out *source.Delivery, t table) er
 		if err := s.checkWidth(row, t); err != nil {
 			return err
 		}
-		if drops, err := isHeaderAgain(repeats, row, t.columns[0]); err != nil {
+		if drops, err := isHeaderAgain(repeats, row); err != nil {
 			return fmt.Errorf("%s: %w", batch.Place(t.sheet.Place, row.Number), err)
 		} else if drops {
 			continue

@@ -4,32 +4,31 @@ import (
 	"slices"
 
 	"gooseneck/internal/base/batch"
-	"gooseneck/internal/base/value"
 	"gooseneck/internal/format/workbook"
 	"gooseneck/internal/kit/sample"
 )
 
 // examine prepares to leave out the rows of a table that are no records, and to read its notations. Either result may be nil.
-func (s *input) examine(t table) (repeats *sample.RepeatedHeader, repairs *sample.Repairs) {
+func (s *input) examine(t table) (repeats *sample.RepeatedHeader, repairs *sample.Repairs, err error) {
 	if t.start == nil || s.ByPosition {
-		return nil, nil
+		return nil, nil, nil
 	}
 	header := slices.IndexFunc(t.start.Records, func(r sample.Record) bool { return r.Line == t.above })
-	repeats = sample.NewRepeatedHeader(t.start.Records[header].Cells)
-	repeats.IsText = s.Fields[0].Type == value.String
-	var fields value.Fields
+	below := sample.Table{File: t.sheet.Place, Records: t.start.Records[header+1:], Columns: t.columns}
+	repeats = sample.NewRepeatedHeader(t.start.Records[header].Cells, t.columns, t.header.Titles(), below.Records)
 	for _, column := range s.Fields {
-		fields = append(fields, column.Field)
+		below.Fields = append(below.Fields, column.Field)
 	}
-	if sample.CanRepair(s.env, fields, s.BadValues) && !s.StrictTypes {
-		repairs = sample.FindRepairs(s.env, t.sheet.Place, t.start.Records[header+1:], fields, t.columns)
+	if !sample.CanRepair(s.env, s.BadValues) || s.StrictTypes {
+		return repeats, sample.FindChecks(s.env, below), nil
 	}
-	return repeats, repairs
+	repairs, err = sample.FindRepairs(s.env, below)
+	return repeats, repairs, err
 }
 
-func isHeaderAgain(repeats *sample.RepeatedHeader, row workbook.Row, firstColumn int) (bool, error) {
-	cell := row.Cell(firstColumn)
-	if repeats == nil || cell.Kind != batch.TextCell || !repeats.Suspects(cell.Text) {
+func isHeaderAgain(repeats *sample.RepeatedHeader, row workbook.Row) (bool, error) {
+	isSuspected := func(cell batch.Cell) bool { return cell.Kind == batch.TextCell && repeats.Suspects(cell.Text) }
+	if repeats == nil || !slices.ContainsFunc(row.Cells, isSuspected) {
 		return false, nil
 	}
 	return repeats.Drops(sample.OfRow(row).Cells)
@@ -44,8 +43,11 @@ func repair(repairs *sample.Repairs, cells []batch.Cell, line int64) (isTotal bo
 		if repairs.SkipsAsTotal(i, cell.Text, line) {
 			return true
 		}
-		if repairs.Rewrites(i) {
-			cells[i].Text = repairs.Rewrite(i, cell.Text)
+		text, err := repairs.Rewrite(i, cell.Text)
+		if err != nil {
+			cells[i] = batch.Cell{Kind: batch.BrokenCell, Text: err.Error()}
+		} else {
+			cells[i].Text = text
 		}
 	}
 	return false

@@ -47,8 +47,10 @@ func (s *input) seekHeader(lines *lineReader, layout *delimited.Layout) error {
 func (s *input) startsWithHeader(start sample.Start, syntax delimited.Syntax) bool {
 	first := start.Read(syntax, 1).Records
 	padded, _ := sample.Padding(first)
-	return len(first) == 1 && !padded && len(sample.Headings(first[0].Cells).Lacks(s.names())) == 0
+	return len(first) == 1 && !padded && s.areNamedBy(sample.Headings(first[0].Cells))
 }
+
+func (s *input) areNamedBy(header source.Headings) bool { return len(header.Lacks(s.names())) == 0 }
 
 // findHeader tries the step's own separator, and the common ones only if no line names the fields under that.
 func (s *input) findHeader(start sample.Start, syntax delimited.Syntax) (sample.Header, error) {
@@ -69,8 +71,23 @@ func (s *input) findHeader(start sample.Start, syntax delimited.Syntax) (sample.
 	} else if err != nil {
 		return found, err
 	}
-	_, err = found.Columns()
-	return found, err
+	if _, err := found.Columns(); err != nil {
+		return found, err
+	}
+	return found, s.checkTitles(found)
+}
+
+// checkTitles refuses a title that is itself a header under another separator, since the records below it would be skipped.
+func (s *input) checkTitles(found sample.Header) error {
+	for _, title := range found.Titles() {
+		for _, separator := range sample.Separators {
+			if names := strings.Split(title.Text, separator); len(names) > 1 && s.areNamedBy(source.HeadingsOf(names)) {
+				return found.Errorf(title, "the header %s comes again in line %d with another separator; "+
+					"save each part as a file of its own", value.Quote(title.Text), found.Record().Line)
+			}
+		}
+	}
+	return nil
 }
 
 func (s *input) names() []string {

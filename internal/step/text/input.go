@@ -199,16 +199,13 @@ func (s *input) start(text files.Text, declare func(value.Fields) error) (*lineR
 			return nil, nil, fmt.Errorf("%s, line %d: %w; it is %s", text.Name, first.Line, err, value.Quote(first.Text))
 		}
 	}
-	if !hasOneHeader || s.followsKettle() {
+	if s.followsKettle() {
 		return lines, layout, nil
 	}
-	isOneText := delimited.Filled(cells) == 1 && isText(s.Fields[0].Type)
-	if !isOneText || !s.ByPosition {
-		lines.repeats = sample.NewRepeatedHeader(cells)
-		lines.repeats.IsText = isOneText
-		layout.Screen = lines.repeats
+	if !hasOneHeader {
+		cells = nil
 	}
-	return lines, layout, s.findRepairs(lines, layout)
+	return lines, layout, s.examine(lines, layout, cells)
 }
 
 // followsKettle reports whether the step is that of a Kettle file, in which every line below the header is a record.
@@ -217,10 +214,11 @@ func (s *input) followsKettle() bool {
 	return s.env.Conventions.AreKettles() || s.ByPosition && s.env.Conventions.LengthFormats
 }
 
-// findRepairs examines the records below the header, and reads past a row of units.
-func (s *input) findRepairs(lines *lineReader, layout *delimited.Layout) error {
+// examine learns from the first records how to tell them from the header, if there is just one, and how their values are
+// written. It reads past a row of units.
+func (s *input) examine(lines *lineReader, layout *delimited.Layout, header []delimited.Cell) error {
 	fields := s.columns.Fields()
-	if !sample.CanRepair(s.env, fields, s.options.BadValues) || len(s.options.Filters) > 0 || s.options.FooterLines > 0 {
+	if header == nil && !slices.ContainsFunc(fields, func(f value.Field) bool { return f.Type == value.Integer }) {
 		return nil
 	}
 	head, err := lines.reader.Head()
@@ -228,16 +226,25 @@ func (s *input) findRepairs(lines *lineReader, layout *delimited.Layout) error {
 		return err
 	}
 	records := sample.Start{File: lines.name, Text: head, Line: lines.reader.Line()}.Read(layout.Syntax, sample.Size).Records
-	columns := make([]int, len(fields))
-	for i, column := range layout.Columns {
-		columns[i] = column.Cell
+	columns := cellsOf(layout.Columns)
+	if header != nil {
+		lines.repeats = sample.NewRepeatedHeader(header, columns, lines.found.Titles(), records)
+		lines.repeats.KeepsDoubtful = s.ByPosition
+		layout.Screen = lines.repeats
+	}
+	for i, column := range columns {
 		for _, record := range records {
-			if s.Fields[i].NullIf != "" && record.Cell(column.Cell) == s.Fields[i].NullIf {
-				record.Cells[column.Cell].Text = ""
+			if s.Fields[i].NullIf != "" && record.Cell(column) == s.Fields[i].NullIf {
+				record.Cells[column].Text = ""
 			}
 		}
 	}
-	lines.repairs = sample.FindRepairs(s.env, lines.name, records, fields, columns)
+	table := sample.Table{File: lines.name, Records: records, Fields: fields, Columns: columns}
+	if header == nil || !sample.CanRepair(s.env, s.options.BadValues) || len(s.options.Filters) > 0 || s.options.FooterLines > 0 {
+		lines.repairs = sample.FindChecks(s.env, table)
+		return nil
+	}
+	lines.repairs, err = sample.FindRepairs(s.env, table)
 	for err == nil && lines.reader.Line() <= lines.repairs.Units {
 		_, err = lines.reader.Next()
 	}

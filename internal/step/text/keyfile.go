@@ -190,6 +190,7 @@ func (s *keyFile) layOut(readings []*sample.Reading) (_ *keyList, err error) {
 		return nil, err
 	}
 	found.WarnOfTitles(s.env.Log)
+	refuseLabels(list.Layout, found.Records[found.Index+1:])
 	list.filter = newKeyFilter(s.env, found.Records[found.Index+1:], list.Columns)
 	return list, nil
 }

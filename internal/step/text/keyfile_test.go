@@ -99,6 +99,7 @@ func TestKeyFileNamesWhatIsAmbiguous(t *testing.T) {
 		"named twice":       {"id,x,ID\n1,2,3\n", id, []string{"twice", "1 and 3"}},
 		"joined":            {"id\n1\n\ufeffid\n2\n", id, []string{"line 3", "header comes again"}},
 		"joined, reordered": {"id,n\n1,2\nn,id\n3,4\n", id, []string{"line 3", "header comes again"}},
+		"joined, renamed":   {"id,n,x\n1,5,q\nn,y,id\n7,z,2\n", id, []string{"line 3", "header comes again"}},
 		"surplus":           {"n,id\nSmith,7,1\n", id, []string{"line 2", "3 fields"}},
 		"hidden columns":    {"id\n1\tAna\n", id, []string{"line 2", "one column"}},
 		"unclosed quote":    {"id\n1\n\"2\n3\n", id, []string{"line 3", "not closed"}},

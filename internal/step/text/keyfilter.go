@@ -35,8 +35,8 @@ func (r keyRows) look(row int) (look sample.Look) {
 	return look
 }
 
-// keyFilter passes on the keys of a list. It drops a row of units below the header, and holds back the last rows
-// until it knows that they are no total.
+// keyFilter passes on the keys of a list. It drops a row of units below the header, stops at a subtotal, and holds back
+// the last rows until it knows that they are no total.
 type keyFilter struct {
 	env     *engine.Env
 	keys    []delimited.Column
@@ -71,21 +71,59 @@ func (f *keyFilter) pass(rows keyRows, emit func(*batch.Batch) error) error {
 		f.tail = append(f.tail, rows.slice(row, row+1))
 	}
 	for ; len(f.tail) > tailRows; f.tail = f.tail[1:] {
-		if err := f.send(f.tail[0], emit); err != nil {
+		if err := f.sendBody(f.tail[0], emit); err != nil {
 			return err
 		}
 	}
-	return f.send(rows.slice(0, body), emit)
+	return f.sendBody(rows.slice(0, body), emit)
+}
+
+// sendBody sends on rows that do not end the list. It looks closely only at those that count or sum the keys above them.
+func (f *keyFilter) sendBody(rows keyRows, emit func(*batch.Batch) error) error {
+	for rows.Len > 0 {
+		plain := f.tallyPlain(rows)
+		if plain == 0 {
+			plain = 1
+			record := rows.record(rows.Origin.Lines[0])
+			if doubt := f.totalDoubt(rows.slice(0, 1), record, f.above(record.Line), false); doubt != "" {
+				return rows.Locate(0, doubtError(doubt))
+			}
+			f.tallyRow(rows)
+		}
+		if err := f.send(rows.slice(0, plain), emit); err != nil {
+			return err
+		}
+		rows = rows.slice(plain, rows.Len)
+	}
+	return nil
+}
+
+// tallyPlain adds the rows above the first that may be a total to the tallies, and returns how many they are.
+func (f *keyFilter) tallyPlain(rows keyRows) int {
+	before := slices.Clone(f.tallies)
+	plain := rows.Len
+	for i := 0; i < len(f.tallies); {
+		added := f.tallies[i].addPlain(rows.Columns[i].(*batch.Strings).Values[:plain], rows.Origin.Lines)
+		if added < plain && i > 0 { // the columns before have gone too far
+			copy(f.tallies, before)
+			i = 0
+		} else {
+			i++
+		}
+		plain = added
+	}
+	return plain
+}
+
+// tallyRow adds the first of the rows to the tallies.
+func (f *keyFilter) tallyRow(rows keyRows) {
+	for i := range f.tallies {
+		f.tallies[i].add(rows.key(0, i), rows.Origin.Lines[0])
+	}
 }
 
 // send emits rows, and keeps what a later row is compared with.
 func (f *keyFilter) send(rows keyRows, emit func(*batch.Batch) error) error {
-	if rows.Len == 0 {
-		return nil
-	}
-	for i := range f.tallies {
-		f.tallies[i].add(rows.Columns[i].(*batch.Strings).Values)
-	}
 	for row := max(0, rows.Len-recentKeys); row < rows.Len; row++ {
 		f.recent = append(f.recent, recentKey{rows.look(row), rows.key(row, 0)})
 	}
@@ -114,15 +152,16 @@ func (f *keyFilter) finish(emit func(*batch.Batch) error) error {
 			f.warn(row, "skipped %s, which is below a total", key)
 			continue
 		case label != "" && endsList:
-			doubt = value.Quote(label) + " may mark a total, not a key"
-		case endsList && above.isUnlike(look):
+			doubt = labelDoubt(label)
+		case endsList && above.isUnlike(look) && !above.isVariant(key):
 			doubt = value.Quote(key) + " is unlike the keys above it, so it may be a total or a note"
 		case look != 0:
 			doubt = f.totalDoubt(row, record, above, endsList)
 		}
 		if doubt != "" {
-			return row.Locate(0, fmt.Errorf("%s; remove the row or, if it is a key, move it to the top of the list", doubt))
+			return row.Locate(0, doubtError(doubt))
 		}
+		f.tallyRow(row)
 		if err := f.send(row, emit); err != nil {
 			return err
 		}

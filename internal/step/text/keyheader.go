@@ -48,6 +48,7 @@ func byName(h sample.Header) (_ *delimited.Layout, err error) {
 // repeats returns the test for the header's coming again: in the keys' own columns, or with the columns reordered.
 func repeats(h sample.Header, keys []delimited.Column) func([]delimited.Cell) bool {
 	known := sample.Headings(h.Record().Cells)
+	again := sample.NewRepeatedHeader(h.Record().Cells, cellsOf(keys), nil, h.Records[h.Index+1:])
 	first := source.Fold(h.Names[0])
 	var possible [256]bool // the bytes of the first key's name, which rule out nearly every cell without folding it
 	for c := range possible {
@@ -63,11 +64,21 @@ func repeats(h sample.Header, keys []delimited.Column) func([]delimited.Cell) bo
 	}
 	return func(cells []delimited.Cell) bool {
 		at := slices.IndexFunc(cells, isFirstKey)
-		return at >= 0 && len(sample.Headings(cells).Lacks(h.Names)) == 0 &&
-			(at == keys[0].Cell || !slices.ContainsFunc(cells, func(c delimited.Cell) bool {
-				return c.Text != "" && known[source.Fold(c.Text)] == nil
-			}))
+		if at < 0 || len(sample.Headings(cells).Lacks(h.Names)) > 0 {
+			return false
+		}
+		isUnknown := func(c delimited.Cell) bool { return c.Text != "" && known[source.Fold(c.Text)] == nil }
+		drops, err := again.Drops(cells)
+		return drops || err != nil || at == keys[0].Cell || !slices.ContainsFunc(cells, isUnknown)
 	}
+}
+
+func cellsOf(columns []delimited.Column) []int {
+	cells := make([]int, len(columns))
+	for i, column := range columns {
+		cells[i] = column.Cell
+	}
+	return cells
 }
 
 // byPosition lays out a file that has no header.

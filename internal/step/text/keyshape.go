@@ -76,20 +76,69 @@ func (s *shape) isUnlike(look sample.Look) bool {
 	return shared&notOfWords != 0 && look&notOfWords == 0
 }
 
-// differsBeside reports whether a record differs outside its keys, in a column where all the records above agree.
-// Its cell there may be empty, or filled, or made of other characters.
-func (s *shape) differsBeside(record sample.Record, keys []delimited.Column) bool {
-	if len(s.records) == 0 {
-		return false
+// isVariant reports whether a text is one or two words that are written like keys, but for a number at the end.
+// So mjones7 belongs below jdoe, and New York below Paris.
+func (s *shape) isVariant(text string) bool {
+	words := strings.Fields(text)
+	isOdd := func(word string) bool {
+		word = strings.TrimRightFunc(word, unicode.IsDigit)
+		return !isWord(word) || !s.hasOutlineOf(word) || sample.MayBeTotalLabel(word)
 	}
-	for cell := range max(len(record.Cells), len(s.records[0].Cells)) {
-		shared, seen := ^sample.Look(0), sample.Look(0)
-		for _, other := range s.records {
-			look := sample.LookOfText(other.Cell(cell))
-			shared, seen = shared&look, seen|look
+	return s.looks[sample.HasLetter] > 0 && len(words) <= 2 && !slices.ContainsFunc(words, isOdd)
+}
+
+// differsBeside reports whether a record differs outside its keys, in a column where all the records above agree.
+func (s *shape) differsBeside(record sample.Record, keys []delimited.Column) bool {
+	for cell := range s.width(record) {
+		if !isKeyCell(keys, cell) && s.differsAt(record, cell) {
+			return true
 		}
+	}
+	return false
+}
+
+func (s *shape) width(record sample.Record) int {
+	if len(s.records) == 0 {
+		return 0
+	}
+	return max(len(record.Cells), len(s.records[0].Cells))
+}
+
+// looksAt returns what all the cells of a column hold, and what any does.
+func (s *shape) looksAt(cell int) (shared, seen sample.Look) {
+	shared = ^sample.Look(0)
+	for _, record := range s.records {
 		look := sample.LookOfText(record.Cell(cell))
-		if !isKeyCell(keys, cell) && (shared != 0 && look&shared == 0 || seen == 0 && look != 0) {
+		shared, seen = shared&look, seen|look
+	}
+	return shared, seen
+}
+
+// differsAt reports whether a cell is empty, or filled, or made of other characters, unlike all those above it.
+func (s *shape) differsAt(record sample.Record, cell int) bool {
+	shared, seen := s.looksAt(cell)
+	look := sample.LookOfText(record.Cell(cell))
+	return shared != 0 && look&shared == 0 || seen == 0 && look != 0
+}
+
+// isLabelled reports whether a record is laid out as a total. It has a known label or a word among numbers, or else
+// it differs to the left of its key, where a label belongs. A note or an empty cell to the right is ordinary.
+func (s *shape) isLabelled(record sample.Record, keys []delimited.Column) bool {
+	for cell := range s.width(record) {
+		if isKeyCell(keys, cell) {
+			continue
+		}
+		text := record.Cell(cell)
+		column := shape{looks: map[sample.Look]int{}}
+		for _, other := range s.records {
+			column.add(sample.LookOfText(other.Cell(cell)), other.Cell(cell))
+		}
+		_, seen := s.looksAt(cell)
+		switch {
+		case slices.Contains(column.texts, text):
+		case sample.HasTotalLabel(text), seen == sample.HasDigit && isWord(text):
+			return true
+		case cell < keys[0].Cell && (s.differsAt(record, cell) || isWord(text) && column.isOddWord(text)):
 			return true
 		}
 	}
@@ -101,31 +150,10 @@ func (s *shape) hasNoGaps() bool {
 	return n > 0 && s.records[n-1].Line-s.records[0].Line == int64(n-1)
 }
 
-// outline reduces a text to the kinds of its characters, with one for each run: "AB-12" gives "A-9", and "Total" gives "Aa".
-func outline(text string) string {
-	var kinds []rune
-	for _, r := range strings.TrimSpace(text) {
-		switch {
-		case unicode.IsDigit(r):
-			r = '9'
-		case unicode.IsUpper(r):
-			r = 'A'
-		case unicode.IsLower(r):
-			r = 'a'
-		case unicode.IsLetter(r): // of a script that has no capitals
-			r = 'x'
-		case unicode.IsMark(r):
-			continue
-		}
-		kinds = append(kinds, r)
-	}
-	return string(slices.Compact(kinds))
-}
-
 // hasOutlineOf reports whether some key has the same outline as a text.
 func (s *shape) hasOutlineOf(text string) bool {
-	wanted := outline(text)
-	return slices.ContainsFunc(s.texts, func(key string) bool { return outline(key) == wanted })
+	wanted := sample.Outline(text)
+	return slices.ContainsFunc(s.texts, func(key string) bool { return sample.Outline(key) == wanted })
 }
 
 // isOddWord reports whether a word is written unlike the keys, which are all written alike: in another case or
@@ -134,18 +162,21 @@ func (s *shape) isOddWord(word string) bool {
 	if len(s.texts) < 2 || slices.ContainsFunc(s.texts, func(key string) bool { return strings.EqualFold(key, word) }) {
 		return false
 	}
-	common := outline(s.texts[0])
+	common := sample.Outline(s.texts[0])
 	length := utf8.RuneCountInString(s.texts[0])
 	sameLength := true
 	for _, key := range s.texts {
-		if outline(key) != common {
+		if sample.Outline(key) != common {
 			return false
 		}
 		sameLength = sameLength && utf8.RuneCountInString(key) == length
 	}
-	own := outline(word)
+	own := sample.Outline(word)
 	if own == common {
 		return common == "A" && sameLength && len(s.texts) >= fewKeys && utf8.RuneCountInString(word) > length
+	}
+	if own == "A" && common == "Aa" && len(word) <= len("NYC") { // an abbreviation among names
+		return word == "END" || word == "EOF"
 	}
 	// Names such as McKay and Anne-Marie have outlines of their own, and are no labels.
 	return slices.Contains([]string{"A", "Aa", "x"}, own) || strings.HasSuffix(own, ":") || own == "a" && len(s.texts) >= fewKeys
@@ -162,7 +193,7 @@ func (s *shape) hasOddLabel(record sample.Record, keys []delimited.Column) bool 
 		isLongest, isNewOutline := true, true
 		for _, other := range s.records {
 			isLongest = isLongest && len(label) >= 2*len(other.Cell(cell))
-			isNewOutline = isNewOutline && outline(label) != outline(other.Cell(cell))
+			isNewOutline = isNewOutline && sample.Outline(label) != sample.Outline(other.Cell(cell))
 		}
 		if isLongest || isNewOutline {
 			return true

@@ -11,6 +11,8 @@ import (
 // tally holds the count and the sum of a column of keys, and how they are ordered.
 type tally struct {
 	count int64
+	part  part
+	line  int64 // of the last row
 	// The rest holds only while every key is a whole number.
 	hasText                  bool
 	sum, least, most, latest int64
@@ -19,45 +21,94 @@ type tally struct {
 	uneven                   bool  // some later step differs
 }
 
-func (t *tally) add(keys []string) {
-	for _, key := range keys {
-		if key == "" {
-			continue
-		}
-		t.count++
-		if t.hasText {
-			continue
-		}
+// part holds the count and the sum of the keys that a subtotal may cover: those below the last empty line, row with no key,
+// or key that matched the count or the sum.
+type part struct{ count, sum int64 }
+
+// addPlain adds keys up to the first that needs a closer look, and returns how many it has added.
+func (t *tally) addPlain(keys []string, lines []int64) int {
+	for row, key := range keys {
 		n, isNumber := readInteger(key)
-		switch t.count {
-		case 1:
-			t.least, t.most, t.latest, t.step = n, n, n, 1
-		case 2:
-			t.step = n - t.latest
-		default:
-			t.uneven = t.uneven || n-t.latest != t.step
+		matches := isNumber && t.matches(n)
+		// In a long list that counts from nought every key is the count of those above it.
+		if matches && (t.count < manyKeys || n != t.latest && n != t.latest+1) {
+			return row
 		}
-		t.hasText = !isNumber
-		t.unsorted = t.unsorted || n < t.latest
-		t.sum = t.sum + n
-		t.least = min(t.least, n)
-		t.most = max(t.most, n)
-		t.latest = n
+		if !isNumber && !t.hasText && key != "" { // such as 1,204 below whole numbers
+			return row
+		}
+		t.addToPart(n, key == "" || matches, lines[row])
+		if key != "" {
+			t.addToWhole(n, isNumber)
+		}
+	}
+	return len(keys)
+}
+
+// matches reports whether n is the count or the sum of all the keys, or of the last part.
+func (t *tally) matches(n int64) bool { return n == t.count || n == t.sum || t.matchesPart(n) }
+
+func (t *tally) matchesPart(n int64) bool {
+	return t.part.count > 1 && (n == t.part.count || n == t.part.sum)
+}
+
+// add adds a key that has had its closer look.
+func (t *tally) add(key string, line int64) {
+	n, isNumber := readInteger(key)
+	t.addToPart(n, key == "" || isNumber && t.matches(n), line)
+	if key != "" {
+		t.addToWhole(n, isNumber)
 	}
 }
 
-// readInteger is strconv.ParseInt with a short cut for plain digits, since it runs for every key.
+func (t *tally) addToPart(n int64, endsPart bool, line int64) {
+	if line > t.line+1 {
+		t.part = part{}
+	}
+	t.part.count++
+	t.part.sum += n
+	t.line = line
+	if endsPart {
+		t.part = part{}
+	}
+}
+
+func (t *tally) addToWhole(n int64, isNumber bool) {
+	t.count++
+	if t.hasText {
+		return
+	}
+	switch t.count {
+	case 1:
+		t.least, t.most, t.latest, t.step = n, n, n, 1
+	case 2:
+		t.step = n - t.latest
+	default:
+		t.uneven = t.uneven || n-t.latest != t.step
+	}
+	t.hasText = !isNumber
+	t.unsorted = t.unsorted || n < t.latest
+	t.sum += n
+	t.least = min(t.least, n)
+	t.most = max(t.most, n)
+	t.latest = n
+}
+
+// readInteger is strconv.ParseInt with short cuts for plain digits and for words, since it runs for every key.
 func readInteger(text string) (n int64, ok bool) {
 	const safeDigits = 18
 	for i := range len(text) {
 		digit := text[i] - '0'
-		if digit > 9 || i == safeDigits {
-			n, err := strconv.ParseInt(text, 10, 64)
-			return n, err == nil
+		if digit > 9 && (i > 0 || text[0] != '-' && text[0] != '+') || i > safeDigits+1 {
+			return 0, false
 		}
 		n = 10*n + int64(digit)
 	}
-	return n, true
+	if text == "" || text[0] >= '0' && len(text) <= safeDigits {
+		return n, text != ""
+	}
+	n, err := strconv.ParseInt(text, 10, 64)
+	return n, err == nil
 }
 
 // wholeNumber matches a total as a spreadsheet may show it, such as 1,204 or 3.00.
@@ -81,21 +132,30 @@ func digitsIn(n int64) int { return len(strconv.FormatInt(n, 10)) }
 type evidence struct {
 	endsList      bool // no key follows it
 	differsBeside bool // see shape.differsBeside
+	isLabelled    bool // see shape.isLabelled
 	belowGap      bool // an empty line is above it, and above no other
 	isNewLook     bool // its key is made of other characters than those above
 	hasCellAtLeft bool // a total has its label there
 	hasOddLabel   bool // see shape.hasOddLabel
 }
 
-func (e evidence) isSetApart() bool { return e.differsBeside || e.belowGap }
+func (e evidence) isSetApart() bool { return e.differsBeside || e.isLabelled || e.belowGap }
+
+// outweighsSeries reports whether a key that goes on with a series may still be a total. Lists often start 1, 2, 3, but
+// seldom fall to their own count.
+func (e evidence) outweighsSeries(falls bool) bool {
+	return e.isLabelled || e.endsList && (e.belowGap || falls && e.hasCellAtLeft)
+}
 
 // doubt says why a number may be a total of the column, or else gives "".
 func (t *tally) doubt(n int64, e evidence) string {
 	switch {
-	case t.count == 0 || t.goesOnWith(n) && !e.differsBeside:
+	case t.count == 0 || t.goesOnWith(n) && !e.outweighsSeries(n < t.latest):
 		return ""
 	case n == t.count && t.mayBeCount(n, e):
 		return "is the number of keys above it"
+	case t.part.count < t.count && t.matchesPart(n) && e.isLabelled:
+		return "is the number or the sum of the last keys above it"
 	case t.hasText:
 		return ""
 	case n == t.sum && t.mayBeSum(n, e):
@@ -104,8 +164,8 @@ func (t *tally) doubt(n int64, e evidence) string {
 		return ""
 	case digitsIn(t.least)-digitsIn(n) > 1 && n <= t.count+1: // a count that takes in the header, or leaves out repeated keys
 		return "is far smaller than the keys above it"
-	case e.differsBeside && (digitsIn(n) < digitsIn(t.least) || digitsIn(n) > digitsIn(t.most) && n > 2*t.most):
-		return "is unlike the keys above it, as is the rest of its row"
+	case e.isSetApart() && (digitsIn(n) < digitsIn(t.least) || digitsIn(n) > digitsIn(t.most) && n > 2*t.most):
+		return "is unlike the keys above it, and its row stands apart"
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -37,6 +38,7 @@ func (f *keyFilter) totalDoubt(row keyRows, record sample.Record, above shape, e
 		endsList:      endsList,
 		differsBeside: above.differsBeside(record, f.keys),
 		belowGap:      record.Line > previous.Line+1 && above.hasNoGaps(),
+		isLabelled:    above.isLabelled(record, f.keys),
 		isNewLook:     above.looks[row.look(0)] == 0 || !slices.ContainsFunc(above.records, f.hasWholeNumber),
 		hasCellAtLeft: f.hasCellAtLeft(record),
 		hasOddLabel:   above.hasOddLabel(record, f.keys),
@@ -59,13 +61,13 @@ func (f *keyFilter) totalDoubt(row keyRows, record sample.Record, above shape, e
 		}
 	}
 	key := row.key(0, 0)
-	isLast := row.Origin.Lines[0] == f.tail[len(f.tail)-1].Origin.Lines[0]
+	isLast := endsList && row.Origin.Lines[0] == f.tail[len(f.tail)-1].Origin.Lines[0]
 	var reason string
 	switch {
 	case endsList && holdsCount(key, f.tallies[0].count) && !above.hasOutlineOf(key):
 		reason = "holds the number of keys above it, and is written unlike them"
 	case !isLast:
-	case f.sumsAnotherColumn(record, previous, above):
+	case f.sumsAnotherColumn(record, previous, above, signs):
 		reason = "stands beside the sum of the cells above"
 	case row.look(0) == sample.HasLetter:
 		reason = f.wordDoubt(record, above, signs)
@@ -74,6 +76,36 @@ func (f *keyFilter) totalDoubt(row keyRows, record sample.Record, above shape, e
 		return ""
 	}
 	return value.Quote(key) + " " + reason + ", so it may be a total or a note"
+}
+
+// refuseLabels adds to the rules for a record that no common word for a total stands to the left of a key that is a number.
+// A list whose first record has such a word, and so shows that it is an ordinary value there, needs no such rule.
+func refuseLabels(layout *delimited.Layout, records []sample.Record) {
+	key := slices.MaxFunc(layout.Columns, func(a, b delimited.Column) int { return a.Cell - b.Cell }).Cell
+	labelOf := func(cells []delimited.Cell) string {
+		for i := 0; i < key && key < len(cells); i++ {
+			if sample.IsTotalWord(cells[i].Text) && !isKeyCell(layout.Columns, i) && sample.LookOfText(cells[key].Text) == sample.HasDigit {
+				return cells[i].Text
+			}
+		}
+		return ""
+	}
+	if key == 0 || len(records) == 0 || labelOf(records[0].Cells) != "" {
+		return
+	}
+	refine := layout.Refine
+	layout.Refine = func(cells []delimited.Cell) ([]delimited.Cell, error) {
+		if label := labelOf(cells); label != "" {
+			return nil, doubtError(labelDoubt(label))
+		}
+		return refine(cells)
+	}
+}
+
+func labelDoubt(label string) string { return value.Quote(label) + " may mark a total, not a key" }
+
+func doubtError(doubt string) error {
+	return fmt.Errorf("%s; remove the row or, if it is a key, move it to the top of the list", doubt)
 }
 
 // wordDoubt says why a last key that is a word may be the label of a total, or else gives "".
@@ -99,7 +131,8 @@ var numberInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 
 func holdsCount(key string, count int64) bool {
 	match := numberInText().FindStringSubmatch(key)
-	if match == nil || sample.LookOfText(key)&sample.HasLetter == 0 || outline(key) == "A9" { // A3 is a code
+	isCode := strings.EqualFold(sample.Outline(key), "A9") // such as A3 or mjones3
+	if match == nil || sample.LookOfText(key)&sample.HasLetter == 0 || isCode {
 		return false
 	}
 	n, err := scalar.ParseLong(match[1])
@@ -136,11 +169,11 @@ var fraction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 
 // sumsAnotherColumn reports whether a record has, beside its keys, the sum of a column. Of a long list only the first
 // records are at hand, so there it takes a number that exceeds their sum, and is many times that of the row above.
-func (f *keyFilter) sumsAnotherColumn(record, previous sample.Record, above shape) bool {
+func (f *keyFilter) sumsAnotherColumn(record, previous sample.Record, above shape, signs evidence) bool {
 	const halfCent = 0.005
 	key := record.Cell(f.keys[0].Cell)
 	isOddWord := isWord(key) && !above.hasOutlineOf(key)
-	if len(above.records) == 0 || len(above.records) < fewKeys && !isOddWord {
+	if len(above.records) == 0 || len(above.records) < fewKeys && !isOddWord && !signs.differsBeside {
 		return false
 	}
 	isWholeList := above.records[len(above.records)-1].Line == previous.Line

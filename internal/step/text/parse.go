@@ -64,11 +64,7 @@ func (s *input) parse(layout *delimited.Layout, repairs *sample.Repairs, chunk d
 		if field.Lazy {
 			continue
 		}
-		if repairs.Rewrites(i) {
-			for row, text := range texts.Values {
-				texts.Values[row] = repairs.Rewrite(i, text)
-			}
-		}
+		faults = append(faults, s.columns.Rejections(i, repairs.RewriteAll(i, texts.Values))...)
 		column, bad := s.parsers[i](texts)
 		for _, fault := range bad {
 			if repairs.SkipsAsTotal(i, texts.Values[fault.Row], rows.Origin.Lines[fault.Row]) {
