@@ -37,7 +37,7 @@ func (c *Cache) Open(ctx context.Context, config Config) (*Conn, error) {
 			return nil, fmt.Errorf("cannot connect to %s: %w", config.Place(), err)
 		}
 		if config.ReadOnly {
-			session = readOnlyDialect{session}
+			session = &readOnlyDialect{Dialect: session}
 		}
 	}
 	if err := setUp(ctx, session, config); err != nil {
@@ -49,8 +49,8 @@ func (c *Cache) Open(ctx context.Context, config Config) (*Conn, error) {
 
 func setUp(ctx context.Context, session Dialect, config Config) error {
 	statements := session.Traits().Syntax.Statements(config.Setup)
-	if config.ReadOnly {
-		return setUpReadOnly(ctx, session, statements)
+	if readOnly, ok := session.(*readOnlyDialect); ok {
+		return readOnly.setUp(ctx, statements)
 	}
 	return RunAll(ctx, session, statements...)
 }

@@ -54,6 +54,12 @@ func (d Defaults) PlanCall(_ context.Context, call Call) ([]CallStatement, error
 	return []CallStatement{statement}, nil
 }
 
+// Confine relies on SetReadOnly alone.
+func (Defaults) Confine(_ context.Context, _ string, run func() error) error { return run() }
+
+// RunSetup runs the statement as any other.
+func (d Defaults) RunSetup(ctx context.Context, sql string) error { return RunAll(ctx, d.Self, sql) }
+
 // Reset declines, so the session is closed and not kept.
 func (Defaults) Reset(context.Context) bool { return false }
 

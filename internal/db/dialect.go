@@ -12,6 +12,7 @@ import (
 // Defaults lacks or that its database can do better.
 type Dialect interface {
 	Session
+	ReadOnlyGuard
 	Catalogue
 	Surveyor
 	Spelling
@@ -36,9 +37,6 @@ type Session interface {
 	Shape(ctx context.Context, sql string, markers int) ([]ResultColumn, error)
 	// PlanCall returns the statements that call a procedure or a function.
 	PlanCall(ctx context.Context, call Call) ([]CallStatement, error)
-	// SetReadOnly makes the session refuse statements that write, or take them again. It is called only if
-	// Config.ReadOnly is set, and outside any transaction. The error of a refused statement has WriteRefused set.
-	SetReadOnly(ctx context.Context, readOnly bool) error
 	// Reset makes the session as good as new, and reports whether it could.
 	Reset(ctx context.Context) bool
 	Close() error

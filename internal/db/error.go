@@ -27,6 +27,7 @@ type Error struct {
 	// General marks a Fatal error that any row would meet, such as a missing privilege or a full disk.
 	General bool
 	// WriteRefused marks the refusal of a statement that would write, by a session or a database that is read-only.
+	// It also marks that of a statement which would end or alter the transaction that confines it; see ReadOnlyGuard.
 	WriteRefused bool
 }
 

@@ -19,13 +19,6 @@ func (s *session) Begin(ctx context.Context, mode db.Mode) error {
 	}
 }
 
-func (s *session) SetReadOnly(ctx context.Context, readOnly bool) error {
-	if readOnly {
-		return s.execute(ctx, "SET SESSION TRANSACTION READ ONLY")
-	}
-	return s.execute(ctx, "SET SESSION TRANSACTION READ WRITE")
-}
-
 func (s *session) execute(ctx context.Context, statements ...string) error {
 	return db.RunAll(ctx, s, statements...)
 }

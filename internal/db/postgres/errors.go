@@ -54,7 +54,8 @@ func Classify(err error) error {
 }
 
 func classify(server *pgconn.PgError) error {
-	e := &db.Error{Message: server.Message, Detail: server.Detail, WriteRefused: server.Code == "25006"}
+	e := &db.Error{Message: server.Message, Detail: server.Detail}
+	e.WriteRefused = server.Code == "25006" || server.Code == "25001" || server.Code == "2D000"
 	if match := copyColumn().FindStringSubmatch(server.Where); match != nil && server.Code[:2] == "22" {
 		e.Message = fmt.Sprintf("column %s: %s; %s", match[1], e.Message, db.UnfitCure)
 	}

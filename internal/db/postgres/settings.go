@@ -69,20 +69,6 @@ func (s *session) Tune(ctx context.Context, tuning db.Tuning) error {
 	return err
 }
 
-func (s *session) SetReadOnly(ctx context.Context, readOnly bool) error {
-	changed := s.readOnly != readOnly
-	s.readOnly = readOnly
-	switch {
-	case s.pooled:
-		return nil
-	case readOnly:
-		return s.execSimple(ctx, "SET default_transaction_read_only = on")
-	case changed:
-		return s.execSimple(ctx, "RESET default_transaction_read_only")
-	}
-	return nil
-}
-
 // currentSettings gives the query that makes all the settings which the session needs.
 func (s *session) currentSettings() string {
 	settings := slices.Clone(s.textSettings)

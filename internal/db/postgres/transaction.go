@@ -18,6 +18,9 @@ func (s *session) Begin(ctx context.Context, mode db.Mode) error {
 	if mode == db.ReadWrite && s.tuning.Purging { // each statement must see what was committed while it waited for a lock
 		sql += " ISOLATION LEVEL READ COMMITTED"
 	}
+	if s.readOnly && mode != db.ReadOnly {
+		sql += " READ ONLY"
+	}
 	if s.pooled {
 		sql += "; " + s.currentSettings()
 	}

@@ -68,25 +68,6 @@ func connect(ctx context.Context, a db.Address, o options) (db.Dialect, error) {
 
 const inMemory = ":memory:"
 
-// reopenForReading replaces a connection that has done nothing but find out whether the file can be written.
-func (s *session) reopenForReading(path string) (err error) {
-	s.writable = !s.isReadOnly("main")
-	if err := s.conn.Close(); err != nil {
-		return err
-	}
-	s.conn, err = sqlite3.OpenFlags(path, sqlite3.OPEN_READONLY)
-	return err
-}
-
-// isReadOnly reports whether a real run would be unable to write to a schema's file.
-func (s *session) isReadOnly(schema string) bool {
-	readOnly, _ := s.conn.ReadOnly(schema)
-	return readOnly && !s.writable
-}
-
-// SetReadOnly has nothing to do. The file has been opened only for reading, and that still allows temporary tables.
-func (*session) SetReadOnly(context.Context, bool) error { return nil }
-
 func (s *session) start(ctx context.Context, path string, foreignKeys bool) error {
 	if err := s.conn.BusyTimeout(defaultWait); err != nil {
 		return err

@@ -41,7 +41,12 @@ func (s *session) execute(ctx context.Context, sql string) error {
 	return wrapError(ctx, s.conn.Exec(sql))
 }
 
-func (s *session) prepare(ctx context.Context, sql string, use func(*sqlite3.Stmt) error) error {
+func (s *session) prepare(ctx context.Context, sql string, use func(*sqlite3.Stmt) error) (err error) {
+	if s.config.ReadOnly {
+		if sql, err = s.readOnlyStatement(ctx, sql); err != nil {
+			return err
+		}
+	}
 	defer s.conn.SetInterrupt(s.conn.SetInterrupt(ctx))
 	statement, tail, err := s.conn.Prepare(sql)
 	if err != nil {
@@ -52,9 +57,6 @@ func (s *session) prepare(ctx context.Context, sql string, use func(*sqlite3.Stm
 	defer statement.Close() // it repeats the error of the last step
 	if len(syntax.Statements(tail)) > 0 {
 		return errors.New("the SQL holds more than one statement")
-	}
-	if s.config.ReadOnly && syntax.Verb(sql) == "VACUUM" { // with INTO it would write another file
-		return db.ErrReadOnly
 	}
 	return use(statement)
 }
