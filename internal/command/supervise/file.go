@@ -28,10 +28,12 @@ type Call struct {
 type File struct {
 	Call
 
-	mu      sync.Mutex
-	status  Status
-	points  []ChartPoint
-	samples map[string]Page // by step
+	mu          sync.Mutex
+	status      Status
+	points      []ChartPoint
+	samples     map[string]Page // by step
+	sampleBytes int
+	began       time.Time // zero while the file waits for its turn
 }
 
 // Status is how far a file has come.
@@ -95,6 +97,23 @@ func (f *File) begin() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.status.State = engine.Running
+	f.began = time.Now()
+}
+
+func (f *File) samplesSize() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.sampleBytes
+}
+
+// dropSamples forgets the rows of a file whose run has ended, and returns how many bytes that freed.
+func (f *File) dropSamples() (freed int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	freed = f.sampleBytes
+	f.samples = nil
+	f.sampleBytes = 0
+	return freed
 }
 
 func (f *File) apply(u fileUpdate) {
@@ -102,13 +121,17 @@ func (f *File) apply(u fileUpdate) {
 	defer f.mu.Unlock()
 	if u.Status != nil {
 		f.status = *u.Status
+		f.began = time.Now().Add(-f.status.Elapsed)
 		f.plot()
 	}
 	for step, changes := range u.Samples {
 		if f.samples == nil {
 			f.samples = map[string]Page{}
 		}
-		f.samples[step] = changes.applyTo(f.samples[step])
+		old := f.samples[step]
+		f.samples[step] = changes.applyTo(old)
+		kept := min(changes.From, len(old.Rows))
+		f.sampleBytes += sizeOfRows(f.samples[step].Rows[kept:]) - sizeOfRows(old.Rows[kept:])
 	}
 }
 
@@ -122,6 +145,9 @@ func (f *File) abort(state engine.State, message string) {
 	f.status.State = state
 	f.status.Error = message
 	f.status.Aborted = true
+	if !f.began.IsZero() { // a process that is stuck sends no updates
+		f.status.Elapsed = time.Since(f.began)
+	}
 	for i, step := range f.status.Steps {
 		if isOpen(step.State) {
 			f.status.Steps[i].State = engine.Stopped

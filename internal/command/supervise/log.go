@@ -26,10 +26,16 @@ type Line struct {
 	Message string     `json:"message"`
 }
 
+func (l Line) size() int {
+	const fixed = 72
+	return fixed + len(l.Subject) + len(l.Message)
+}
+
 type logBuffer struct {
 	mu    sync.Mutex
 	lines []Line
 	total int
+	bytes int // of the lines that are kept
 }
 
 func (b *logBuffer) add(line Line) {
@@ -37,7 +43,35 @@ func (b *logBuffer) add(line Line) {
 	defer b.mu.Unlock()
 	b.total++
 	line.Number = b.total
-	b.lines = append(b.lines[max(len(b.lines)+1-MaxLines, 0):], line)
+	b.lines = append(b.lines, line)
+	b.bytes += line.size()
+	if len(b.lines) > MaxLines {
+		b.dropFirst()
+	}
+}
+
+func (b *logBuffer) dropFirst() {
+	b.bytes -= b.lines[0].size()
+	b.lines[0] = Line{} // or the array would keep its text
+	b.lines = b.lines[1:]
+}
+
+func (b *logBuffer) size() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.bytes
+}
+
+// drop forgets the oldest lines until it has freed the given number of bytes or none are left. It returns how many it freed.
+func (b *logBuffer) drop(bytes int) (freed int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	before := b.bytes
+	for len(b.lines) > 0 && before-b.bytes < bytes {
+		b.dropFirst()
+	}
+	b.lines = append([]Line(nil), b.lines...) // which frees the rest of the array
+	return before - b.bytes
 }
 
 // Log returns the lines after the one with the given number, as far as they are still kept.

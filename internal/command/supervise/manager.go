@@ -1,5 +1,5 @@
 // Package supervise runs pipelines and jobs in the background, for servers: it starts, follows and stops them, puts
-// their questions to whoever is watching, and remembers a bounded number of them, each with a bounded log.
+// their questions to whoever is watching, and remembers a bounded number of them, with their logs in bounded memory.
 //
 // Each run takes place in a child process. There a tracker follows the engine, and sends log lines and updates to the
 // server's process, where a [Run] and its [File]s hold the latest of them.
@@ -24,6 +24,7 @@ type Manager struct {
 	Processes  *subprocess.Pool
 	History    int // how many runs that have ended are kept; at least one is
 	MaxRunning int // past it, runs wait their turn; 0 is no limit
+	MaxBytes   int // of all runs' logs and samples together; 0 is DefaultMaxBytes
 
 	setUp             sync.Once
 	slots, checkSlots *semaphore.Weighted
@@ -97,9 +98,10 @@ func (m *Manager) runInTurn(ctx context.Context, r *Run, request *Request) {
 // run runs a file that has been given a slot.
 func (m *Manager) run(ctx context.Context, r *Run, request *Request) {
 	defer r.finish()
+	defer m.trim()
 	defer m.slots.Release(1)
 	r.Outermost().begin()
-	result, err := m.Processes.Do(ctx, runTask{request}, subprocess.Listener{Event: r.receive, Question: r.ask})
+	result, err := m.Processes.Do(ctx, runTask{request}, subprocess.Listener{Event: m.receiver(r), Question: r.ask})
 	if problems, ok := result.(flow.Problems); ok {
 		r.problems = problems
 		err = problems

@@ -54,8 +54,22 @@ func (s *Sample) full() bool {
 	return len(s.rows) >= s.Wanted || s.MaxBytes > 0 && s.bytes >= s.MaxBytes
 }
 
+// perCell is how many bytes a value takes beside its text.
+const perCell = 24
+
+func sizeOfRows(rows [][]*string) (bytes int) {
+	for _, row := range rows {
+		for _, text := range row {
+			bytes += perCell
+			if text != nil {
+				bytes += len(*text)
+			}
+		}
+	}
+	return bytes
+}
+
 func (s *Sample) add(b *batch.Batch, conventions value.Conventions) error {
-	const perCell = 24
 	rows := make([][]*string, b.Len)
 	for i, field := range s.fields {
 		if field.Lazy {

@@ -158,6 +158,51 @@ func TestWhatIsKeptIsBounded(t *testing.T) {
 	}
 }
 
+func TestTheOldestRunsLoseTheirLogsAndSamplesFirst(t *testing.T) {
+	m := newManager(t, 10)
+	m.MaxBytes = 250_000
+	logging := func(lines int) *supervise.Run {
+		const pipeline = "steps:\n  - generate_rows: {count: %d, fields: [{name: a, value: x}]}\n" +
+			"  - javascript: {script: \"writeToLog('m', 'x'.repeat(5000))\"}\n"
+		run := start(t, m, fmt.Sprintf(pipeline, lines), supervise.Request{Rows: 5})
+		<-run.Done()
+		return run
+	}
+	logBytes := func(run *supervise.Run) (bytes int) {
+		for _, line := range run.Log(0) {
+			bytes += len(line.Message)
+		}
+		return bytes
+	}
+	runs := []*supervise.Run{logging(20), logging(20), logging(20), logging(20)}
+	if logBytes(runs[0]) != 0 || keptRows(runs[0].Outermost(), "generate_rows") != 0 {
+		t.Errorf("the oldest run still has %d bytes of log, or its rows", logBytes(runs[0]))
+	}
+	if logBytes(runs[2]) < 100_000 || logBytes(runs[3]) < 100_000 || keptRows(runs[3].Outermost(), "generate_rows") != 5 {
+		t.Errorf("the latest runs have %d and %d bytes of log, or lack their rows", logBytes(runs[2]), logBytes(runs[3]))
+	}
+	if bytes := logBytes(logging(200)); bytes > m.MaxBytes || bytes < m.MaxBytes/2 {
+		t.Errorf("a run that passes the limit by itself has %d bytes of log", bytes)
+	}
+}
+
+func TestAKilledRunHasItsElapsedTime(t *testing.T) {
+	limits := subprocess.Sizing{Machine: 8 << 30, RowMemory: 64 << 20, MaxRunning: 1}.Limits()
+	limits.StopTimeout = 300 * time.Millisecond
+	m := &supervise.Manager{Processes: subprocess.NewPool(limits)}
+	t.Cleanup(m.Processes.Close)
+	stop := time.AfterFunc(time.Second, m.Close)
+	defer stop.Stop()
+	// The constant is worked out while the script is compiled, so the child never sends an update.
+	run := start(t, m, `steps:
+  - generate_rows: {count: 1, fields: [{name: a, value: x}]}
+  - javascript: {script: "var x = 7n ** 300000000n"}`, supervise.Request{})
+	<-run.Done()
+	if status := run.Outermost().Status(); !status.Aborted || status.Elapsed < limits.StopTimeout {
+		t.Errorf("got %+v", status)
+	}
+}
+
 func TestAFailedEntryHasItsError(t *testing.T) {
 	run := start(t, newManager(t, 1), "entries:\n  - start:\n  - abort: no luck\n", supervise.Request{})
 	<-run.Done()
