@@ -33,7 +33,8 @@ func (s *strategy) findLeaves(traits db.Traits) map[*link]bool {
 	leaves := map[*link]bool{}
 	for _, l := range s.graph.links {
 		table := l.child.table
-		if l.effect == Follows && len(l.child.children) == 0 && len(l.child.breakable) == 0 && !table.HiddenTriggers && !table.KeepsHistory {
+		isLeaf := l.effect == Follows && len(l.child.children) == 0
+		if isLeaf && len(l.child.breakable) == 0 && !table.HiddenTriggers && !table.KeepsHistory {
 			leaves[l] = true
 		}
 	}

@@ -35,7 +35,7 @@ func TestVerdictsAndSummary(t *testing.T) {
 	for _, path := range paths {
 		f := check.Examine(t.Context(), path, engine.Options{Vars: vars.NewScope()}, false)
 		files = append(files, f)
-		verdicts = verdicts + fmt.Sprintln(path, f.Supported, len(f.Findings))
+		verdicts += fmt.Sprintln(path, f.Supported, len(f.Findings))
 	}
 	if want := "a.ktr false 2\nb.ktr false 1\nc.ktr true 3\nd.yaml true 3\ne.kjb false 1\n"; verdicts != want {
 		t.Errorf("got:\n%s%v", verdicts, files[2:4])

@@ -18,7 +18,7 @@ func job(head string, entries ...string) string {
 	for i := 0; i < len(entries); i += 2 {
 		name := fmt.Sprint("e", i/2)
 		text += "<entry><name>" + name + "</name><type>" + entries[i] + "</type>" + entries[i+1] + "</entry>"
-		hops = hops + fmt.Sprintf("<hop><from>%s</from><to>%s</to><unconditional>%t</unconditional></hop>", last, name, i == 0)
+		hops += fmt.Sprintf("<hop><from>%s</from><to>%s</to><unconditional>%t</unconditional></hop>", last, name, i == 0)
 		last = name
 	}
 	return text + "</entries><hops>" + hops + "</hops></job>"

@@ -83,7 +83,7 @@ func (c filterCost) steps(d *Document, item Node) int {
 	steps := float64(d.nodes[item].next - item)
 	if c.rootLoops > 0 {
 		item = Root
-		steps = steps + math.Pow(float64(len(d.nodes)), float64(c.rootLoops))
+		steps += math.Pow(float64(len(d.nodes)), float64(c.rootLoops))
 	}
 	if c.descents > 1 {
 		steps *= math.Pow(float64(d.depth(item)), float64(c.descents-1))

@@ -19,7 +19,7 @@ func (l *logTail) Write(data []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.lines = append(l.lines, string(data))
-	l.size = l.size + len(data)
+	l.size += len(data)
 	for l.size > maxLogTail {
 		l.lines, l.size = l.lines[1:], l.size-len(l.lines[0])
 	}
