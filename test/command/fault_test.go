@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	faultRounds = flag.Int("rounds", 8, "how many rounds of faults to run on each database")
+	faultRounds = flag.Int("rounds", 12, "how many rounds of faults to run on each database")
 	faultSeed   = flag.Uint64("seed", 1, "the seed of the first round")
 )
 
@@ -41,20 +41,28 @@ const (
 
 var faults = []fault{killed, cutAfterCommit, interrupted, killedInCommit, restarted, cutBeforeCommit, cut}
 
+// rounds take turns. Their number has no factor in common with that of the faults, so in time each round meets each fault.
+var rounds = []func(r *rig, first fault){
+	(*rig).deleteByKeys, (*rig).deleteByRules, (*rig).archiveToOtherDatabase, (*rig).anonymise,
+	(*rig).deleteByKeys, (*rig).deleteByRules, (*rig).archiveToTable, (*rig).deleteByKeys,
+}
+
 // rig runs the program against one database.
 type rig struct {
 	*dbtest.Database
 	t      *testing.T
 	server *dbtest.Server // nil for SQLite
 	proxy  *proxy
-	url    string // through the proxy
+	other  *dbtest.Database // for --archive-db
 	home   string
 	random *rand.Rand
 	log    bytes.Buffer
-	struck map[fault]int
+	struck map[string]int // by command and fault
+
+	hasTenants bool // Their tables are made only once, since a cycle is awkward to drop.
 }
 
-// Each round deletes through faults, resumes through more, and then undoes through more again. No row may be lost,
+// Each round deletes or updates through faults, resumes through more, and then undoes through more again. No row may be lost,
 // none deleted wrongly, and the receipt must be exact.
 func TestFaults(t *testing.T) {
 	for _, kind := range []dbtest.Kind{dbtest.SQLite, dbtest.Postgres, dbtest.MariaDB, dbtest.MySQL} {
@@ -65,7 +73,7 @@ func TestFaults(t *testing.T) {
 				seed := *faultSeed + uint64(round)
 				r.random, r.home = rand.New(rand.NewPCG(seed, 0)), filepath.Join(t.TempDir(), "state")
 				r.log.Reset()
-				r.round(faults[int(seed)%len(faults)])
+				rounds[int(seed)%len(rounds)](r, faults[int(seed)%len(faults)])
 				if t.Failed() {
 					t.Fatalf("seed %d:\n%s", seed, &r.log)
 				}
@@ -76,19 +84,40 @@ func TestFaults(t *testing.T) {
 }
 
 func newRig(t *testing.T, kind dbtest.Kind) *rig {
-	r := &rig{t: t, struck: map[fault]int{}}
+	r := &rig{t: t, struck: map[string]int{}}
 	if kind == dbtest.SQLite {
-		r.Database = dbtest.New(t, kind)
-		r.url = r.URL
+		r.Database, r.other = dbtest.New(t, kind), dbtest.New(t, kind)
 		return r
 	}
 	r.server = dbtest.StartFor(t, kind, dbtest.Durable)
 	t.Cleanup(r.server.Stop)
-	r.Database = dbtest.NewOn(t, kind, r.server.URL)
-	address := r.Host + ":" + r.Port
-	r.proxy = newProxy(t, address)
-	r.url = strings.Replace(r.URL, address, r.proxy.Addr().String(), 1)
+	r.Database, r.other = dbtest.NewOn(t, kind, r.server.URL), dbtest.NewOn(t, kind, r.server.URL)
+	r.proxy = newProxy(t, r.Host+":"+r.Port)
 	return r
+}
+
+// urlOf returns the URL that the program is given, which leads through the proxy if there is one.
+func (r *rig) urlOf(d *dbtest.Database) string {
+	if r.proxy == nil {
+		return d.URL
+	}
+	return strings.Replace(d.URL, d.Host+":"+d.Port, r.proxy.Addr().String(), 1)
+}
+
+func (r *rig) oneOf(choices ...string) string { return choices[r.random.IntN(len(choices))] }
+
+// write makes a file for this round, and returns its path.
+func (r *rig) write(name, text string) string {
+	path := filepath.Join(filepath.Dir(r.home), name)
+	orFatal(r.t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func (r *rig) writeKeys(column string, keys []string) string {
+	for last := len(keys) - 1; keys[last] == fmt.Sprint(last); { // it would be taken for a count of the others
+		keys = append([]string{keys[last]}, keys[:last]...)
+	}
+	return r.write("keys.csv", column+"\n"+strings.Join(keys, "\n"))
 }
 
 // shape is a schema to delete from, with the query that gives all its rows.
@@ -100,7 +129,7 @@ type shape struct {
 
 func (r *rig) chooseShape() shape {
 	plain := "CREATE TABLE t (id int PRIMARY KEY, grp int, s varchar(20))"
-	commit := func(choices ...string) []string { return []string{"--commit", choices[r.random.IntN(len(choices))]} }
+	commit := func(choices ...string) []string { return []string{"--commit", r.oneOf(choices...)} }
 	switch r.random.IntN(8) {
 	case 0: // enough keys for two connections
 		return shape{plain, "id", 42_000, commit("auto", "2000")}
@@ -116,9 +145,10 @@ func (r *rig) chooseShape() shape {
 		"id", 400, append(commit("auto", "15"), "--cascade")}
 }
 
-func (r *rig) contents(tables []string) (all []string) {
+// contents returns the rows of some tables, sorted, each after its table's name.
+func contents(d *dbtest.Database, tables ...string) (all []string) {
 	for _, table := range tables {
-		for _, row := range r.Rows("SELECT * FROM " + table) {
+		for _, row := range d.Rows("SELECT * FROM " + table) {
 			all = append(all, table+"|"+row)
 		}
 	}
@@ -126,7 +156,7 @@ func (r *rig) contents(tables []string) (all []string) {
 	return all
 }
 
-func (r *rig) round(first fault) {
+func (r *rig) deleteByKeys(first fault) {
 	s, tables := r.chooseShape(), []string{"t"}
 	r.Exec("DROP TABLE IF EXISTS stays; DROP TABLE IF EXISTS first; DROP TABLE IF EXISTS goes; DROP TABLE IF EXISTS t", s.create,
 		"INSERT INTO t SELECT n, n % 200, n FROM "+r.Numbers(s.rows))
@@ -134,42 +164,59 @@ func (r *rig) round(first fault) {
 		tables = append(tables, "goes", "first", "stays")
 		r.Exec("INSERT INTO goes SELECT id, id FROM t; INSERT INTO first SELECT id FROM t; INSERT INTO stays SELECT id, id FROM t")
 	}
-	before := r.contents(tables)
+	before := contents(r.Database, tables...)
 	keys, after, want := r.chooseKeys(s, before)
 	undo := r.random.IntN(4) > 0
 
-	path := filepath.Join(filepath.Dir(r.home), "keys.csv")
-	if err := os.WriteFile(path, []byte(s.key+"\n"+strings.Join(keys, "\n")), 0o600); err != nil {
-		r.t.Fatal(err)
+	path := r.writeKeys(s.key, keys)
+	words := []string{"delete", "--table", "t", "--key", s.key, "--keys", path, fmt.Sprint("--no-undo=", !undo)}
+	got := r.finish(first, r.onDatabase(append(words, s.flags...)))
+	if got.RowsRemaining != nil && *got.RowsRemaining != 0 {
+		r.t.Errorf("the receipt says that %d rows remain", *got.RowsRemaining)
 	}
-	words := slices.Concat([]string{"delete", "--db", r.url, "--table", "t", "--key", s.key, "--keys", path, fmt.Sprint("--no-undo=", !undo)}, s.flags)
-	if r.random.IntN(2) == 0 {
-		words = append(words, "--retries", "0") // so that a cut ends the process, and resume has to settle it
-	}
-	var got record.Receipt
-	output := r.untilDone(first, func() []string {
-		if run, err := record.StoreIn(r.home).Find("last"); err == nil && len(run.Overview().Deletes) > 0 {
-			return []string{"resume", "last"}
-		}
-		return words
-	})
-	if err := json.Unmarshal(output, &got); err != nil {
-		r.t.Errorf("%v: %s", err, output)
-	}
-	want.Run, want.Step, want.Database, want.Table, want.Archive, want.ArchiveBytes = got.Run, got.Step, got.Database, got.Table, got.Archive, got.ArchiveBytes
-	want.ServerID = got.ServerID
+	want.Run, want.Step, want.Database, want.Table, want.ServerID = got.Run, got.Step, got.Database, got.Table, got.ServerID
+	want.Archive, want.ArchiveBytes, want.Proof, want.Complete = got.Archive, got.ArchiveBytes, got.Proof, true
 	if !reflect.DeepEqual(got, want) {
 		r.t.Errorf("the receipt is\n%#v, want\n%#v", got, want)
 	}
-	if !slices.Equal(r.contents(tables), after) {
+	if !slices.Equal(contents(r.Database, tables...), after) {
 		r.t.Error("the wrong rows are left")
 	}
 	if undo {
 		r.untilDone(r.anyFault(), func() []string { return []string{"undo", "last"} })
-		if !slices.Equal(r.contents(tables), before) {
+		if !slices.Equal(contents(r.Database, tables...), before) {
 			r.t.Error("undo did not bring back exactly the rows that there were")
 		}
 	}
+}
+
+// onDatabase completes a command. Half of the commands do not retry, so that a cut ends the process and resume has to settle it.
+func (r *rig) onDatabase(words []string) []string {
+	words = append(words, "--db", r.urlOf(r.Database))
+	if r.random.IntN(2) == 0 {
+		words = append(words, "--retries", "0")
+	}
+	return slices.Clip(words)
+}
+
+// hasBegun reports whether a run got far enough to be resumed or undone.
+func (r *rig) hasBegun(id string) bool {
+	run, err := record.StoreIn(r.home).Find(id)
+	return err == nil && len(run.Overview().Deletes) > 0
+}
+
+// finish starts a command, resumes it until it is done, and returns its receipt.
+func (r *rig) finish(first fault, words []string) (receipt record.Receipt) {
+	output := r.untilDone(first, func() []string {
+		if r.hasBegun("last") {
+			return []string{"resume", "last"}
+		}
+		return words
+	})
+	if err := json.Unmarshal(output, &receipt); err != nil {
+		r.t.Errorf("%v: %s", err, output)
+	}
+	return receipt
 }
 
 // chooseKeys also works out the rows that must be left, and the receipt.
@@ -189,9 +236,6 @@ func (r *rig) chooseKeys(s shape, before []string) (keys, after []string, want r
 			want.KeysNotFound++
 		}
 		keys, chosen[text] = append(keys, text), true
-	}
-	for last := len(keys) - 1; keys[last] == fmt.Sprint(last); { // it would be taken for a count of the others
-		keys = append([]string{keys[last]}, keys[:last]...)
 	}
 	for _, row := range before {
 		cells := strings.Split(row, "|")
@@ -248,12 +292,13 @@ func (r *rig) run(f fault, words []string) ([]byte, error) {
 	due := make(chan struct{})
 	delay := time.Duration(r.random.IntN(2000)) * time.Microsecond
 	if f != none {
-		r.arm(f, due, ended, &striking)
+		r.arm(f, words[0], due, ended, &striking)
 		striking.Go(func() {
 			select {
 			case <-due:
 				time.Sleep(delay)
 				r.strike(f, command.Process)
+				r.count(words, f)
 			case <-ended:
 			}
 		})
@@ -271,7 +316,7 @@ func (r *rig) run(f fault, words []string) ([]byte, error) {
 }
 
 // arm closes due at a random point of the work: a message to the server, or for SQLite a size of the journal.
-func (r *rig) arm(f fault, due, ended chan struct{}, striking *sync.WaitGroup) {
+func (r *rig) arm(f fault, command string, due, ended chan struct{}, striking *sync.WaitGroup) {
 	if r.proxy == nil {
 		size := r.journalSize() + 1 + r.random.Int64N(1<<r.random.IntN(12))
 		striking.Go(func() {
@@ -288,7 +333,9 @@ func (r *rig) arm(f fault, due, ended chan struct{}, striking *sync.WaitGroup) {
 	}
 	atCommit := f == cutBeforeCommit || f == cutAfterCommit || f == killedInCommit || f == restarted
 	left := 1 + r.random.IntN(90)
-	if atCommit {
+	if atCommit && command == "undo" { // Most undos here have only one transaction.
+		left = 1 + r.random.IntN(4)/3
+	} else if atCommit {
 		left = 1 + r.random.IntN(1<<r.random.IntN(4))
 	}
 	r.proxy.setJudge(func(isCommit bool) verdict {
@@ -320,16 +367,28 @@ func (r *rig) strike(f fault, process *os.Process) {
 		_ = process.Signal(os.Interrupt) // it may have just ended
 	case f == killed || f == killedInCommit || r.proxy == nil:
 		_ = process.Kill()
-		if r.proxy == nil {
-			f = killed
-		}
 	case f == restarted:
 		r.server.Crash()
 		if err := r.server.Launch(); err != nil {
 			r.t.Error(err)
-		} else if err := r.Conn().Reconnect(r.t.Context()); err != nil {
-			r.t.Error(err)
+			return
+		}
+		for _, d := range []*dbtest.Database{r.Database, r.other} {
+			if err := d.Conn().Reconnect(r.t.Context()); err != nil {
+				r.t.Error(err)
+			}
 		}
 	}
-	r.struck[f]++
+}
+
+// count notes a fault that came while the command was still running.
+func (r *rig) count(words []string, f fault) {
+	name := words[0]
+	if name == "undo" && slices.Contains(words, "--keys") {
+		name = "undo --keys"
+	}
+	if r.proxy == nil && f != interrupted {
+		f = killed
+	}
+	r.struck[name+", "+string(f)]++
 }
