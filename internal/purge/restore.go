@@ -23,11 +23,12 @@ type restoration struct {
 	// deferring is set while the rows of a cycle go in, whose constraints cannot hold until all are there.
 	deferring bool
 
-	orphaned      orphans
-	expected      expectations
-	effects       sideEffects
-	changedSince  []changedRow
-	byContent     contentLog
+	orphaned     orphans
+	expected     expectations
+	effects      sideEffects
+	changedSince []changedRow
+	byContent    contentLog
+	// relinkedLater has the columns that the batch is to relink, by row. Only an isolating restoration needs it.
 	relinkedLater map[rowName][]string
 	entry         record.Restoration
 	receipt       UndoReceipt
@@ -240,6 +241,7 @@ func (r *restoration) skipAllOrphans(parts partGroup) {
 	}
 }
 
+// rowName identifies a row among those of several tables.
 type rowName struct {
 	table db.TableName
 	id    string
