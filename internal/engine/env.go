@@ -112,7 +112,22 @@ func (e *Env) Database(connection string) db.Config {
 
 // Connect opens what a setting of role connection stands for. It reuses an idle connection if the run keeps them.
 func (e *Env) Connect(ctx context.Context, connection string) (*db.Conn, error) {
-	return e.Services.Connections.Open(ctx, e.Database(connection))
+	conn, err := e.Services.Connections.Open(ctx, e.Database(connection))
+	if err != nil {
+		return nil, err
+	}
+	if warning := conn.SetupWarning(); warning != "" {
+		e.warnOnce(warning)
+	}
+	return conn, nil
+}
+
+// warnOnce logs a warning, unless some step or entry of the run has logged the same one.
+func (e *Env) warnOnce(warning string) {
+	type key struct{ warning string }
+	if _, logged := e.file.run.lifetime.values.LoadOrStore(key{warning}, nil); !logged {
+		e.Log.Warn(e.Vars.Secrets.Mask(warning))
+	}
 }
 
 // ExpandSQL substitutes the variables in a setting of role sql.

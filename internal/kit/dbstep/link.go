@@ -36,7 +36,7 @@ func (l *Link) Open(ctx context.Context, env *engine.Env) (err error) {
 		l.connLock = &l.database().fileLock
 	}
 	return l.WithConn(func() error {
-		l.Conn, err = env.Services.Connections.Open(ctx, config)
+		l.Conn, err = env.Connect(ctx, l.Connection)
 		return err
 	})
 }
