@@ -85,7 +85,7 @@ func (f *keyFilter) sendBody(rows keyRows, emit func(*batch.Batch) error) error 
 		if plain == 0 {
 			plain = 1
 			record := rows.record(rows.Origin.Lines[0])
-			if doubt := f.totalDoubt(rows.slice(0, 1), record, f.above(record.Line), false); doubt != "" {
+			if doubt := f.totalDoubt(rows.slice(0, 1), record, f.above(record.Line), position{inBody: true}); doubt != "" {
 				return rows.Locate(0, doubtError(doubt))
 			}
 			f.tallyRow(rows)
@@ -156,7 +156,7 @@ func (f *keyFilter) finish(emit func(*batch.Batch) error) error {
 		case endsList && above.isUnlike(look) && !above.isVariant(key):
 			doubt = value.Quote(key) + " is unlike the keys above it, so it may be a total or a note"
 		case look != 0:
-			doubt = f.totalDoubt(row, record, above, endsList)
+			doubt = f.totalDoubt(row, record, above, position{endsList: endsList})
 		}
 		if doubt != "" {
 			return row.Locate(0, doubtError(doubt))

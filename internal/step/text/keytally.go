@@ -128,9 +128,15 @@ func parseTotal(text string) (n int64, ok bool) {
 
 func digitsIn(n int64) int { return len(strconv.FormatInt(n, 10)) }
 
+// position says where a row stands in its list.
+type position struct {
+	endsList bool // no key follows it
+	inBody   bool // at least tailRows rows follow it
+}
+
 // evidence is what suggests that a row is a total, apart from its number.
 type evidence struct {
-	endsList      bool // no key follows it
+	position
 	differsBeside bool // see shape.differsBeside
 	isLabelled    bool // see shape.isLabelled
 	belowGap      bool // an empty line is above it, and above no other
@@ -185,6 +191,9 @@ func (t *tally) mayBeCount(n int64, e evidence) bool {
 	}
 	breaksOrder := t.count >= fewKeys && (n < t.least || !t.unsorted && n < t.latest)
 	shorterBy := digitsIn(t.least) - digitsIn(n)
+	if e.inBody && !e.hasOddLabel { // in a shuffled list, some key is often the count of those above it
+		return shorterBy > 1 || breaksOrder && !t.unsorted && t.count >= manyKeys
+	}
 	isShorter := shorterBy > 1 || shorterBy == 1 && (t.count > 1 || e.endsList)
 	if isShorter || breaksOrder && (n < t.least || t.count >= manyKeys) {
 		return true

@@ -2,6 +2,7 @@ package text_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -103,39 +104,40 @@ func TestATotalIsNoKey(t *testing.T) {
 
 func TestOrdinaryLastKeys(t *testing.T) {
 	for name, content := range map[string]string{
-		"counting from one":       "id\n1\n2\n3\n",
-		"counting with names":     "name;id\nAnn;1\nBob;2\nCharlotte;3\n",
-		"counting in tens":        "name;id\nAnn;10\nBob;20\nCy;30\n",
-		"two that add up":         "id\n2\n3\n5\n",
-		"with names to the right": "id;name\n2;Bob\n3;Cy\n5;Eve\n",
-		"one as the second key":   "id\n18\n1\n13\n17\n",
-		"two keys":                "id\n5\n1\n",
-		"names":                   "id\nAnn\nBob\nCy\nMcKay\n",
-		"a name in two cases":     "id\nann\nbob\nANN\n",
-		"codes from nought":       "id\nA0\nA1\nA2\nA3\n",
-		"counting from nought":    "id\n" + lines("%d", 0, 20),
-		"counting down":           "id\n5\n4\n3\n2\n1\n",
-		"counting down by two":    "id\n7\n6\n5\n4\n3\n2\n1\n",
-		"shuffled":                "id\n3\n1\n2\n",
-		"repeated":                "id\n1\n2\n2\n",
-		"round":                   "id\n100\n200\n300\n",
-		"one more digit":          "name;id\na;97\nb;98\nc;99\n;100\n",
-		"a small one":             "id\n101\n102\n103\n7\n",
-		"no name":                 "name;id\na;101\nb;102\nc;103\n;110\n",
-		"a digit in a mailbox":    "id\nann@x.org\nbob@x.org\ncy@x.org\ndi2@x.org\n",
-		"moved to the top":        "name;id\nAnzahl;3\na;101\nb;102\nc;103\n",
-		"shuffled with names":     "name;id\na;4\nb;1\nc;2\nd;3\n",
-		"a code below two":        "id\n17\n42\nA7\n",
-		"a rising column":         "id;line\n" + lines("A%d;%[1]d", 1, 30_000),
-		"one amount twice":        "id;due\nann;0\nbob;50\ncy;0\ndi;50\n",
-		"no address":              "id,name,email\n1,Ann,a@x\n2,Bob,b@x\n3,Cy,\n",
-		"the only note":           "id,note\n1,\n2,\n3,dup\n",
-		"a login with a digit":    "id\njdoe\nasmith\nbwayne\nmjones7\n",
-		"an abbreviation":         "id\nBerlin\nParis\nRome\nNYC\n",
-		"a name of two words":     "id\nBerlin\nParis\nRome\nNew York\n",
-		"a label at the top":      "firm;id\nTotal;7\nShell;9\nTotal;20\n" + lines("Esso;%d", 101, 9),
-		"a count by chance":       "name;id\nAnn;9\nBob;1\nCy;5\nDi;3\nEd;18\n" + lines("Flo;%d", 101, 9),
-		"sorted into kinds":       "id\n" + lines("%d", 1000, 300) + lines("A%d", 1, 20),
+		"counting from one":               "id\n1\n2\n3\n",
+		"counting with names":             "name;id\nAnn;1\nBob;2\nCharlotte;3\n",
+		"counting in tens":                "name;id\nAnn;10\nBob;20\nCy;30\n",
+		"two that add up":                 "id\n2\n3\n5\n",
+		"with names to the right":         "id;name\n2;Bob\n3;Cy\n5;Eve\n",
+		"one as the second key":           "id\n18\n1\n13\n17\n",
+		"its own count, far from the end": "id\n22\n23\n40\n41\n18\n19\n6\n7\n52\n53\n30\n31\n",
+		"two keys":                        "id\n5\n1\n",
+		"names":                           "id\nAnn\nBob\nCy\nMcKay\n",
+		"a name in two cases":             "id\nann\nbob\nANN\n",
+		"codes from nought":               "id\nA0\nA1\nA2\nA3\n",
+		"counting from nought":            "id\n" + lines("%d", 0, 20),
+		"counting down":                   "id\n5\n4\n3\n2\n1\n",
+		"counting down by two":            "id\n7\n6\n5\n4\n3\n2\n1\n",
+		"shuffled":                        "id\n3\n1\n2\n",
+		"repeated":                        "id\n1\n2\n2\n",
+		"round":                           "id\n100\n200\n300\n",
+		"one more digit":                  "name;id\na;97\nb;98\nc;99\n;100\n",
+		"a small one":                     "id\n101\n102\n103\n7\n",
+		"no name":                         "name;id\na;101\nb;102\nc;103\n;110\n",
+		"a digit in a mailbox":            "id\nann@x.org\nbob@x.org\ncy@x.org\ndi2@x.org\n",
+		"moved to the top":                "name;id\nAnzahl;3\na;101\nb;102\nc;103\n",
+		"shuffled with names":             "name;id\na;4\nb;1\nc;2\nd;3\n",
+		"a code below two":                "id\n17\n42\nA7\n",
+		"a rising column":                 "id;line\n" + lines("A%d;%[1]d", 1, 30_000),
+		"one amount twice":                "id;due\nann;0\nbob;50\ncy;0\ndi;50\n",
+		"no address":                      "id,name,email\n1,Ann,a@x\n2,Bob,b@x\n3,Cy,\n",
+		"the only note":                   "id,note\n1,\n2,\n3,dup\n",
+		"a login with a digit":            "id\njdoe\nasmith\nbwayne\nmjones7\n",
+		"an abbreviation":                 "id\nBerlin\nParis\nRome\nNYC\n",
+		"a name of two words":             "id\nBerlin\nParis\nRome\nNew York\n",
+		"a label at the top":              "firm;id\nTotal;7\nShell;9\nTotal;20\n" + lines("Esso;%d", 101, 9),
+		"a count by chance":               "name;id\nAnn;9\nBob;1\nCy;5\nDi;3\nEd;18\n" + lines("Flo;%d", 101, 9),
+		"sorted into kinds":               "id\n" + lines("%d", 1000, 300) + lines("A%d", 1, 20),
 	} {
 		t.Run(name, func(t *testing.T) {
 			steptest.InFolder(t, "keys", content)
@@ -184,4 +186,19 @@ func TestARuleInASheetIsNoKey(t *testing.T) {
 		t.Fatal(err)
 	}
 	steptest.RunStep(t, "key_file: {file: keys.xlsx, fields: [id]}").WantError(t, "row 6", "is the number of keys above it")
+}
+
+func TestShuffledKeysAreNoSubtotals(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 300 {
+		var content strings.Builder
+		content.WriteString("id\n")
+		for _, n := range random.Perm(99)[:30] {
+			fmt.Fprintln(&content, n+1)
+		}
+		steptest.InFolder(t, "keys", content.String()+"150\n120\n140\n110\n130\n")
+		if err := steptest.RunStep(t, "key_file: {file: keys, fields: [id]}").Err; err != nil {
+			t.Errorf("%v, in %s", err, strings.Fields(content.String()))
+		}
+	}
 }
