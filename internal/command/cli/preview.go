@@ -47,7 +47,7 @@ func (a *app) previewCommand() *cobra.Command {
 					}
 				}
 			}
-			if program, err = engine.Compile(file, options); err != nil {
+			if program, err = compile(ctx, file, options); err != nil {
 				return err
 			}
 			if err := a.runProgram(ctx, program); err != nil && !errors.Is(err, supervise.ErrEnough) {

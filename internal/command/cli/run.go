@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gooseneck/internal/base/files"
+	"gooseneck/internal/base/flow"
 	"gooseneck/internal/engine"
 )
 
@@ -37,7 +38,7 @@ func (a *app) runCommand() *cobra.Command {
 				return a.handOver(command.Context(), workers, values, file, options)
 			}
 			a.supervise(&options)
-			program, err := engine.Compile(file, options)
+			program, err := compile(command.Context(), file, options)
 			if err != nil {
 				return err
 			}
@@ -50,6 +51,24 @@ func (a *app) runCommand() *cobra.Command {
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "run a pipeline without changing anything, and show the plan of each delete")
 	a.addJSONFlag(command)
 	return command
+}
+
+// compile is engine.Compile, but gives up when ctx ends. Compiling a script works out its constant expressions, which
+// can take minutes and cannot be interrupted. Nothing outside has been touched by then, so the process may simply exit.
+func compile(ctx context.Context, file *flow.Pipeline, options engine.Options) (engine.Program, error) {
+	var program engine.Program
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		program, err = engine.Compile(file, options)
+	}()
+	select {
+	case <-done:
+		return program, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 func (a *app) runProgram(ctx context.Context, program engine.Program) error {
