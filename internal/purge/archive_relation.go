@@ -25,6 +25,8 @@ type relation struct {
 	record.Referrer
 	parent    parentKey
 	toDefault bool // the columns in Cleared get their defaults
+	owns      bool // it is declared to delete the rows, and does not merely block
+	restricts bool // it is a foreign key that only blocks, unless the delete cascades
 }
 
 // updates reports whether the relation keeps the rows that refer to a deleted one.
@@ -57,6 +59,8 @@ func relationsTo(d *destination, scope *vars.Scope) ([]*relation, error) {
 	}
 	for _, fk := range d.table.ReferencedBy {
 		key := newRelation(record.Referrer{Name: fk.Name, Table: fk.Child, Columns: fk.Columns, To: fk.ParentColumns})
+		key.owns = fk.OnDelete == db.Cascade
+		key.restricts = fk.OnDelete == db.Restrict
 		if effectOf(fk.OnDelete, true).updates() {
 			key.Cleared = fk.Cleared
 			key.toDefault = fk.OnDelete == db.SetDefault

@@ -260,6 +260,11 @@ func (s *archiveScan) rowID(row scannedRow) digest {
 
 // addDependents marks the rows of a transaction that went or were updated because of those that are marked already.
 func (s *archiveScan) addDependents(ctx context.Context, tx *record.Transaction, marked rowMarks) error {
+	return s.addDependentsWithout(ctx, tx, marked, nil)
+}
+
+// addDependentsWithout neither marks nor follows the rows that are left out.
+func (s *archiveScan) addDependentsWithout(ctx context.Context, tx *record.Transaction, marked, leftOut rowMarks) error {
 	var targetRows int64
 	for _, block := range s.blocksOf(tx, func(source *scanSource) bool { return source.isTarget }) {
 		targetRows += int64(block.Rows + block.Forgotten)
@@ -269,7 +274,7 @@ func (s *archiveScan) addDependents(ctx context.Context, tx *record.Transaction,
 	followed := rowMarks{}
 	return s.untilStable(ctx, tx, func(row scannedRow) (bool, error) {
 		source := row.source
-		if followed.has(row) || !marked.has(row) && source.isTarget && allHadKeys {
+		if followed.has(row) || leftOut.has(row) || !marked.has(row) && source.isTarget && allHadKeys {
 			return false, nil
 		}
 		if !marked.has(row) {
@@ -288,6 +293,11 @@ func (s *archiveScan) addDependents(ctx context.Context, tx *record.Transaction,
 // explained returns the rows of a transaction that its target table's rows account for. The others were changed by
 // triggers, or through a foreign key that has since been dropped.
 func (s *archiveScan) explained(ctx context.Context, tx *record.Transaction) (rowMarks, error) {
+	return s.explainedWithout(ctx, tx, nil)
+}
+
+// explainedWithout returns the rows that would be explained even if some were left out.
+func (s *archiveScan) explainedWithout(ctx context.Context, tx *record.Transaction, leftOut rowMarks) (rowMarks, error) {
 	marked := rowMarks{}
 	targets := s.blocksOf(tx, func(source *scanSource) bool { return source.isTarget })
 	for _, block := range targets {
@@ -296,7 +306,7 @@ func (s *archiveScan) explained(ctx context.Context, tx *record.Transaction) (ro
 	if len(targets) == len(tx.Blocks) {
 		return marked, nil
 	}
-	return marked, s.addDependents(ctx, tx, marked)
+	return marked, s.addDependentsWithout(ctx, tx, marked, leftOut)
 }
 
 // rowMarks is a set of archived rows. It has a mark for each row of the blocks that it touches, by their offsets.

@@ -2,6 +2,7 @@ package purge
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 // keysPerSearch bounds the keys that are held in memory while archives are searched for them.
 const keysPerSearch = 500_000
 
-// earlierArchive is the archive of another run that has rows of a delete's target table.
+// earlierArchive is the archive of another run that has rows of a delete's target table, or of one that depends on it.
 type earlierArchive struct {
 	run    string
 	stored *record.Delete
@@ -25,31 +26,37 @@ func (d *Delete) FindEarlierCopies(ctx context.Context, store record.Store, flag
 	if d.setup.Settings.Undo || len(match.Terms) == 0 || !match.IsEquality() {
 		return nil
 	}
-	archives, holding := archivesOf(store, d.server, match.Table)
+	none, err := d.subjectsOf(ctx, nil)
+	if err != nil {
+		return err
+	}
+	archives, holding := archivesOf(store, d.server, none)
 	for from := 0; from < d.keys.len && len(archives) > 0; {
 		c, err := d.keys.read(from, min(d.keys.len, from+keysPerSearch))
 		if err != nil {
 			return err
 		}
 		from += len(c.keys)
-		m, err := d.newKeyMatcher(c.keys)
+		s, err := d.subjectsOf(ctx, c.keys)
 		if err != nil {
 			return err
 		}
 		for _, a := range archives {
-			if slices.Contains(holding, a.run) {
-				continue
-			}
-			holds, err := a.holds(ctx, d.conn, m)
+			holds, err := a.holds(ctx, d.conn, s)
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
-			} else if holds || err != nil { // forgetting will say what is wrong with it
-				holding = append(holding, a.run)
+			} else if !holds && err == nil { // forgetting will say what is wrong with an archive that cannot be read
+				continue
+			}
+			holding = append(holding, a.run)
+			if err := changeErasedKeys(a.stored, s.addTo); err != nil {
+				d.environment.Log.Warn(fmt.Sprintf("forget the rows in run %s by their primary keys too: %v", a.run, err))
 			}
 		}
 	}
 	if holding != nil {
 		slices.Sort(holding)
+		holding = slices.Compact(holding)
 		d.committer.noteEarlierCopies(holding, "gooseneck runs forget --db "+ShellWord(d.conn.Config.Storable().URL)+" "+flags)
 	}
 	return nil
@@ -71,9 +78,9 @@ func (c *committer) noteEarlierCopies(runs []string, command string) {
 	c.receipt.ForgetCommand = command
 }
 
-// archivesOf finds the archives that have rows of a table, without opening any. It also returns the runs on the database
+// archivesOf finds the archives that may hold some subjects, without opening any. It also returns the runs on the database
 // whose journals cannot be read.
-func archivesOf(store record.Store, server db.Server, table *db.Table) (archives []earlierArchive, unreadable []string) {
+func archivesOf(store record.Store, server db.Server, s *subjects) (archives []earlierArchive, unreadable []string) {
 	runs, _ := store.List() // a damaged store must not stop an erasure; gooseneck runs reports it
 	for _, run := range runs {
 		deletes, _ := run.Deletes()
@@ -86,7 +93,7 @@ func archivesOf(store record.Store, server db.Server, table *db.Table) (archives
 				unreadable = append(unreadable, run.ID)
 				break
 			}
-			if hasRowsOf(history, table) {
+			if s.mayBeIn(history) {
 				archives = append(archives, earlierArchive{run.ID, stored})
 			}
 		}
@@ -94,7 +101,7 @@ func archivesOf(store record.Store, server db.Server, table *db.Table) (archives
 	return archives, unreadable
 }
 
-func (d *Delete) newKeyMatcher(keys []db.Key) (*keyMatcher, error) {
+func (d *Delete) subjectsOf(ctx context.Context, keys []db.Key) (*subjects, error) {
 	table := d.strategy.match.Table
 	columns, err := keyColumns(table, d.setup.Settings.Keys)
 	if err != nil {
@@ -105,11 +112,15 @@ func (d *Delete) newKeyMatcher(keys []db.Key) (*keyMatcher, error) {
 	for _, key := range keys {
 		m.wanted.add(valueOf(d.conn, columns, key.Row(), places))
 	}
-	return m, nil
+	s, err := newSubjects(m, d.environment.Vars)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.addLive(ctx, d.conn, d.strategy.match.For(keys))
 }
 
-// holds stops at the first row that a key names.
-func (a earlierArchive) holds(ctx context.Context, conn *db.Conn, m *keyMatcher) (bool, error) {
+// holds stops at the first row that is a subject, or depends on one.
+func (a earlierArchive) holds(ctx context.Context, conn *db.Conn, s *subjects) (bool, error) {
 	_, history, err := a.stored.Status()
 	if err != nil {
 		return false, err
@@ -120,10 +131,10 @@ func (a earlierArchive) holds(ctx context.Context, conn *db.Conn, m *keyMatcher)
 	}
 	defer archive.Close()
 	for number, section := range history.Sections {
-		if !includesTable(m.table, section.Table) {
+		test := s.testFor(ctx, conn, section, number)
+		if test == nil {
 			continue
 		}
-		d := newDestination(section, number, m.table)
 		for block := range history.Blocks() {
 			if block.Section != number || ctx.Err() != nil {
 				continue
@@ -133,11 +144,41 @@ func (a earlierArchive) holds(ctx context.Context, conn *db.Conn, m *keyMatcher)
 				return false, err
 			}
 			for _, row := range rows {
-				if matches, err := m.matches(ctx, conn, d, d.current(row[:len(section.Columns)])); matches || err != nil {
+				if matches, err := test(row[:len(section.Columns)]); matches || err != nil {
 					return matches, err
 				}
 			}
 		}
 	}
 	return false, nil
+}
+
+// testFor returns the test of whether a row of a section is a subject or depends on one. It returns nil if none can.
+func (s *subjects) testFor(ctx context.Context, conn *db.Conn, section record.Section, number int) func(db.Row) (bool, error) {
+	var own *destination
+	if includesTable(s.table, section.Table) {
+		own = newDestination(section, number, s.table)
+	}
+	archived := newDestination(section, number, droppedTable(section))
+	var references []relationEnd
+	for _, r := range s.dependentsIn(section.Table) {
+		if places := archived.places(r.Columns); places != nil {
+			references = append(references, relationEnd{r, places})
+		}
+	}
+	if own == nil && references == nil {
+		return nil
+	}
+	return func(row db.Row) (bool, error) {
+		for _, by := range references {
+			value := valueOf(conn, by.parent.columns, pick(row, by.places), upTo(len(by.places)))
+			if refers, err := s.parents[by.parent.id].has(ctx, conn, value); refers || err != nil {
+				return refers, err
+			}
+		}
+		if own == nil {
+			return false, nil
+		}
+		return s.includes(ctx, conn, own, own.current(row))
+	}
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -45,6 +47,8 @@ type ForgottenRun struct {
 	Tables map[string]int64 `json:"tables"`
 	// Unlinked counts the archived rows that stay, and lose their reference to a forgotten one as its delete would have it.
 	Unlinked map[string]int64 `json:"unlinked,omitempty"`
+	// Referring counts the rows that stay and still refer to a forgotten one, since they are archived because of other keys.
+	Referring map[string]int64 `json:"referring,omitempty"`
 	// Unattributed counts the rows that stay, though triggers may have changed them because of a forgotten one.
 	Unattributed map[string]int64 `json:"unattributed,omitempty"`
 	// Ended means that the run was unfinished and held some of the keys. It has lost its keys, and cannot be resumed.
@@ -61,6 +65,11 @@ func (r *ForgetReceipt) Shortfall() error {
 		if run.Problem != "" {
 			all = append(all, fmt.Errorf("run %s may still hold the rows: %s", run.Run, run.Problem))
 		}
+		if len(run.Referring) > 0 {
+			all = append(all, fmt.Errorf("run %s keeps rows of %s that it took by other keys, and that refer to these rows; an undo "+
+				"cannot insert them while those are missing. If they must go too, forget them by their own table, or prune the run",
+				run.Run, strings.Join(slices.Sorted(maps.Keys(run.Referring)), ", ")))
+		}
 		if rows := record.SumCounts(run.Unattributed); rows > 0 {
 			all = append(all, fmt.Errorf("run %s keeps rows that triggers changed (%s), which may belong to these keys or to others; "+
 				"forget them by their own table and keys, or prune the run", run.Run, humanize.Comma(rows)))
@@ -71,13 +80,13 @@ func (r *ForgetReceipt) Shortfall() error {
 
 // forgetting is one execution of a Forget.
 type forgetting struct {
-	options Forget
-	server  db.Server
-	name    string // as db.Config.Name gives it
-	keys    *keyFile
-	matcher *keyMatcher
-	traces  *traces
-	tables  map[db.TableName]*db.Table // shared by all archives
+	options  Forget
+	server   db.Server
+	name     string // as db.Config.Name gives it
+	keys     *keyFile
+	subjects *subjects
+	traces   *traces
+	tables   map[db.TableName]*db.Table // shared by all archives
 }
 
 // Execute searches all runs, asks, and then rewrites them one by one. A run that fails does not stop the others; the
@@ -89,7 +98,7 @@ func (f Forget) Execute(ctx context.Context) (*ForgetReceipt, error) {
 	if err := w.prepare(ctx); err != nil {
 		return nil, err
 	}
-	receipt := &ForgetReceipt{Database: w.server.Address, Table: w.matcher.table.Name, DryRun: f.DryRun}
+	receipt := &ForgetReceipt{Database: w.server.Address, Table: w.subjects.table.Name, DryRun: f.DryRun}
 	runs, err := w.findRuns(receipt)
 	if err != nil {
 		return nil, err
@@ -98,10 +107,11 @@ func (f Forget) Execute(ctx context.Context) (*ForgetReceipt, error) {
 	for i, run := range runs {
 		found[i] = &ForgottenRun{Run: run.ID, Tables: map[string]int64{}}
 	}
+	w.eachRun(ctx, "reading erased keys", runs, found, w.readErasedKeys)
 	// The stored keys are searched when all archives have been, since any of those may give a row's other keys.
 	w.eachRun(ctx, "searching archives", runs, found, w.searchArchives)
 	w.eachRun(ctx, "searching keys", runs, found, w.searchStoredKeys)
-	if err := cmp.Or(context.Cause(ctx), w.keys.noteFound(ctx, f.Conn, w.matcher)); err != nil {
+	if err := cmp.Or(context.Cause(ctx), w.keys.noteFound(ctx, f.Conn, w.subjects.keyMatcher)); err != nil {
 		return nil, err
 	}
 	if receipt.KeyCounts, err = w.keys.counts(false); err != nil {
@@ -119,6 +129,7 @@ func (f Forget) Execute(ctx context.Context) (*ForgetReceipt, error) {
 	// The keys go first, because after a kill only the archives could tell again which they are.
 	w.eachRun(ctx, "removing keys", runs, found, w.removeStoredKeys)
 	w.eachRun(ctx, "rewriting archives", runs, found, w.rewriteArchives)
+	w.eachRun(ctx, "removing erased keys", runs, found, w.removeErasedKeys)
 	receipt.list(found)
 	return receipt, context.Cause(ctx)
 }
@@ -131,7 +142,7 @@ func (r *ForgetReceipt) list(found []*ForgottenRun) {
 			run.Tables = map[string]int64{}
 			run.Unlinked = nil
 		}
-		if run.changes() || run.Problem != "" {
+		if run.changes() || len(run.Referring) > 0 || run.Problem != "" {
 			r.Runs = append(r.Runs, run)
 			r.RowsForgotten += record.SumCounts(run.Tables)
 		}
@@ -152,10 +163,21 @@ func (w *forgetting) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	w.tables[table.TableName] = table
-	if w.matcher, err = w.keys.bind(ctx, conn, table); err != nil {
+	matcher, err := w.keys.bind(ctx, conn, table)
+	if err != nil {
 		return err
 	}
-	w.traces, err = newTraces(ctx, conn, w.keys, w.matcher)
+	if w.subjects, err = newSubjects(matcher, w.options.Environment.Vars); err != nil {
+		return err
+	}
+	live, err := w.keys.liveMatch(ctx, conn, matcher)
+	if err != nil {
+		return err
+	}
+	if err := w.subjects.addLive(ctx, conn, live); err != nil {
+		return err
+	}
+	w.traces, err = newTraces(ctx, conn, w.keys, matcher, live)
 	return err
 }
 

@@ -26,7 +26,7 @@ type traces struct {
 	isKey       map[string]bool // by column
 }
 
-func newTraces(ctx context.Context, conn *db.Conn, keys *keyFile, m *keyMatcher) (*traces, error) {
+func newTraces(ctx context.Context, conn *db.Conn, keys *keyFile, m *keyMatcher, live db.Match) (*traces, error) {
 	t := &traces{conn: conn, table: m.table, byColumn: map[digest]struct{}{}, identifying: map[digest]struct{}{}, isKey: map[string]bool{}}
 	columns := m.wanted.columns
 	for _, column := range m.table.Columns {
@@ -42,22 +42,34 @@ func newTraces(ctx context.Context, conn *db.Conn, keys *keyFile, m *keyMatcher)
 			}
 		}
 	}
-	live := db.Match{Table: m.table, Terms: db.EqualTerms(columns...)}
-	err := keys.eachCells(conn, columns, func(_ int, cells db.Row) error {
-		if key := cells.Key(upTo(len(cells))); key != nil {
-			live.Keys = append(live.Keys, key)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
 	return t, conn.InParts(live, func(part db.Match, _ int) error {
 		return conn.Select(ctx, part, db.Fetch{Columns: m.table.Columns, Each: func(_ int, row db.Row) error {
 			t.addRow(m.table.Columns, row)
 			return nil
 		}})
 	})
+}
+
+// liveMatch returns the match for the rows that the table has for the keys.
+func (f *keyFile) liveMatch(ctx context.Context, conn *db.Conn, m *keyMatcher) (_ db.Match, err error) {
+	live := looseMatch{Match: db.Match{Table: m.table, Terms: db.EqualTerms(m.wanted.columns...)}}
+	if f.Loose {
+		if live, err = newLooseMatch(ctx, conn, live.Match); err != nil {
+			return live.Match, err
+		}
+	}
+	err = f.eachCells(conn, m.wanted.columns, func(_ int, cells db.Row) error {
+		key := cells.Key(upTo(len(cells)))
+		if key == nil {
+			return nil
+		}
+		for i, fold := range live.fold {
+			key[i] = fold(key[i])
+		}
+		live.Keys = append(live.Keys, key)
+		return nil
+	})
+	return live.Match, err
 }
 
 // traceOf gives one form to the spellings that a key may have in a file.

@@ -8,10 +8,11 @@ import (
 	"gooseneck/internal/purge/record"
 )
 
-// A run is edited so that its undo gives the database that deleting only the forgotten rows would have left:
+// A run is edited so that its undo gives back all but the forgotten rows:
 //
 //   - A row that the keys name goes from the archive, whether it was deleted or updated.
-//   - So does a row that refers to a forgotten one by a relation that deletes or blocks, and so on down.
+//   - So does a row that refers to a forgotten one by a relation that deletes or blocks, and so on down. But a row that
+//     went because of another key stays if it merely refers to the forgotten one; see belongsToParent.
 //   - So does the record of an update that was made because of a forgotten row, or to one.
 //   - Any other row that refers to a forgotten one gets the null or the values that its relation gives.
 
@@ -61,26 +62,36 @@ func (e *archiveEdits) setCell(row scannedRow, at int, cell []byte) {
 // rowSearch finds the edits for the deletes of one run. It takes the last transaction first, so that it meets each
 // parent before the children that went earlier.
 type rowSearch struct {
-	matcher *keyMatcher
-	traces  *traces
-	found   *ForgottenRun
-	parents keySets             // the forgotten rows that others may refer to
-	rows    map[digest]struct{} // the forgotten rows that have a key
+	subjects *subjects
+	traces   *traces
+	found    *ForgottenRun
+	parents  keySets             // the forgotten rows that the run deleted, as others may refer to them
+	outside  keySets             // those that it only updated
+	rows     map[digest]struct{} // the forgotten rows that have a key
+	spared   map[digest]struct{} // the deleted rows that have been found to merely refer to a forgotten one
 
-	scan  *archiveScan
-	edits *archiveEdits
+	// These belong to the delete that is being searched.
+	scan      *archiveScan
+	edits     *archiveEdits
+	ofOwnKeys keySets     // those of parents that were its keys, or went because of such rows
+	above     []*db.Table // see isAboveSubjects
+
+	otherwiseCaused rowMarks // the rows of the transaction that would have gone without the forgotten ones; nil until needed
 }
 
 // findEdits searches a run's deletes, and counts the edits in found.
 func (w *forgetting) findEdits(ctx context.Context, deletes []*record.Delete, found *ForgottenRun) (runEdits, error) {
-	s := &rowSearch{matcher: w.matcher, traces: w.traces, found: found, parents: keySets{}, rows: map[digest]struct{}{}}
+	s := &rowSearch{
+		subjects: w.subjects, traces: w.traces, found: found,
+		parents: keySets{}, outside: keySets{}, rows: map[digest]struct{}{}, spared: map[digest]struct{}{},
+	}
 	all := runEdits{}
 	var relations []*relation
 	for _, stored := range slices.Backward(deletes) {
 		if !stored.Undoable {
 			continue
 		}
-		r, err := w.openArchive(ctx, stored, len(s.parents)+len(s.rows) > 0)
+		r, err := w.openArchive(ctx, stored, s.hasParents())
 		if err != nil {
 			return nil, err
 		} else if r == nil {
@@ -88,7 +99,9 @@ func (w *forgetting) findEdits(ctx context.Context, deletes []*record.Delete, fo
 		}
 		s.edits = &archiveEdits{dropped: rowMarks{}, cells: map[int64]map[int]map[int][]byte{}}
 		all[stored] = s.edits
-		if s.scan, err = newArchiveScan(ctx, r, stored, relations, w.options.Environment.Vars); err == nil {
+		s.ofOwnKeys = keySets{}
+		s.above = nil
+		if s.scan, err = w.newScan(ctx, r, stored, relations); err == nil {
 			relations = s.scan.relations
 			err = s.searchDelete(ctx)
 		}
@@ -100,15 +113,32 @@ func (w *forgetting) findEdits(ctx context.Context, deletes []*record.Delete, fo
 	return all, nil
 }
 
-// hasRowsOf reports whether an archive has a section for a table, or for a part of it.
-func hasRowsOf(history *record.History, table *db.Table) bool {
-	return slices.ContainsFunc(history.Sections, func(s record.Section) bool { return includesTable(table, s.Table) })
+func (s *rowSearch) hasParents() bool { return len(s.parents)+len(s.outside)+len(s.rows) > 0 }
+
+// newScan also follows the foreign keys to the subjects' table and to those that the delete only updated.
+func (w *forgetting) newScan(ctx context.Context, r *restorer, stored *record.Delete, later []*relation) (*archiveScan, error) {
+	scope := w.options.Environment.Vars
+	tables := []*db.Table{w.subjects.table}
+	for _, section := range r.history.Sections {
+		if !section.IsDeleted() {
+			tables = append(tables, w.tables[section.Table])
+		}
+	}
+	known := &archiveScan{relations: slices.Clone(later)}
+	for _, table := range tables {
+		keys, err := foreignKeysTo(table, scope)
+		if err != nil {
+			return nil, err
+		}
+		known.addNewRelations(keys)
+	}
+	return newArchiveScan(ctx, r, stored, known.relations, scope)
 }
 
-// openArchive returns nil if the archive is not needed anyway, and has no rows of the keys' table.
+// openArchive returns nil if the archive is not needed anyway, and cannot hold the subjects or their children.
 func (w *forgetting) openArchive(ctx context.Context, stored *record.Delete, isNeeded bool) (*restorer, error) {
 	_, history, err := stored.Status()
-	if err != nil || !isNeeded && !hasRowsOf(history, w.matcher.table) {
+	if err != nil || !isNeeded && !w.subjects.mayBeIn(history) {
 		return nil, err
 	}
 	for _, section := range history.Sections {
@@ -148,31 +178,37 @@ func (s *rowSearch) searchDelete(ctx context.Context) error {
 }
 
 func (s *rowSearch) searchTransaction(ctx context.Context, tx *record.Transaction) error {
-	covered := s.scan.blocksOf(tx, func(source *scanSource) bool { return s.matcher.covers(source.destination) })
+	covered := s.scan.blocksOf(tx, func(source *scanSource) bool { return s.subjects.covers(source.destination) })
 	err := s.scan.each(ctx, covered, func(row scannedRow) error {
-		matches, err := s.matcher.matches(ctx, s.scan.conn, row.source.destination, row.cells())
+		matches, err := s.subjects.includes(ctx, s.scan.conn, row.source.destination, row.cells())
 		if matches {
 			s.traces.addRow(row.source.columns, row.cells())
-			s.drop(row)
+			s.drop(row, row.source.isTarget)
 		}
 		return err
 	})
-	if err != nil || len(s.parents)+len(s.rows) == 0 && !s.edits.dropped.touches(tx) {
+	refersToSubjects := func(source *scanSource) bool { return len(s.subjects.dependentsIn(source.section.Table)) > 0 }
+	if err != nil || !s.hasParents() && !s.edits.dropped.touches(tx) && s.scan.blocksOf(tx, refersToSubjects) == nil {
 		return err
 	}
-	if err := s.scan.untilStable(ctx, tx, func(row scannedRow) (bool, error) { return s.dropIfDependent(ctx, row) }); err != nil {
+	if err := s.dropDependents(ctx, tx); err != nil {
 		return err
 	}
 	if err := s.dealWithUnexplained(ctx, tx); err != nil {
 		return err
 	}
-	hasUpdatingParents := func(source *scanSource) bool {
-		return slices.ContainsFunc(source.parents, func(by relationEnd) bool { return by.updates() && s.parents[by.parent.id] != nil })
+	mayRefer := func(source *scanSource) bool {
+		return refersToSubjects(source) || slices.ContainsFunc(source.parents, func(by relationEnd) bool {
+			return s.parents[by.parent.id] != nil || s.outside[by.parent.id] != nil
+		})
 	}
-	return s.scan.each(ctx, s.scan.blocksOf(tx, hasUpdatingParents), func(row scannedRow) error { return s.unlink(ctx, row) })
+	return s.scan.each(ctx, s.scan.blocksOf(tx, mayRefer), func(row scannedRow) error { return s.unlink(ctx, row) })
 }
 
-func (s *rowSearch) drop(row scannedRow) {
+func (s *rowSearch) drop(row scannedRow, isOfOwnKey bool) {
+	if isOfOwnKey {
+		s.scan.addKeys(s.ofOwnKeys, row)
+	}
 	s.edits.dropped.add(row)
 	s.found.Tables[row.source.section.Label]++
 	if row.source.section.IsDeleted() {
@@ -186,25 +222,6 @@ func (s *rowSearch) drop(row scannedRow) {
 // hasLastingKey reports whether no two rows of a section's table share a rowID.
 func hasLastingKey(source *scanSource) bool {
 	return source.identity != nil && len(source.stable) == len(source.identity)
-}
-
-func (s *rowSearch) dropIfDependent(ctx context.Context, row scannedRow) (changed bool, _ error) {
-	section := &row.source.section
-	if s.edits.dropped.has(row) {
-		return false, nil
-	}
-	cause, err := s.scan.findParent(ctx, row, s.parents, func(by relationEnd) bool {
-		return !by.updates() || !section.Overwritten && by.explains(section)
-	})
-	isOfForgottenRow := false
-	if !section.IsDeleted() && hasLastingKey(row.source) {
-		_, isOfForgottenRow = s.rows[s.scan.rowID(row)]
-	}
-	if cause == nil && !isOfForgottenRow || err != nil {
-		return false, err
-	}
-	s.drop(row)
-	return section.IsDeleted(), nil
 }
 
 // dealWithUnexplained covers the rows that triggers changed in a transaction from which target rows are forgotten. If
@@ -229,7 +246,7 @@ func (s *rowSearch) dealWithUnexplained(ctx context.Context, tx *record.Transact
 		switch {
 		case explained.has(row) || s.edits.dropped.has(row):
 		case dropped == rows:
-			s.drop(row)
+			s.drop(row, true)
 		default:
 			s.found.Unattributed = record.AddCounts(s.found.Unattributed, map[string]int64{row.source.section.Label: 1})
 		}
@@ -240,8 +257,17 @@ func (s *rowSearch) dealWithUnexplained(ctx context.Context, tx *record.Transact
 // unlink gives a row that stays what its relations to forgotten rows would have given it.
 func (s *rowSearch) unlink(ctx context.Context, row scannedRow) error {
 	source := row.source
+	if s.edits.dropped.has(row) {
+		return nil
+	}
+	isReferring := false
 	for _, by := range source.parents {
-		if !by.updates() || s.edits.dropped.has(row) {
+		if !by.updates() {
+			stillRefers, err := s.detach(ctx, row, by)
+			if err != nil {
+				return err
+			}
+			isReferring = isReferring || stillRefers
 			continue
 		}
 		if refers, err := s.scan.refersTo(ctx, row, by, s.parents); err != nil {
@@ -254,16 +280,25 @@ func (s *rowSearch) unlink(ctx context.Context, row scannedRow) error {
 			if err != nil {
 				return err
 			}
-			s.edits.setCell(row, source.sources[place], cell)
-			if source.section.Overwritten {
-				s.edits.setCell(row, len(source.section.Columns)+source.sources[place], cell)
-			}
+			s.setCell(row, place, cell)
 		}
+	}
+	if isReferring {
+		s.found.Referring = record.AddCounts(s.found.Referring, map[string]int64{source.section.Label: 1})
 	}
 	if s.edits.cells[row.Offset][row.place] != nil {
 		s.found.Unlinked = record.AddCounts(s.found.Unlinked, map[string]int64{source.section.Label: 1})
 	}
 	return nil
+}
+
+// setCell changes a column in each state of a row that the archive has.
+func (s *rowSearch) setCell(row scannedRow, place int, cell []byte) {
+	source := row.source
+	s.edits.setCell(row, source.sources[place], cell)
+	if source.section.Overwritten {
+		s.edits.setCell(row, len(source.section.Columns)+source.sources[place], cell)
+	}
 }
 
 // newCell returns what a relation writes to one of the columns that it clears.

@@ -110,6 +110,7 @@ func printForgotten(out io.Writer, r *purge.ForgetReceipt, isPlan bool) {
 		t := table{indent: "  "}
 		addCounts(&t, "Rows of ", run.Tables)
 		addCounts(&t, "Rows that stay and lose a reference, of ", run.Unlinked)
+		addCounts(&t, "Rows of other keys that stay and still refer to them, of ", run.Referring)
 		addCounts(&t, "Rows of no one key, which stay, of ", run.Unattributed)
 		if run.Ended {
 			t.add("Its stored keys, so it cannot be resumed")

@@ -87,7 +87,8 @@ func (a *app) printUndo(r purge.UndoReceipt) error {
 	if r.DryRun {
 		heading, tense = "Plan: put back", "to be "
 	}
-	fmt.Fprintf(a.stdout, "%s %s of run %s\n", heading, count(r.RowsRestored, "row"), r.Run)
+	rows := cmp.Or(r.RowsRestored, r.RowsChanged()) // the undo of an update inserts no row
+	fmt.Fprintf(a.stdout, "%s %s of run %s\n", heading, count(rows, "row"), r.Run)
 	if t := undoCounts(r, tense); len(t.rows) > 0 {
 		fmt.Fprintln(a.stdout)
 		t.print(a.stdout)
