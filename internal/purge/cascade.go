@@ -14,7 +14,7 @@ import (
 //  2. It copies the rows of the target table to the table of Settings.ArchiveTo. It archives and updates the rows that
 //     rules keep, one link at a time.
 //  3. It removes the references that close a cycle from the rows that will go.
-//  4. It deletes the rows, children first.
+//  4. It deletes the rows, children first, and counts those that still refer to them.
 //
 // Nothing is written in step 1, so the caller can still choose a smaller chunk without a rollback.
 type cascade struct {
@@ -32,6 +32,8 @@ type cascade struct {
 	kept       map[*link]int64    // how many children of each link stay, and are updated
 	moving     []db.Key           // the identities of all rows that go to the table of Settings.ArchiveTo
 	updating   []db.Key           // the identities of the rows that the current link updates
+	// orphaning holds, for each uncovered key, the cells by which rows could refer to those that will go.
+	orphaning map[*uncoveredKey][]db.Key
 }
 
 // ownUpdates counts the UPDATE and INSERT statements that Gooseneck has sent, to tell their rows from those of triggers.
@@ -56,7 +58,7 @@ func lockAndArchive(ctx context.Context, r *removal, m db.Match, limit, bound in
 	s := r.strategy
 	c := &cascade{
 		removal: r, conn: r.conn, graph: s.graph, order: &s.order, byKeys: m,
-		doomed: map[*node]int64{}, rows: map[*node][]db.Row{}, kept: map[*link]int64{},
+		doomed: map[*node]int64{}, rows: map[*node][]db.Row{}, kept: map[*link]int64{}, orphaning: map[*uncoveredKey][]db.Key{},
 	}
 	c.walk = &walk{conn: r.conn, graph: s.graph, lock: true, bound: bound, postponeUpdates: s.order.assigns, visit: c.visit}
 	c.walk.leaves = s.leaves
@@ -66,7 +68,12 @@ func lockAndArchive(ctx context.Context, r *removal, m db.Match, limit, bound in
 	if err := c.walk.run(ctx, m, db.Fetch{Attribute: r.found != nil, Limit: limit}); err != nil {
 		return nil, err
 	}
-	return func() error { return c.apply(ctx) }, nil
+	return func() error {
+		if err := c.apply(ctx); err != nil {
+			return err
+		}
+		return c.countOrphans(ctx)
+	}, nil
 }
 
 func (c *cascade) visit(via *link, key int, row db.Row) error {
@@ -76,10 +83,18 @@ func (c *cascade) visit(via *link, key int, row db.Row) error {
 	}
 	if via != nil && via.effect.updates() {
 		c.kept[via]++
+		if via.mayRepeatRows() && n.keepsIdentity() {
+			c.noteKept(via, row)
+		}
 		if via.assignment != nil && n.identity != nil {
 			c.updating = append(c.updating, row.Key(n.identity))
 		}
 		return c.removal.addRow(via, key, row)
+	}
+	for _, k := range n.uncovered {
+		if cells := row.Key(k.link.parentAt); cells != nil {
+			c.orphaning[k] = append(c.orphaning[k], cells)
+		}
 	}
 	if a := c.removal.strategy.archiveTable; n.isRoot && a.isLocal() {
 		c.moving = append(c.moving, row.Key(n.identity))
@@ -142,6 +157,47 @@ func (c *cascade) apply(ctx context.Context) error {
 	return deleteAll()
 }
 
+func (c *cascade) countOrphans(ctx context.Context) error {
+	for _, n := range c.graph.nodes {
+		for _, k := range n.uncovered {
+			if c.orphaning[k] == nil {
+				continue
+			}
+			orphans, err := k.count(ctx, c.conn, c.orphaning[k])
+			if err != nil {
+				return err
+			}
+			if orphans.Rows > 0 || orphans.Uncounted {
+				c.removal.orphans = append(c.removal.orphans, orphans)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *cascade) noteKept(via *link, row db.Row) {
+	c.removal.kept = append(c.removal.kept, keptRow{via, c.walk.hash(via.child, row)})
+}
+
+// noteKeptBeforeUpdates reads the rows that could not be recognised once a link has updated them.
+func (c *cascade) noteKeptBeforeUpdates(ctx context.Context) error {
+	reader := *c.walk
+	reader.visit = func(via *link, _ int, row db.Row) error {
+		c.noteKept(via, row)
+		return nil
+	}
+	for _, l := range c.graph.updatingLinks() {
+		from := c.walk.pending[l]
+		if from == nil || !l.mayRepeatRows() || l.child.keepsIdentity() {
+			continue
+		}
+		if err := reader.read(ctx, l, l.match(from.parents), from.keys); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // copyTargetRows copies the locked rows to a local archive table. For one on another server, it notes which rows that lacks.
 func (c *cascade) copyTargetRows(ctx context.Context) (err error) {
 	r := c.removal
@@ -162,6 +218,9 @@ func (c *cascade) copyTargetRows(ctx context.Context) (err error) {
 func (c *cascade) applyUpdates(ctx context.Context) error {
 	if !c.order.assigns {
 		return nil
+	}
+	if err := c.noteKeptBeforeUpdates(ctx); err != nil {
+		return err
 	}
 	for _, l := range c.graph.updatingLinks() {
 		c.updating = nil

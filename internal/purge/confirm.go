@@ -182,6 +182,7 @@ func (a audit) reconcile(s *strategy, counting db.Counting, tx *transaction) err
 			return refuseLoss("%s replaces rows of %s with new ones, or moves them between partitions", s.describeTriggers(), label)
 		case s.watcherOf(name) != nil:
 			t.actual = a.captured[name]
+			t.cleared -= t.repeats // a row is captured once, however often it was updated
 			t.useActualCounts(s, &tx.entry, label)
 		case t.agrees(s):
 		case s.settings.needsExactUndo():
@@ -207,8 +208,9 @@ func (a audit) reconcile(s *strategy, counting db.Counting, tx *transaction) err
 // tally is the rows of one table that a transaction has read, and those that the database says it has changed.
 type tally struct {
 	deleted, cleared int64
-	clearable        bool // some foreign key clears its rows
-	rewritten        bool // a trigger may have changed other columns of the cleared rows
+	repeats          int64 // how many of cleared are further changes to the same rows
+	clearable        bool  // some foreign key clears its rows
+	rewritten        bool  // a trigger may have changed other columns of the cleared rows
 	actual           db.ChangeCount
 }
 
@@ -242,6 +244,9 @@ func (a audit) tallies(s *strategy, tx *transaction) map[db.TableName]*tally {
 		t.clearable = true
 		t.rewritten = t.rewritten || rows > 0 && l.child.table.RewritesUpdates
 	}
+	for n, rows := range tx.repeats(s) {
+		of(n.table.TableName, n.table.TableName).repeats += rows
+	}
 	for name, count := range a.counts {
 		t := of(name, count.Root)
 		t.actual = t.actual.Plus(count)
@@ -270,21 +275,16 @@ func (t *tally) agrees(s *strategy) bool {
 // useActualCounts corrects the entry to the database's counts, and returns how many rows have changed without being
 // read.
 func (t *tally) useActualCounts(s *strategy, entry *record.Transaction, label string) (unread int64) {
-	add := func(counts *map[string]int64, rows int64) {
-		*counts = record.AddCounts(*counts, map[string]int64{label: rows})
-		if (*counts)[label] == 0 {
-			delete(*counts, label)
-		}
-	}
+	add := func(counts *map[string]int64, rows int64) { addCount(counts, label, rows) }
 	moreDeleted := t.actual.Deleted - t.deleted
 	moreUpdated := t.actual.Updated - t.cleared
 	add(&entry.Tables, moreDeleted)
 	add(&entry.Unforeseen, max(0, moreDeleted))
 	switch {
-	case moreUpdated <= 0: // a row that several links have updated is captured only once
+	case moreUpdated <= 0: // a row that was updated and then deleted is captured only as deleted
 		fewerCleared := min(-moreUpdated, entry.Cleared[label])
 		add(&entry.Cleared, -fewerCleared)
-		add(&entry.Updated, moreUpdated+fewerCleared)
+		add(&entry.Updated, max(moreUpdated+fewerCleared, -entry.Updated[label]))
 	case t.clearable && !s.triggered: // the user may not read the table
 		add(&entry.Cleared, moreUpdated)
 		add(&entry.Unforeseen, moreUpdated)
@@ -302,6 +302,9 @@ func reconcileTotals(s *strategy, counting db.Counting, tx *transaction, actual 
 		// A foreign key may clear a row that another then deletes, so the updates prove nothing by themselves.
 		if actual.Writes > tx.updates.statements {
 			expected := record.SumCounts(tx.entry.Cleared, tx.entry.Updated)
+			for _, rows := range tx.repeats(s) {
+				expected += rows
+			}
 			for _, rows := range tx.updates.detached {
 				expected += rows
 			}

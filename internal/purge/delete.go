@@ -111,9 +111,22 @@ func (d *Delete) Limit(maxErrors int64) {
 	}
 }
 
-// Accept makes a plan that the user has agreed to the most that may be deleted.
+// Accept makes a plan that the user has agreed to the most that may be deleted. A row that stays is allowed for once for
+// each of its relations, since each may change it in another transaction.
 func (d *Delete) Accept(plan *Plan) {
-	d.setup.Accepted = &Accepted{Tables: plan.Tables, Cleared: plan.Cleared, Updated: plan.Updated}
+	accepted := &Accepted{Tables: plan.Tables}
+	if plan.Set != nil {
+		accepted.Updated = plan.Updated
+	}
+	for _, reference := range plan.References {
+		switch reference.Effect {
+		case Clears:
+			addCount(&accepted.Cleared, reference.Table, reference.Rows)
+		case Updates:
+			addCount(&accepted.Updated, reference.Table, reference.Rows)
+		}
+	}
+	d.setup.Accepted = accepted
 }
 
 // CheckGuards applies the guards when no plan is wanted. It reads rows only if a guard needs them.

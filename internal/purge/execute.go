@@ -15,6 +15,7 @@ import (
 
 // Execute deletes the rows of all keys that are not yet dealt with, or of as many as Settings.RunTime allows.
 func (d *Delete) Execute(ctx context.Context) error {
+	defer func() { d.logOrphans(d.Receipt().Orphans) }()
 	if d.committer.nextKey() < d.keys.len {
 		err := d.runWorkers(ctx)
 		if errors.Is(err, errOutOfTime) {
@@ -114,6 +115,7 @@ func (d *Delete) ExecuteShared(ctx context.Context, shared *db.Shared) error {
 		return err
 	}
 	d.committer.logRejections(&tx.entry)
+	d.logOrphans(tx.entry.Orphans)
 	confirm, err := d.committer.countLater(&tx.entry)
 	shared.Join(&pooledDelete{conn: d.conn, committer: d.committer, entry: &tx.entry, confirm: confirm})
 	return err

@@ -43,6 +43,7 @@ type node struct {
 	isUnchecked bool
 	children    []*link
 	parents     []*link
+	uncovered   []*uncoveredKey
 
 	columns  []db.Column // what is read of a row; with undo, the table's columns come first
 	identity []int       // the places in columns of what tells rows apart; nil if nothing does

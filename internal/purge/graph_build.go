@@ -60,6 +60,9 @@ func newGraph(ctx context.Context, conn *db.Conn, table *db.Table, settings *Set
 			return nil, err
 		}
 	}
+	if err := g.findUncoveredKeys(ctx, conn, settings.RowByRow); err != nil {
+		return nil, err
+	}
 	return g, g.breakCycles(ctx, conn)
 }
 

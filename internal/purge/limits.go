@@ -142,12 +142,15 @@ func (l limits) checkTotal(rows int64) error {
 
 // leastRowsChanged returns a lower bound on the distinct rows that a receipt covers. In a table that both loses rows
 // and has rows updated, one row may be updated for an earlier key and then deleted for a later one. The plan counts it
-// once, so counting those updates could stop a delete whose plan was within the limit.
+// once, so counting those updates could stop a delete whose plan was within the limit. For the same reason, it
+// allows for each of a table's links having changed the same row in a transaction of its own.
 func (l limits) leastRowsChanged(total record.Receipt) int64 {
 	rows := total.RowsChanged()
 	for table, updated := range record.AddCounts(maps.Clone(total.Cleared), total.Updated) {
 		if l.losesRows[table] {
 			rows -= updated
+		} else if links := l.updatingLinks[table]; links > 1 {
+			rows -= updated - (updated+links-1)/links
 		}
 	}
 	return rows

@@ -67,6 +67,7 @@ type planner struct {
 
 	plan    *Plan
 	gone    rowSet
+	kept    keptRows
 	perLink map[*link]int64
 	loss    error // the refusal for the first row that could not be put back
 }
@@ -77,7 +78,7 @@ func (d *Delete) newPlanner() *planner {
 	return &planner{
 		strategy: d.strategy, conn: d.conn, keys: d.keys, input: d.input, limits: d.limits(), progress: d.environment.Progress,
 		predict: func(*record.Transaction) {}, skippedWriters: d.setup.SkippedWriters, plan: plan, gone: rowSet{},
-		perLink: map[*link]int64{},
+		kept: keptRows{}, perLink: map[*link]int64{},
 	}
 }
 
@@ -149,6 +150,7 @@ func (p *planner) count(ctx context.Context) error {
 
 func (p *planner) add(tx *record.Transaction) {
 	p.plan.Add(tx)
+	maps.DeleteFunc(p.plan.Cleared, func(_ string, rows int64) bool { return rows == 0 }) // see keptRows.count
 	p.predict(tx)
 }
 
@@ -172,6 +174,7 @@ func (p *planner) countChunk(ctx context.Context, c chunk) error {
 		blockers := map[int]*link{}
 		perLink := map[*link]int64{}
 		var roots int64
+		var kept []keptRow
 		w := &walk{conn: p.conn, graph: p.strategy.graph, attribute: true, earlier: p.gone}
 		w.block = func(via *link, key int) error {
 			if key >= 0 {
@@ -186,6 +189,9 @@ func (p *planner) countChunk(ctx context.Context, c chunk) error {
 			switch {
 			case via != nil:
 				perLink[via]++
+				if via.mayRepeatRows() {
+					kept = append(kept, keptRow{via, w.hash(via.child, row)})
+				}
 			case key >= 0:
 				matched[key]++
 				fallthrough
@@ -205,6 +211,7 @@ func (p *planner) countChunk(ctx context.Context, c chunk) error {
 		if len(blockers) == 0 {
 			maps.Copy(p.gone, w.seen)
 			p.tally(tx, c, roots, matched, perLink)
+			p.kept.count(kept, tx)
 			if err := p.inspectChunk(ctx, c, matched, roots); err != nil {
 				return err
 			}
@@ -233,6 +240,9 @@ func (p *planner) tally(tx *record.Transaction, c chunk, roots int64, matched []
 		tx.Tables = ofTarget
 	}
 	for l, rows := range perLink {
+		if l.mayRepeatRows() {
+			continue
+		}
 		switch l.effect {
 		case Cascades, Follows:
 			tx.Tables[l.child.label] += rows

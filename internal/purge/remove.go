@@ -20,6 +20,8 @@ type removal struct {
 	rows    []int64       // by section
 	copies  []archivedRow // see transaction.copies
 	updates ownUpdates
+	kept    []keptRow
+	orphans []record.Orphans
 	// writers is nil without undo. Rows of a watched table are left out, since the database will give them.
 	writers     []sectionWriter
 	watched     []bool // by section
@@ -90,12 +92,18 @@ func (r *removal) deleteDirectly(ctx context.Context, m db.Match, limit int64) e
 // addTo makes the removal part of a transaction.
 func (r *removal) addTo(tx *transaction, c chunk) error {
 	entry := &tx.entry
+	mayRepeat := make([]bool, len(r.rows))
+	for l, section := range r.strategy.clearedSection {
+		mayRepeat[section] = l.mayRepeatRows()
+	}
+	tx.kept.count(r.kept, entry)
+	entry.Orphans = record.AddOrphans(entry.Orphans, r.orphans...)
 	for i, rows := range r.rows {
 		tx.sectionRows[i] += rows
 		section := &r.strategy.sections[i]
 		count := map[string]int64{section.Label: rows}
 		switch {
-		case rows == 0:
+		case rows == 0 || mayRepeat[i]:
 		case section.Assigned != nil:
 			entry.Updated = record.AddCounts(entry.Updated, count)
 		case section.Cleared != nil:

@@ -231,7 +231,7 @@ func (s *strategy) choose(traits db.Traits) {
 	readsChildren := slices.ContainsFunc(root.children, func(l *link) bool {
 		return l.effect != Blocks || l.checksBlock() || l.child == root && root.identity != nil
 	})
-	s.readsFirst = readsChildren || s.graph.update != nil || s.archiveTable != nil ||
+	s.readsFirst = readsChildren || root.uncovered != nil || s.graph.update != nil || s.archiveTable != nil ||
 		readsRows && (!traits.Returning || root.table.NoRollback)
 	if s.cannotLock() && (s.readsFirst || !s.match.IsUnique()) || len(s.watched)+len(s.watchedInUndo) > 0 {
 		s.mode = db.Snapshot

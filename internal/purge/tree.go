@@ -33,7 +33,7 @@ func (s *strategy) findLeaves(traits db.Traits) map[*link]bool {
 	leaves := map[*link]bool{}
 	for _, l := range s.graph.links {
 		table := l.child.table
-		isLeaf := l.effect == Follows && len(l.child.children) == 0
+		isLeaf := l.effect == Follows && len(l.child.children) == 0 && l.child.uncovered == nil
 		if isLeaf && len(l.child.breakable) == 0 && !table.HiddenTriggers && !table.KeepsHistory {
 			leaves[l] = true
 		}

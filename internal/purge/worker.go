@@ -47,6 +47,7 @@ type transaction struct {
 	removed     int64         // the rows that the statements themselves say they deleted
 	copies      []archivedRow // the rows for an archive table on another server
 	updates     ownUpdates
+	kept        keptRows
 	virtual     map[db.TableName]int64 // the rows that triggers have taken out of virtual tables
 	checksums   []uint64               // of the watched virtual tables, before it began
 	started     time.Time
@@ -76,6 +77,7 @@ func (w *worker) newTransaction(from int, t *retryState) *transaction {
 	return &transaction{
 		entry: record.Transaction{From: from, To: from}, isolating: t.isolating, rejected: t.rejected,
 		sectionRows: make([]int64, len(w.strategy.sections)), virtual: map[db.TableName]int64{}, started: time.Now(),
+		kept: keptRows{},
 	}
 }
 

@@ -189,6 +189,16 @@ export interface OpenedFile {
   kettle: KettleDetails | null;
 }
 
+export interface Orphans {
+  table: string;
+  columns: string[] | null;
+  parent: string;
+  rows: number;
+  uncounted?: boolean;
+  reason: string;
+  rule: string;
+}
+
 export interface Overview {
   run: string;
   title: string;
@@ -316,6 +326,7 @@ export interface Receipt extends Proof {
   overwritten?: Record<string, number>;
   other_rows?: number;
   unarchived?: number;
+  orphans?: Orphans[];
   kept_in_history?: string[];
   archived_to?: string;
   complete: boolean;

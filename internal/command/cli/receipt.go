@@ -92,6 +92,10 @@ func printReceipt(out io.Writer, r record.Receipt) {
 	if r.Note != "" || r.RowsRemaining != nil {
 		addProof(&t, r.Proof)
 	}
+	for _, orphans := range r.Orphans {
+		t.add("Left behind", orphans.String())
+		t.add("", orphans.Cure())
+	}
 	if r.Unarchived > 0 {
 		t.add("Not archived", count(r.Unarchived, "row")+" that triggers changed; undo cannot put them back")
 	}

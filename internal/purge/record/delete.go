@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -85,6 +86,8 @@ type Receipt struct {
 	OtherRows   int64            `json:"other_rows,omitempty"`
 	// Unarchived counts the rows, of all those above, that undo cannot put back.
 	Unarchived int64 `json:"unarchived,omitempty"`
+	// Orphans lists the rows that still refer to deleted ones.
+	Orphans []Orphans `json:"orphans,omitempty"`
 	// KeptInHistory names the tables whose deleted rows the database keeps as history.
 	KeptInHistory []string `json:"kept_in_history,omitempty"`
 
@@ -147,6 +150,7 @@ func (r *Receipt) Add(tx *Transaction) {
 	r.Cleared = AddCounts(r.Cleared, tx.Cleared)
 	r.Updated = AddCounts(r.Updated, tx.Updated)
 	r.Overwritten = AddCounts(r.Overwritten, tx.Overwritten)
+	r.Orphans = AddOrphans(r.Orphans, tx.Orphans...)
 	r.OtherRows += tx.OtherRows
 	r.Unarchived += tx.Unarchived
 	r.RowsDeleted = r.Tables[r.Table]
@@ -164,6 +168,7 @@ func (r Receipt) Clone() Receipt {
 	r.Cleared = maps.Clone(r.Cleared)
 	r.Updated = maps.Clone(r.Updated)
 	r.Overwritten = maps.Clone(r.Overwritten)
+	r.Orphans = slices.Clone(r.Orphans)
 	return r
 }
 

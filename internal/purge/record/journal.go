@@ -105,6 +105,7 @@ type Transaction struct {
 	Overwritten map[string]int64 `json:"overwritten,omitempty"`
 	OtherRows   int64            `json:"other_rows,omitempty"`
 	Unarchived  int64            `json:"unarchived,omitempty"`
+	Orphans     []Orphans        `json:"orphans,omitempty"`
 	// Unforeseen counts the rows of Tables that no plan shows, such as those that triggers delete.
 	Unforeseen map[string]int64 `json:"unforeseen,omitempty"`
 	Appended   []db.TableName   `json:"appended,omitempty"` // the tables into which triggers inserted

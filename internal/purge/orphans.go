@@ -1,0 +1,130 @@
+package purge
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gooseneck/internal/db"
+	"gooseneck/internal/purge/record"
+)
+
+// uncoveredKey is a foreign key that leaves rows behind: the database applies it to only some of its table or to none,
+// and no rule makes up for that. The delete does not change those rows, but counts them for the receipt.
+type uncoveredKey struct {
+	link   *link // it is not in the graph
+	reason string
+}
+
+// findUncoveredKeys gives each node that loses rows its uncovered keys. Keys that the database does not act on are left
+// out with rowByRow, since a Kettle file runs with SQLite's foreign keys off as a matter of course.
+func (g *graph) findUncoveredKeys(ctx context.Context, conn *db.Conn, rowByRow bool) error {
+	wholes, err := g.partitionedChildren(ctx, conn)
+	if err != nil {
+		return err
+	}
+	tables := newTableCache(conn, g.root.table)
+	for _, n := range g.nodes {
+		for i, key := range slices.Concat(n.table.ReferencedBy, n.table.Unenforced) {
+			name, isPart := wholes[key.Child]
+			reason := "only some of its partitions have the foreign key"
+			if i >= len(n.table.ReferencedBy) && !rowByRow {
+				name = key.Child
+				reason = "the database does not act on the foreign key"
+			} else if !isPart {
+				continue
+			}
+			if !n.deleted || n.accountsFor(name, key.Columns) {
+				continue
+			}
+			child, err := tables.examine(ctx, name)
+			if err != nil {
+				return err
+			}
+			if name != key.Child && n.isReferredToByAllParts(child, key.Columns) {
+				continue
+			}
+			l := &link{ForeignKey: key, parent: n, child: &node{table: child, label: g.label(name)}, isDeclared: true}
+			if l.bind(conn) == nil { // SQLite accepts a foreign key to a column that does not exist, and no row refers by that
+				n.uncovered = append(n.uncovered, &uncoveredKey{link: l, reason: reason})
+			}
+		}
+	}
+	return nil
+}
+
+// partitionedChildren returns the partitioned table for each partition that has a foreign key of its own in the graph.
+// Every delete asks this, so it does not use a survey, which reads the whole schema.
+func (g *graph) partitionedChildren(ctx context.Context, conn *db.Conn) (map[db.TableName]db.TableName, error) {
+	if len(g.links) == 0 || conn.InPart(g.root.table) == "" { // only PostgreSQL's partitions are tables of their own
+		return nil, nil
+	}
+	var names []string
+	for _, l := range g.links {
+		names = append(names, conn.Literals(nil, &db.Column{}, l.Child.Name)[0])
+	}
+	rows, err := db.Texts(ctx, conn, `SELECT pn.nspname, part.relname, wn.nspname, whole.relname
+		FROM pg_class part JOIN pg_namespace pn ON pn.oid = part.relnamespace
+		JOIN pg_class whole ON whole.oid = pg_partition_root(part.oid) JOIN pg_namespace wn ON wn.oid = whole.relnamespace
+		WHERE part.relispartition AND part.relname IN (`+strings.Join(names, ", ")+")")
+	wholes := map[db.TableName]db.TableName{}
+	for _, row := range rows {
+		wholes[db.TableName{Schema: row[0], Name: row[1]}] = db.TableName{Schema: row[2], Name: row[3]}
+	}
+	return wholes, err
+}
+
+// accountsFor reports whether a rule or an uncovered key already takes in all of a table's references to the node.
+func (n *node) accountsFor(child db.TableName, columns []string) bool {
+	joins := func(l *link) bool { return l.child.table.TableName == child && slices.Equal(l.Columns, columns) }
+	return slices.ContainsFunc(n.children, func(l *link) bool { return l.rule != nil && l.where == "" && joins(l) }) ||
+		slices.ContainsFunc(n.uncovered, func(k *uncoveredKey) bool { return joins(k.link) })
+}
+
+func (n *node) isReferredToByAllParts(child *db.Table, columns []string) bool {
+	return !slices.ContainsFunc(child.Parts, func(part db.TableName) bool {
+		return !slices.ContainsFunc(n.table.ReferencedBy, func(key db.ForeignKey) bool {
+			return key.Child == part && slices.Equal(key.Columns, columns)
+		})
+	})
+}
+
+// count returns the rows that refer to some parents, which have just been deleted.
+func (k *uncoveredKey) count(ctx context.Context, conn *db.Conn, parents []db.Key) (record.Orphans, error) {
+	l := k.link
+	columns := make([]string, len(l.Columns))
+	for i, column := range l.Columns {
+		columns[i] = yamlName(column)
+	}
+	orphans := record.Orphans{
+		Table: l.child.label, Columns: l.Columns, Parent: l.parent.label, Reason: k.reason, Uncounted: l.child.table.Unreadable,
+		Rule: fmt.Sprintf("{table: %s, columns: [%s], action: delete}", yamlName(l.child.label), strings.Join(columns, ", ")),
+	}
+	if orphans.Uncounted {
+		return orphans, nil
+	}
+	err := conn.InParts(l.match(parents), func(part db.Match, _ int) error {
+		rows, err := conn.Count(ctx, part, 0)
+		orphans.Rows += rows
+		return err
+	})
+	return orphans, err
+}
+
+// yamlName quotes a name unless it is plain.
+func yamlName(name string) string {
+	if isPlain, _ := regexp.MatchString(`^[A-Za-z_][\w.]*$`, name); isPlain { // the pattern is valid
+		return name
+	}
+	return strconv.Quote(name)
+}
+
+// logOrphans warns of the rows that stay behind, since a delete that nobody confirms has shown no plan.
+func (d *Delete) logOrphans(all []record.Orphans) {
+	for _, orphans := range all {
+		d.environment.Log.Warn(orphans.String() + "; " + orphans.Cure())
+	}
+}
