@@ -29,6 +29,8 @@ type Delete struct {
 	// These are nil until Seal.
 	keys      *keyList
 	committer *committer
+
+	earlierCopies []earlierCopy // from FindEarlierCopies until Begin
 }
 
 // New reads the table and those that refer to it, and refuses a delete that cannot be done safely. The caller must
@@ -194,6 +196,7 @@ func (d *Delete) Begin(run *record.Run) error {
 	for _, line := range d.input.conversionErrors {
 		d.environment.Log.Warn(line)
 	}
+	d.noteErasedKeys()
 	d.pruneExpired(run)
 	withhold := d.environment.Vars.Secrets.Withhold
 	settings := &d.setup.Settings

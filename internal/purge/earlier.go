@@ -19,6 +19,23 @@ type earlierArchive struct {
 	stored *record.Delete
 }
 
+// earlierCopy is an archive that holds rows of some subjects.
+type earlierCopy struct {
+	archive  earlierArchive
+	subjects *subjects
+}
+
+// noteErasedKeys stores the subjects' primary keys beside the archives that hold them, so that they can still be forgotten
+// when their rows are gone. It waits for Begin, because a plan must leave no trace of them.
+func (d *Delete) noteErasedKeys() {
+	for _, c := range d.earlierCopies {
+		if err := changeErasedKeys(c.archive.stored, c.subjects.addTo); err != nil {
+			d.environment.Log.Warn(fmt.Sprintf("forget the rows in run %s by their primary keys too: %v", c.archive.run, err))
+		}
+	}
+	d.earlierCopies = nil
+}
+
 // FindEarlierCopies is for a delete without undo, after Seal. It notes in the plan and the receipt the runs whose
 // archives hold rows with its keys, or cannot be read. Flags is how the command that forgets them would name the keys.
 func (d *Delete) FindEarlierCopies(ctx context.Context, store record.Store, flags string) error {
@@ -49,9 +66,7 @@ func (d *Delete) FindEarlierCopies(ctx context.Context, store record.Store, flag
 				continue
 			}
 			holding = append(holding, a.run)
-			if err := changeErasedKeys(a.stored, s.addTo); err != nil {
-				d.environment.Log.Warn(fmt.Sprintf("forget the rows in run %s by their primary keys too: %v", a.run, err))
-			}
+			d.earlierCopies = append(d.earlierCopies, earlierCopy{a, s})
 		}
 	}
 	if holding != nil {
