@@ -75,6 +75,11 @@ func (Defaults) AllColumns(context.Context, string) ([]ListedColumn, error) { re
 // CanDefer takes every foreign key to be checked at once.
 func (Defaults) CanDefer(context.Context, ForeignKey) (bool, error) { return false, nil }
 
+// PartitionedTables takes no table to be a partition.
+func (Defaults) PartitionedTables(context.Context, []TableName) (map[TableName]TableName, error) {
+	return nil, nil
+}
+
 // InPart is never asked where Relations.Parts stays empty.
 func (Defaults) InPart(*Table) string { return "" }
 

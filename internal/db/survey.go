@@ -8,6 +8,8 @@ type Surveyor interface {
 	AllColumns(ctx context.Context, schema string) ([]ListedColumn, error)
 	// CanDefer reports whether, under DeferConstraints, a parent may be deleted before the rows that refer to it by a key.
 	CanDefer(ctx context.Context, key ForeignKey) (bool, error)
+	// PartitionedTables returns, for each of the tables that is a partition, the table that it is a part of.
+	PartitionedTables(ctx context.Context, tables []TableName) (map[TableName]TableName, error)
 	// InPart returns the condition that a row of a partitioned table is stored in one of its parts.
 	InPart(part *Table) string
 }

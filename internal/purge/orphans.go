@@ -22,7 +22,11 @@ type uncoveredKey struct {
 // findUncoveredKeys gives each node that loses rows its uncovered keys. Keys that the database does not act on are left
 // out with rowByRow, since a Kettle file runs with SQLite's foreign keys off as a matter of course.
 func (g *graph) findUncoveredKeys(ctx context.Context, conn *db.Conn, rowByRow bool) error {
-	wholes, err := g.partitionedChildren(ctx, conn)
+	var children []db.TableName
+	for _, l := range g.links {
+		children = append(children, l.Child)
+	}
+	wholes, err := conn.PartitionedTables(ctx, children)
 	if err != nil {
 		return err
 	}
@@ -54,27 +58,6 @@ func (g *graph) findUncoveredKeys(ctx context.Context, conn *db.Conn, rowByRow b
 		}
 	}
 	return nil
-}
-
-// partitionedChildren returns the partitioned table for each partition that has a foreign key of its own in the graph.
-// Every delete asks this, so it does not use a survey, which reads the whole schema.
-func (g *graph) partitionedChildren(ctx context.Context, conn *db.Conn) (map[db.TableName]db.TableName, error) {
-	if len(g.links) == 0 || conn.InPart(g.root.table) == "" { // only PostgreSQL's partitions are tables of their own
-		return nil, nil
-	}
-	var names []string
-	for _, l := range g.links {
-		names = append(names, conn.Literals(nil, &db.Column{}, l.Child.Name)[0])
-	}
-	rows, err := db.Texts(ctx, conn, `SELECT pn.nspname, part.relname, wn.nspname, whole.relname
-		FROM pg_class part JOIN pg_namespace pn ON pn.oid = part.relnamespace
-		JOIN pg_class whole ON whole.oid = pg_partition_root(part.oid) JOIN pg_namespace wn ON wn.oid = whole.relnamespace
-		WHERE part.relispartition AND part.relname IN (`+strings.Join(names, ", ")+")")
-	wholes := map[db.TableName]db.TableName{}
-	for _, row := range rows {
-		wholes[db.TableName{Schema: row[0], Name: row[1]}] = db.TableName{Schema: row[2], Name: row[3]}
-	}
-	return wholes, err
 }
 
 // accountsFor reports whether a rule or an uncovered key already takes in all of a table's references to the node.

@@ -36,6 +36,28 @@ func (s *session) CanDefer(ctx context.Context, key db.ForeignKey) (bool, error)
 	return rows != nil, err
 }
 
+const partitionedTablesSQL = `
+SELECT pn.nspname, part.relname, wn.nspname, whole.relname
+FROM pg_class part JOIN pg_namespace pn ON pn.oid = part.relnamespace
+JOIN pg_class whole ON whole.oid = pg_partition_root(part.oid) JOIN pg_namespace wn ON wn.oid = whole.relnamespace
+WHERE part.relispartition AND part.relname IN `
+
+func (s *session) PartitionedTables(ctx context.Context, tables []db.TableName) (map[db.TableName]db.TableName, error) {
+	if len(tables) == 0 {
+		return nil, nil
+	}
+	var names []string
+	for _, table := range tables {
+		names = s.Literals(names, &db.Column{}, table.Name)
+	}
+	rows, err := db.Texts(ctx, s, partitionedTablesSQL+"("+strings.Join(names, ", ")+")")
+	wholes := map[db.TableName]db.TableName{}
+	for _, row := range rows {
+		wholes[db.TableName{Schema: row[0], Name: row[1]}] = db.TableName{Schema: row[2], Name: row[3]}
+	}
+	return wholes, err
+}
+
 func (s *session) InPart(part *db.Table) string {
 	var tables []string
 	for _, name := range append([]db.TableName{part.TableName}, part.Parts...) {

@@ -171,6 +171,11 @@ export function ReceiptView({ receipt }: { receipt: Receipt }) {
       {receipt.kept_in_history && (
         <Notice tone="warning">{`The database keeps the rows of ${receipt.kept_in_history.join(", ")} as history.`}</Notice>
       )}
+      {receipt.orphans?.map((left) => (
+        <Notice key={left.rule} tone="warning">
+          {`${left.uncounted ? "Some rows" : count(left.rows, "row")} of ${left.table} may still refer to deleted rows, since ${left.reason}.`}
+        </Notice>
+      ))}
       {receipt.archived_to && <Notice tone="good">{`The rows were copied to ${receipt.archived_to}.`}</Notice>}
       {receipt.out_of_time && <Notice tone="warning">Its run time is over. Run it again to go on.</Notice>}
       {receipt.in_doubt && <Notice tone="warning">One more transaction may have committed; resume or undo will find out.</Notice>}
