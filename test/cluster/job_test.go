@@ -119,7 +119,8 @@ func TestJobsEndAsTheyDoLocally(t *testing.T) {
 		} {
 			p := start().exits(c.code)
 			want(r, fmt.Sprint("what is said in ", p.Args[1:]), said(p), c.said)
-			printed[i] = regexp.MustCompile(`\d{8}-\d{6}-\w{4}`).ReplaceAllString(p.stdout.String(), "RUN")
+			runsAndTimes := regexp.MustCompile(`\d{8}-\d{6}-\w{4}|\d{4}-\d\d-\d\dT[^"]+`)
+			printed[i] = runsAndTimes.ReplaceAllString(p.stdout.String(), "VARIES")
 		}
 		want(r, "the JSON of "+job, printed[1], printed[0])
 	}
