@@ -19,6 +19,8 @@ type earlierArchive struct {
 	stored *record.Delete
 }
 
+const keysInFirstSearch = 10_000
+
 // earlierCopy is an archive that holds rows of some subjects.
 type earlierCopy struct {
 	archive  earlierArchive
@@ -48,8 +50,10 @@ func (d *Delete) FindEarlierCopies(ctx context.Context, store record.Store, flag
 		return err
 	}
 	archives, holding := archivesOf(store, d.server, none)
-	for from := 0; from < d.keys.len && len(archives) > 0; {
-		c, err := d.keys.read(from, min(d.keys.len, from+keysPerSearch))
+	// An archive that holds many of the keys often shows that among the first few, and then the rest need not be searched.
+	size := keysInFirstSearch
+	for from := 0; from < d.keys.len && len(archives) > 0; size = keysPerSearch {
+		c, err := d.keys.read(from, min(d.keys.len, from+size))
 		if err != nil {
 			return err
 		}
@@ -58,16 +62,22 @@ func (d *Delete) FindEarlierCopies(ctx context.Context, store record.Store, flag
 		if err != nil {
 			return err
 		}
+		var toSearchAgain []earlierArchive
 		for _, a := range archives {
 			holds, err := a.holds(ctx, d.conn, s)
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			} else if !holds && err == nil { // forgetting will say what is wrong with an archive that cannot be read
+				toSearchAgain = append(toSearchAgain, a)
 				continue
 			}
 			holding = append(holding, a.run)
-			d.earlierCopies = append(d.earlierCopies, earlierCopy{a, s})
+			if s.byPrimaryKey != nil { // then the primary keys of all subjects that it holds must be stored
+				d.earlierCopies = append(d.earlierCopies, earlierCopy{a, s})
+				toSearchAgain = append(toSearchAgain, a)
+			}
 		}
+		archives = toSearchAgain
 	}
 	if holding != nil {
 		slices.Sort(holding)
