@@ -153,7 +153,8 @@ func (s *subjects) fingerprint(key db.Key) string {
 // changeErasedKeys lets change edit the erased keys of a delete, and stores them if their number has changed.
 func changeErasedKeys(stored *record.Delete, change func(erasedKeys) error) error {
 	var receipt record.Receipt
-	if stored.Describe(&receipt); receipt.Archive == "" {
+	stored.Describe(&receipt)
+	if receipt.Archive == "" {
 		return nil
 	}
 	path := filepath.Join(filepath.Dir(receipt.Archive), erasedKeysFile)
@@ -182,7 +183,8 @@ func changeErasedKeys(stored *record.Delete, change func(erasedKeys) error) erro
 // addTo adds the subjects' primary keys to some erased keys.
 func (s *subjects) addTo(erased erasedKeys) error {
 	for id, key := range s.keyOf {
-		name, row := s.fingerprint(key), s.primaryKeys[id].Row()
+		name := s.fingerprint(key)
+		row := s.primaryKeys[id].Row()
 		if !slices.ContainsFunc(erased[name], row.Equal) {
 			erased[name] = append(erased[name], row)
 		}
