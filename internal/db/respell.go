@@ -17,6 +17,9 @@ func bitWidth(column *Column) int {
 	if strings.HasPrefix(declared, "bit varying") && !strings.HasSuffix(declared, "]") {
 		return 0
 	}
+	if !strings.HasPrefix(declared, "bit(") {
+		return -1
+	}
 	var width int
 	if _, err := fmt.Sscanf(declared, "bit(%d)", &width); err != nil || !strings.HasSuffix(declared, ")") {
 		return -1

@@ -133,7 +133,10 @@ type databaseUse struct {
 
 func (l *Link) database() *databaseUse {
 	type key string
-	place := l.Env.Database(l.Connection).Place()
+	// Resolving an address reads files, so a job that runs a pipeline for each row does it only once.
+	type placeOf struct{ config db.Config }
+	config := l.Env.Database(l.Connection)
+	place, _ := engine.SharedByAll(l.Env, placeOf{config}, func() (string, error) { return config.Place(), nil })
 	use, _ := engine.Shared(l.Env, key(place), func() (*databaseUse, error) { return new(databaseUse), nil })
 	return use
 }
