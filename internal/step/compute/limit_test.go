@@ -1,11 +1,8 @@
 package compute_test
 
 import (
-	"context"
-	"errors"
 	"strings"
 	"testing"
-	"time"
 
 	"gooseneck/internal/engine"
 	"gooseneck/internal/testkit/steptest"
@@ -74,24 +71,6 @@ func TestAPatternThatBacktracksCanBeStopped(t *testing.T) {
 		`javascript: {script: 'for (;;) try { s.replace(/` + slow + `/g, "") } catch (e) {}'}`,
 		`javascript: {script: 'var x = isRegExp(s, "(?=a)(a+)+\\1b")', fields: [x]}`,
 	} {
-		t.Run(step, func(t *testing.T) { wantStoppable(t, rows+step) })
-	}
-}
-
-// shortLived is a test whose context ends early.
-type shortLived struct {
-	*testing.T
-	ctx context.Context
-}
-
-func (s shortLived) Context() context.Context { return s.ctx }
-
-// wantStoppable stops a pipeline that would run for hours. One that ignores the stop runs into the test's own time limit.
-func wantStoppable(t *testing.T, pipeline string) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
-	defer cancel()
-	if err := steptest.Run(shortLived{t, ctx}, pipeline, engine.Options{}).Err; !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("the run ended with %v; want it to be stopped", err)
+		t.Run(step, func(t *testing.T) { steptest.WantStoppable(t, rows+step) })
 	}
 }
