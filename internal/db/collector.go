@@ -131,6 +131,9 @@ func (c *Collector) Row(row Row) error {
 	return c.Flush()
 }
 
+// Skip counts a row of the result that has gone another way, so that errors give later rows their right numbers.
+func (c *Collector) Skip() { c.emitted++ }
+
 // Flush emits the rows collected so far.
 func (c *Collector) Flush() error {
 	if c.waiting {

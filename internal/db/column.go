@@ -79,6 +79,11 @@ func (c *Column) finestStep() time.Duration {
 // ResolutionOf returns the step between times that have so many digits after the point.
 func ResolutionOf(digits int) time.Duration { return time.Duration(math.Pow10(9 - digits)) }
 
+// decimalsOfSeconds returns the digits after the point that the column's Resolution stands for.
+func (c *Column) decimalsOfSeconds() int {
+	return 9 - int(math.Round(math.Log10(float64(c.Resolution))))
+}
+
 // Kind is a family of column types. A key is converted to its Kind's canonical text before it is compared with a column.
 type Kind int
 

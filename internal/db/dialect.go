@@ -59,8 +59,8 @@ type Writer interface {
 	// and gives nil where only Insert will do.
 	NewPacking(t *Table, columns []Column, fields value.Fields, converters []ValueConverter) Packing
 	// PlanTransfer prepares to Insert the rows of another session's query, whose columns go to those at their places. It gives
-	// nil unless both sessions are of one kind and in transactions, and each value can be stored just as it is sent.
-	PlanTransfer(ctx context.Context, source Dialect, query string, t *Table, columns []Column) (Transfer, error)
+	// nil unless this session is in a transaction, and the columns can store values just as they are sent.
+	PlanTransfer(ctx context.Context, source Source, t *Table, columns []Column) (Transfer, error)
 	// UpdateByKey gives the rows of each of the match's keys their own cells. The rows must also satisfy rest, which is
 	// empty or starts with AND. It reports false, and does nothing, if each key needs a statement of its own.
 	UpdateByKey(ctx context.Context, m Match, rest string, columns []Column, cells []Row) (bool, error)

@@ -85,7 +85,7 @@ func (c *Conn) roundingCheck(f value.Field, column *Column) ValueCheck {
 	case f.Type == value.String && (hasFixedScale || isCoarse):
 		digits := column.Scale
 		if isCoarse {
-			digits = 9 - int(math.Round(math.Log10(float64(column.Resolution))))
+			digits = column.decimalsOfSeconds()
 		}
 		return checkEach(column, func(text string) (string, error) {
 			if decimalsOf(text) > max(0, digits) {

@@ -71,7 +71,8 @@ type WriteTraits struct {
 	Returning   bool // DELETE can return its rows
 	DeleteLimit bool // DELETE and UPDATE take a LIMIT, or else a TOP
 	Streams     bool // see Writer.Stream
-	Transfers   bool // see Writer.PlanTransfer
+	Transfers   bool // it implements Writer.PlanTransfer, and can give one the Query of a Source
+	Feeds       bool // it can give a transfer the Feed of a Source
 	Truncation  Truncation
 	// KeysAfterLoad means that a new table is filled sooner if it gets its primary key afterwards, in the same transaction.
 	KeysAfterLoad bool

@@ -198,6 +198,48 @@ func TestCopyFailsAtEitherEndOfATransfer(t *testing.T) {
 	c.wantCounts(5, 0, 8192, flags+"'select n from generate_series(1, 10) n'")
 }
 
+// From MySQL, cells are packed for PostgreSQL as they come, until one needs converting. A copy with a cursor converts them all,
+// and must store the same.
+func TestCopyFromMySQLToPostgreSQL(t *testing.T) {
+	dbtest.On(t, []dbtest.Kind{dbtest.MariaDB, dbtest.MySQL}, func(t *testing.T, from *dbtest.Database) {
+		c := copier{newShell(t, from), dbtest.New(t, dbtest.Postgres)}
+		c.Exec(`CREATE TABLE kinds (id int PRIMARY KEY, tiny tinyint(1), big bigint unsigned, bits bit(9), padded int(7) zerofill, y year,
+			price decimal(30,9), whole decimal(9), x double, s varchar(9), c char(3), e enum('a', 'b'), data varbinary(9), day date,
+			wall datetime(6), at timestamp(3) NULL)`,
+			`INSERT INTO kinds VALUES (1, -128, 18446744073709551615, 257, 42, 2155, -123456789012345678901.000000001, -1, 5e-324, ' é\t"', 'a', 'b',
+				x'5c783030', '0001-01-01', '2024-03-31 02:30:00.000001', '2024-10-27 00:30:00.5'),
+			(2, 0, 0, 0, 0, 0, 0, 0, -1.7976931348623157e308, '', '', 'a', '', '1582-10-10', '9999-12-31 23:59:59.999999', '1970-01-02')`,
+			"INSERT INTO kinds (id) VALUES (3)")
+		c.want(0, "Copied 3 rows", "TZ=Europe/Berlin "+c.line("--table kinds"))
+		c.want(0, "Copied 3 rows", c.line("--table kinds --to-table converted --append --cursor id"))
+		c.to.WantRows("TABLE kinds", c.to.Rows("TABLE converted")...)
+		const withoutSavepoint = "SELECT count(*) FROM kinds WHERE xmin = (SELECT xmin FROM pg_class WHERE relname = 'kinds')"
+		c.to.WantRows(withoutSavepoint, "3") // so they have not been converted
+
+		c.Exec("CREATE TABLE digit (n int)", "INSERT INTO digit VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9)",
+			`CREATE TABLE many (id int PRIMARY KEY, price decimal(9,3), day date, wall datetime(1))
+				SELECT 1 + a.n + 10 * b.n + 100 * c.n + 1000 * d.n AS id, 1.5 AS price, '2024-02-29' AS day, '2024-02-29' AS wall
+				FROM digit a, digit b, digit c, digit d`, "UPDATE many SET day = '0000-01-01' WHERE id = 5000")
+		c.to.Exec("CREATE TABLE many (id int CHECK (id > 0), price numeric(9,2), day date, wall timestamp(0))")
+		c.wantCounts(10000, 0, 0, "--table many")
+		c.wantCounts(10000, 0, 10000, "--table many --replace --yes")
+		const digest = "SELECT count(*), count(DISTINCT id), sum(price), min(day)::text FROM many"
+		c.to.WantRows(digest, "10000|10000|15000.00|0001-01-01 BC")
+		for _, bad := range []struct{ items, part string }{
+			{"id, IF(id = 70, 1.005, price) AS price", "row 70: field \"price\""},
+			{"id, day, IF(id = 7000, 1.005, price) AS price", "row 7000: field \"price\""},
+			{"id, IF(id = 70, wall + INTERVAL 0.5 SECOND, wall) AS wall", "row 70: field \"wall\""},
+			{"IF(id = 70, -1, id) AS id", "row 70: new row"},
+			{"IF(id = 70, 1 << 40, id) AS id", "row 70: column id"},
+			{"IF(id = 9000, (SELECT n FROM digit WHERE n < id), id) AS id", "more than 1 row"},
+		} {
+			c.copy(1, bad.part, "--to-table many --replace --yes --query 'SELECT "+bad.items+" FROM many ORDER BY many.id'")
+		}
+		c.to.WantRows(digest, "10000|10000|15000.00|0001-01-01 BC")
+		c.wantCounts(0, 0, 10000, "--to-table many --replace --yes --query 'SELECT * FROM many WHERE id < 0'")
+	})
+}
+
 func TestPrintedCopyRunsAndHoldsNoPassword(t *testing.T) {
 	c := copier{newShell(t, dbtest.New(t, dbtest.Postgres)), dbtest.New(t, dbtest.Postgres)}
 	c.URL = strings.Replace(c.URL, c.User+"@", c.User+":hunter2@", 1)

@@ -3,6 +3,7 @@
 package mysql
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -57,6 +58,7 @@ func parse(a db.Address) (db.Connector, error) {
 		config.Net, config.Addr = "unix", socket
 	}
 	config.Timeout = 30 * time.Second
+	config.DialFunc = dialBuffered
 	config.Logger = &mysql.NopLogger{}
 	config.ClientFoundRows = true
 	config.MaxAllowedPacket = 0
@@ -86,6 +88,22 @@ func parse(a db.Address) (db.Connector, error) {
 		}
 		return connect(ctx, config, a.Config, variables, zeroIsNull)
 	}, a.RefuseRest()
+}
+
+// bufferedConn saves most of the system calls of a large result, which the driver reads 4 KiB at a time.
+type bufferedConn struct {
+	net.Conn
+	in *bufio.Reader
+}
+
+func (c bufferedConn) Read(p []byte) (int, error) { return c.in.Read(p) }
+
+func dialBuffered(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return bufferedConn{conn, bufio.NewReaderSize(conn, 128<<10)}, nil
 }
 
 // noSelectLimit is the value of sql_select_limit that means none. DEFAULT would take the server's.

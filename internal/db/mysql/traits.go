@@ -69,7 +69,7 @@ var fixedTraits = db.Traits{
 		MaxKeys: 10_000, MaxTuples: 1_000, LongLists: true,
 	},
 	WriteTraits: db.WriteTraits{
-		DeleteLimit: true, Truncation: db.TruncateCommits,
+		DeleteLimit: true, Feeds: true, Truncation: db.TruncateCommits,
 		// The rows of one statement are numbered without gaps.
 		FirstKey: "SELECT last_insert_id(), @@auto_increment_increment", KeysInOrder: true,
 		OverridesSerial: true, ZeroIsNextSerial: true,

@@ -211,8 +211,10 @@ func packTimestamp(dst, cell []byte) []byte {
 }
 
 func packInstant(dst, cell []byte) []byte {
-	if utc, ok := bytes.CutSuffix(cell, []byte("+00")); ok {
-		return packTimestamp(dst, utc)
+	for _, offset := range [...]string{"+00", "+00:00"} {
+		if utc, ok := bytes.CutSuffix(cell, []byte(offset)); ok {
+			return packTimestamp(dst, utc)
+		}
 	}
 	return nil
 }

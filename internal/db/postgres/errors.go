@@ -45,6 +45,18 @@ func (s *session) wrapError(ctx context.Context, err error) error {
 
 var copyColumn = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^COPY .*?, line \d+, column ([^:\n]+)`) })
 
+var copyLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^COPY .*?, line (\d+)`) })
+
+// withCopyRow puts the number of the row at which a COPY has failed in front of an error, if the server's answer tells it.
+func withCopyRow(answer, err error) error {
+	if server, answered := errors.AsType[*pgconn.PgError](answer); answered && db.ClassOf(err) == db.BadRow {
+		if match := copyLine().FindStringSubmatch(server.Where); match != nil {
+			return fmt.Errorf("row %s: %w", match[1], err)
+		}
+	}
+	return err
+}
+
 // Classify turns an answer of the server into a *db.Error. It gives nil for any other error.
 func Classify(err error) error {
 	if server, answered := errors.AsType[*pgconn.PgError](err); answered {

@@ -77,7 +77,7 @@ func (l *Link) RunTask(ctx context.Context, port *engine.Port, t *Task) error {
 	if !l.MayWrite() {
 		t.First = nil
 	}
-	c := &chunker{Link: l, Task: t, port: port, held: NewHeldRows(l.Env.Budget)}
+	c := &chunker{Link: l, Task: t, port: port, held: NewHeldRows(l.Env.Budget), read: t.RowsBefore}
 	defer c.held.Close()
 	defer c.rollBack(ctx)
 	c.chunkRows, c.transactionRows = c.sizes()

@@ -8,21 +8,30 @@ import (
 	"gooseneck/internal/engine"
 )
 
-// Handover lets a step that inserts rows run the query of the step before it, so that the rows go from one database to the other
-// without becoming batches. The step that inserts asks for it when it opens. The one that queries always answers, with an offer
-// or without, and the other then says whether it has taken the rows.
+// Handover lets the rows of a query go to the step that inserts them without becoming batches. That step asks for it when it
+// opens. The one that queries always answers, with an offer or without. An offer is of a query that the other step may run
+// itself, or of a running query's rows, which the other may take for as long as it can.
 type Handover struct {
 	offers chan *Offer
 	taken  chan bool
+	feeds  chan *Feed
 }
 
-// Offer is a query that has not run yet. Its connection is the taker's until it has answered.
+// Offer is a source of rows. The connection of a query that has not run yet is the taker's until it has answered.
 type Offer struct {
-	Conn  *db.Conn
-	Query string
+	db.Source
 	// Count counts rows for the step that would have read them.
 	Count func(rows int64)
 }
+
+// Feed takes the rows of a running query. The step that queries closes it when a row is not taken, or else after the last.
+type Feed struct {
+	Take   func(db.Row) bool
+	closed chan struct{}
+}
+
+// Close lets the step that inserts go on.
+func (f *Feed) Close() { close(f.closed) }
 
 // handovers holds those of a pipeline, by the name of the step that queries.
 func handovers(env *engine.Env) *sync.Map {
@@ -38,7 +47,7 @@ func AskForHandover(env *engine.Env, stepType string) *Handover {
 	if feeder == nil || feeder.Type != stepType || env.Preview {
 		return nil
 	}
-	h := &Handover{offers: make(chan *Offer, 1), taken: make(chan bool, 1)}
+	h := &Handover{offers: make(chan *Offer, 1), taken: make(chan bool, 1), feeds: make(chan *Feed)}
 	handovers(env).Store(feeder.Name, h)
 	return h
 }
@@ -57,22 +66,42 @@ func (h *Handover) Decline() {
 	}
 }
 
-// Offer reports whether the other step has taken the rows. The fields must have been declared, or that step could not start.
-func (h *Handover) Offer(ctx context.Context, offer Offer) (bool, error) {
+// OfferQuery reports whether the other step has taken the rows. The fields must have been declared, or that step could not start.
+func (h *Handover) OfferQuery(ctx context.Context, offer Offer) (bool, error) {
+	taken, _, err := h.offer(ctx, offer)
+	return taken, err
+}
+
+// OfferRows is OfferQuery for a running query, whose Columns the offer has. It gives nil if the rows are to come by the hop.
+func (h *Handover) OfferRows(ctx context.Context, offer Offer) (*Feed, error) {
+	offer.Feed = func(take func(db.Row) bool) {
+		feed := &Feed{Take: take, closed: make(chan struct{})}
+		h.feeds <- feed
+		<-feed.closed
+	}
+	_, feed, err := h.offer(ctx, offer)
+	return feed, err
+}
+
+func (h *Handover) offer(ctx context.Context, offer Offer) (taken bool, _ *Feed, _ error) {
 	h.offers <- &offer
 	select {
 	case taken := <-h.taken:
-		return taken, nil
+		return taken, nil, nil
+	case feed := <-h.feeds:
+		return false, feed, nil
 	case <-ctx.Done():
 	}
 	select {
 	case <-h.offers: // the other step has not seen it, and now never will
 	case <-h.taken: // it has finished with the connection
+	case feed := <-h.feeds:
+		feed.Close()
 	}
-	return false, context.Cause(ctx)
+	return false, nil, context.Cause(ctx)
 }
 
-// Await calls take with the offer, if there is one, and reports whether that has taken the rows. The handover may be nil.
+// Await calls take with the offer, if there is one, and reports whether that has taken all the rows. The handover may be nil.
 func (h *Handover) Await(ctx context.Context, take func(Offer) (bool, error)) (taken bool, err error) {
 	if h == nil {
 		return false, nil

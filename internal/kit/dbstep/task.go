@@ -25,6 +25,8 @@ type Task struct {
 
 	ErrorCode string // the code of a rejection that the database causes
 	Commit    purge.Commit
+	// RowsBefore is how many rows the step has dealt with in another way. Errors number the task's own rows after those.
+	RowsBefore int64
 
 	ReadOnly  bool // Apply only reads, and needs no transaction
 	WriteOnly bool // Apply only writes, so a preview leaves it out

@@ -156,6 +156,7 @@ func (s *tableInput) Run(ctx context.Context, port *engine.Port) (err error) {
 	}}
 	q.Conventions, q.Collector.MixedTypes = s.Env.Conventions, s.MixedTypes
 	defer q.held.Close()
+	defer q.endHandover()
 	if isTaken, err := q.offer(ctx); isTaken || err != nil {
 		return err
 	}
@@ -181,6 +182,10 @@ type queryRun struct {
 	port     *engine.Port
 	declared bool
 	offered  bool // the fields were declared before any row was seen
+	// These are for the offer of a running query's rows.
+	unanswered *dbstep.Handover // nil once the next step has had its answer
+	offerRows  func([]db.ResultColumn) (*dbstep.Feed, error)
+	feed       *dbstep.Feed
 	// Rows are held while others need the connection, or could be waiting for a lock that this step has.
 	held     dbstep.HeldRows
 	holds    bool
@@ -273,6 +278,7 @@ func (q *queryRun) Row(row db.Row) error {
 	const surplus = 100_000
 	q.taken++
 	switch {
+	case q.isFed(row):
 	case q.Limit <= 0 || q.taken <= q.Limit:
 		q.rowsKept++
 		return q.Collector.Row(row)

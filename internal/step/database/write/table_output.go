@@ -95,6 +95,10 @@ type tableOutput struct {
 	layout   dbstep.Layout
 	handover *dbstep.Handover // nil unless the step before may offer its query
 	tables   func(*batch.Batch) (*batch.Strings, error)
+
+	// What a transfer has done before the other rows came by the hop.
+	isEmptied   bool
+	transferred int64
 }
 
 func (s *tableOutput) Bind(env *engine.Env, in value.Fields) (out value.Fields, err error) {
@@ -191,6 +195,7 @@ func (s *tableOutput) Run(ctx context.Context, port *engine.Port) error {
 
 func (s *tableOutput) insertRows(ctx context.Context, port *engine.Port) error {
 	t := &dbstep.Task{ErrorCode: "TOP001", Commit: s.Commit.Commit, WriteOnly: true, IgnoresBadRows: s.IgnoreErrors}
+	t.RowsBefore = s.transferred
 	if s.KeyField != "" {
 		t.Output = dbstep.AddNumbers
 		t.NoRetry = s.IgnoreErrors || s.Env.OnError != nil // a retry would use up numbers, and so change the keys
@@ -213,7 +218,7 @@ func (s *tableOutput) insertRows(ctx context.Context, port *engine.Port) error {
 		return nil
 	}
 	t.Apply = func(ctx context.Context, items []dbstep.Item) error { return s.insert(ctx, to, items) }
-	if s.Truncate || s.OnlyIfEmpty {
+	if (s.Truncate || s.OnlyIfEmpty) && !s.isEmptied {
 		t.StartsWithoutRows = true
 		// TRUNCATE waits for any query on the table, which may be waiting for this step.
 		t.SpoolsInput = s.Truncate && s.IsQueried() && !s.TakesTurns()

@@ -15,27 +15,29 @@ func (s *tableOutput) isPlainLoad(env *engine.Env) bool {
 
 // askForQuery has a table_input before this step offer its query, unless a setting could change a value on its way.
 func (s *tableOutput) askForQuery(env *engine.Env) {
-	if s.isPlainLoad(env) && s.Columns == nil && !env.Conventions.EmptyIsNull && s.Conn.CanTransfer() {
+	if s.isPlainLoad(env) && s.Columns == nil && !env.Conventions.EmptyIsNull && s.Conn.Traits().Transfers && s.Conn.KeepsValues() {
 		s.handover = dbstep.AskForHandover(env, "table_input")
 	}
 }
 
-// transfer lets the two databases exchange the rows in their own format, and reports whether they could.
+// transfer stores the rows in the database's own format, and reports whether none can come by the hop afterwards.
 func (s *tableOutput) transfer(ctx context.Context, port *engine.Port, offer dbstep.Offer) (done bool, err error) {
 	err = s.WithConn(func() error {
 		to, err := s.describe(ctx)
 		if err != nil {
 			return err
 		}
-		transfer, err := s.Conn.PlanTransfer(ctx, offer.Conn.Dialect, offer.Query, to.Match.Table, to.Columns)
+		transfer, err := s.Conn.PlanTransfer(ctx, offer.Source, to.Match.Table, to.Columns)
 		if err != nil || transfer == nil {
 			return err
 		}
-		done = true
+		done = offer.Feed == nil
 		if err := s.ensureEmpty(ctx, to.Match.Table); err != nil {
 			return err
 		}
+		s.isEmptied = true
 		return transfer(ctx, func(rows int64) {
+			s.transferred += rows
 			offer.Count(rows)
 			port.CountRead(int(rows))
 			port.CountWritten(int(rows))
