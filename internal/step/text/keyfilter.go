@@ -85,7 +85,8 @@ func (f *keyFilter) sendBody(rows keyRows, emit func(*batch.Batch) error) error 
 		if plain == 0 {
 			plain = 1
 			record := rows.record(rows.Origin.Lines[0])
-			if doubt := f.totalDoubt(rows.slice(0, 1), record, f.above(record.Line), position{inBody: true}); doubt != "" {
+			const endsList = false
+			if doubt := f.totalDoubt(rows.slice(0, 1), record, f.above(record.Line), endsList); doubt != "" {
 				return rows.Locate(0, doubtError(doubt))
 			}
 			f.tallyRow(rows)
@@ -141,7 +142,9 @@ func (f *keyFilter) finish(emit func(*batch.Batch) error) error {
 		label, isKey := f.label(record)
 		look, key := row.look(0), row.key(0, 0)
 		isNew := above.looks[look] == 0
-		endsList := !slices.ContainsFunc(f.tail[i+1:], func(below keyRows) bool { return above.looks[below.look(0)] > 0 })
+		looksLikeKey := func(below keyRows) bool { return above.looks[below.look(0)] > 0 }
+		isNoFigure := func(below keyRows) bool { return looksLikeKey(below) && !f.tallies[0].mayBeFigure(below.key(0, 0)) }
+		endsList := !slices.ContainsFunc(f.tail[i+1:], looksLikeKey)
 		var doubt string
 		switch {
 		case label != "" && (look == 0 || isKey && isNew && above.commonest() > 1):
@@ -156,7 +159,7 @@ func (f *keyFilter) finish(emit func(*batch.Batch) error) error {
 		case endsList && above.isUnlike(look) && !above.isVariant(key):
 			doubt = value.Quote(key) + " is unlike the keys above it, so it may be a total or a note"
 		case look != 0:
-			doubt = f.totalDoubt(row, record, above, position{endsList: endsList})
+			doubt = f.totalDoubt(row, record, above, !slices.ContainsFunc(f.tail[i+1:], isNoFigure))
 		}
 		if doubt != "" {
 			return row.Locate(0, doubtError(doubt))

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -129,15 +130,20 @@ func parseTotal(text string) (n int64, ok bool) {
 // digitsIn gives 1 for a negative number, since a list that passes through zero may hold the shortest keys.
 func digitsIn(n int64) int { return len(strconv.FormatInt(max(n, 0), 10)) }
 
-// position says where a row stands in its list.
-type position struct {
-	endsList bool // no key follows it
-	inBody   bool // at least tailRows rows follow it
+// mayBeFigure reports whether a text may be one of several figures below the keys: their count, sum, least, greatest or
+// average, or a far longer number such as a year.
+func (t *tally) mayBeFigure(text string) bool {
+	n, isNumber := parseTotal(text)
+	if !isNumber || t.hasText || t.count == 0 {
+		return false
+	}
+	isAverage := t.count >= fewKeys && math.Abs(float64(n)-float64(t.sum)/float64(t.count)) < 1
+	return isAverage || slices.Contains([]int64{t.count, t.sum, t.least, t.most}, n) || digitsIn(n) > digitsIn(t.most)+1
 }
 
 // evidence is what suggests that a row is a total, apart from its number.
 type evidence struct {
-	position
+	endsList      bool // only notes and other figures follow it
 	differsBeside bool // see shape.differsBeside
 	isLabelled    bool // see shape.isLabelled
 	belowGap      bool // an empty line is above it, and above no other
@@ -192,7 +198,7 @@ func (t *tally) mayBeCount(n int64, e evidence) bool {
 	}
 	breaksOrder := t.count >= fewKeys && (n < t.least || !t.unsorted && n < t.latest)
 	shorterBy := digitsIn(t.least) - digitsIn(n)
-	if e.inBody && !e.hasOddLabel { // in a shuffled list, some key is often the count of those above it
+	if !e.endsList && !e.hasOddLabel { // in a shuffled list, some key is often the count of those above it
 		return shorterBy > 1 || breaksOrder && !t.unsorted && t.count >= manyKeys
 	}
 	isShorter := shorterBy > 1 || shorterBy == 1 && (t.count > 1 || e.endsList)

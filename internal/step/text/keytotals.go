@@ -29,13 +29,13 @@ const (
 )
 
 // totalDoubt says why a row whose keys look like the others may still be a total, or else gives "".
-func (f *keyFilter) totalDoubt(row keyRows, record sample.Record, above shape, at position) string {
+func (f *keyFilter) totalDoubt(row keyRows, record sample.Record, above shape, endsList bool) string {
 	if f.last.Batch == nil {
 		return ""
 	}
 	previous := f.last.record(f.last.Origin.Lines[0])
 	signs := evidence{
-		position:      at,
+		endsList:      endsList,
 		differsBeside: above.differsBeside(record, f.keys),
 		belowGap:      record.Line > previous.Line+1 && above.hasNoGaps(),
 		isLabelled:    above.isLabelled(record, f.keys),
@@ -53,7 +53,7 @@ func (f *keyFilter) totalDoubt(row keyRows, record sample.Record, above shape, a
 		} else if n, ok := parseTotal(row.key(0, i)); ok {
 			reason = f.tallies[i].doubt(n, signs)
 		}
-		if reason == "" && at.endsList && !f.tallies[i].hasText && fraction().MatchString(row.key(0, i)) {
+		if reason == "" && endsList && !f.tallies[i].hasText && fraction().MatchString(row.key(0, i)) {
 			reason = "has a fraction, unlike the keys above it"
 		}
 		if reason != "" {
@@ -61,10 +61,10 @@ func (f *keyFilter) totalDoubt(row keyRows, record sample.Record, above shape, a
 		}
 	}
 	key := row.key(0, 0)
-	isLast := at.endsList && row.Origin.Lines[0] == f.tail[len(f.tail)-1].Origin.Lines[0]
+	isLast := endsList && row.Origin.Lines[0] == f.tail[len(f.tail)-1].Origin.Lines[0]
 	var reason string
 	switch {
-	case at.endsList && holdsCount(key, f.tallies[0].count) && !above.hasOutlineOf(key):
+	case endsList && holdsCount(key, f.tallies[0].count) && !above.hasOutlineOf(key):
 		reason = "holds the number of keys above it, and is written unlike them"
 	case !isLast:
 	case f.sumsAnotherColumn(record, previous, above, signs):

@@ -3,6 +3,7 @@ package text_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 
@@ -47,6 +48,9 @@ func TestATotalIsNoKey(t *testing.T) {
 		"below one key":              {"name;id\na;1001\nAnzahl;1\n", count},
 		"below days":                 {"id\n2024-01-01\n2024-01-02\n2\n", count},
 		"above a year":               {"name;id\na;7\nb;9\nc;8\nAnzahl;3\nStand;2024\n", `line 5: "3" ` + count},
+		"a count above a sum":        {"id\n17\n42\n88\n3\n147\n", `line 5: "3" ` + count},
+		"a sum above a count":        {"id\n7\n12\n9\n28\n3\n", `line 5: "28" is the sum`},
+		"above other figures":        {"name;id\nAnna;17\nPiotr;42\nOla;88\nIlość;3\nŚrodek;49\nRok;2024\n", `line 5: "3" ` + count},
 		"a small sum":                {"id\n7\n12\n9\n28\n", "is the sum of the keys above it"},
 		"a sum of two":               {"name;id\na;17\nb;42\nRazem;59\n", "is the sum of the keys above it"},
 		"a whole average":            {named + "Mittel;102.00\n", "has a fraction"},
@@ -200,6 +204,42 @@ func TestShuffledKeysAreNoSubtotals(t *testing.T) {
 		steptest.InFolder(t, "keys", content.String()+"150\n120\n140\n110\n130\n")
 		if err := steptest.RunStep(t, "key_file: {file: keys, fields: [id]}").Err; err != nil {
 			t.Errorf("%v, in %s", err, strings.Fields(content.String()))
+		}
+	}
+}
+
+// Only the last key of a plain list can be taken for a total, so a list of ids below 100 is refused about once in 100 times.
+func TestPlainListsAreSeldomRefused(t *testing.T) {
+	const lists = 200
+	names := strings.Fields("Ann Bob Cy Dmitri Eve Farid Gus Hannah Ivo Jo")
+	steptest.InFolder(t)
+	refusal := func(content string) error {
+		if err := os.WriteFile("keys", []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return steptest.RunStep(t, "key_file: {file: keys, fields: [id]}").Err
+	}
+	for header, format := range map[string]string{"id": "%[2]d\n", "name;id": "%s;%d\n", "id,name": "%[2]d,%[1]s\n"} {
+		random := rand.New(rand.NewPCG(1, 1))
+		refused := 0
+		for range lists {
+			content, sum := header+"\n", 0
+			for i, n := range random.Perm(99)[:len(names)] {
+				content += fmt.Sprintf(format, names[i], n+1)
+				sum += n + 1
+			}
+			if refusal(content) != nil {
+				refused++
+			}
+			// A total that repeats the last key would delete nothing more.
+			total := fmt.Sprintf(format, "Kopā", []int{sum, len(names)}[random.IntN(2)])
+			isRepeat := strings.HasSuffix(content, fmt.Sprintf(format, names[len(names)-1], len(names)))
+			if refusal(content+total) == nil && !isRepeat {
+				t.Errorf("the total is read as a key in %q", content+total)
+			}
+		}
+		if refused > lists/50 {
+			t.Errorf("%d of %d lists under %q are refused", refused, lists, header)
 		}
 	}
 }
