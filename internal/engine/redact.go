@@ -25,9 +25,12 @@ var quoted = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(\b(?:field|column|step|sheet|format|separator|expression|names) )?("(?:\\.|[^"\\])*")…?`)
 })
 
+// HidesValues reports whether the step is in a pipeline that erases, and so must keep the values of rows out of the log.
+func (e *Env) HidesValues() bool { return e.node != nil && e.node.hidesValues() }
+
 // Redact gives a message about rows as the log may have it. In a pipeline that erases, that is without their values.
 func (e *Env) Redact(message string) string {
-	if e.node == nil || !e.node.hidesValues() {
+	if !e.HidesValues() {
 		return message
 	}
 	return e.withoutValues(message)

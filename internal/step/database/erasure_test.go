@@ -27,6 +27,7 @@ func TestFailuresGiveThePlaceOfARowInPlaceOfItsValue(t *testing.T) {
 		{`in.csv, line 3: field "id": a value is not an Integer`, []string{typed, erase}},
 		{`row 3: field "id": a value is not`, []string{in, "{select_values: {change: [{name: id, type: Integer}]}}", erase}},
 		{"row 3: ", []string{in, "{filter_rows: {condition: {field: id, as: Integer, is: '>', value: 0}}}", erase}},
+		{"too many", []string{in, "{abort: {message: too many, tolerate: 2}}", erase}},
 		{"keys.csv, line 7: a value is unlike", []string{"{key_file: {file: keys.csv, fields: [id]}}", erase}},
 		{"row 3: table t has several rows for this row's key", []string{in, step("table_lookup", lookup)}},
 		{"row 3: ", []string{in, "{validate: {rules: [{field: id, as: Integer, min: 0}], keep: passing, stop_on_failure: true}}"}},

@@ -69,7 +69,9 @@ func (s *abort) Run(ctx context.Context, port *engine.Port) error {
 		if passing == b.Len {
 			continue
 		}
-		s.log(port.In.Fields, b.Slice(passing, passing+1), s.seen, "causes the abort")
+		if s.LogRows || !s.env.HidesValues() {
+			s.log(port.In.Fields, b.Slice(passing, passing+1), s.seen, "causes the abort")
+		}
 		message := cmp.Or(s.Message, fmt.Sprintf("Aborting after having seen %d rows.", s.seen+1))
 		if s.StopInput {
 			s.env.Log.Warn(s.env.Vars.Secrets.Mask(message))
