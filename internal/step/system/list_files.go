@@ -130,8 +130,8 @@ func (s *listFiles) Run(ctx context.Context, port *engine.Port) error {
 func (s *listFiles) visit(ctx context.Context, row child.Row, give rowwise.Give) (err error) {
 	system := s.Env().Files
 	if s.FileField != "" {
-		expand := func(field string) string { return s.Env().Vars.ExpandMessage(row.Get(field)) }
-		chosen := files.Selection{Path: expand(s.FileField), Mask: expand(s.MaskField), Exclude: expand(s.ExcludeField), Optional: true}
+		name := func(field string) string { return nameInField(s.Env(), row, field) }
+		chosen := files.Selection{Path: name(s.FileField), Mask: name(s.MaskField), Exclude: name(s.ExcludeField), Optional: true}
 		s.listed, err = s.list(ctx, system, chosen)
 		if err != nil {
 			return err
@@ -166,6 +166,14 @@ func (s *listFiles) visit(ctx context.Context, row child.Row, give rowwise.Give)
 		}
 	}
 	return nil
+}
+
+// nameInField returns a row's path or mask. Only in a Kettle file may it refer to variables.
+func nameInField(env *engine.Env, row child.Row, field string) string {
+	if env.Conventions.LengthFormats {
+		return env.Vars.ExpandMessage(row.Get(field))
+	}
+	return row.Get(field)
 }
 
 func typeOf(info fs.FileInfo) string {

@@ -126,7 +126,7 @@ func (s *listFolders) Run(ctx context.Context, port *engine.Port) error {
 func (s *listFolders) visit(ctx context.Context, row child.Row, give rowwise.Give) (err error) {
 	system := s.Env().Files
 	if s.FolderField != "" {
-		name := s.Env().Vars.ExpandMessage(row.Get(s.FolderField))
+		name := nameInField(s.Env(), row, s.FolderField)
 		if name == "" {
 			return nil
 		}

@@ -24,6 +24,19 @@ func TestListFiles(t *testing.T) {
 	steptest.Run(t, "steps: [list_files: nowhere]", engine.Options{}).WantError(t, "nowhere", "no such file")
 }
 
+func TestAPathInAFieldRefersToVariablesOnlyInAKettleFile(t *testing.T) {
+	steptest.InFolder(t, "names.csv", "f\n${NONE:-other}\n", "${NONE:-other}/own/a", "", "other/strange/b", "")
+	for lister, want := range map[string]string{
+		"list_files: {file_field: f, subfolders: true}}, {name: out, select_values: {select: [short_filename]}": "a",
+		"list_folders: {folder_field: f}}, {name: out, select_values: {select: [short_folderName]}":             "own",
+	} {
+		pipeline := "steps: [{name: names, csv_input: names.csv}, {from: names, " + lister + "}]"
+		steptest.Run(t, pipeline, engine.Options{}).WantRows(t, "out", want)
+		inKettle := steptest.Run(t, "kettle_conventions: true\n"+pipeline, engine.Options{})
+		inKettle.WantRows(t, "out", map[string]string{"a": "b", "own": "strange"}[want])
+	}
+}
+
 func TestCountLines(t *testing.T) {
 	// The long file puts a line end across two reads.
 	steptest.InFolder(t, "in/a", "1\r\n2\r\n3", "in/empty", "", "in/long", "x"+strings.Repeat("\r\n", 200_000))
