@@ -3,6 +3,7 @@ package set
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"slices"
 
@@ -70,6 +71,9 @@ type sortKey struct {
 }
 
 func (s *sortRows) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
+	if s.Unique && len(s.By) == 0 && !env.Conventions.LengthFormats {
+		return nil, errors.New("by is empty, so unique would keep only the first row; name the fields of the key")
+	}
 	s.env, s.out = env, slices.Clone(in)
 	for _, by := range s.By {
 		ref, err := env.Field(in, by.Field)

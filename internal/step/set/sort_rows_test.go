@@ -84,3 +84,7 @@ func TestASortThatIgnoresCaseReachesOnlyLooseFilters(t *testing.T) {
 	o.WantRows(t, "loose", "A", "a")
 	o.WantRows(t, "strict", "a")
 }
+
+func TestAUniqueSortNeedsAKey(t *testing.T) {
+	run(t, "[key]", "[[a], [b]]", "\n  - sort_rows: {unique: true}").WantError(t, "by is empty")
+}
