@@ -28,6 +28,7 @@ func connected[T any](c *call, request browseRequest, look func(context.Context,
 	if err != nil {
 		return answer, err
 	}
+	config.ReadOnly = true // or a mere look would run the statements in setup that change data
 	ctx, cancel := context.WithTimeout(c.ctx, dialogTimeout)
 	defer cancel()
 	conn, err := db.Open(ctx, config)

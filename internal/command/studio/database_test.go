@@ -66,3 +66,15 @@ func TestConnectAndListSchemas(t *testing.T) {
 		}
 	})
 }
+
+func TestLookingAtADatabaseChangesNothing(t *testing.T) {
+	dbtest.On(t, []dbtest.Kind{dbtest.SQLite, dbtest.Postgres, dbtest.MariaDB}, func(t *testing.T, d *dbtest.Database) {
+		d.Exec("create table customer (id integer primary key)", "insert into customer values (1)")
+		text := fmt.Sprintf("connections: {shop: {url: %q, setup: delete from customer}}\nsteps: [{dummy: {}}]", d.URL)
+		f := newFixture(t, map[string]string{"a.yaml": text})
+		for _, route := range []string{"connect", "tables", "table", "relations"} {
+			f.call(route, browseRequest{f.open("a.yaml").draft, "shop", db.TableName{Name: "customer"}}, new(any))
+			d.WantRows("select id from customer", "1")
+		}
+	})
+}
