@@ -16,6 +16,7 @@ import (
 	"gooseneck/internal/command/compare"
 	"gooseneck/internal/db"
 	"gooseneck/internal/format/delimited"
+	"gooseneck/internal/step/text"
 )
 
 type compareFlags struct {
@@ -69,7 +70,7 @@ Exit codes: 0 the same, 1 different, 2 they could not be compared, 130 interrupt
 	flags.StringVar(&f.encoding, "encoding", "UTF-8", "the encoding of the files")
 	flags.StringVar(&f.exclude, "exclude", "", "leave out the files whose name below the folder matches this `REGEXP` as a whole")
 	flags.StringVar(&f.ignoreInName, "ignore-in-name", "", "pair files whose names differ only in what matches this `REGEXP`")
-	flags.StringArrayVar(&f.values.variables, "var", nil, "define a variable, as `NAME=VALUE`")
+	f.values.addVarFlag(command)
 	command.MarkFlagsRequiredTogether("db", "table")
 	for _, name := range []string{"separator", "quote", "no-header", "encoding", "exclude", "ignore-in-name"} {
 		command.MarkFlagsMutuallyExclusive("db", name)
@@ -98,9 +99,7 @@ func (a *app) compare(ctx context.Context, f compareFlags, paths []string) (*com
 
 func (a *app) comparePaths(ctx context.Context, f compareFlags, left, right string) (_ *compare.Report, err error) {
 	options := f.options
-	if options.Separator == `\t` {
-		options.Separator = "\t"
-	}
+	options.Separator = text.ParseSeparator(options.Separator)
 	if err := (delimited.Syntax{Separator: options.Separator, Quote: options.Quote}).Check(); err != nil {
 		return nil, err
 	}
@@ -140,6 +139,7 @@ func (a *app) compareTables(ctx context.Context, f compareFlags) (*compare.Repor
 		expander := vars.Expander{Scope: scope}
 		config := db.Config{URL: expander.URL(cmp.Or(f.databases[side], f.databases[0])), ReadOnly: true}
 		name := db.TableName{Name: expander.Text(cmp.Or(f.tables[side], f.tables[0]))}
+		where := expander.SQL(f.where, config.Syntax())
 		if err := cmp.Or(expander.Err(), config.Check(a.secrets.Add)); err != nil {
 			return nil, err
 		}
@@ -148,7 +148,7 @@ func (a *app) compareTables(ctx context.Context, f compareFlags) (*compare.Repor
 			return nil, err
 		}
 		defer conn.Close()
-		sides[side] = compare.Table{Conn: conn, Name: name, Where: f.where}
+		sides[side] = compare.Table{Conn: conn, Name: name, Where: where}
 	}
 	return compare.Tables(ctx, sides[0], sides[1], f.options)
 }

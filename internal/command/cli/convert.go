@@ -45,7 +45,7 @@ password, and leaves alone any file that it cannot convert in full; the exit cod
 	}
 	command.Flags().StringVarP(&converter.To, "output", "o", "", "the `DIR` to write to, which may be the one that is read")
 	command.Flags().BoolVar(&converter.Overwrite, "force", false, "replace YAML files that exist")
-	command.Flags().StringArrayVar(&values.variables, "var", nil, "define a variable, as `NAME=VALUE`")
+	values.addVarFlag(command)
 	cobra.CheckErr(command.MarkFlagRequired("output"))
 	a.addJSONFlag(command)
 	return command

@@ -74,7 +74,7 @@ killed leaves the target as it was.`,
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan, and change nothing")
 	flags.BoolVar(&f.print, "print", false, "print the pipeline as YAML, and change nothing")
 	a.addYesFlag(command)
-	flags.StringArrayVar(&f.values.variables, "var", nil, "define a variable, as `NAME=VALUE`")
+	f.values.addVarFlag(command)
 	a.addJSONFlag(command)
 	cobra.CheckErr(errors.Join(command.MarkFlagRequired("from"), command.MarkFlagRequired("to")))
 	command.MarkFlagsMutuallyExclusive("append", "replace", "sync")

@@ -72,7 +72,7 @@ func (a *app) addKeyedFlags(command *cobra.Command, f *deleteFlags, settingFlags
 	flags.StringVar(&f.report, "report", "", "write each key with its outcome to `FILE`, as CSV")
 	flags.BoolVar(&f.hideKeys, "hide-keys", false, "name each key by its file and line, and not by its value, in --report and in messages")
 	addSettingFlags(flags, settingFlags)
-	flags.StringArrayVar(&f.values.variables, "var", nil, "define a variable, as `NAME=VALUE`")
+	f.values.addVarFlag(command)
 	a.addJSONFlag(command)
 	command.MarkFlagsOneRequired("keys", "query", "where")
 	for _, fileOnly := range []string{"keys", "separator", "encoding", "sheet", "no-header"} {

@@ -41,7 +41,7 @@ It needs no database, and replaces no file. On this machine, only you can read t
 	}
 	flags := command.Flags()
 	flags.StringVarP(&options.Dir, "output", "o", "", "the `DIR` for the files, which may be a URL")
-	flags.StringArrayVar(&values.variables, "var", nil, "define a variable, as `NAME=VALUE`")
+	values.addVarFlag(command)
 	flags.StringVar(&format, "format", "csv", "the files' `FORMAT`: csv or parquet")
 	flags.StringVar(&options.Null, "null", "", "the `TEXT` that stands for null (default: an empty field with no quotes)")
 	flags.BoolVar(&options.GuardFormulas, "guard-formulas", false, "put an apostrophe before text that a spreadsheet would run")

@@ -16,6 +16,11 @@ type valueFlags struct{ params, variables []string }
 
 func (f *valueFlags) addTo(command *cobra.Command) {
 	command.Flags().StringArrayVarP(&f.params, "param", "p", nil, "give a parameter a value, as `NAME=VALUE`")
+	f.addVarFlag(command)
+}
+
+// addVarFlag adds only --var, for a command that takes no parameters.
+func (f *valueFlags) addVarFlag(command *cobra.Command) {
 	command.Flags().StringArrayVar(&f.variables, "var", nil, "define a variable, as `NAME=VALUE`")
 }
 

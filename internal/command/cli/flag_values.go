@@ -40,7 +40,9 @@ func checkFlagValues(command *cobra.Command, words []string) error {
 }
 
 // choosingFlags say which rows a command works on.
-var choosingFlags = []string{"db", "right-db", "from", "to", "table", "right-table", "to-table", "keys", "query", "where", "rules"}
+var choosingFlags = []string{
+	"db", "right-db", "from", "to", "schema", "to-schema", "table", "right-table", "to-table", "keys", "sheet", "query", "where", "rules",
+}
 
 // checkRepeats refuses two values for such a flag, unless it takes several. The parser would keep only the last, so
 // "--where a --where b" would delete rows that fail the first condition.

@@ -69,6 +69,8 @@ func TestAFlagThatChoosesRowsTakesOneValue(t *testing.T) {
 		"delete --where a --yes --where=b":  true,
 		"update --keys a.csv --keys b.csv":  true,
 		"compare --table x --table y":       true,
+		"delete --schema a --schema b":      true,
+		"delete --sheet a --sheet b":        true,
 		"delete --table x --table x":        false,
 		"delete --commit 5 --commit 9":      false,
 		"copy --table x --table y":          false,

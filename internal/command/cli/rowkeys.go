@@ -84,9 +84,6 @@ func (f keyFileFlags) read(ctx context.Context, options engine.Options, keys []p
 	} else if err != nil {
 		return err
 	}
-	err = program.Run(ctx)
-	if stepFailure, ok := errors.AsType[*engine.StepError](err); ok {
-		err = stepFailure.Err // the user has not heard of the step
-	}
+	err = withoutStep(program.Run(ctx))
 	return cmp.Or(err, failure)
 }

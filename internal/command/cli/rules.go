@@ -26,7 +26,7 @@ through others, and suggestions for the relations that seem to lack one. It chan
 		RunE:    func(command *cobra.Command, _ []string) error { return a.draftRules(command.Context(), f) },
 	}
 	f.addTableFlags(command, "the table that rows are to be deleted from")
-	command.Flags().StringArrayVar(&f.values.variables, "var", nil, "define a variable, as `NAME=VALUE`")
+	f.values.addVarFlag(command)
 	return command
 }
 

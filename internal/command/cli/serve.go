@@ -68,7 +68,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&key, "tls-key", "", "the PEM `FILE` of its private key")
 	flags.IntVar(&config.MaxRunning, "max-running", 8, "run at most `N` files at once; the others wait")
 	flags.DurationVar(&config.Grace, "grace", time.Minute, "how long runs may go on after the server is told to stop")
-	flags.StringArrayVar(&values.variables, "var", nil, "define a variable, as `NAME=VALUE`")
+	values.addVarFlag(command)
 	_ = command.MarkFlagRequired("user") // it fails only for a flag that does not exist
 	command.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return command

@@ -53,7 +53,7 @@ only on this machine unless --listen says otherwise.`,
 		},
 	}
 	children.addTo(command)
-	command.Flags().StringArrayVar(&values.variables, "var", nil, "define a variable, as `NAME=VALUE`")
+	values.addVarFlag(command)
 	command.Flags().StringVar(&listen, "listen", "127.0.0.1:0", "where to listen, as `HOST:PORT`; port 0 is any free one")
 	return command
 }

@@ -54,6 +54,6 @@ outside it. All workers, and whoever starts a job, must see the same files and s
 	flags := command.Flags()
 	flags.IntVar(&worker.MaxRunning, "max-running", 8, "do at most `N` entries or rows at once")
 	flags.DurationVar(&worker.Grace, "grace", time.Minute, "how long they may go on after the worker is told to stop")
-	flags.StringArrayVar(&values.variables, "var", nil, "define a variable, as `NAME=VALUE`")
+	values.addVarFlag(command)
 	return command
 }

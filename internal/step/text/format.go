@@ -59,7 +59,7 @@ type outputColumn struct {
 
 // bind returns the outgoing fields. They keep the formats given here, except under Kettle's conventions.
 func (f *lineFormat) bind(in value.Fields, c value.Conventions) (value.Fields, error) {
-	syntax := delimited.Syntax{Separator: parseSeparator(f.Separator), Quote: f.Quote}
+	syntax := delimited.Syntax{Separator: ParseSeparator(f.Separator), Quote: f.Quote}
 	f.Separator = syntax.Separator
 	if f.Quoting == "never" || f.Quote == "" {
 		syntax.Quote, f.Quoting = "", "never"

@@ -58,7 +58,7 @@ func (s *input) bind(env *engine.Env, in value.Fields, options report) (_ value.
 	}
 	s.syntax.CRLF = options.LineEnds == "crlf"
 	if options.FixedWidth == "" {
-		s.syntax.Separator = parseSeparator(s.Separator)
+		s.syntax.Separator = ParseSeparator(s.Separator)
 		s.syntax.Quote, s.syntax.LooseQuotes = s.Quote, s.LooseQuotes
 		if s.Escape != s.Quote { // a doubled quote needs no setting
 			s.syntax.Escape = s.Escape

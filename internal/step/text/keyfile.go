@@ -46,7 +46,7 @@ type keyFile struct {
 }
 
 func (s *keyFile) Bind(env *engine.Env, _ value.Fields) (fields value.Fields, err error) {
-	s.env, s.Separator = env, parseSeparator(s.Separator)
+	s.env, s.Separator = env, ParseSeparator(s.Separator)
 	if len(s.Fields) == 0 {
 		return nil, errors.New("fields is empty; name the columns that hold the key")
 	}
