@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/kettlelog"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
 )
@@ -39,7 +40,8 @@ var facts = sync.OnceValue(allFacts)
 func allFacts() map[fact]finder {
 	started := timeFromEnv(func(env *engine.Env) time.Time { return env.Started })
 	all := map[fact]finder{
-		"now": started, "started": started, "version": version, "built": built, "hostname": hostname, "ip_address": ipAddress,
+		"now": started, "started": started, "built": built, "hostname": hostname, "ip_address": ipAddress,
+		"version":              fromEnv(value.String, func(*engine.Env) string { return kettlelog.Version() }),
 		"pipeline_name":        fromEnv(value.String, func(env *engine.Env) string { return env.Pipeline.Name }),
 		"pipeline_file":        fromEnv(value.String, func(env *engine.Env) string { return env.Pipeline.Path }),
 		"copy":                 fromEnv(value.Integer, func(env *engine.Env) int64 { return int64(env.Copy) }),
@@ -165,13 +167,6 @@ func ipAddress(*engine.Env, value.Format) (value.Type, batch.Column, error) {
 		}
 	}
 	return value.String, batch.Of("127.0.0.1"), err
-}
-
-func version(*engine.Env, value.Format) (value.Type, batch.Column, error) {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		return value.String, batch.Of(build.Main.Version), nil
-	}
-	return nullOf(value.String)
 }
 
 // built is the time of the commit that the program was built from.

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"strconv"
-	"strings"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
@@ -119,7 +116,7 @@ func (s *setVariables) text(fields value.Fields, row *batch.Batch, name string) 
 	field, conventions := ref.Field, s.env.Conventions
 	if s.IgnoreFormats {
 		if numbers, ok := column.(*batch.Numbers); ok {
-			return javaDouble(numbers.Values[0]), nil
+			return string(value.AppendDouble(nil, numbers.Values[0])), nil
 		}
 		switch field.Type { // Kettle writes the other types by their formats even so
 		case value.Integer:
@@ -134,24 +131,6 @@ func (s *setVariables) text(fields value.Fields, row *batch.Batch, name string) 
 		return "", err
 	}
 	return format.Texts(column).Values[0], nil
-}
-
-// javaDouble writes a number as Double.toString does: 1.0, or 2.5E7 outside the range 0.001 to 10 million.
-func javaDouble(v float64) string {
-	text := strconv.FormatFloat(v, 'f', -1, 64)
-	exponent := ""
-	switch size := math.Abs(v); {
-	case math.IsNaN(v) || math.IsInf(v, 0):
-		return strings.NewReplacer("+Inf", "Infinity", "Inf", "Infinity").Replace(text)
-	case size >= 1e7 || size != 0 && size < 1e-3:
-		text, exponent, _ = strings.Cut(strconv.FormatFloat(v, 'e', -1, 64), "e")
-		power, _ := strconv.Atoi(exponent)
-		exponent = "E" + strconv.Itoa(power)
-	}
-	if !strings.Contains(text, ".") {
-		text += ".0"
-	}
-	return text + exponent
 }
 
 func (s *setVariables) set(a assignment, text string) error {
