@@ -112,15 +112,7 @@ func (p *ftpPut) choose(ctx context.Context, system files.System, outcome *engin
 		}
 		paths = append(paths, found...)
 	}
-	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
-	byName := map[string]string{}
-	for _, path := range paths {
-		if other := byName[filepath.Base(path)]; other != "" {
-			return nil, fmt.Errorf("%s would replace %s on the server; rename one of them", path, other)
-		}
-		byName[filepath.Base(path)] = path
-	}
-	return paths, nil
+	return toOneFolder(slices.Sorted(slices.Values(paths)))
 }
 
 // enter goes to the remote folder, and returns the sorted names that are not to be replaced there.
@@ -150,4 +142,20 @@ func (p *ftpPut) send(ctx context.Context, system files.System, conn *network.FT
 		return conn.Store(filepath.Base(path), file)
 	}
 	return conn.Replace(filepath.Base(path), file)
+}
+
+// toOneFolder drops the repeats from absolute paths, and refuses two files that would get the same name on the server.
+func toOneFolder(paths []string) (distinct []string, _ error) {
+	byName := map[string]string{}
+	for _, path := range paths {
+		switch other := byName[filepath.Base(path)]; other {
+		case "":
+			byName[filepath.Base(path)] = path
+			distinct = append(distinct, path)
+		case path:
+		default:
+			return nil, fmt.Errorf("%s would replace %s on the server; rename one of them", path, other)
+		}
+	}
+	return distinct, nil
 }

@@ -172,3 +172,16 @@ func TestSFTPPut(t *testing.T) {
 	steptest.WantTree(t, server.Folder, "box/a.csv=A", "box/c.csv=C")
 	steptest.WantTree(t, ".", "none/sub/x=", "out/b.txt=B", "sent/a.csv=A", "sent/c.csv=C")
 }
+
+func TestSFTPPutLosesNoFileToAnotherOfItsName(t *testing.T) {
+	server := nettest.StartSFTP(t)
+	steptest.InFolder(t, "north/a.csv", "N", "south/a.csv", "S")
+	login := fmt.Sprintf("host: 127.0.0.1, port: %s, user: ann, key_file: '%s', host_key: '%s'", server.Port, server.KeyFile, server.Fingerprint)
+	put := func(from string) *steptest.Outcome {
+		return steptest.RunJob(t, "entries: [add_result_files: north, sftp_put: {"+login+", result_files: true, after: delete, from: "+from+"}]")
+	}
+	put("south").WantError(t, "would replace")
+	steptest.WantTree(t, ".", "north/a.csv=N", "south/a.csv=S")
+	put("north").WantSuccess(t) // the same file, chosen twice
+	steptest.WantTree(t, server.Folder, "a.csv=N")
+}

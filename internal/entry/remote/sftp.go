@@ -145,14 +145,21 @@ type put struct {
 func (p *put) Execute(ctx context.Context, env *engine.Env, outcome *engine.Outcome) (bool, error) {
 	defer p.Close()
 	names, err := p.choose(ctx, env, outcome)
+	if err != nil {
+		return false, err
+	}
+	for i, name := range names {
+		names[i], err = env.Files.Absolute(name)
+		if err != nil {
+			return false, err
+		}
+	}
+	paths, err := toOneFolder(names)
 	if err == nil {
 		err = p.Prepare(ctx, env.Files)
 	}
-	for i := 0; i < len(names) && err == nil; i++ {
-		names[i], err = files.Absolute(names[i])
-		if err == nil {
-			err = p.PutFile(ctx, env, names[i], p.To, "")
-		}
+	for i := 0; i < len(paths) && err == nil; i++ {
+		err = p.PutFile(ctx, env, paths[i], p.To, "")
 	}
 	return true, err
 }
