@@ -111,7 +111,10 @@ func (c *cell) String() string {
 	case apd.Decimal:
 		return v.Text('f')
 	case bool:
-		return map[bool]string{false: "N", true: "Y"}[v]
+		if v {
+			return "Y"
+		}
+		return "N"
 	case value.Instant:
 		return v.In(time.Local).Format("2006/01/02 15:04:05.000")
 	}
@@ -169,6 +172,14 @@ func (c *cell) get(r *runtime, t value.Type, none any) any {
 }
 
 func (c *cell) number(r *runtime) float64 { return c.get(r, value.Number, 0.0).(float64) }
+
+// exactNumber is number for arithmetic. It refuses an Integer that would be rounded.
+func (c *cell) exactNumber(r *runtime) float64 {
+	if whole, ok := c.v.(int64); ok {
+		r.throw(checkExact(whole))
+	}
+	return c.number(r)
+}
 
 func (*cell) methods() map[string]native {
 	table := map[string]func(*cell, call) any{
@@ -293,18 +304,20 @@ func cellChanges() map[string]func(v *cell, c call) any {
 		},
 		"round": func(v *cell, c call) any {
 			if len(c.args) == 0 {
-				return try(scalar.RoundFloat(v.number(c.runtime), 0, scalar.HalfCeiling))
+				return try(scalar.RoundFloat(v.exactNumber(c.runtime), 0, scalar.HalfCeiling))
 			}
-			return try(scalar.RoundFloat(v.number(c.runtime), c.whole(0), scalar.HalfEven))
+			return try(scalar.RoundFloat(v.exactNumber(c.runtime), c.whole(0), scalar.HalfEven))
 		},
 	}
 	for name, same := range map[string]string{
-		"upper": "upper", "lower": "lower", "initcap": "initCap", "trim": "trim", "ltrim": "ltrim",
-		"rtrim": "rtrim", "abs": "abs", "ceil": "ceil", "floor": "floor",
+		"upper": "upper", "lower": "lower", "initcap": "initCap", "trim": "trim", "ltrim": "ltrim", "rtrim": "rtrim",
 	} {
 		all[name] = func(v *cell, c call) any {
 			return pureFunctions()[same].call(call{c.runtime, nil, []goja.Value{c.toJS(v.String())}})
 		}
+	}
+	for name, f := range ofNumber {
+		all[name] = func(v *cell, c call) any { return f(v.exactNumber(c.runtime)) }
 	}
 	for name, op := range map[string]func(a, b float64) float64{
 		"plus": func(a, b float64) float64 { return a + b }, "minus": func(a, b float64) float64 { return a - b },
@@ -319,7 +332,7 @@ func cellChanges() map[string]func(v *cell, c call) any {
 			if c.followsValue && v.field.Type == value.Integer && slices.Contains([]string{"plus", "minus", "divide"}, name) {
 				operand = math.Floor(operand + 0.5)
 			}
-			result := op(v.number(c.runtime), operand)
+			result := op(v.exactNumber(c.runtime), operand)
 			if v.field.Type == value.Integer && operand == math.Trunc(operand) && (name != "power" || operand >= 0) {
 				if math.IsNaN(result) || math.Abs(result) >= 0x1p63 {
 					return fmt.Errorf("%s of %s and %s gives no Integer", name, v, c.text(0))

@@ -64,6 +64,9 @@ steps:
 	steptest.Run(t, steps+"{script: 'putRow(createRowCopy(1)); trans_Status = 1'}",
 		engine.Options{}).WantRows(t, "javascript", "9007199254740993")
 	steptest.Run(t, steps+"{script: 'var x = id', fields: [x]}", engine.Options{}).WantError(t, "would round 9007199254740993")
+	for _, script := range []string{"id.mod(10)", "id.minus(1000)", "id.round()", "id.abs()"} {
+		steptest.Run(t, steps+"{compatible: true, script: '"+script+"'}", engine.Options{}).WantError(t, "would round 9007199254740993")
+	}
 }
 
 func TestJavaScriptWritesNothingInAPreview(t *testing.T) {
