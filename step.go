@@ -1,6 +1,8 @@
 package gooseneck
 
 import (
+	"fmt"
+
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
@@ -10,13 +12,21 @@ import (
 // if a method has the wrong signature, or if a setting's tags are wrong.
 func Register(spec Spec) {
 	engine.Register(spec)
+	mustBeSound(spec.Type, spec.Check())
 	spec.Shape()
 }
 
 // RegisterEntry adds a type of job entry, as Register does a type of step.
 func RegisterEntry(spec EntrySpec) {
 	engine.RegisterEntry(spec)
+	mustBeSound(spec.Type, spec.Check())
 	spec.Shape()
+}
+
+func mustBeSound(typeName string, fault error) {
+	if fault != nil {
+		panic(fmt.Sprintf("the type %q cannot be registered: %v", typeName, fault))
+	}
 }
 
 // ErrFieldsAtRunTime is the answer of Bind when only running can tell the outgoing fields. Run then calls Port.Declare.

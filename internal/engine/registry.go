@@ -14,9 +14,10 @@ var (
 	entrySpecs = map[string]*EntrySpec{}
 )
 
-// Register adds a type of step. Call it from init. It panics if the step could not run as its author means it to.
+// Register adds a type of step. Call it from init. It panics if the type has no name of its own.
+// It does not call Spec.Check, which for all built-in types would slow every start. A test checks those.
 func Register(spec Spec) {
-	if err := checkSpec(spec); err != nil {
+	if err := checkNewType(spec.Type, stepSpecs[spec.Type] != nil, spec.New != nil); err != nil {
 		panic(fmt.Sprintf("the step type %q cannot be registered: %v", spec.Type, err))
 	}
 	stepSpecs[spec.Type] = &spec
@@ -24,17 +25,15 @@ func Register(spec Spec) {
 
 // RegisterEntry adds a type of entry, as Register does a type of step.
 func RegisterEntry(spec EntrySpec) {
-	if err := checkEntrySpec(spec); err != nil {
+	if err := checkNewType(spec.Type, entrySpecs[spec.Type] != nil, spec.New != nil); err != nil {
 		panic(fmt.Sprintf("the entry type %q cannot be registered: %v", spec.Type, err))
 	}
 	entrySpecs[spec.Type] = &spec
 }
 
-func checkSpec(spec Spec) error {
-	if err := checkNewType(spec.Type, stepSpecs[spec.Type] != nil, spec.New != nil); err != nil {
-		return err
-	}
-	step := spec.New()
+// Check returns why the step could not run as its author means it to, such as a method with the wrong signature.
+func (s *Spec) Check() error {
+	step := s.New()
 	err := errors.Join(
 		checkPointer(step),
 		checkMethod[Mapper](step, "Map"),
@@ -59,17 +58,15 @@ func checkSpec(spec Spec) error {
 		return errors.New("it needs either a method Map or a method Run, and not both")
 	case isRunner && isPreparer:
 		return errors.New("only a step with Map is prepared; do that work at the start of Run")
-	case isMapper && spec.Gate:
+	case isMapper && s.Gate:
 		return errors.New("a gate needs a method Run, since it reads all its rows before it gives any")
 	}
 	return nil
 }
 
-func checkEntrySpec(spec EntrySpec) error {
-	if err := checkNewType(spec.Type, entrySpecs[spec.Type] != nil, spec.New != nil); err != nil {
-		return err
-	}
-	entry := spec.New()
+// Check is Spec.Check for an entry.
+func (s *EntrySpec) Check() error {
+	entry := s.New()
 	return errors.Join(checkPointer(entry), checkMethod[Describer](entry, "Traits"), checkMethod[Caller](entry, "Callee"))
 }
 

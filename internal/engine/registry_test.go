@@ -37,23 +37,11 @@ func panicOf(call func()) (message string) {
 	return ""
 }
 
-func TestRegisterRefusesAStepThatCouldNotRun(t *testing.T) {
-	of := func(step engine.Step) engine.Spec {
-		return engine.Spec{Type: "test_refused", New: func() engine.Step { return step }}
-	}
-	gate := of(new(reject))
-	gate.Gate = true
+func TestRegisterRefusesATypeWithoutANameOfItsOwn(t *testing.T) {
 	for want, spec := range map[string]engine.Spec{
 		"needs a Type":         {},
 		"registered already":   {Type: "dummy"},
 		"needs a function New": {Type: "test_refused"},
-		"pointer to a struct":  of(onlyBinds{}),
-		"either a method Map":  of(new(onlyBinds)),
-		"not both":             of(new(mapsAndRuns)),
-		"at the start of Run":  of(new(preparedRunner)),
-		"a gate needs":         gate,
-		"Map must have the signature func(context.Context, *batch.Batch)": of(new(mapWithoutContext)),
-		"Open must have the signature func(context.Context, *engine.Env)": of(new(openWithoutEnv)),
 	} {
 		steptest.WantParts(t, panicOf(func() { engine.Register(spec) }), want)
 	}
@@ -61,4 +49,21 @@ func TestRegisterRefusesAStepThatCouldNotRun(t *testing.T) {
 		t.Error("a refused step was registered")
 	}
 	steptest.WantParts(t, panicOf(func() { engine.RegisterEntry(engine.EntrySpec{Type: "test_mark"}) }), "registered already")
+}
+
+func TestCheckRefusesAStepThatCouldNotRun(t *testing.T) {
+	of := func(step engine.Step) engine.Spec { return engine.Spec{New: func() engine.Step { return step }} }
+	gate := of(new(reject))
+	gate.Gate = true
+	for want, spec := range map[string]engine.Spec{
+		"pointer to a struct": of(onlyBinds{}),
+		"either a method Map": of(new(onlyBinds)),
+		"not both":            of(new(mapsAndRuns)),
+		"at the start of Run": of(new(preparedRunner)),
+		"a gate needs":        gate,
+		"Map must have the signature func(context.Context, *batch.Batch)": of(new(mapWithoutContext)),
+		"Open must have the signature func(context.Context, *engine.Env)": of(new(openWithoutEnv)),
+	} {
+		steptest.WantParts(t, fmt.Sprint(spec.Check()), want)
+	}
 }
