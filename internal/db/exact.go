@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/value"
 )
 
@@ -20,7 +20,7 @@ var (
 		"cut it first, as copy --cut-nanoseconds does for Parquet")
 )
 
-var clockPattern = regexp.MustCompile(`\d+:[\d:.]+`)
+var clockPattern = lazy.Regexp(`\d+:[\d:.]+`)
 
 // NewLossCheck compiles the check that a column keeps all of each value. It gives nil where there is nothing to check.
 func (c *Conn) NewLossCheck(f value.Field, column *Column) ValueCheck {
@@ -77,7 +77,7 @@ func (c *Conn) roundingCheck(f value.Field, column *Column) ValueCheck {
 		})
 	case f.Type == value.String && column.Kind == KindDate:
 		return checkEach(column, func(text string) (string, error) {
-			if clock := clockPattern.FindString(text); strings.Trim(clock, "0:.") != "" {
+			if clock := clockPattern().FindString(text); strings.Trim(clock, "0:.") != "" {
 				return value.Quote(text), errFinerTime
 			}
 			return "", nil

@@ -2,13 +2,14 @@ package db
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gooseneck/internal/base/lazy"
 )
 
 // securityWords are in the name of every option that protects a connection or routes it, even a misspelt one.
-var securityWords = regexp.MustCompile(
+var securityWords = lazy.Regexp(
 	`(?i)ssl|tls|secur|trust|cert|key|crypt|auth|pass|credential|kerberos|principal|gss|jaas|sspi|spnego|rsa|socks|proxy|factory|host`)
 
 // DropInertOptions removes from a JDBC URL the options that only tune a Java driver, or that it does not know. Java's
@@ -19,7 +20,7 @@ func (a Address) DropInertOptions(matters func(name string) bool) {
 	}
 	maps.DeleteFunc(a.Options, func(name string, values []string) bool {
 		mayBeInPassword := values[0] == ""
-		return !mayBeInPassword && !securityWords.MatchString(name) && !matters(name)
+		return !mayBeInPassword && !securityWords().MatchString(name) && !matters(name)
 	})
 }
 

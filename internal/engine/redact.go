@@ -3,13 +3,12 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/db"
 )
 
@@ -21,9 +20,7 @@ func (n *node) hidesValues() bool {
 }
 
 // quoted matches a text as value.Quote shows it, with the word before it if that says that the text is a name.
-var quoted = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\b(?:field|column|step|sheet|format|separator|expression|names) )?("(?:\\.|[^"\\])*")…?`)
-})
+var quoted = lazy.Regexp(`(\b(?:field|column|step|sheet|format|separator|expression|names) )?("(?:\\.|[^"\\])*")…?`)
 
 // HidesValues reports whether the step is in a pipeline that erases, and so must keep the values of rows out of the log.
 func (e *Env) HidesValues() bool { return e.node != nil && e.node.hidesValues() }

@@ -50,7 +50,7 @@ type fileList struct {
 	index map[string]int
 }
 
-// TakeFiles reindex the result files with those of another outcome.
+// TakeFiles replaces the result files with those of another outcome.
 func (o *Outcome) TakeFiles(from Outcome) { o.Files, o.fileList = from.Files, from.fileList }
 
 // AddFiles adds result files. One that is there already keeps its place and takes the new details.

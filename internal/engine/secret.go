@@ -1,15 +1,14 @@
 package engine
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/setting"
 	"gooseneck/internal/base/vars"
 )
 
-var anyReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}|%%[^%]+%%`) })
+var anyReference = lazy.Regexp(`\$\{[^}]*\}|%%[^%]+%%`)
 
 // isPartOfSecret reports whether the name of an undefined variable may be a piece of a password, as in ab%%cd%%ef.
 // That is so if it stands amid plain text in a secret setting, in a secret variable or in a URL's password.

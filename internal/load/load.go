@@ -10,11 +10,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"gooseneck/internal/base/flow"
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/load/kettle"
 	"gooseneck/internal/load/yaml"
@@ -91,9 +90,7 @@ func read(path string) ([]byte, error) {
 }
 
 // listKey finds the list of steps or of entries: at the start of a line, or anywhere in a file that is one mapping in braces.
-var listKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?:^\x{FEFF}?|\A\x{FEFF}?\s*\{(?s:.*?[\s,])??)["']?(steps|entries)["']? *:`)
-})
+var listKey = lazy.Regexp(`(?m)(?:^\x{FEFF}?|\A\x{FEFF}?\s*\{(?s:.*?[\s,])??)["']?(steps|entries)["']? *:`)
 
 // Sniff tells, without parsing it, whether some YAML looks like ours, and like a job.
 func Sniff(data []byte) (ours, isJob bool) {
@@ -131,3 +128,12 @@ func Find(path string) (found []string, err error) {
 
 // Checksum identifies the text of a file.
 func Checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// KettleTemplate reads a Kettle transformation whose XML is to take injected values.
+func KettleTemplate(path string) (*kettle.Template, error) {
+	data, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	return kettle.ParseTemplate(path, data)
+}

@@ -7,16 +7,17 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gooseneck/internal/base/lazy"
 )
 
 // Stream is the name of standard input or standard output.
 const Stream = "-"
 
 // urlStart matches the start of a URL, also of a nested one such as zip:file://.
-var urlStart = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+:([a-z]+:)*//`)
+var urlStart = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9+.-]+:([a-z]+:)*//`)
 
 // splitURL cuts a URL into its root, such as s3://bucket or zip:file:///a.zip!, and the rest. The root of a local name is empty.
 func splitURL(name string) (root, rest string) {
@@ -26,7 +27,7 @@ func splitURL(name string) (root, rest string) {
 	if packed, ok := parsePacked(name); ok {
 		return name[:len(name)-len(packed.member)], packed.member
 	}
-	start := urlStart.FindString(name)
+	start := urlStart().FindString(name)
 	if start == "" {
 		return "", name
 	}
@@ -115,7 +116,7 @@ func Resolve(name string) (string, error) {
 	served, ok := schemes[strings.ToLower(scheme)]
 	if !ok || !strings.HasPrefix(rest, "//") {
 		return "", fmt.Errorf("%s addresses are not supported; give a path, or a URL that starts with one of %s",
-			urlStart.FindString(name), knownSchemes())
+			urlStart().FindString(name), knownSchemes())
 	}
 	name = strings.ToLower(scheme) + ":" + rest
 	if served.Respell != nil {
@@ -154,7 +155,7 @@ func Absolute(name string) (string, error) {
 func LocalPath(name string) (string, error) {
 	name, err := Resolve(name)
 	if err == nil && !IsLocal(name) {
-		return "", fmt.Errorf("%s addresses cannot be used here; give a path on this machine", urlStart.FindString(name))
+		return "", fmt.Errorf("%s addresses cannot be used here; give a path on this machine", urlStart().FindString(name))
 	}
 	return name, err
 }

@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 	"sync"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/vars"
 )
 
@@ -201,9 +201,7 @@ func (s Site) Reveal(name string) string {
 	return replaceParameters(name, func(_, value string) string { return cmp.Or(s.System.scope.Secrets.Kept(value), value) })
 }
 
-var secretParameter = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)` + vars.SecretNames + `|signature|^(sig|key|auth|code)$`)
-})
+var secretParameter = lazy.Regexp(`(?i)` + vars.SecretNames + `|signature|^(sig|key|auth|code)$`)
 
 // HasSecretQuery reports whether a name is a URL with a token or a signature in its query.
 func HasSecretQuery(name string) (found bool) {

@@ -3,6 +3,7 @@ package flow
 
 import (
 	"slices"
+	"strings"
 
 	"gooseneck/internal/base/setting"
 )
@@ -48,7 +49,13 @@ type Param struct {
 	Name        string  `setting:"-"`
 	Default     *string `setting:"short" role:"verbatim" doc:"Its value when none, or an empty one, is given. Without a default the parameter is required."`
 	Description string  `role:"verbatim" doc:"What the parameter is for."`
-	Type        Content `default:"text" doc:"With sql, the value may be any SQL outside quotes."`
+	Type        Content `default:"text" role:"verbatim" doc:"With sql, the value may be any SQL outside quotes."`
+}
+
+// AwaitsValue reports whether the parameter's default only stands in for a value that a caller is meant to give: it is
+// empty, or it refers to the parameter itself. A fault that comes of such a default is no fault of the file.
+func (p Param) AwaitsValue() bool {
+	return p.Default != nil && (*p.Default == "" || strings.Contains(*p.Default, "${"+p.Name+"}"))
 }
 
 // Content is what a parameter's value may hold.
@@ -79,8 +86,8 @@ type Step struct {
 
 // Point is a place on the canvas.
 type Point struct {
-	X int `json:"x" doc:"The distance from the left."`
-	Y int `json:"y" doc:"The distance from the top."`
+	X int `json:"x" role:"verbatim" doc:"The distance from the left."`
+	Y int `json:"y" role:"verbatim" doc:"The distance from the top."`
 }
 
 // Hop carries rows from one step to another, or leads from one entry to the next.

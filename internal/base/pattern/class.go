@@ -3,13 +3,14 @@ package pattern
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"gooseneck/internal/base/lazy"
 )
 
 // set is a class of characters, as ranges that are in order and apart.
@@ -115,10 +116,10 @@ var (
 	}
 	controls = map[rune]rune{'t': '\t', 'n': '\n', 'r': '\r', 'f': '\f', 'a': '\a', 'e': 0x1b}
 
-	propertyName = regexp.MustCompile(`^(?:\{([\w=-]+)\}|(\w))`)
-	propertyKind = regexp.MustCompile(`^(?:Is|java|script=|sc=|general_category=|gc=)`)
-	hexadecimal  = regexp.MustCompile(`^(?:x([[:xdigit:]]{2})|x\{([[:xdigit:]]{1,6})\}|u([[:xdigit:]]{4}))`)
-	octal        = regexp.MustCompile(`^0([0-3][0-7]{2}|[0-7]{1,2})`)
+	propertyName = lazy.Regexp(`^(?:\{([\w=-]+)\}|(\w))`)
+	propertyKind = lazy.Regexp(`^(?:Is|java|script=|sc=|general_category=|gc=)`)
+	hexadecimal  = lazy.Regexp(`^(?:x([[:xdigit:]]{2})|x\{([[:xdigit:]]{1,6})\}|u([[:xdigit:]]{4}))`)
+	octal        = lazy.Regexp(`^0([0-3][0-7]{2}|[0-7]{1,2})`)
 )
 
 // class reads up to the ] that closes it.
@@ -185,8 +186,8 @@ func (r *rewriter) member(f flags) (members set, isCharacter bool) {
 		return single(r.next() ^ 64), true
 	case c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c):
 		return single(c), true
-	case lower == 'p' && propertyName.MatchString(r.rest):
-		match := r.takeMatch(propertyName)
+	case lower == 'p' && propertyName().MatchString(r.rest):
+		match := r.takeMatch(propertyName())
 		members = r.property(match[1]+match[2], f)
 	case f.unicodeClasses && unicodeShorthands[lower] != "":
 		members = r.property(unicodeShorthands[lower], f)
@@ -203,9 +204,9 @@ func (r *rewriter) member(f flags) (members set, isCharacter bool) {
 
 // numbered reads a character that is given by its number.
 func (r *rewriter) numbered() (rune, bool) {
-	match, base := r.takeMatch(hexadecimal), 16
+	match, base := r.takeMatch(hexadecimal()), 16
 	if match == nil {
-		match, base = r.takeMatch(octal), 8
+		match, base = r.takeMatch(octal()), 8
 		if match == nil {
 			return 0, false
 		}
@@ -223,7 +224,7 @@ func (r *rewriter) numbered() (rune, bool) {
 }
 
 func (r *rewriter) property(name string, f flags) set {
-	bare := propertyKind.ReplaceAllString(name, "")
+	bare := propertyKind().ReplaceAllString(name, "")
 	posix := known("[[:" + strings.ToLower(name) + ":]]")
 	wide := properties[strings.ToLower(bare)]
 	switch {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"gooseneck/internal/base/lazy"
 )
 
 // flags are the letters of (?idmsuxU) that are in force.
@@ -27,12 +29,12 @@ type rewriter struct {
 }
 
 var (
-	repeat     = regexp.MustCompile(`^(?:[*+?]|\{\d+(?:,\d*)?\})[?+]?`)
-	plainGroup = regexp.MustCompile(`^\?(?:[=!>]|<[=!])`)
-	namedGroup = regexp.MustCompile(`^\?<([a-zA-Z][a-zA-Z0-9]*)>`)
-	flagGroup  = regexp.MustCompile(`^\?([idmsuxU]*)(?:-([idmsuxU]*))?([:)])`)
-	reference  = regexp.MustCompile(`^\\(?:([1-9]\d?)|k<(\w+)>)`)
-	comment    = regexp.MustCompile(`^(?:[ \t-\r]|#[^\n]*)+`)
+	repeat     = lazy.Regexp(`^(?:[*+?]|\{\d+(?:,\d*)?\})[?+]?`)
+	plainGroup = lazy.Regexp(`^\?(?:[=!>]|<[=!])`)
+	namedGroup = lazy.Regexp(`^\?<([a-zA-Z][a-zA-Z0-9]*)>`)
+	flagGroup  = lazy.Regexp(`^\?([idmsuxU]*)(?:-([idmsuxU]*))?([:)])`)
+	reference  = lazy.Regexp(`^\\(?:([1-9]\d?)|k<(\w+)>)`)
+	comment    = lazy.Regexp(`^(?:[ \t-\r]|#[^\n]*)+`)
 )
 
 func (r *rewriter) fail(format string, args ...any) {
@@ -69,7 +71,7 @@ func (r *rewriter) more(f flags) bool {
 		switch {
 		case r.quoted && r.take(`\E`), !r.quoted && r.take(`\Q`):
 			r.quoted = !r.quoted
-		case r.quoted || !f.comments || r.takeMatch(comment) == nil:
+		case r.quoted || !f.comments || r.takeMatch(comment()) == nil:
 			return r.rest != ""
 		}
 	}
@@ -86,7 +88,7 @@ func (r *rewriter) sequence(f flags, depth int) {
 		if !r.more(f) || r.quoted || len(r.out) == start || r.out[start] == '|' {
 			continue
 		}
-		if match := r.takeMatch(repeat); match != nil {
+		if match := r.takeMatch(repeat()); match != nil {
 			if count, possessive := strings.CutSuffix(match[0], "+"); possessive && count != "" {
 				r.out = slices.Insert(r.out, start, []byte("(?>")...)
 				r.write(count + ")")
@@ -122,8 +124,10 @@ func (r *rewriter) atom(f *flags, depth int) {
 		r.write(`(?:(?:\A|(?<=` + breaks.String() + `)(?!(?<=\r)\n))(?!\z))`)
 	case f.multiline && r.take("$"):
 		r.write(`(?:\z|(?=` + breaks.String() + `)(?!(?<=\r)\n))`)
-	case r.take("^"), r.take(`\A`), r.take(`\G`):
+	case r.take("^"), r.take(`\A`), r.whole && r.take(`\G`):
 		r.write(`(?:\A)`)
+	case r.take(`\G`): // where the last match has ended, which only the engine that backtracks knows
+		r.write(`(?:\G)`)
 	case r.take(`\z`), (r.ordinary || r.whole && r.rest == "$") && (r.take("$") || r.take(`\Z`)):
 		r.write(`(?:\z)`)
 	case r.take("$"), r.take(`\Z`):
@@ -136,7 +140,7 @@ func (r *rewriter) atom(f *flags, depth int) {
 		r.write(`(?=\b)`) // looking ahead picks the engine whose words, like Java's, go beyond ASCII
 	case r.take(`\B`):
 		r.write(`(?=\B)`)
-	case reference.MatchString(r.rest):
+	case reference().MatchString(r.rest):
 		r.reference(*f)
 	default:
 		members, _ := r.member(*f)
@@ -145,7 +149,7 @@ func (r *rewriter) atom(f *flags, depth int) {
 }
 
 func (r *rewriter) reference(f flags) {
-	match := reference.FindStringSubmatch(r.rest)
+	match := reference().FindStringSubmatch(r.rest)
 	number := r.names[match[2]]
 	length := len(match[0])
 	if match[1] != "" {
@@ -169,7 +173,7 @@ func (r *rewriter) group(outer *flags, depth int) {
 		r.fail("it nests more than %d deep", MaxDepth)
 	}
 	inner := *outer
-	if match := r.takeMatch(flagGroup); match != nil {
+	if match := r.takeMatch(flagGroup()); match != nil {
 		inner.set(match[1], true)
 		inner.set(match[2], false)
 		if match[3] == ")" {
@@ -177,11 +181,11 @@ func (r *rewriter) group(outer *flags, depth int) {
 			return
 		}
 		r.write("(?:")
-	} else if match := r.takeMatch(plainGroup); match != nil {
+	} else if match := r.takeMatch(plainGroup()); match != nil {
 		r.write("(" + match[0])
 	} else {
 		r.groups++
-		if match := r.takeMatch(namedGroup); match != nil {
+		if match := r.takeMatch(namedGroup()); match != nil {
 			r.names[match[1]] = r.groups
 		}
 		r.write("(")

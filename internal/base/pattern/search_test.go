@@ -11,6 +11,7 @@ func TestReplace(t *testing.T) {
 	for _, c := range [][4]string{
 		{`a\.`, `$0$0`, "a.ab", "a.a.ab"}, {`ab`, `\$`, "abéab", "$é$"}, {`x*`, `-`, "axé", "-a--é-"}, {`a$`, `b`, "aa\n", "ab\n"},
 		{`(?<y>\d+)-(z)?`, `${y}$21`, "é12-", "é121"}, {`\bé\b`, `e`, "é aé", "e aé"}, {`\ba\b`, `b`, "a aa", "b aa"}, {`^a`, ``, "aa", "a"},
+		{`\G0`, `_`, "000120", "___120"}, {`(?<=\G..)`, `-`, "abcde", "ab-cd-e"},
 	} {
 		s, err := CompileSearch(c[0])
 		if err != nil {

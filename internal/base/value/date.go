@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"gooseneck/internal/base/lazy"
 )
 
 // Instants compiles the codec of a field whose type t is Date or Timestamp.
@@ -191,8 +192,8 @@ func appendFraction(dst []byte, nanos int32) []byte {
 
 // These match the texts that are not ISO 8601 and get a message of their own.
 var (
-	yearLast  = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d\d`)
-	serialDay = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
+	yearLast  = lazy.Regexp(`^\d\d?[-/.]\d\d?[-/.]\d\d`)
+	serialDay = lazy.Regexp(`^\d{5}([.,]\d+)?$`)
 )
 
 // parseISO reads a date that starts with its year, then perhaps a time, a fraction and an offset.
@@ -217,10 +218,10 @@ func (d *dateFormat) parseISO(text string) (Instant, error) {
 	case strings.HasPrefix(text, ZeroDate.Word()):
 		return Instant{}, fmt.Errorf("%s is MySQL's zero date, not a %s; name it in null_if, or read the field as a String",
 			Quote(text), d.t)
-	case serialDay.MatchString(text):
+	case serialDay().MatchString(text):
 		return Instant{}, fmt.Errorf("%s is not a %s, but may be a spreadsheet's count of days; "+
 			"format the column as dates there, and save the file again", Quote(text), d.t)
-	case yearLast.MatchString(text):
+	case yearLast().MatchString(text):
 		return Instant{}, fmt.Errorf("%s does not say which part is the day and which the month; "+
 			"give the field a format such as dd/MM/yyyy or MM/dd/yyyy", Quote(text))
 	default:

@@ -1,18 +1,22 @@
 package vars
 
-import "strings"
+import (
+	"strings"
+
+	"gooseneck/internal/base/lazy"
+)
 
 // nativeSyntax reports whether brackets such as $[12] mean something in the setting's own language, such as an index in a
 // JSON path. Otherwise Kettle reads them as bytes in hexadecimal. before and after are the text around them.
 type nativeSyntax func(before, brackets, after string) bool
 
 var (
-	indexes = lazyRegexp(`^\$\[(0|[1-9]\d*)(,(0|[1-9]\d*))*\]$`)
+	indexes = lazy.Regexp(`^\$\[(0|[1-9]\d*)(,(0|[1-9]\d*))*\]$`)
 	// atPathRoot matches what comes before the $ of a JSON path: nothing, or a filter up to an operand.
-	atPathRoot = lazyRegexp(`^(?:(?:[^'"]|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")*[(=<>!&|,?])?\s*$`)
+	atPathRoot = lazy.Regexp(`^(?:(?:[^'"]|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")*[(=<>!&|,?])?\s*$`)
 	// These match SQL up to a place in a literal that is a JSON path, or a regular expression.
-	atSQLPath    = lazyRegexp(`(?i)(json\w*` + openCall + `|->>?|@[?@]|\bpath)\s*['"](lax |strict )?$`)
-	inSQLPattern = lazyRegexp(`(?i)(regexp\w*` + openCall + `|~\*?|regexp|rlike)\s*e?'[^']*$`)
+	atSQLPath    = lazy.Regexp(`(?i)(json\w*` + openCall + `|->>?|@[?@]|\bpath)\s*['"](lax |strict )?$`)
+	inSQLPattern = lazy.Regexp(`(?i)(regexp\w*` + openCall + `|~\*?|regexp|rlike)\s*e?'[^']*$`)
 )
 
 // openCall matches the arguments of a call that has not ended.

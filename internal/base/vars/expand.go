@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"gooseneck/internal/base/lazy"
 )
 
 // Limits on one substitution, which stop cycles and values that double at every level.
@@ -155,18 +156,13 @@ func (e *Expander) lookup(name string) (Variable, bool) {
 	return v, ok
 }
 
-// lazyRegexp compiles a pattern when it is first used, so that starting the program does not.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 const hexPairs = `\$\[[[:xdigit:]]{2}(,[[:xdigit:]]{2})*\]`
 
 var (
-	anyHex = lazyRegexp(`\$\[[[:xdigit:]]{1,2}(,[[:xdigit:]]{1,2})*\]`)
+	anyHex = lazy.Regexp(`\$\[[[:xdigit:]]{1,2}(,[[:xdigit:]]{1,2})*\]`)
 	// In SQL a byte needs both digits, since $[0] is a JSON path there.
-	pairedHex = lazyRegexp(hexPairs)
-	reference = lazyRegexp(`%%[^%'"\n]+%%|\$\{[^}]*\}|` + hexPairs)
+	pairedHex = lazy.Regexp(hexPairs)
+	reference = lazy.Regexp(`%%[^%'"\n]+%%|\$\{[^}]*\}|` + hexPairs)
 )
 
 // decodeHex returns the bytes of a reference such as $[0d,0a].

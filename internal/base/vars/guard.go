@@ -6,14 +6,16 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"gooseneck/internal/base/lazy"
 )
 
 var (
 	// harmless matches the values that cannot be syntax, wherever they are pasted.
-	harmless  = lazyRegexp(`^([\pL\d_.]*|\d{4}-\d\d-\d\d)$`)
-	shellWord = lazyRegexp(`^[\pL\d_.,:/@=+-]*$`)
-	plainName = lazyRegexp(`^[\pL_][\pL\d_.-]*$`)
-	reserved  = lazyRegexp(`^(Internal\.|KETTLE_|GOOSENECK_|vfs\.|aws\.)`)
+	harmless  = lazy.Regexp(`^([\pL\d_.]*|\d{4}-\d\d-\d\d)$`)
+	shellWord = lazy.Regexp(`^[\pL\d_.,:/@=+-]*$`)
+	plainName = lazy.Regexp(`^[\pL_][\pL\d_.-]*$`)
+	reserved  = lazy.Regexp(`^(Internal\.|KETTLE_|GOOSENECK_|vfs\.|aws\.)`)
 )
 
 // SetUntrusted takes values from an untrusted source, such as a server's client. It returns those that are declared parameters,

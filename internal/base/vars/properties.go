@@ -2,22 +2,20 @@ package vars
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/magiconair/properties"
 	"golang.org/x/text/encoding/charmap"
+
+	"gooseneck/internal/base/lazy"
 )
 
 // surrogates matches a character that Java writes as two escapes and also an escaped backslash, so that a u after
 // that is not taken for an escape.
-var surrogates = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
-})
+var surrogates = lazy.Regexp(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
 
 // PropertiesText decodes a properties file as Java does a resource bundle: as UTF-8 or, if it is not that, as ISO-8859-1.
 func PropertiesText(data []byte) string {

@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"gooseneck/internal/base/lazy"
 )
 
 // The origins of values that do not come from a file.
@@ -40,7 +42,7 @@ type Scope struct {
 	settled map[string]Variable  // never changed, so that copies can share it
 	changes map[string]*Variable // since then; nil is a removal
 	Secrets *Secrets             // shared by all copies
-	trusted map[string]Variable  // nil unless Admit has restricted it; then the variables that it held before
+	trusted map[string]Variable  // nil unless SetUntrusted has restricted it; then the variables that it held before
 }
 
 // NewScope returns an empty scope.
@@ -192,7 +194,7 @@ func Process() (*Scope, error) {
 	return s, nil
 }
 
-var javaOption = lazyRegexp(`(?:^|\s)"?-D([^\s=]+)=("[^"]*"|'[^']*'|\S*)`)
+var javaOption = lazy.Regexp(`(?:^|\s)"?-D([^\s=]+)=("[^"]*"|'[^']*'|\S*)`)
 
 // KettleDir returns the folder .kettle, in KETTLE_HOME or else in the user's home.
 func KettleDir() string {

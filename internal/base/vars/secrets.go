@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"gooseneck/internal/base/lazy"
 )
 
 // Masked stands in for a secret.
@@ -19,10 +21,10 @@ const minSecret = 4
 const SecretNames = `passw|passphrase|pwd|secret|token|credential|authorization|(api|access|private)[_.-]?key|(^|[_.-])pass($|[_.-])`
 
 var (
-	secretName = lazyRegexp("(?i)" + SecretNames)
-	inUserInfo = lazyRegexp(`(://[^/:@\s]*:)(\S+)(@[^@\s]*)`)
-	inOptions  = lazyRegexp(`(?i)([?&;][\w.+]*(?:password|pwd)=)(\{(?:[^}]|\}\})*\}|[^&;\s]+)()`)
-	inThin     = lazyRegexp(`(oracle:thin:[^/@\s]+/)(\S+)(@[^@\s]*)`)
+	secretName = lazy.Regexp("(?i)" + SecretNames)
+	inUserInfo = lazy.Regexp(`(://[^/:@\s]*:)(\S+)(@[^@\s]*)`)
+	inOptions  = lazy.Regexp(`(?i)([?&;][\w.+]*(?:password|pwd)=)(\{(?:[^}]|\}\})*\}|[^&;\s]+)()`)
+	inThin     = lazy.Regexp(`(oracle:thin:[^/@\s]+/)(\S+)(@[^@\s]*)`)
 )
 
 // IsSecret reports whether a variable is named like a password, secret or token.

@@ -5,17 +5,18 @@ import (
 	"fmt"
 	"strings"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/sqltext"
 )
 
 var (
 	sqlLiteral = `(?:[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|'(?:[^'\\\x00]|'')*')`
 	// plainSQL is what a variable may be outside quotes: a name, or a list of literals.
-	plainSQL   = lazyRegexp(`^\s*(?:[\pL_][\pL\d_]*(?:\.[\pL_][\pL\d_]*)*|` + sqlLiteral + `(?:\s*,\s*` + sqlLiteral + `)*)\s*$`)
-	plainWords = lazyRegexp(`^[\pL\d_.]*$`)
-	afterLike  = lazyRegexp(`(?i)like\s*(\w*\s*\(\s*)*\w?$`)
+	plainSQL   = lazy.Regexp(`^\s*(?:[\pL_][\pL\d_]*(?:\.[\pL_][\pL\d_]*)*|` + sqlLiteral + `(?:\s*,\s*` + sqlLiteral + `)*)\s*$`)
+	plainWords = lazy.Regexp(`^[\pL\d_.]*$`)
+	afterLike  = lazy.Regexp(`(?i)like\s*(\w*\s*\(\s*)*\w?$`)
 	// holdsQuotes matches a value that was written to close and reopen the quotes around it, or that is already escaped.
-	holdsQuotes = lazyRegexp(`'\s*,\s*'|''`)
+	holdsQuotes = lazy.Regexp(`'\s*,\s*'|''`)
 )
 
 // SQL substitutes the variables in a statement so that none can change its shape: inside quotes a value is escaped,

@@ -5,11 +5,10 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
-	"sync"
 	"time"
 
 	"gooseneck/internal/base/files"
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/tally"
 	"gooseneck/internal/load/kettle"
@@ -46,7 +45,7 @@ func init() {
 }
 
 // designerPrefix is what Kettle's designer puts before a path to say which file system it is on.
-var designerPrefix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^EMPTY_(SOURCE|DEST)_URL-\d+-`) })
+var designerPrefix = lazy.Regexp(`^EMPTY_(SOURCE|DEST)_URL-\d+-`)
 
 func readOverwrite(m *kettle.Map, tag string) {
 	m.Set("if_exists", "skip")

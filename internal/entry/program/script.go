@@ -3,14 +3,16 @@ package program
 import (
 	"regexp"
 	"strings"
+
+	"gooseneck/internal/base/lazy"
 )
 
 var (
 	// shellToken finds what changes the meaning of a reference: escapes, comments, quotes and here-documents.
-	shellToken = regexp.MustCompile(`(?m)\\.|\$\{[^{}]+\}|(?:^|[ \t])#.*|'[^']*'|"(?:\\.|[^"\\])*"|<<<|<<-?[ \t]*(['"\\]?)([A-Za-z_]\w*)['"]?`)
-	reference  = regexp.MustCompile(`\$\{[^{}]+\}`)
+	shellToken = lazy.Regexp(`(?m)\\.|\$\{[^{}]+\}|(?:^|[ \t])#.*|'[^']*'|"(?:\\.|[^"\\])*"|<<<|<<-?[ \t]*(['"\\]?)([A-Za-z_]\w*)['"]?`)
+	reference  = lazy.Regexp(`\$\{[^{}]+\}`)
 	// escapedOrReference is for the places where a backslash counts.
-	escapedOrReference = regexp.MustCompile(`\\.|` + reference.String())
+	escapedOrReference = lazy.Regexp(`\\.|\$\{[^{}]+\}`)
 )
 
 // aliasReferences makes each reference in a script read the variable of the environment that alias names for it, as
@@ -27,16 +29,16 @@ func aliasReferences(script string, alias func(reference string) string) string 
 	}
 	var out strings.Builder
 	for {
-		at := shellToken.FindStringSubmatchIndex(script)
+		at := shellToken().FindStringSubmatchIndex(script)
 		if at == nil {
 			return out.String() + script
 		}
 		token, rest := script[at[0]:at[1]], script[at[1]:]
 		switch {
 		case token[0] == '\'':
-			token = replace(reference, token, "'")
+			token = replace(reference(), token, "'")
 		case token[0] == '"' || token[0] == '$':
-			token = replace(escapedOrReference, token, "")
+			token = replace(escapedOrReference(), token, "")
 		case at[4] >= 0:
 			line, body, _ := strings.Cut(rest, "\n")
 			length := 0
@@ -48,7 +50,7 @@ func aliasReferences(script string, alias func(reference string) string) string 
 			}
 			body, rest = body[:length], body[length:]
 			if at[2] == at[3] { // a quoted delimiter keeps the text as it is
-				body = replace(escapedOrReference, body, "")
+				body = replace(escapedOrReference(), body, "")
 			}
 			token += aliasReferences(line, alias) + "\n" + body
 		}

@@ -49,7 +49,10 @@ func init() {
 			readMailFiles(m)
 			after = m.Get("aftergetimap")
 			if isPOP3 {
-				after = map[bool]string{true: "delete"}[m.On("delete")]
+				after = "keep"
+			}
+			if isPOP3 && m.On("delete") {
+				after = "delete"
 			}
 		}
 		if after == "delete" || after == "move" {
@@ -74,7 +77,10 @@ func readMailFiles(m *kettle.Map) {
 		}
 	}
 	if m.OnOr("saveattachment", true) {
-		tag := map[bool]string{false: "outputdirectory", true: "attachmentfolder"}[m.On("usedifferentfolderforattachment")]
+		tag := "outputdirectory"
+		if m.On("usedifferentfolderforattachment") {
+			tag = "attachmentfolder"
+		}
 		m.Text("attachments_to", tag)
 		m.Text("mask", "attachmentwildcard")
 		if m.Get(tag) == "" {

@@ -8,14 +8,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/value"
 )
 
@@ -123,15 +122,11 @@ type scanner struct {
 	pasted    int
 }
 
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	variableAtStart = lazyRegexp(`^(?:\$\{[^}]*\}|%%[^%'"\n]+%%|\$\[[[:xdigit:]]{2}(?:,[[:xdigit:]]{2})*\])`)
-	holeAtStart     = lazyRegexp(`^\?\{([^}]+)\}`)
+	variableAtStart = lazy.Regexp(`^(?:\$\{[^}]*\}|%%[^%'"\n]+%%|\$\[[[:xdigit:]]{2}(?:,[[:xdigit:]]{2})*\])`)
+	holeAtStart     = lazy.Regexp(`^\?\{([^}]+)\}`)
 	// listInQuotes matches a value that was written to close and reopen the quotes around it.
-	listInQuotes = lazyRegexp(`"\s*,\s*"|'\s*,\s*'`)
+	listInQuotes = lazy.Regexp(`"\s*,\s*"|'\s*,\s*'`)
 )
 
 // shellForms are the keys of extended JSON that the shell's functions stand for.

@@ -3,15 +3,14 @@ package yamldoc
 import (
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/value"
 )
 
@@ -22,16 +21,10 @@ var (
 		"no": false, "No": false, "NO": false, "false": false, "False": false, "FALSE": false, "off": false, "Off": false, "OFF": false,
 	}
 	oldSpecials = map[string]float64{".inf": math.Inf(1), "+.inf": math.Inf(1), "-.inf": math.Inf(-1), ".nan": math.NaN()}
-	oldWhole    = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[-+]?(0b[01_]+|0[0-7_]*|0x[\da-fA-F_]+|[1-9][\d_]*(:[0-5]?\d)*)$`)
-	})
-	oldFraction = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[-+]?((\d[\d_]*\.[\d_]*|\.[\d_]+)([eE][-+]\d+)?|\d[\d_]*(:[0-5]?\d)+\.[\d_]*)$`)
-	})
-	oldTime = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\d{4})-(\d\d?)-(\d\d?)(?:(?:[Tt]|[ \t]+)(\d\d?):(\d\d):(\d\d)(?:\.(\d*))?` +
-			`(?:[ \t]*(?:Z|([-+])(\d\d?)(?::(\d\d))?))?)?$`)
-	})
+	oldWhole    = lazy.Regexp(`^[-+]?(0b[01_]+|0[0-7_]*|0x[\da-fA-F_]+|[1-9][\d_]*(:[0-5]?\d)*)$`)
+	oldFraction = lazy.Regexp(`^[-+]?((\d[\d_]*\.[\d_]*|\.[\d_]+)([eE][-+]\d+)?|\d[\d_]*(:[0-5]?\d)+\.[\d_]*)$`)
+	oldTime     = lazy.Regexp(`^(\d{4})-(\d\d?)-(\d\d?)(?:(?:[Tt]|[ \t]+)(\d\d?):(\d\d):(\d\d)(?:\.(\d*))?` +
+		`(?:[ \t]*(?:Z|([-+])(\d\d?)(?::(\d\d))?))?)?$`)
 )
 
 // OldValue reads a scalar by the rules of YAML 1.1, as a bool, *big.Int, float64, time.Time or string.

@@ -2,12 +2,12 @@ package yamldoc
 
 import (
 	"math/big"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
+
+	"gooseneck/internal/base/lazy"
 )
 
 // AppendJSON appends a document as JSON, by the rules of YAML 1.2. Each value stays on its line, counted from the line
@@ -55,7 +55,7 @@ func appendString(dst []byte, text string) []byte {
 	return dst
 }
 
-var jsonNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`) })
+var jsonNumber = lazy.Regexp(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
 
 // appendScalar keeps a number that JSON spells otherwise, such as 007 or +5, as text. So a String field gets it as it
 // is written, and a numeric field reads it as decimal.

@@ -62,7 +62,11 @@ func (c *Call) Load(env *engine.Env, isJob bool) (*flow.Pipeline, error) {
 		file, err = parse()
 	}
 	if err == nil && file.IsJob != isJob {
-		return nil, fmt.Errorf("%s is not a %s", path, map[bool]string{true: "job", false: "pipeline"}[isJob])
+		wanted := "pipeline"
+		if isJob {
+			wanted = "job"
+		}
+		return nil, fmt.Errorf("%s is not a %s", path, wanted)
 	}
 	return file, err
 }

@@ -86,7 +86,10 @@ func (b *Binder) Arithmetic(op string, left, right Term) Term {
 			return errorIf(math.IsInf(v, 0), errTooLarge, v)
 		})
 	case op == "/":
-		digits := map[bool]uint32{false: 50, true: 34}[loose]
+		digits := uint32(50)
+		if loose {
+			digits = 34
+		}
 		f = Try2(func(x, y apd.Decimal) (apd.Decimal, error) { return scalar.Quotient(x, y, digits) })
 	default:
 		return b.exactly(bigOperators[op], op == "%", left, right)

@@ -3,9 +3,9 @@ package expression
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 
 	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/operator"
 	"gooseneck/internal/base/value"
 )
@@ -92,7 +92,7 @@ func (b *Binder) converted(field Term, c Comparison) Term {
 	return b.Convert(field, *c.As)
 }
 
-var numberOrDate = regexp.MustCompile(`^\s*[-+]?\.?\d`)
+var numberOrDate = lazy.Regexp(`^\s*[-+]?\.?\d`)
 
 // Comparison compiles the test of a subject.
 func (b *Binder) Comparison(left Term, c Comparison) Term {
@@ -134,7 +134,7 @@ func (b *Binder) Comparison(left Term, c Comparison) Term {
 	if test != nil {
 		return b.testText(test, left, b.PlainText(right))
 	}
-	if c.Is.IsOrdering() && left.Field.Type == value.String && c.As == nil && c.Value != nil && numberOrDate.MatchString(*c.Value) {
+	if c.Is.IsOrdering() && left.Field.Type == value.String && c.As == nil && c.Value != nil && numberOrDate().MatchString(*c.Value) {
 		doubt := fmt.Sprintf("%s is text, in which 9 comes after 10, and is compared with %s", c.Field, value.Quote(*c.Value))
 		if !b.Loose {
 			return b.Fail("%s; set as to Integer, Number or Date, or to String if that order is meant", doubt)

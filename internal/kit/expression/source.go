@@ -1,11 +1,10 @@
 package expression
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/base/vars"
 )
@@ -17,20 +16,16 @@ const (
 
 var (
 	// lexeme finds what prepare changes, and the comments and words inside which it must change nothing.
-	lexeme = lazily(referenceSyntax + `|'(?:\\.|` + referenceSyntax + `|[^'\\])*'|"(?:\\.|` + referenceSyntax + `|[^"\\])*"|` +
+	lexeme = lazy.Regexp(referenceSyntax + `|'(?:\\.|` + referenceSyntax + `|[^'\\])*'|"(?:\\.|` + referenceSyntax + `|[^"\\])*"|` +
 		"`[^`]*`" + `|//.*|/\*(?s:.*?)\*/|[\pL\pN_.]+`)
-	inQuotes    = lazily(`\\.|` + referenceSyntax)
-	oneLiteral  = lazily(`^\s*` + literalSyntax + `\s*$`)
-	literalList = lazily(`^\s*` + literalSyntax + `(?:\s*,\s*` + literalSyntax + `)*\s*$`)
+	inQuotes    = lazy.Regexp(`\\.|` + referenceSyntax)
+	oneLiteral  = lazy.Regexp(`^\s*` + literalSyntax + `\s*$`)
+	literalList = lazy.Regexp(`^\s*` + literalSyntax + `(?:\s*,\s*` + literalSyntax + `)*\s*$`)
 	// beforePattern matches an expression up to an operand that is a regular expression.
-	beforePattern = lazily(`(\bmatches|\b(matchesWhole|containsMatch|replacePattern|extract)\s*\(([^(),]|\([^()]*\))*,)\s*$`)
-	longInteger   = lazily(`^\d{19,}$`)
+	beforePattern = lazy.Regexp(`(\bmatches|\b(matchesWhole|containsMatch|replacePattern|extract)\s*\(([^(),]|\([^()]*\))*,)\s*$`)
+	longInteger   = lazy.Regexp(`^\d{19,}$`)
 	escapes       = strings.NewReplacer(`\`, `\\`, `'`, `\u0027`, `"`, `\u0022`, "\n", `\n`, "\r", `\r`)
 )
-
-func lazily(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
 
 // prepare makes an expression ready for the parser. It substitutes variables so that none can change its shape, and
 // rewrites what the parser lacks: `field names` and integers beyond 64 bits.

@@ -2,14 +2,13 @@ package formula
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf16"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/kit/expression"
 )
@@ -18,10 +17,8 @@ import (
 // A whole number is always a long, and == compares values.
 type Java struct{ root *node }
 
-var javaToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\s+|//.*|/\*(?s:.*?)\*/|("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)+'|0[xX][[:xdigit:]]+[lL]?|` +
-		`(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[lLdDfF]?|[\pL_$][\pL\pN_$]*|&&|\|\||[=!<>]=|\+\+|--|.)`)
-})
+var javaToken = lazy.Regexp(`\s+|//.*|/\*(?s:.*?)\*/|("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)+'|0[xX][[:xdigit:]]+[lL]?|` +
+	`(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[lLdDfF]?|[\pL_$][\pL\pN_$]*|&&|\|\||[=!<>]=|\+\+|--|.)`)
 
 var javaLevels = [][]string{{"||"}, {"&&"}, {"|"}, {"^"}, {"&"}, {"==", "!="}, {"<", "<=", ">", ">="}, {"+", "-"}, {"*", "/", "%"}}
 

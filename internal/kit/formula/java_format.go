@@ -3,17 +3,16 @@ package formula
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/scalar"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/kit/expression"
 )
 
-var formatVerb = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%([-0,]*)(\d{0,4})(?:\.(\d{1,2}))?(.?)`) })
+var formatVerb = lazy.Regexp(`%([-0,]*)(\d{0,4})(?:\.(\d{1,2}))?(.?)`)
 
 // format is String.format for %s, %d and %f, with widths, decimals, and the flags - 0 and comma.
 func format(b *binder, args ...term) term {
@@ -66,7 +65,10 @@ func formatOne(b *binder, verb []string, t term) term {
 
 // formatNumber writes a number for %d or %f. A negative one keeps its sign even if it rounds to zero.
 func formatNumber(b *binder, number term, verb []string) term {
-	mask := map[bool]string{false: "0", true: "#,##0"}[strings.Contains(verb[1], ",")]
+	mask := "0"
+	if strings.Contains(verb[1], ",") {
+		mask = "#,##0"
+	}
 	if verb[4] == "d" {
 		return b.Call("string", number, expression.Constant(mask))
 	}

@@ -2,15 +2,14 @@ package formula
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/scalar"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/kit/expression"
@@ -19,9 +18,7 @@ import (
 // Open is a formula in OpenFormula, the language of spreadsheets: IF([age] < 18; "child"; "adult").
 type Open struct{ root *node }
 
-var openToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\s+|("(?:[^"]|"")*"|\[[^\]]*\]|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\pL[\pL\pN_.]*|<>|<=|>=|.)`)
-})
+var openToken = lazy.Regexp(`\s+|("(?:[^"]|"")*"|\[[^\]]*\]|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\pL[\pL\pN_.]*|<>|<=|>=|.)`)
 
 var openLevels = [][]string{{"=", "<>", "<", "<=", ">", ">="}, {"&"}, {"+", "-"}, {"*", "/"}, {"^"}}
 

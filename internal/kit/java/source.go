@@ -2,11 +2,10 @@ package java
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/value"
 )
 
@@ -25,17 +24,13 @@ const (
 
 var (
 	// lexeme finds comments and literals whole, so that nothing inside them is taken for code.
-	lexeme     = lazily(`//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` + identifierSyntax + `|\S`)
-	identifier = lazily(`^` + identifierSyntax + `$`)
+	lexeme     = lazy.Regexp(`//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` + identifierSyntax + `|\S`)
+	identifier = lazy.Regexp(`^` + identifierSyntax + `$`)
 	// fieldChange matches code that may change the description of a row.
-	fieldChange = lazily(`\b(?:(?:add|set|remove)ValueMeta\w*|(?:add|merge)RowMeta|getFields|updateRowMeta|` +
+	fieldChange = lazy.Regexp(`\b(?:(?:add|set|remove)ValueMeta\w*|(?:add|merge)RowMeta|getFields|updateRowMeta|` +
 		`set(?:Type|Name|Length|Precision|ConversionMask|TrimType|\w+Symbol))\b|\bdata\.\w+=[^=]|RowMeta(?:\(\))?\.clear\b`)
-	putCall = lazily(`\b(putRow|putError)\w*\(([^,]*),`)
+	putCall = lazy.Regexp(`\b(putRow|putError)\w*\(([^,]*),`)
 )
-
-func lazily(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
 
 func isComment(token string) bool {
 	return strings.HasPrefix(token, "//") || strings.HasPrefix(token, "/*")

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"gooseneck/internal/base/files"
+	"gooseneck/internal/base/lazy"
 )
 
 func init() {
@@ -95,9 +96,7 @@ func (s ftpSession) stat(name string) (files.Info, error) {
 	return info, nil
 }
 
-var saysDenied = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)permission denied|access (is )?denied|not (allowed|permitted)`)
-})
+var saysDenied = lazy.Regexp(`(?i)permission denied|access (is )?denied|not (allowed|permitted)`)
 
 // asFileError tells a missing file from a forbidden one, for which FTP has the same code.
 func asFileError(err error) error {

@@ -309,3 +309,12 @@ func StatusError(response *http.Response) error {
 	return fmt.Errorf("%s %s: the answer is %s %q",
 		response.Request.Method, RedactURL(response.Request.URL), response.Status, strings.TrimSpace(string(start)))
 }
+
+// ReadLongerTimeout sets timeout to the longer of the two that Kettle's checks of a web service have.
+func ReadLongerTimeout(m *kettle.Map) {
+	longer := "readTimeOut"
+	if m.GetInt("connectTimeOut", 0) > m.GetInt(longer, 0) {
+		longer = "connectTimeOut"
+	}
+	m.Duration("timeout", longer, "ms")
+}

@@ -129,11 +129,14 @@ func (b *Mailbox) Connect(ctx context.Context, system files.System) (*MailSessio
 	if err != nil {
 		return nil, err
 	}
-	connect, ports := connectIMAP, map[bool]int{true: 993, false: 143}
+	connect, port, tlsPort := connectIMAP, 143, 993
 	if b.Protocol == "pop3" {
-		connect, ports = connectPOP3, map[bool]int{true: 995, false: 110}
+		connect, port, tlsPort = connectPOP3, 110, 995
 	}
-	address := hostPort(b.Host, cmp.Or(b.Port, ports[b.Security == "tls"]))
+	if b.Security == "tls" {
+		port = tlsPort
+	}
+	address := hostPort(b.Host, cmp.Or(b.Port, port))
 	server, err := connect(ctx, b, address, config)
 	if err != nil {
 		return nil, fmt.Errorf("cannot log in to %s: %w", address, cmp.Or(context.Cause(ctx), err))

@@ -52,7 +52,10 @@ func (t *tableWriter) has(facts ...string) bool {
 
 func (t *tableWriter) bind(v any) string {
 	if flag, ok := v.(bool); ok && t.conn.Config.BooleansAsText {
-		v = map[bool]string{true: "Y", false: "N"}[flag]
+		v = "N"
+		if flag {
+			v = "Y"
+		}
 	}
 	t.args = append(t.args, v)
 	return t.conn.Traits().Marker(len(t.args) - 1)

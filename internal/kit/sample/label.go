@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/format/delimited"
 )
 
@@ -14,13 +15,9 @@ var (
 		const word = `(grand |sub-?)?total(s|e|es|t)?|totaal|sum|summe|suma|somme|gesamt(ergebnis|summe)?|count|итого|合[计計]`
 		return regexp.MustCompile(`(?i)^(` + word + `)( (rows|records|count))?[\s*_]*([:=(].*|\s[\d.,]+)?$`)
 	})
-	rowCount  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^\(?\d+ (rows?|records?)\b.*$`) })
-	unitLabel = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^\s*(\(.*\)|\[.*]|<.*>|[-#–]+|units?|text|string|int(eger)?|number)\s*$`)
-	})
-	unitSymbol = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\s*(\p{Sc}|%|°[CF]?|[kcm]?m[²³23]?|[km]?g|m?[lL]|m?s|min|h|pcs|USD|EUR|GBP)\s*$`)
-	})
+	rowCount   = lazy.Regexp(`(?i)^\(?\d+ (rows?|records?)\b.*$`)
+	unitLabel  = lazy.Regexp(`(?i)^\s*(\(.*\)|\[.*]|<.*>|[-#–]+|units?|text|string|int(eger)?|number)\s*$`)
+	unitSymbol = lazy.Regexp(`^\s*(\p{Sc}|%|°[CF]?|[kcm]?m[²³23]?|[km]?g|m?[lL]|m?s|min|h|pcs|USD|EUR|GBP)\s*$`)
 )
 
 // rarerTotalLabels are words for a total or a count that are too uncertain to skip a row for.

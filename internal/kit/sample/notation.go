@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"golang.org/x/text/width"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/value"
 )
 
@@ -133,9 +133,7 @@ func withoutCurrency(text, currency string) string {
 }
 
 // yearLast matches two numbers, or a number and a word, and then a year and perhaps a time of day.
-var yearLast = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\d\d?|[A-Za-z]+)[-/. ] ?(\d\d?|[A-Za-z]+)[-/., ] ?(\d{4})([ T]\d\d?:.*)?$`)
-})
+var yearLast = lazy.Regexp(`^(\d\d?|[A-Za-z]+)[-/. ] ?(\d\d?|[A-Za-z]+)[-/., ] ?(\d{4})([ T]\d\d?:.*)?$`)
 
 // dateNotations lists the orders of day and month, each with the mark that an example has between them.
 func dateNotations(example string) []Notation {
@@ -162,9 +160,7 @@ func dateMark(parts []string) byte {
 	return parts[0][len(parts[1])]
 }
 
-var twelveHours = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^[ T](0?[1-9]|1[0-2])(:[\d:.]+)\p{Zs}?([AP])\.?M\.?$`)
-})
+var twelveHours = lazy.Regexp(`(?i)^[ T](0?[1-9]|1[0-2])(:[\d:.]+)\p{Zs}?([AP])\.?M\.?$`)
 
 // plainClock turns " 1:05 PM" into " 13:05", and leaves any other time of day as it is.
 func plainClock(text string) string {

@@ -5,12 +5,11 @@ package sample
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gooseneck/internal/base/batch"
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/format/delimited"
 	"gooseneck/internal/format/workbook"
 	"gooseneck/internal/kit/source"
@@ -72,7 +71,7 @@ type Start struct {
 	Framed    bool   // a Markdown fence or a rule of dashes came first
 }
 
-var separatorLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"?(?i:sep)=([^"])"?[,;\t]*$`) }) // as Excel reads it
+var separatorLine = lazy.Regexp(`^"?(?i:sep)=([^"])"?[,;\t]*$`) // as Excel reads it
 
 // ReadStart takes from r what comes before the first line that holds something. The separator may be empty.
 func ReadStart(r *delimited.Reader, file, separator string) (start Start, err error) {

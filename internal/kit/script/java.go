@@ -8,7 +8,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,6 +19,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"gooseneck/internal/base/files"
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/scalar"
 	"gooseneck/internal/base/value"
 )
@@ -154,7 +154,7 @@ func encodeURL(c call) any {
 }
 
 // escapedBytes matches the escapes that are decoded together, or a percent sign that starts none.
-var escapedBytes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:%[[:xdigit:]]{2})+|[%+]`) })
+var escapedBytes = lazy.Regexp(`(?:%[[:xdigit:]]{2})+|[%+]`)
 
 func decodeURL(c call) any {
 	from := c.asciiEncoding(1)

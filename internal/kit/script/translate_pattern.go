@@ -1,12 +1,11 @@
 package script
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/dop251/goja/ast"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/pattern"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/kit/expression"
@@ -15,12 +14,8 @@ import (
 // A regular expression that is made of sharedSyntax, and holds no doubtfulSyntax, means in JavaScript what it does in
 // Java, on a text of printable ASCII.
 var (
-	sharedSyntax = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:[^\[\]{}\\]|\\[dDwWsSb[:punct:]]|\{\d+(?:,\d*)?\}|\[(?:[^\[\]\\&]|\\[dws[:punct:]])+\])*$`)
-	})
-	doubtfulSyntax = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`[^ -~]|\(\?[^:]|\)[*+?{]|\[\^\]|\\[dws]-|-\\[dws]|--`)
-	})
+	sharedSyntax   = lazy.Regexp(`^(?:[^\[\]{}\\]|\\[dDwWsSb[:punct:]]|\{\d+(?:,\d*)?\}|\[(?:[^\[\]\\&]|\\[dws[:punct:]])+\])*$`)
+	doubtfulSyntax = lazy.Regexp(`[^ -~]|\(\?[^:]|\)[*+?{]|\[\^\]|\\[dws]-|-\\[dws]|--`)
 )
 
 // patternMethod translates /a/.test(text), and a text's replace with constant arguments.

@@ -6,12 +6,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gooseneck/internal/base/files"
 	"gooseneck/internal/base/flow"
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/setting"
 	"gooseneck/internal/base/vars"
 )
@@ -253,13 +253,13 @@ func (c *connection) sqlServerAddress(port, database string) string {
 const emptyOption = "><EMPTY><"
 
 // notOracleOptions are options that people give to Oracle's Java driver, which ignores them.
-var notOracleOptions = regexp.MustCompile(`(?i)^(NLS_\w+|FILTER_SCHEMA_LIST|characterEncoding|useUnicode)$`)
+var notOracleOptions = lazy.Regexp(`(?i)^(NLS_\w+|FILTER_SCHEMA_LIST|characterEncoding|useUnicode)$`)
 
 // withOptions adds the driver's options that are stored for the connection's own type.
 func (c *connection) withOptions(address string) string {
 	for _, e := range c.from.all("attributes/attribute") {
 		option, ours := strings.CutPrefix(e.get("code"), "EXTRA_OPTION_"+c.kind+".")
-		if c.kind == "ORACLE" && notOracleOptions.MatchString(option) {
+		if c.kind == "ORACLE" && notOracleOptions().MatchString(option) {
 			continue
 		}
 		if text := e.get("attribute"); ours && text != "" && text != emptyOption {
@@ -277,11 +277,11 @@ func withOption(address, option, text string) string {
 	return address + separator + escapeOption(option) + "=" + escapeOption(text)
 }
 
-var referenceOrByte = regexp.MustCompile(`(?s)\$\{[^}]*\}|%%[^%]+%%|.`)
+var referenceOrByte = lazy.Regexp(`(?s)\$\{[^}]*\}|%%[^%]+%%|.`)
 
 // escapeOption encodes text for a URL, apart from its variables, whose values are encoded when they are substituted.
 func escapeOption(text string) string {
-	return referenceOrByte.ReplaceAllStringFunc(text, func(part string) string {
+	return referenceOrByte().ReplaceAllStringFunc(text, func(part string) string {
 		if vars.HasReference(part) {
 			return part
 		}
@@ -295,7 +295,7 @@ func (r *reader) sharedObjects(c *connection) *element {
 	if r.shared != nil {
 		return r.shared
 	}
-	name := ownFolders.ReplaceAllLiteralString(r.info.get("shared_objects_file"), filepath.Dir(r.Path))
+	name := ownFolders().ReplaceAllLiteralString(r.info.get("shared_objects_file"), filepath.Dir(r.Path))
 	name = cmp.Or(r.assume(name), r.assume("${KETTLE_SHARED_OBJECTS:-}"), filepath.Join(vars.KettleDir(), "shared.xml"))
 	path, err := files.LocalPath(name)
 	if err != nil || strings.Contains(name, "${") {
@@ -320,4 +320,9 @@ func (r *reader) sharedObjects(c *connection) *element {
 func (r *reader) assume(text string) string {
 	r.Assumes[text] = r.scope.ExpandMessage(text)
 	return r.Assumes[text]
+}
+
+// HasConnection reports whether the file, or shared.xml, declares a connection.
+func (m *Map) HasConnection(name string) bool {
+	return findConnection(m.file.root, name) != nil || findConnection(m.file.sharedObjects(&connection{}), name) != nil
 }

@@ -111,10 +111,14 @@ func (k injectionKey) encode(text string) string {
 	isNumber := err == nil && math.Abs(number) < math.MaxInt64
 	isTrue := isYes(trimmed) || isNumber && number != 0
 	switch {
+	case k.form == "flag" && isTrue:
+		return "Y"
 	case k.form == "flag":
-		return map[bool]string{true: "Y", false: "N"}[isTrue]
+		return "N"
+	case k.form == "yes_no" && isTrue:
+		return "yes"
 	case k.form == "yes_no":
-		return map[bool]string{true: "yes", false: "no"}[isTrue]
+		return "no"
 	case k.form == "number" && isNumber:
 		return strconv.FormatInt(int64(math.Round(number)), 10)
 	}

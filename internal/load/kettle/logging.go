@@ -103,7 +103,7 @@ func (m *Map) addLogTable(kind flow.LogKind, name, schema, table string, columns
 		return
 	}
 	name = m.file.assume(name)
-	if cmp.Or(findConnection(m.file.root, name), findConnection(m.file.sharedObjects(&connection{}), name)) == nil {
+	if !m.HasConnection(name) {
 		m.Differs("as in Kettle, the log table " + table + " is not written, since there is no connection " + name)
 		return
 	}

@@ -6,9 +6,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/setting"
 	"gooseneck/internal/base/vars"
 )
@@ -17,12 +17,13 @@ import (
 const OwnFolder = "${Internal.Entry.Current.Directory}"
 
 // ownFolders matches that variable and its older equivalents, also as Kettle 5 and 6 escape them in XML.
-var ownFolders = regexp.MustCompile(
-	`(\$\{|&#x24;&#x7b;)Internal\.(Entry\.Current|(Transformation|Job)\.(Filename|Repository))\.Directory(\}|&#x7d;)`)
+var ownFolders = lazy.Regexp(ownFolderSyntax)
+
+const ownFolderSyntax = `(\$\{|&#x24;&#x7b;)Internal\.(Entry\.Current|(Transformation|Job)\.(Filename|Repository))\.Directory(\}|&#x7d;)`
 
 // CutOwnFolder returns what follows the file's own folder in a path that starts with it.
 func CutOwnFolder(name string, isJob bool) (rest string, found bool) {
-	at := ownFolders.FindStringIndex(name)
+	at := ownFolders().FindStringIndex(name)
 	if at == nil || at[0] > 0 || !isJob && strings.Contains(name[:at[1]], "Internal.Job.") {
 		return name, false
 	}
@@ -31,7 +32,7 @@ func CutOwnFolder(name string, isJob bool) (rest string, found bool) {
 
 // FollowOwnFolder adds a path to each mention of the file's own folder in a text.
 func FollowOwnFolder(text, path string, isJob bool) string {
-	return ownFolders.ReplaceAllStringFunc(text, func(variable string) string {
+	return ownFolders().ReplaceAllStringFunc(text, func(variable string) string {
 		if _, isOwn := CutOwnFolder(variable, isJob); isOwn {
 			return variable + "/" + path
 		}
@@ -40,13 +41,12 @@ func FollowOwnFolder(text, path string, isJob bool) string {
 }
 
 // pathsFromOwnFolder matches the variable, the plain path after it, and the first character of a variable or a pattern.
-var pathsFromOwnFolder = regexp.MustCompile(
-	ownFolders.String() + `(?i:[\pL\d_. +/-]|&#47;|&#x(?:2[0bf]|[89a-f]\w|\w{3,});)*(?:[$%*]|&#x24;)?`)
+var pathsFromOwnFolder = lazy.Regexp(ownFolderSyntax + `(?i:[\pL\d_. +/-]|&#47;|&#x(?:2[0bf]|[89a-f]\w|\w{3,});)*(?:[$%*]|&#x24;)?`)
 
 // ReplaceOwnPaths changes the paths in a text or in XML that start from the file's own folder. It gives replace the plain
 // start of each, unescaped, such as "/../lists" for "/../lists/day-${DAY}.csv".
 func ReplaceOwnPaths(text string, isJob bool, replace func(path string) string) string {
-	return pathsFromOwnFolder.ReplaceAllStringFunc(text, func(whole string) string {
+	return pathsFromOwnFolder().ReplaceAllStringFunc(text, func(whole string) string {
 		rest, isOwn := CutOwnFolder(whole, isJob)
 		path := html.UnescapeString(rest)
 		plain := path

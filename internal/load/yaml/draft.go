@@ -23,7 +23,12 @@ type Draft struct {
 var HopKeys = []string{"from", "on_success", "on_failure", "always", "hops"}
 
 // ListKey returns the key of a file's steps or entries.
-func ListKey(isJob bool) string { return map[bool]string{true: "entries", false: "steps"}[isJob] }
+func ListKey(isJob bool) string {
+	if isJob {
+		return "entries"
+	}
+	return "steps"
+}
 
 // ParseDraft reads a file. Its error, a flow.Problems, is for one whose steps cannot even be told apart.
 func ParseDraft(path, text string) (*Draft, error) {
@@ -90,7 +95,10 @@ func Connect(path string, root *setting.Node, hops []flow.Hop) error {
 	byOwner := func(hops []flow.Hop) map[string][]flow.Hop {
 		owned := map[string][]flow.Hop{}
 		for _, hop := range hops {
-			owner := map[bool]string{true: hop.From, false: hop.To}[isJob]
+			owner := hop.To
+			if isJob {
+				owner = hop.From
+			}
 			owned[owner] = append(owned[owner], hop)
 		}
 		return owned

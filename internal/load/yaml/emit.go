@@ -1,12 +1,11 @@
 package yaml
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/setting"
 )
 
@@ -36,7 +35,7 @@ func (e *emitter) value(n *setting.Node, indent string) {
 		e.WriteString("\n")
 	case n.Kind == setting.Scalar && isBlock(n.Text):
 		text, endsLine := strings.CutSuffix(n.Text, "\n")
-		e.WriteString(map[bool]string{true: " |\n", false: " |-\n"}[endsLine])
+		e.WriteString(" " + blockHeader(endsLine) + "\n")
 		for line := range strings.SplitSeq(text, "\n") {
 			if line != "" {
 				e.WriteString(inner + line)
@@ -145,14 +144,10 @@ func inline(n *setting.Node) (line string, fits bool) {
 	return "{" + strings.Join(parts, ", ") + "}", true
 }
 
-// Classes of all letters are too slow to compile at every start.
+// These match the texts that need no quotes.
 var (
-	plainInBrackets = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(-?\d|[\pL_/])([\pL\d_./()+ -]*[\pL\d_./()])?$`)
-	})
-	plainOnItsOwn = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(-?\d|[\pL_/$])([\pL\d_./()+${}=,*<>?&@ -]|:+[^ :])*$`)
-	})
+	plainInBrackets = lazy.Regexp(`^(-?\d|[\pL_/])([\pL\d_./()+ -]*[\pL\d_./()])?$`)
+	plainOnItsOwn   = lazy.Regexp(`^(-?\d|[\pL_/$])([\pL\d_./()+${}=,*<>?&@ -]|:+[^ :])*$`)
 )
 
 // scalar spells a text, with quotes only if it needs them.
@@ -179,7 +174,15 @@ func isBlock(text string) bool {
 	if body == "" || unicode.IsSpace(rune(body[0])) || strings.HasSuffix(body, "\n") {
 		return false
 	}
-	block := "a: " + map[bool]string{true: "|", false: "|-"}[endsLine] + "\n  " + strings.ReplaceAll(body, "\n", "\n  ") + "\nb: c\n"
+	block := "a: " + blockHeader(endsLine) + "\n  " + strings.ReplaceAll(body, "\n", "\n  ") + "\nb: c\n"
 	read, err := parseTree([]byte(block))
 	return err == nil && read.Get("a") != nil && read.Get("a").Text == text
+}
+
+// blockHeader returns what starts a block of text, and says whether its last line break is part of it.
+func blockHeader(endsLine bool) string {
+	if endsLine {
+		return "|"
+	}
+	return "|-"
 }

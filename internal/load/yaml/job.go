@@ -24,16 +24,16 @@ type EntryHeader struct {
 	OnFailure []string `role:"step" doc:"The entries to run if it fails."`
 	Always    []string `role:"step" doc:"The entries to run either way."`
 	Hops      []Hop    `setting:"advanced" doc:"Further hops, for when hops of different kinds must be followed in a mixed order."`
-	Parallel  bool     `doc:"Runs the entries that follow it side by side, and waits for all of them."`
+	Parallel  bool     `role:"verbatim" doc:"Runs the entries that follow it side by side, and waits for all of them."`
 
-	Disabled     bool     `doc:"Skips the entry, which then passes on the result of the one before it."`
+	Disabled     bool     `role:"verbatim" doc:"Skips the entry, which then passes on the result of the one before it."`
 	DisabledHops []string `setting:"advanced" role:"step" doc:"The entries to which its hops are not followed."`
 }
 
 // Hop is one of an entry's hops, written out.
 type Hop struct {
 	To   string `setting:"required,short" role:"step" doc:"The entry that it leads to."`
-	When When   `default:"on_success" doc:"When it is followed."`
+	When When   `default:"on_success" role:"verbatim" doc:"When it is followed."`
 }
 
 // When is the key of a flow.Condition.

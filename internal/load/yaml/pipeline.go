@@ -26,10 +26,10 @@ type Header struct {
 	CanvasNotes       []flow.Pad            `setting:"advanced" doc:"Notes that have a place on the canvas."`
 	Params            map[string]flow.Param `doc:"Named parameters, which each run may set, and which are used as variables."`
 	Connections       map[string]db.Config  `doc:"Databases by name, each a URL or a mapping."`
-	KettleConventions bool                  `setting:"advanced" doc:"Starts from Kettle's conventions: its default masks, and empty text as null."`
+	KettleConventions bool                  `setting:"advanced" role:"verbatim" doc:"Starts from Kettle's conventions: its default masks, and empty text as null."`
 	Conventions       value.Conventions     `setting:"advanced" doc:"How values are treated throughout."`
 	Logging           flow.Logging          `setting:"advanced" doc:"Tables in which each run is recorded, as in Kettle."`
-	VariablesAreSQL   bool                  `setting:"advanced" doc:"Lets any variable hold SQL outside quotes, as Kettle does."`
+	VariablesAreSQL   bool                  `setting:"advanced" role:"verbatim" doc:"Lets any variable hold SQL outside quotes, as Kettle does."`
 }
 
 // PipelineFile is the top level of a pipeline's file.
@@ -45,10 +45,10 @@ type StepHeader struct {
 	Notes      string              `doc:"Anything that a reader should know."`
 	From       []string            `role:"step" doc:"The steps whose rows it reads, one after the other. The default is the step above; [] is none."`
 	OnError    *flow.ErrorHandling `doc:"The step that takes its rejected rows, alone or with limits."`
-	Distribute bool                `setting:"advanced" doc:"Sends each row to one of the next steps, in turn, rather than to all of them."`
+	Distribute bool                `setting:"advanced" role:"verbatim" doc:"Sends each row to one of the next steps, in turn, rather than to all of them."`
 	Copies     int                 `setting:"advanced" default:"1" doc:"How many copies of the step run. Each gets every row, unless the step before has distribute or as many copies. Steps that can use all cores already do."`
 
-	Disabled     bool     `doc:"Leaves the step out of the run, with those that get rows only through it."`
+	Disabled     bool     `role:"verbatim" doc:"Leaves the step out of the run, with those that get rows only through it."`
 	DisabledHops []string `setting:"advanced" role:"step" doc:"The steps to which its hops carry no rows."`
 }
 

@@ -52,6 +52,16 @@ func TestMistakesAreNamed(t *testing.T) {
 		"entries: []":                              "no entries",
 		"entries:\n  - dummy:\n    always: x":      `no entry is named "x"`,
 		"steps:\n  - dummy:\n    disabled_hops: x": `disabled_hops names "x"`,
+
+		// These are read before any variable has a value, and must not count as false.
+		"steps:\n  - dummy:\n    disabled: ${SKIP}":                 `disabled: "${SKIP}" is not true or false`,
+		"steps:\n  - dummy:\n    distribute: ${X}":                  "not true or false",
+		"entries:\n  - dummy:\n    disabled: ${X}":                  "not true or false",
+		"entries:\n  - dummy:\n    parallel: ${X}":                  "not true or false",
+		"kettle_conventions: ${X}\nsteps: []":                       "not true or false",
+		"variables_are_sql: ${X}\nsteps: []":                        "not true or false",
+		"params: {A: {type: '${X}'}}\nsteps: []":                    "not a choice",
+		"entries:\n  - dummy:\n    hops: {to: dummy, when: '${X}'}": "not a choice",
 	} {
 		if _, err := yaml.ParsePipeline("f.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q gave %v; want %q", text, err, want)

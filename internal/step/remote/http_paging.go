@@ -8,11 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"gooseneck/internal/base/lazy"
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/format/jsondoc"
 )
@@ -300,7 +300,7 @@ func (p *pager) checkEnd(ctx context.Context, header http.Header, isJSON bool) e
 		return fmt.Errorf("%s gives no %s, but the Link header leads to a next page; to follow it, write paging: link", where, p.By)
 	}
 	for name := range header {
-		if pointsOnward.MatchString(name) && header.Get(name) != "" {
+		if pointsOnward().MatchString(name) && header.Get(name) != "" {
 			return fmt.Errorf("%s gives no %s, but the answer has the header %s; name it in paging.header", where, p.By, name)
 		}
 	}
@@ -334,10 +334,10 @@ func (p *pager) checkProgress(next string, items pageItems, isLast bool) error {
 }
 
 // pointsOnward matches the usual names of what leads to a next page.
-var pointsOnward = regexp.MustCompile(`(?i)(^|[^a-z])(next([-_.]?(page|link|url|uri|token|cursor|offset|records|href))*|continuation.*)['\]]*$`)
+var pointsOnward = lazy.Regexp(`(?i)(^|[^a-z])(next([-_.]?(page|link|url|uri|token|cursor|offset|records|href))*|continuation.*)['\]]*$`)
 
 func (p *pager) isCursor(path string, n jsondoc.Node) bool {
-	return p.page.IsString(n) && p.page.Text(n, jsondoc.Plain) != "" && pointsOnward.MatchString(path)
+	return p.page.IsString(n) && p.page.Text(n, jsondoc.Plain) != "" && pointsOnward().MatchString(path)
 }
 
 func (p *pager) isList(_ string, n jsondoc.Node) bool {
@@ -361,13 +361,13 @@ func (p *pager) hint(matches func(path string, n jsondoc.Node) bool) string {
 
 // These read RFC 8288's header: a target in angle brackets, and then its parameters, whose values may be quoted.
 var (
-	linkValue     = regexp.MustCompile(`<([^>]*)>((?:[^"<]|"(?:[^"\\]|\\.)*")*)`)
-	linkParameter = regexp.MustCompile(`;\s*([^\s=;,]+)\s*=\s*("(?:[^"\\]|\\.)*"|[^;,]*)`)
+	linkValue     = lazy.Regexp(`<([^>]*)>((?:[^"<]|"(?:[^"\\]|\\.)*")*)`)
+	linkParameter = lazy.Regexp(`;\s*([^\s=;,]+)\s*=\s*("(?:[^"\\]|\\.)*"|[^;,]*)`)
 )
 
 func nextLink(header http.Header) string {
-	for _, link := range linkValue.FindAllStringSubmatch(strings.Join(header.Values("Link"), ","), -1) {
-		for _, parameter := range linkParameter.FindAllStringSubmatch(strings.ToLower(link[2]), -1) {
+	for _, link := range linkValue().FindAllStringSubmatch(strings.Join(header.Values("Link"), ","), -1) {
+		for _, parameter := range linkParameter().FindAllStringSubmatch(strings.ToLower(link[2]), -1) {
 			if parameter[1] == "rel" && slices.Contains(strings.Fields(strings.Trim(parameter[2], `"`)), "next") {
 				return link[1]
 			}
