@@ -36,6 +36,8 @@ type Config struct {
 	ReadOnly bool `setting:"-" json:"-"`
 	// CreatesFile lets the connection make a missing database file, unless the URL has a mode of its own.
 	CreatesFile bool `setting:"-" json:"-"`
+	// JoinsStatements lets Session.RunSeveral save round trips, where a connection must be opened for that.
+	JoinsStatements bool `setting:"-" json:"-"`
 }
 
 func (c Config) connector() (Connector, error) {

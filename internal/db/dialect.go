@@ -33,6 +33,9 @@ type Session interface {
 	// RunEach runs a statement once for each list of arguments, in order, and calls done after each. Outside a
 	// transaction, a failure may undo the runs before it.
 	RunEach(ctx context.Context, sql string, args [][]any, reader Reader, done func(changed int64) error) error
+	// RunSeveral has the result of calling Run for each command until one fails, but may not wait for each. It calls done, which
+	// may be nil, after each that succeeds. An error of done or of a reader may come after later commands have run.
+	RunSeveral(ctx context.Context, commands []Command, done func(changed int64) error) error
 	// Shape returns the columns that a query would give, without running it.
 	Shape(ctx context.Context, sql string, markers int) ([]ResultColumn, error)
 	// PlanCall returns the statements that call a procedure or a function.
@@ -50,6 +53,9 @@ type Writer interface {
 	// Insert has the result of one plain INSERT for each row, with the table's triggers and its rules for conflicts.
 	// If it fails on a table that cannot roll back, and some rows stay, its error is a *PartialError.
 	Insert(ctx context.Context, t *Table, columns []Column, rows []Row) error
+	// InsertGood is Insert, but goes on after a bad row. It needs Traits.LocatesBadRows, an open transaction, and a table
+	// that can roll back.
+	InsertGood(ctx context.Context, t *Table, columns []Column, rows []Row, reject RejectRow) error
 	// GivingSerial runs work, which inserts into the columns, so that a serial one among them takes the given values.
 	GivingSerial(ctx context.Context, t *Table, columns []Column, work func() error) error
 	// AdvanceSerial makes a serial column go on after the greatest value that it holds, where storing a value does not see to that.
@@ -92,6 +98,8 @@ type Packing interface {
 	// Pack gives the bytes of each row, or nil if some value needs Insert. It is safe for concurrent use.
 	Pack(values *batch.Batch) [][]byte
 	Load(ctx context.Context, rows [][]byte) error
+	// LoadGood is to Load as Writer.InsertGood is to Insert.
+	LoadGood(ctx context.Context, rows [][]byte, reject RejectRow) error
 }
 
 // Catalogue tells what the database holds.

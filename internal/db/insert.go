@@ -17,7 +17,7 @@ func (c *Conn) InsertNumbered(ctx context.Context, t *Table, columns []Column, r
 	}
 	size := 1000
 	givesSerial := slices.ContainsFunc(columns, func(c Column) bool { return c.Name == serial.Name })
-	if t.IsReactive() || t.NoRollback || givesSerial || !traits.KeysInOrder {
+	if t.HasReactiveInserts() || t.NoRollback || givesSerial || !traits.KeysInOrder {
 		size = 1
 	}
 	var numbers []int64

@@ -52,6 +52,10 @@ func (d *readOnlyDialect) RunEach(ctx context.Context, sql string, args [][]any,
 	return d.guard(ctx, sql, func() error { return d.Dialect.RunEach(ctx, sql, args, reader, done) })
 }
 
+func (d *readOnlyDialect) RunSeveral(ctx context.Context, commands []Command, done func(int64) error) error {
+	return RunInTurn(ctx, d, commands, done)
+}
+
 // Shape is guarded because some dialects find the columns by executing the query with a limit of no rows.
 func (d *readOnlyDialect) Shape(ctx context.Context, sql string, markers int) (columns []ResultColumn, err error) {
 	err = d.guard(ctx, sql, func() (err error) {
@@ -63,6 +67,10 @@ func (d *readOnlyDialect) Shape(ctx context.Context, sql string, markers int) (c
 
 func (*readOnlyDialect) Load(context.Context, *Table, []Column, []Row) error   { return ErrReadOnly }
 func (*readOnlyDialect) Insert(context.Context, *Table, []Column, []Row) error { return ErrReadOnly }
+
+func (*readOnlyDialect) InsertGood(context.Context, *Table, []Column, []Row, RejectRow) error {
+	return ErrReadOnly
+}
 
 func (*readOnlyDialect) NewPacking(*Table, []Column, value.Fields, []ValueConverter) Packing {
 	return nil

@@ -63,14 +63,28 @@ func (t *Savepoint) Try(ctx context.Context, work func() error) error {
 		return t.Release(ctx)
 	}
 	if ClassOf(failure) == BadRow {
-		if _, err := c.Exec(ctx, savepoints.Undo+t.name); errors.Is(err, ErrRolledBack) {
-			return &EndingError{Cause: failure}
-		} else if err != nil {
-			return fmt.Errorf("%s, which ended the transaction: %w", failure.Error(), err)
+		if _, err := c.Exec(ctx, savepoints.Undo+t.name); err != nil {
+			return undoError(failure, err)
 		}
 		t.isSet = !savepoints.UndoReleases
 	}
 	return failure
+}
+
+// UndoSavepoint goes back to a savepoint that the caller has set, after a failure, and releases it. The name starts with a space.
+func (c *Conn) UndoSavepoint(ctx context.Context, name string, failure error) error {
+	savepoints := c.Traits().Savepoints
+	if err := RunAll(ctx, c, savepoints.Undo+name, savepoints.Release+name); err != nil {
+		return undoError(failure, err)
+	}
+	return nil
+}
+
+func undoError(failure, err error) error {
+	if errors.Is(err, ErrRolledBack) {
+		return &EndingError{Cause: failure}
+	}
+	return fmt.Errorf("%s, which ended the transaction: %w", failure.Error(), err)
 }
 
 // EndingError is what Try gives for a BadRow error after which the server has rolled back the whole transaction. SQL Server

@@ -43,7 +43,8 @@ func (c *Conn) Send(ctx context.Context, changes *Changes) (stay []bool, err err
 const manySets, fewRows = 5, 50
 
 func (s *changeSet) isSmall() bool {
-	return len(s.keys) <= fewRows && s.numbers == nil && (s.statement.Verb == Inserts || s.statement.CanStream())
+	canStream := s.statement.Verb == Inserts || s.statement.CanStream()
+	return len(s.keys) <= fewRows && s.numbers == nil && canStream && !s.statement.Table.NoRollback
 }
 
 func changesOf(sets []*changeSet) (changes []Change) {
@@ -105,16 +106,20 @@ func (c *Conn) updateEach(ctx context.Context, m Match, columns []Column, cells 
 			return err
 		}
 	}
-	sets := make([]string, len(columns))
 	for row, key := range m.Keys {
-		for i := range columns {
-			sets[i] = columns[i].SQL + " = " + literal(c, &columns[i], cells[row][i])
-		}
-		if _, err := c.Exec(ctx, "UPDATE "+m.Table.SQL+" SET "+strings.Join(sets, ", ")+" WHERE "+c.whereKey(m, key)); err != nil {
+		if _, err := c.Exec(ctx, c.updateSQL(m, key, columns, cells[row])); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (c *Conn) updateSQL(m Match, key Key, columns []Column, cells Row) string {
+	sets := make([]string, len(columns))
+	for i := range columns {
+		sets[i] = columns[i].SQL + " = " + literal(c, &columns[i], cells[i])
+	}
+	return "UPDATE " + m.Table.SQL + " SET " + strings.Join(sets, ", ") + " WHERE " + c.whereKey(m, key)
 }
 
 // withoutOwnKey drops the first columns while they would only be given their key again, which makes a database move the

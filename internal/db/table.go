@@ -26,6 +26,7 @@ type Table struct {
 	Indexes       []Index
 	RowID         []Column // hidden columns that tell rows apart within a transaction
 	Triggered     bool     // some trigger or rule acts when its rows are written
+	QuietInserts  bool     // none of those acts on an INSERT, as far as the dialect can tell
 	SelfReferring bool     // by a foreign key
 	NoRollback    bool     // as with MyISAM
 	Filtered      bool     // row security hides some rows from the user
@@ -169,6 +170,9 @@ func (t *Table) IsUnique(columns []string) bool {
 
 // IsReactive reports whether writing one row can change, or depend on, others in ways that no index shows.
 func (t *Table) IsReactive() bool { return t.Triggered || t.SelfReferring }
+
+// HasReactiveInserts is IsReactive for inserts alone.
+func (t *Table) HasReactiveInserts() bool { return t.Triggered && !t.QuietInserts || t.SelfReferring }
 
 // SerialColumn returns the column in which the database numbers new rows, or else the first.
 func (t *Table) SerialColumn() Column {

@@ -74,6 +74,8 @@ type WriteTraits struct {
 	Transfers   bool // it implements Writer.PlanTransfer, and can give one the Query of a Source
 	Feeds       bool // it can give a transfer the Feed of a Source
 	Truncation  Truncation
+	// LocatesBadRows means that Writer.InsertGood finds bad rows sooner than Halve would.
+	LocatesBadRows bool
 	// KeysAfterLoad means that a new table is filled sooner if it gets its primary key afterwards, in the same transaction.
 	KeysAfterLoad bool
 

@@ -129,6 +129,13 @@ func (e *Env) MayCreateDatabase(connection string) {
 	e.databases[connection] = config
 }
 
+// MayJoinStatements lets the step's connections send several statements at once; see db.Config.JoinsStatements.
+func (e *Env) MayJoinStatements(connection string) {
+	config := e.databases[connection]
+	config.JoinsStatements = !e.Preview
+	e.databases[connection] = config
+}
+
 // Connect opens what a setting of role connection stands for. It reuses an idle connection if the run keeps them.
 func (e *Env) Connect(ctx context.Context, connection string) (*db.Conn, error) {
 	conn, err := e.Services.Connections.Open(ctx, e.Database(connection))

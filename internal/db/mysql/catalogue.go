@@ -57,6 +57,7 @@ func (s *session) Outline(ctx context.Context, name db.TableName) (*db.Table, er
 	if len(t.Columns) == 0 {
 		return nil, fmt.Errorf("table %s is gone, or this user may not see it", name)
 	}
+	t.QuietInserts = t.InsertTriggers == nil
 	return t, s.markJSON(ctx, t)
 }
 

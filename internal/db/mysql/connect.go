@@ -61,6 +61,7 @@ func parse(a db.Address) (db.Connector, error) {
 	config.DialFunc = dialBuffered
 	config.Logger = &mysql.NopLogger{}
 	config.ClientFoundRows = true
+	config.MultiStatements = a.Config.JoinsStatements
 	config.MaxAllowedPacket = 0
 	// With no packet size of its own, the driver takes the server's, and so splits a long argument to fit.
 	if ms, err := strconv.Atoi(a.Take("connectTimeout")); err == nil && ms > 0 {
@@ -127,10 +128,11 @@ func connect(ctx context.Context, config *mysql.Config, settings db.Config, vari
 	}
 	s := &session{conn: conn.(driverConn), config: settings, zeroIsNull: zeroIsNull, canceller: canceller{connector: connector}}
 	s.Self = s
+	s.traits.Syntax = defaultSyntax
 	_, err = s.conn.ExecContext(ctx, ownDefaults, nil)
 	variables = strings.TrimSuffix(variables, ", ")
 	if err == nil && variables != "" {
-		_, err = s.conn.ExecContext(ctx, "SET "+variables, nil)
+		_, err = s.execText(ctx, "SET "+variables)
 	}
 	if err = cmp.Or(wrapError(ctx, err), s.readSession(ctx)); err != nil {
 		return nil, errors.Join(err, s.Close())

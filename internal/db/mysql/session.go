@@ -24,6 +24,7 @@ type driverConn interface {
 
 type resultRows interface {
 	driver.RowsColumnTypeDatabaseTypeName
+	NextResultSet() error
 	ColumnTypePrecisionScale(index int) (precision, scale int64, ok bool)
 }
 
@@ -60,18 +61,27 @@ func (s *session) Run(ctx context.Context, sql string, args []any, reader db.Rea
 		return 0, context.Cause(ctx)
 	}
 	n, err := s.run(ctx, sql, args, reader)
+	return n, s.stopIfCancelled(ctx, err)
+}
+
+// stopIfCancelled returns the error of a statement, once the server has been told if the statement was given up.
+func (s *session) stopIfCancelled(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() != nil {
 		s.canceller.cancel()
 	}
-	return n, err
+	return err
 }
 
-// run writes the arguments into the statement: that saves the round trip of preparing it, and keeps decimals exact.
-func (s *session) run(ctx context.Context, template string, args []any, reader db.Reader) (changed int64, err error) {
-	sql := template
+// withArguments writes the arguments into a statement: that saves the round trip of preparing it, and keeps decimals exact.
+func (s *session) withArguments(sql string, args []any) string {
 	if len(args) > 0 {
 		sql, _ = s.traits.Syntax.ReplaceMarkers(sql, func(i int) string { return s.argument(args[i]) })
 	}
+	return sql
+}
+
+func (s *session) run(ctx context.Context, template string, args []any, reader db.Reader) (changed int64, err error) {
+	sql := s.withArguments(template, args)
 	work := func() (err error) {
 		if _, wantsValues := reader.(db.ValueReader); wantsValues {
 			return s.queryValues(ctx, template, sql, reader)
@@ -89,7 +99,7 @@ func (s *session) run(ctx context.Context, template string, args []any, reader d
 
 func (s *session) send(ctx context.Context, sql string, reader db.Reader) (int64, error) {
 	if reader == nil {
-		result, err := s.conn.ExecContext(ctx, sql, nil)
+		result, err := s.execText(ctx, sql)
 		if err != nil && s.traits.Syntax.Verb(sql) == "DELIMITER" {
 			return 0, &db.Error{Message: "DELIMITER is only for the mysql client; leave it out, and end each routine with a semicolon"}
 		} else if err != nil {
@@ -105,7 +115,7 @@ func (s *session) send(ctx context.Context, sql string, reader db.Reader) (int64
 
 // query uses the text protocol.
 func (s *session) query(ctx context.Context, sql string, reader db.Reader) error {
-	rows, err := s.conn.QueryContext(ctx, sql, nil)
+	rows, err := s.queryText(ctx, sql)
 	if err != nil {
 		return wrapError(ctx, err)
 	}
@@ -113,7 +123,11 @@ func (s *session) query(ctx context.Context, sql string, reader db.Reader) error
 }
 
 func (s *session) readAll(ctx context.Context, rows resultRows, reader db.Reader) error {
-	err := s.read(ctx, rows, reader)
+	return s.finishReading(ctx, rows, s.read(ctx, rows, reader))
+}
+
+// finishReading closes a result whose reading has ended with err, which may be nil.
+func (s *session) finishReading(ctx context.Context, rows resultRows, err error) error {
 	if errors.Is(err, db.ErrAbandon) {
 		_ = s.Close() // or the driver would read the rest
 	}

@@ -29,6 +29,8 @@ func (s *session) readSession(ctx context.Context) error {
 	number, _, _ := strings.Cut(versionText, "-")
 	t := s.traitsOfVersion(number)
 	t.Database = facts[3]
+	t.Streams = s.config.JoinsStatements
+	t.LocatesBadRows = s.config.JoinsStatements
 	t.Syntax.Backslash = !strings.Contains(sqlMode, "NO_BACKSLASH_ESCAPES")
 	t.Syntax.DoubleQuoted = !strings.Contains(sqlMode, "ANSI_QUOTES")
 	t.LimitPicksIndex = !s.logsStatements      // a log of statements warns of each LIMIT

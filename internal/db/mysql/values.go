@@ -179,7 +179,7 @@ func (s *session) probe(ctx context.Context, sql string) (inner string, names, t
 		if s.isMariaDB && s.words(sql)["with"] { // it takes no WITH there
 			half = "SELECT * FROM " + query + " gooseneck_half"
 		}
-		result, err := s.conn.QueryContext(ctx, fmt.Sprintf("SELECT * FROM (%s UNION ALL %[1]s) gooseneck_both LIMIT 0", half), nil)
+		result, err := s.queryText(ctx, fmt.Sprintf("SELECT * FROM (%s UNION ALL %[1]s) gooseneck_both LIMIT 0", half))
 		if err != nil {
 			continue // running the query itself reports what is wrong with it
 		}
@@ -196,7 +196,7 @@ func (s *session) queryPrepared(ctx context.Context, sql string) (_ resultRows, 
 	var rows driver.Rows
 	release = func() {}
 	if statement, refusal := s.conn.Prepare(sql); refusal != nil {
-		rows, err = s.conn.QueryContext(ctx, sql, nil)
+		rows, err = s.queryText(ctx, sql)
 	} else {
 		release = func() { _ = statement.Close() } // it fails only if the connection is gone
 		rows, err = statement.(driver.StmtQueryContext).QueryContext(ctx, nil)

@@ -72,6 +72,7 @@ SELECT json_build_object(
 		FROM pg_partitioned_table JOIN pg_attribute ON attrelid = partrelid AND attnum = ANY (partattrs)
 		WHERE partrelid = c.oid AND partexprs IS NULL)) END,
 	'Triggered', c.relhasrules AND c.relkind <> 'v' OR EXISTS (TABLE triggers), 'Filtered', row_security_active(c.oid),
+	'QuietInserts', NOT c.relhasrules AND NOT EXISTS (SELECT FROM triggers WHERE tgtype & 4 > 0),
 	'SelfReferring', EXISTS (SELECT FROM pg_constraint WHERE conrelid = ANY (ARRAY(TABLE family)) AND confrelid = ANY (ARRAY(TABLE family))),
 	'Columns', (SELECT json_agg(json_build_object(
 			'Name', a.attname, 'Type', format_type(a.atttypid, a.atttypmod), 'Cast', format_type(t.oid, -1),

@@ -16,7 +16,8 @@ import (
 // packing writes batches in COPY's binary format.
 type packing struct {
 	session *session
-	sql     string
+	table   *db.Table
+	targets []db.Column
 	columns []func(batch.Column) valuePacker
 }
 
@@ -28,7 +29,7 @@ func (s *session) NewPacking(t *db.Table, columns []db.Column, fields value.Fiel
 	if packers == nil || !takesCopy(t) {
 		return nil
 	}
-	p := &packing{session: s, sql: binaryCopy(t, columns)}
+	p := &packing{session: s, table: t, targets: columns}
 	for i, pack := range packers {
 		bind := directPacker(fields[i], columns[i])
 		if bind == nil {
@@ -118,13 +119,17 @@ func packRows(n int, packers []valuePacker, isNull func(column, row int) bool) [
 }
 
 func (p *packing) Load(ctx context.Context, rows [][]byte) error {
-	return p.session.copyPacked(ctx, p.sql, rows)
+	return p.session.copyPacked(ctx, binaryCopy(p.table, p.targets), rows)
 }
 
 func (s *session) copyPacked(ctx context.Context, sql string, rows [][]byte) error {
-	_, err := s.conn.CopyFrom(ctx, io.MultiReader(&packedStream{[]byte(binaryHeader), rows}, strings.NewReader(binaryTrailer)), sql)
+	_, err := s.conn.CopyFrom(ctx, packedData(rows), sql)
 	s.copyFailed = s.copyFailed || err != nil
 	return s.wrapError(ctx, err)
+}
+
+func packedData(rows [][]byte) io.Reader {
+	return io.MultiReader(&packedStream{[]byte(binaryHeader), rows}, strings.NewReader(binaryTrailer))
 }
 
 type packedStream struct {

@@ -59,7 +59,7 @@ var fixedTraits = db.Traits{
 		MaxKeys: 20_000, MaxTuples: 20_000, LongLists: true,
 	},
 	WriteTraits: db.WriteTraits{
-		Returning: true, Streams: true, Transfers: true, Truncation: db.TruncateRollsBack, KeysAfterLoad: true,
+		Returning: true, Streams: true, Transfers: true, Truncation: db.TruncateRollsBack, KeysAfterLoad: true, LocatesBadRows: true,
 		ReturnKey: " RETURNING {}", KeysInOrder: true, OverridesSerial: true, OverrideClause: " OVERRIDING SYSTEM VALUE",
 		NextValue: "SELECT nextval($gooseneck${}$gooseneck$)", Series: " FROM generate_series(1, %d)",
 	},
@@ -70,11 +70,7 @@ var fixedTraits = db.Traits{
 }
 
 func (s *session) Run(ctx context.Context, sql string, args []any, reader db.Reader) (int64, error) {
-	texts := make([][]byte, len(args))
-	types := make([]uint32, len(args))
-	for i, arg := range args {
-		texts[i], types[i] = argument(arg)
-	}
+	texts, types := arguments(args)
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
 	if s.lacksSettings() && (s.readOnly || !s.needsOwnTransaction(sql)) {
@@ -110,6 +106,15 @@ func (s *session) read(result *pgconn.ResultReader, reader db.Reader) (failure e
 // execSimple runs statements that take no arguments, in one round trip.
 func (s *session) execSimple(ctx context.Context, sql string) error {
 	return s.wrapError(ctx, s.conn.Exec(ctx, sql).Close())
+}
+
+func arguments(args []any) (texts [][]byte, types []uint32) {
+	texts = make([][]byte, len(args))
+	types = make([]uint32, len(args))
+	for i, arg := range args {
+		texts[i], types[i] = argument(arg)
+	}
+	return texts, types
 }
 
 // argument gives a value's text and type. Text and times have none, so that the server takes the column's.

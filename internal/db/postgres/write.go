@@ -40,7 +40,7 @@ func insertSQL(t *db.Table, columns []db.Column) string {
 }
 
 // takesCopy reports whether COPY does to a table what one INSERT a row would.
-func takesCopy(t *db.Table) bool { return !t.IsReactive() && !t.Filtered && len(t.RowID) > 0 }
+func takesCopy(t *db.Table) bool { return !t.HasReactiveInserts() && !t.Filtered && len(t.RowID) > 0 }
 
 func (s *session) RunEach(ctx context.Context, sql string, args [][]any, reader db.Reader, done func(int64) error) error {
 	if len(args) < 2 {
@@ -146,11 +146,19 @@ func (s *session) Load(ctx context.Context, t *db.Table, columns []db.Column, ro
 	if t.Filtered { // COPY does not work under row security
 		return db.InsertLiterals(ctx, s, t, columns, " OVERRIDING SYSTEM VALUE", rows, len(rows))
 	}
+	_, err := s.conn.CopyFrom(ctx, textData(rows), textCopy(t, columns))
+	s.copyFailed = s.copyFailed || err != nil
+	return s.wrapError(ctx, err)
+}
+
+func textCopy(t *db.Table, columns []db.Column) string {
+	return fmt.Sprintf("COPY %s (%s) FROM STDIN", t.BareSQL(), db.NameList(columns))
+}
+
+func textData(rows []db.Row) *bytes.Reader {
 	var data []byte
 	for _, row := range rows {
 		data = db.AppendLine(data, row)
 	}
-	_, err := s.conn.CopyFrom(ctx, bytes.NewReader(data), fmt.Sprintf("COPY %s (%s) FROM STDIN", t.BareSQL(), db.NameList(columns)))
-	s.copyFailed = s.copyFailed || err != nil
-	return s.wrapError(ctx, err)
+	return bytes.NewReader(data)
 }

@@ -102,6 +102,9 @@ func (c *chunker) isolateBadRows(ctx context.Context, mayRestart bool) error {
 		}
 		return err
 	}
+	if c.ApplyGood != nil && c.tolerates() {
+		return c.attemptBy(ctx, c.ApplyGood, c.items)
+	}
 	var latest []Item
 	savepoint := c.Conn.NewSavepoint()
 	try := func(items []Item) error {
@@ -161,16 +164,20 @@ func (c *chunker) restarting(ctx context.Context, try func([]Item) error) func([
 
 // attempt applies the items that have no fault. Where no rejection is tolerated, one fails the attempt.
 func (c *chunker) attempt(ctx context.Context, items []Item) error {
+	return c.attemptBy(ctx, c.Apply, items)
+}
+
+func (c *chunker) attemptBy(ctx context.Context, apply func(context.Context, []Item) error, items []Item) error {
 	for len(items) > 0 {
 		n := 0
 		for ; n < len(items) && items[n].Fault == nil; n++ {
 			items[n].Outcome = Outcome{}
 		}
 		if n == 0 {
-			items[0].Outcome = Outcome{Rejection: &engine.Rejection{Message: items[0].Fault.Error()}}
+			items[0].Reject(items[0].Fault)
 			n = 1
 		} else if c.MayWrite() || !c.WriteOnly {
-			if err := c.Apply(ctx, items[:n]); err != nil {
+			if err := apply(ctx, items[:n]); err != nil {
 				return err
 			}
 		}
@@ -189,7 +196,7 @@ func loggable(r *engine.Rejection) string { return cmp.Or(r.Redacted, r.Message)
 // rejectOrFail rejects an item, or else gives the error that ends the step.
 func (c *chunker) rejectOrFail(ctx context.Context, r *Item, err error) error {
 	if c.tolerates() {
-		r.Outcome = Outcome{Rejection: &engine.Rejection{Message: err.Error()}}
+		r.Reject(err)
 		return nil
 	}
 	before := 0

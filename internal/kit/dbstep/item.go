@@ -38,6 +38,11 @@ type Outcome struct {
 	Dropped                     bool // it does not go on to the next step
 }
 
+// Reject makes the error of a bad row its whole outcome.
+func (r *Item) Reject(err error) {
+	r.Outcome = Outcome{Rejection: &engine.Rejection{Message: err.Error()}}
+}
+
 // Results lists the items' results.
 func Results(items []Item) []db.Row {
 	rows := make([]db.Row, len(items))

@@ -44,6 +44,14 @@ func (l *Link) Open(ctx context.Context, env *engine.Env) (err error) {
 	})
 }
 
+// JoinStatements is called before Open, by a step that may have a statement for each row. A pool's connection is left as
+// its other steps expect it.
+func (l *Link) JoinStatements(env *engine.Env) {
+	if l.Pool == "" {
+		env.MayJoinStatements(l.Connection)
+	}
+}
+
 func (l *Link) joinPool(ctx context.Context, config db.Config) (err error) {
 	l.Env.CommitsAtEnd()
 	type pool struct {

@@ -20,6 +20,9 @@ type Task struct {
 	// Apply has the effect of dealing with the items one by one. If it fails on a table that cannot roll back, it leaves
 	// counts only in the items that it has applied.
 	Apply func(ctx context.Context, items []Item) error
+	// ApplyGood may stand in for Apply where the step goes on after a bad row. It rejects such items itself, and leaves the
+	// transaction fit for more.
+	ApplyGood func(ctx context.Context, items []Item) error
 	// Output gives the outgoing rows for a batch, with the rejected and dropped ones still among them.
 	Output func(b *batch.Batch, items []Item) (*batch.Batch, error)
 

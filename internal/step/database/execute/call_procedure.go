@@ -115,6 +115,11 @@ func (s *callProcedure) Bind(env *engine.Env, in value.Fields) (_ value.Fields, 
 	return out, err
 }
 
+func (s *callProcedure) Open(ctx context.Context, env *engine.Env) error {
+	s.JoinStatements(env)
+	return s.Link.Open(ctx, env)
+}
+
 func (s *callProcedure) plan(ctx context.Context) ([]db.CallStatement, error) {
 	name, err := s.Env.ExpandSQL(s.Procedure, s.Conn.Traits().Syntax)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/value"
+	"gooseneck/internal/db"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/kit/dbstep"
 	"gooseneck/internal/load/kettle"
@@ -61,7 +62,7 @@ type executeSQL struct {
 	arguments dbstep.Arguments
 	texts     []func(*batch.Batch) (*batch.Strings, error)
 	script    string
-	counts    dbstep.VerbCounts
+	once      dbstep.Details // the script and its counts, without each_row
 }
 
 func (s *executeSQL) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err error) {
@@ -89,6 +90,9 @@ func (s *executeSQL) Traits(*engine.Env) engine.Traits {
 }
 
 func (s *executeSQL) Open(ctx context.Context, env *engine.Env) error {
+	if s.EachRow {
+		s.JoinStatements(env)
+	}
 	if err := s.Link.Open(ctx, env); err != nil {
 		return err
 	}
@@ -99,13 +103,15 @@ func (s *executeSQL) Open(ctx context.Context, env *engine.Env) error {
 		if s.EachRow || !s.MayWrite() {
 			return nil
 		}
-		return s.runScript(ctx, &s.Link, s.script, &s.counts)
+		s.once.Text = s.script
+		_, err = s.scriptsOfRows(&s.Link).runSome(ctx, []dbstep.Item{{Details: &s.once}})
+		return err
 	})
 }
 
 func (s *executeSQL) Run(ctx context.Context, port *engine.Port) error {
 	if !s.EachRow {
-		out, _ := s.addCounts(batch.New(1), []dbstep.Item{{Details: &dbstep.Details{Counts: s.counts}}})
+		out, _ := s.addCounts(batch.New(1), []dbstep.Item{{Details: &s.once}})
 		return port.Emit(ctx, out)
 	}
 	var t *dbstep.Task
@@ -155,15 +161,13 @@ func (s *executeSQL) bindMarkers(t *dbstep.Task) error {
 		return dbstep.MarkerCountError(total, len(s.Parameters))
 	}
 	t.Convert = s.arguments.Convert
-	t.Apply = func(ctx context.Context, items []dbstep.Item) error {
-		return eachItem(&s.Link, items, func(r *dbstep.Item) (err error) {
-			for i := 0; i < len(statements) && err == nil; i++ {
-				statement := statements[i]
-				err = runCounted(ctx, s.Conn, statement.sql, statement.verb, r.Args[statement.first:statement.end], &r.Counts)
-			}
-			return err
-		})
-	}
+	rowScripts{Link: &s.Link, commandsOf: func(r *dbstep.Item) ([]db.Command, error) {
+		commands := make([]db.Command, len(statements))
+		for i, statement := range statements {
+			commands[i] = db.Command{SQL: statement.sql, Args: r.Args[statement.first:statement.end]}
+		}
+		return commands, nil
+	}}.applyIn(t)
 	// One plain statement can be sent for many rows in one transaction. Should it fail, the rows before are done again.
 	isPlain := len(statements) == 1 && slices.Contains([]string{"INSERT", "UPDATE", "DELETE"}, statements[0].verb)
 	if isPlain && s.Env.OnError == nil {
@@ -217,10 +221,6 @@ func (s *executeSQL) pasteMarkers(t *dbstep.Task) error {
 		}
 		return err
 	}
-	t.Apply = func(ctx context.Context, items []dbstep.Item) error {
-		return eachItem(&s.Link, items, func(r *dbstep.Item) error {
-			return s.runScript(ctx, &s.Link, r.Text, &r.Counts)
-		})
-	}
+	s.scriptsOfRows(&s.Link).applyIn(t)
 	return nil
 }

@@ -47,6 +47,11 @@ func (s *executeSQLField) Bind(env *engine.Env, in value.Fields) (_ value.Fields
 	return s.withCounts(env.Conventions, in), cmp.Or(err, env.Vars.MayRunData())
 }
 
+func (s *executeSQLField) Open(ctx context.Context, env *engine.Env) error {
+	s.JoinStatements(env)
+	return s.Link.Open(ctx, env)
+}
+
 func (s *executeSQLField) Run(ctx context.Context, port *engine.Port) error {
 	t := statementTask(&s.Link, "ExecSQLRow001", s.Commit == purge.CommitRow)
 	t.Commit, t.Output = s.Commit, s.addCounts
@@ -57,17 +62,17 @@ func (s *executeSQLField) Run(ctx context.Context, port *engine.Port) error {
 		}
 		return err
 	}
-	t.Apply = func(ctx context.Context, items []dbstep.Item) error {
-		return eachItem(&s.Link, items, func(r *dbstep.Item) (err error) {
-			script := r.Text
-			if s.IsFile {
-				script, err = s.Env.Files.ReadScript(ctx, r.Text)
-				if err != nil {
-					return &db.Error{Class: db.BadRow, Message: err.Error()}
-				}
+	scripts := s.scriptsOfRows(&s.Link)
+	if s.IsFile {
+		scripts.oneByOne = true // a script may write the next one's file
+		scripts.commandsOf = func(r *dbstep.Item) ([]db.Command, error) {
+			script, err := s.Env.Files.ReadScript(ctx, r.Text)
+			if err != nil {
+				return nil, &db.Error{Class: db.BadRow, Message: err.Error()}
 			}
-			return s.runScript(ctx, &s.Link, script, &r.Counts)
-		})
+			return s.commands(&s.Link, script), nil
+		}
 	}
+	scripts.applyIn(t)
 	return s.RunTask(ctx, port, t)
 }

@@ -1,7 +1,6 @@
 package execute
 
 import (
-	"context"
 	"fmt"
 
 	"gooseneck/internal/base/batch"
@@ -27,18 +26,19 @@ func readCounts(m *kettle.Map) {
 	m.Literal("read_field", "read_field")
 }
 
-// runCounted runs one statement, and counts the rows that it changed or read.
-func runCounted(ctx context.Context, conn *db.Conn, sql, verb string, args []any, c *dbstep.VerbCounts) error {
-	if verb == "SELECT" {
-		_, err := conn.Run(ctx, sql, args, db.EachRow(func(db.Row) error {
-			c.Add(verb, 1)
-			return nil
-		}))
-		return err
+// rowCounter gives the reader that counts the rows of a query. It is nil for any other statement, which tells its own count.
+func rowCounter(verb string, c *dbstep.VerbCounts) db.Reader {
+	if verb != "SELECT" {
+		return nil
 	}
-	changed, err := conn.Run(ctx, sql, args, nil)
-	c.Add(verb, changed)
-	return err
+	return db.EachRow(func(db.Row) error {
+		c.Add(verb, 1)
+		return nil
+	})
+}
+
+func quoteStatement(l *dbstep.Link, sql string, err error) error {
+	return fmt.Errorf("%s: %w", value.Quote(l.Env.Vars.Secrets.Mask(sql)), err)
 }
 
 // statements splits a script, unless it is to be sent whole and the server can take that.
@@ -50,14 +50,17 @@ func (s Scripting) statements(script string, traits db.Traits) []string {
 	return statements
 }
 
-func (s Scripting) runScript(ctx context.Context, l *dbstep.Link, script string, c *dbstep.VerbCounts) error {
-	traits := l.Conn.Traits()
-	for _, sql := range s.statements(script, traits) {
-		if err := runCounted(ctx, l.Conn, sql, traits.Syntax.Verb(sql), nil, c); err != nil {
-			return fmt.Errorf("%s: %w", value.Quote(l.Env.Vars.Secrets.Mask(sql)), err)
-		}
+func (s Scripting) commands(l *dbstep.Link, script string) (commands []db.Command) {
+	for _, sql := range s.statements(script, l.Conn.Traits()) {
+		commands = append(commands, db.Command{SQL: sql})
 	}
-	return nil
+	return commands
+}
+
+// scriptsOfRows runs the script that each item has as its Text.
+func (s Scripting) scriptsOfRows(l *dbstep.Link) rowScripts {
+	commandsOf := func(r *dbstep.Item) ([]db.Command, error) { return s.commands(l, r.Text), nil }
+	return rowScripts{Link: l, commandsOf: commandsOf, quotesSQL: true}
 }
 
 func (s Scripting) countFields() [4]string {

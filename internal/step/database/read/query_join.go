@@ -82,6 +82,11 @@ func (s *queryJoin) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err 
 	return nil, cmp.Or(err, engine.ErrFieldsAtRunTime)
 }
 
+func (s *queryJoin) Open(ctx context.Context, env *engine.Env) error {
+	s.JoinStatements(env)
+	return s.Link.Open(ctx, env)
+}
+
 func (s *queryJoin) prepare() (err error) {
 	traits := s.Conn.Traits()
 	markers := 0

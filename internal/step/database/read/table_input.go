@@ -91,6 +91,9 @@ func (s *tableInput) Bind(env *engine.Env, _ value.Fields) (value.Fields, error)
 }
 
 func (s *tableInput) Open(ctx context.Context, env *engine.Env) (err error) {
+	if s.EachRow && s.Snapshot == "" {
+		s.JoinStatements(env)
+	}
 	if s.Snapshot != "" {
 		err = s.OpenSnapshot(ctx, env, s.Snapshot)
 	} else {

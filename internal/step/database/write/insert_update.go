@@ -61,6 +61,7 @@ func (s *insertUpdate) Bind(env *engine.Env, in value.Fields) (value.Fields, err
 }
 
 func (s *insertUpdate) Open(ctx context.Context, env *engine.Env) error {
+	s.JoinStatements(env)
 	return s.OpenForWriting(ctx, env, s.TableName(), s.Create)
 }
 

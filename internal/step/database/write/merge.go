@@ -56,7 +56,7 @@ func newMerger(l *dbstep.Link, table *db.Table, given dbstep.Layout, p policy) (
 		insert: db.Statement{Verb: db.Inserts, Match: t.Match, Columns: t.Columns},
 		update: db.Statement{Verb: db.Updates, Match: t.Match}, remove: db.Statement{Verb: db.Deletes, Match: t.Match},
 	}
-	m.streams = t.Match.CanStream() && l.Conn.Traits().Streams && l.MayWrite()
+	m.streams = t.Match.CanStream() && l.Conn.Traits().Streams && l.MayWrite() && !table.NoRollback
 	keyNames := t.Match.ColumnNames()
 	for i, c := range t.Columns {
 		m.writesUnique = m.writesUnique || isInOtherUniqueIndex(table, c.Name, keyNames)

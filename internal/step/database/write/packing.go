@@ -18,7 +18,6 @@ func packAhead(t *dbstep.Target, inserting *dbstep.Task) {
 	}
 	packing := t.Conn.NewPacking(t.Match.Table, t.Columns, fields, t.ValueConverters)
 	convert := inserting.Convert
-	insert := inserting.Apply
 	if packing == nil {
 		return
 	}
@@ -32,14 +31,28 @@ func packAhead(t *dbstep.Target, inserting *dbstep.Task) {
 		}
 		return nil
 	}
-	inserting.Apply = func(ctx context.Context, items []dbstep.Item) (err error) {
+	inserting.Apply = byPacking(inserting.Apply, func(ctx context.Context, items []dbstep.Item) error {
+		return packing.Load(ctx, packedRows(items))
+	})
+	if inserting.ApplyGood != nil {
+		inserting.ApplyGood = byPacking(inserting.ApplyGood, func(ctx context.Context, items []dbstep.Item) error {
+			return packing.LoadGood(ctx, packedRows(items), insertedUnlessRejected(items))
+		})
+	}
+}
+
+type applyFunc = func(context.Context, []dbstep.Item) error
+
+// byPacking hands each run of packed items to load, and those between them to insert.
+func byPacking(insert, load applyFunc) applyFunc {
+	return func(ctx context.Context, items []dbstep.Item) (err error) {
 		for len(items) > 0 && err == nil {
 			n := 1
 			for n < len(items) && items[n].Packed == items[0].Packed {
 				n++
 			}
 			if items[0].Packed {
-				err = load(ctx, packing, items[:n])
+				err = load(ctx, items[:n])
 			} else {
 				err = insert(ctx, items[:n])
 			}
@@ -61,10 +74,11 @@ func pack(t *dbstep.Target, packing db.Packing, b *batch.Batch) [][]byte {
 	return packing.Pack(values)
 }
 
-func load(ctx context.Context, packing db.Packing, items []dbstep.Item) error {
+// packedRows gives the rows of some items, and counts them as inserted.
+func packedRows(items []dbstep.Item) [][]byte {
 	rows := make([][]byte, len(items))
 	for i := range items {
 		rows[i], items[i].Inserted = items[i].Values[0], 1
 	}
-	return packing.Load(ctx, rows)
+	return rows
 }

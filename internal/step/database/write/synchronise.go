@@ -101,6 +101,7 @@ func (s *synchronise) noteOperations(b *batch.Batch, items []dbstep.Item) error 
 }
 
 func (s *synchronise) Open(ctx context.Context, env *engine.Env) error {
+	s.JoinStatements(env)
 	return s.OpenForWriting(ctx, env, s.tableName(), s.Create)
 }
 

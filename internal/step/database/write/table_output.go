@@ -157,6 +157,9 @@ func (s *tableOutput) open(table *db.Table) (*dbstep.Target, *dbstep.Target, err
 }
 
 func (s *tableOutput) Open(ctx context.Context, env *engine.Env) error {
+	if s.IgnoreErrors || env.OnError != nil {
+		s.JoinStatements(env)
+	}
 	if err := s.OpenForWriting(ctx, env, s.tableName(), s.Create); err != nil {
 		return err
 	}
@@ -212,9 +215,15 @@ func (s *tableOutput) insertRows(ctx context.Context, port *engine.Port) error {
 		}
 		t.Convert = to.Convert
 		t.WritesTo(to.Match.Table)
-		if s.KeyField == "" {
-			packAhead(to, t)
+		if s.KeyField != "" {
+			return nil
 		}
+		if s.Conn.Traits().LocatesBadRows && !t.NoRollback && len(to.Columns) > 0 {
+			t.ApplyGood = func(ctx context.Context, items []dbstep.Item) error {
+				return s.Conn.InsertGood(ctx, to.Match.Table, to.Columns, valuesOf(items), insertedUnlessRejected(items))
+			}
+		}
+		packAhead(to, t)
 		return nil
 	}
 	t.Apply = func(ctx context.Context, items []dbstep.Item) error { return s.insert(ctx, to, items) }
@@ -266,10 +275,7 @@ func (s *tableOutput) insert(ctx context.Context, to *dbstep.Target, items []dbs
 	if len(to.Columns) == 0 {
 		return errors.New("the incoming rows have no field to insert")
 	}
-	rows := make([]db.Row, len(items))
-	for i := range items {
-		rows[i] = items[i].Values
-	}
+	rows := valuesOf(items)
 	table := to.Match.Table
 	var keys []int64
 	if s.KeyField == "" {
@@ -287,4 +293,20 @@ func (s *tableOutput) insert(ctx context.Context, to *dbstep.Target, items []dbs
 		items[i].Number, items[i].Found = key, true
 	}
 	return err
+}
+
+func valuesOf(items []dbstep.Item) []db.Row {
+	rows := make([]db.Row, len(items))
+	for i := range items {
+		rows[i] = items[i].Values
+	}
+	return rows
+}
+
+// insertedUnlessRejected counts all the items as inserted, and gives the function that takes that back for a bad one.
+func insertedUnlessRejected(items []dbstep.Item) db.RejectRow {
+	for i := range items {
+		items[i].Inserted = 1
+	}
+	return func(place int, err error) { items[place].Reject(err) }
 }

@@ -56,6 +56,11 @@ func (s *update) Bind(_ *engine.Env, in value.Fields) (value.Fields, error) {
 	return in, s.layout.Check()
 }
 
+func (s *update) Open(ctx context.Context, env *engine.Env) error {
+	s.JoinStatements(env)
+	return s.Link.Open(ctx, env)
+}
+
 func (s *update) oneTable() mergeInto {
 	p := policy{skipsLookup: s.SkipLookup, missingCode: "UPD001"}
 	if s.IgnoreMissing {

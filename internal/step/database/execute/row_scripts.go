@@ -1,0 +1,124 @@
+package execute
+
+import (
+	"context"
+	"slices"
+
+	"gooseneck/internal/db"
+	"gooseneck/internal/kit/dbstep"
+)
+
+// rowScripts runs the statements of each row in order, and sends those of many rows together.
+type rowScripts struct {
+	*dbstep.Link
+	commandsOf func(*dbstep.Item) ([]db.Command, error)
+	// quotesSQL puts a statement before its error, where that is not the same for every row.
+	quotesSQL bool
+	// oneByOne keeps a row's commands from being asked for until the row before has run.
+	oneByOne bool
+	// guarded gives each row a savepoint.
+	guarded bool
+}
+
+const (
+	mostRows, fewestRows = 1000, 4 // that are sent together
+	rowSavepoint         = " gooseneck_row"
+)
+
+// applyIn makes it the work of a task from statementTask.
+func (s rowScripts) applyIn(t *dbstep.Task) {
+	s.guarded = s.Env.OnError != nil && !t.NoSavepoints && (s.PoolTx != nil || !t.Autocommit)
+	t.Apply = s.apply
+	t.ApplyGood = s.applyGood
+}
+
+// apply stops at the first error, and names its row.
+func (s rowScripts) apply(ctx context.Context, items []dbstep.Item) error {
+	for len(items) > 0 {
+		done, err := s.runSome(ctx, items[:min(len(items), mostRows)])
+		items = items[done:]
+		if err != nil {
+			return items[0].Batch.Locate(items[0].Row, err)
+		}
+	}
+	return nil
+}
+
+func (s rowScripts) applyGood(ctx context.Context, items []dbstep.Item) error {
+	for size := mostRows; len(items) > 0; {
+		done, failure := s.runSome(ctx, items[:min(len(items), size)])
+		items = items[done:]
+		size = min(mostRows, max(fewestRows, 3*done)) // what follows a bad row has to be sent again
+		if failure == nil {
+			continue
+		}
+		failure = dbstep.AsBadRow(failure)
+		if db.ClassOf(failure) != db.BadRow {
+			return failure
+		}
+		if s.guarded {
+			if err := s.Conn.UndoSavepoint(ctx, rowSavepoint, failure); err != nil {
+				return err
+			}
+		}
+		items[0].Reject(failure)
+		items = items[1:]
+	}
+	return nil
+}
+
+// rowCommand is what runSome knows of a command.
+type rowCommand struct {
+	item int
+	verb string
+}
+
+// runSome runs the first of the items, and returns how many are done. An error belongs to the item after those.
+func (s rowScripts) runSome(ctx context.Context, items []dbstep.Item) (done int, err error) {
+	traits := s.Conn.Traits()
+	var commands []db.Command
+	var known []rowCommand
+	add := func(command db.Command, verb string) {
+		commands = append(commands, command)
+		known = append(known, rowCommand{done, verb})
+	}
+	var unfit error // of the item at which the commands stop
+	for goesOn := true; goesOn && done < len(items); done++ {
+		r := &items[done]
+		if s.guarded {
+			add(db.Command{SQL: traits.Savepoints.Set + rowSavepoint}, "")
+		}
+		var own []db.Command
+		own, unfit = s.commandsOf(r)
+		if unfit != nil {
+			break
+		}
+		goesOn = !s.oneByOne
+		for _, command := range own {
+			verb := traits.Syntax.Verb(command.SQL)
+			command.Reader = rowCounter(verb, &r.Counts)
+			add(command, verb)
+			// Another statement may change how the server reads quotes, and so how the next script must be split.
+			goesOn = goesOn && slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "SELECT"}, verb)
+		}
+		if s.guarded {
+			add(db.Command{SQL: traits.Savepoints.Release + rowSavepoint}, "")
+		}
+	}
+	next := 0
+	err = s.Conn.RunSeveral(ctx, commands, func(changed int64) error {
+		if commands[next].Reader == nil {
+			items[known[next].item].Counts.Add(known[next].verb, changed)
+		}
+		next++
+		return nil
+	})
+	if err == nil {
+		return done, unfit
+	}
+	next = min(next, len(commands)-1) // the connection can break after the last has succeeded
+	if s.quotesSQL {
+		err = quoteStatement(s.Link, commands[next].SQL, err)
+	}
+	return known[next].item, err
+}
