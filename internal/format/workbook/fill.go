@@ -49,8 +49,8 @@ type Filler struct {
 var ErrOccupied = errors.New("the sheet has rows in the way")
 
 // Fill starts to copy an .xlsx workbook as excelize spells it, to add rows to the named sheet from firstRow on.
-// With ErrOccupied, it has written nothing.
-func Fill(to io.Writer, book []byte, name string, firstRow int) (*Filler, error) {
+// It puts back the rows that were set aside. With ErrOccupied, it has written nothing.
+func Fill(to io.Writer, book []byte, aside *RowsAside, name string, firstRow int) (*Filler, error) {
 	archive, err := zip.NewReader(bytes.NewReader(book), int64(len(book)))
 	if err != nil {
 		return nil, err
@@ -64,43 +64,78 @@ func Fill(to io.Writer, book []byte, name string, firstRow int) (*Filler, error)
 	if err != nil {
 		return nil, err
 	}
-	f := &Filler{numbers: x.numbers, archive: zip.NewWriter(to)}
-	if err := decode(sheet.part, f.readFrame); err != nil {
+	own, err := readFrame(sheet)
+	if err != nil {
 		return nil, err
-	} else if f.lastRow() >= firstRow {
+	} else if max(own.lastRow(), aside.LastRow(name)) >= firstRow {
 		return nil, ErrOccupied
 	}
+	f := &Filler{numbers: x.numbers, archive: zip.NewWriter(to), tail: own.tail}
 	for _, part := range archive.File {
-		if part != sheet.part && err == nil {
+		i := slices.IndexFunc(sheets, func(s Sheet) bool { return s.part == part })
+		switch {
+		case err != nil || part == sheet.part:
+		case i >= 0 && aside.of(sheets[i].Name) != nil:
+			err = f.restore(sheets[i], aside)
+		default:
 			err = f.archive.Copy(part)
 		}
 	}
 	if err == nil {
-		f.part, err = f.archive.Create(sheet.part.Name)
+		err = f.startPart(sheet, own, aside)
 	}
 	return f, err
 }
 
-// readFrame keeps what stands before and after the new rows.
-func (f *Filler) readFrame(part io.Reader) error {
-	text, err := io.ReadAll(part)
-	end := bytes.Index(text, []byte("</sheetData>"))
-	if err != nil || end < 0 {
-		return cmp.Or(err, errors.New("it has no place for rows"))
-	}
-	f.pending, f.tail = text[:end], slices.Clone(text[end:])
-	return nil
+// frame is the text of a sheet, cut at the end of its rows.
+type frame struct{ head, tail []byte }
+
+func readFrame(sheet Sheet) (f frame, err error) {
+	err = decode(sheet.part, func(part io.Reader) error {
+		text, err := io.ReadAll(part)
+		end := bytes.Index(text, []byte(rowsEnd))
+		if err != nil || end < 0 {
+			return cmp.Or(err, errors.New("it has no place for rows"))
+		}
+		f = frame{text[:end], slices.Clone(text[end:])}
+		return nil
+	})
+	return f, err
 }
 
-func (f *Filler) lastRow() int {
+func (f frame) lastRow() int {
 	const start = `<row r="`
-	at := bytes.LastIndex(f.pending, []byte(start))
+	at := bytes.LastIndex(f.head, []byte(start))
 	if at < 0 {
 		return 0
 	}
-	digits, _, _ := bytes.Cut(f.pending[at+len(start):], []byte(`"`))
+	digits, _, _ := bytes.Cut(f.head[at+len(start):], []byte(`"`))
 	number, _ := strconv.Atoi(string(digits))
 	return number
+}
+
+// startPart writes a sheet up to the end of its old rows.
+func (f *Filler) startPart(sheet Sheet, text frame, aside *RowsAside) (err error) {
+	if f.part, err = f.archive.Create(sheet.part.Name); err != nil {
+		return err
+	}
+	_, err = f.part.Write(text.head)
+	if rows := aside.of(sheet.Name); rows != nil && err == nil {
+		err = rows.writeTo(f.part)
+	}
+	return err
+}
+
+// restore writes a sheet that gets no new rows, with those that were set aside.
+func (f *Filler) restore(sheet Sheet, aside *RowsAside) error {
+	text, err := readFrame(sheet)
+	if err == nil {
+		err = f.startPart(sheet, text, aside)
+	}
+	if err == nil {
+		_, err = f.part.Write(text.tail)
+	}
+	return err
 }
 
 // Row adds a row below the last, with a style for each value. Rows count from 1, and columns from 0.

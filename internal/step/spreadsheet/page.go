@@ -22,10 +22,11 @@ type page struct {
 	*layout
 	to      *sink.File
 	book    *excelize.File
-	filler  *workbook.Filler // nil when the library sets the cells one by one, which is many times slower
-	existed bool             // the sheet was in the kept file
-	next    int              // row
-	lastOld int              // the last row that the sheet had, wherever it now is
+	filler  *workbook.Filler    // nil when the library sets the cells one by one, which is many times slower
+	aside   *workbook.RowsAside // the old rows that book lacks; only a filler puts them back
+	existed bool                // the sheet was in the kept file
+	next    int                 // row
+	lastOld int                 // the last row that the sheet had, wherever it now is
 
 	valueStyles, titleStyles []int
 	widths                   []int
@@ -33,8 +34,24 @@ type page struct {
 	trial                    *excelize.File  // where values are shown, to be measured
 }
 
+// open keeps the old rows from the library if it can, since reading and writing them would be most of the work.
 func (p *page) open(ctx context.Context, system files.System) error {
-	isKept, err := p.openBook(ctx, system)
+	needsCells := func(c outputColumn) bool { return c.hasNotes() || c.StyleFrom != "" || c.TitleFrom != "" }
+	err := p.start(ctx, system, p.TemplateSheet == "" && !slices.ContainsFunc(p.columns, needsCells))
+	if err != nil || p.aside == nil || p.filler != nil {
+		return err
+	}
+	if err := p.close(); err != nil {
+		return err
+	}
+	*p = page{placement: p.placement, layout: p.layout, to: p.to}
+	return p.start(ctx, system, false)
+}
+
+func (c outputColumn) hasNotes() bool { return c.Link != "" || c.Comment != "" }
+
+func (p *page) start(ctx context.Context, system files.System, setsRowsAside bool) error {
+	isKept, err := p.openBook(ctx, system, setsRowsAside)
 	if err != nil {
 		return err
 	}
@@ -68,7 +85,7 @@ func (p *page) open(ctx context.Context, system files.System) error {
 
 // startFilling has the rows streamed, unless they need the library: for notes, or to mix with what the sheet has.
 func (p *page) startFilling() error {
-	if p.next <= p.lastOld || slices.ContainsFunc(p.columns, func(c outputColumn) bool { return c.Link != "" || c.Comment != "" }) {
+	if p.next <= p.lastOld || slices.ContainsFunc(p.columns, outputColumn.hasNotes) {
 		return nil
 	}
 	values := slices.Clone(p.valueStyles)
@@ -85,7 +102,7 @@ func (p *page) startFilling() error {
 	}
 	frame, err := p.book.WriteToBuffer()
 	if err == nil {
-		p.filler, err = workbook.Fill(p.to, frame.Bytes(), p.Sheet, p.next)
+		p.filler, err = workbook.Fill(p.to, frame.Bytes(), p.aside, p.Sheet, p.next)
 	}
 	if errors.Is(err, workbook.ErrOccupied) {
 		return nil

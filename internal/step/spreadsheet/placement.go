@@ -49,10 +49,9 @@ func (p *placement) bind() (err error) {
 }
 
 // openBook loads the kept file or the template, or else starts an empty workbook.
-func (p *page) openBook(ctx context.Context, system files.System) (isKept bool, err error) {
+func (p *page) openBook(ctx context.Context, system files.System, setsRowsAside bool) (isKept bool, err error) {
 	if _, err := system.Stat(ctx, p.to.Path); p.KeepFile && !errors.Is(err, fs.ErrNotExist) {
-		p.book, err = load(ctx, system, p.to.Path)
-		return true, err
+		return true, p.load(ctx, system, p.to.Path, setsRowsAside)
 	}
 	if p.Template == "" {
 		p.book = excelize.NewFile()
@@ -60,24 +59,30 @@ func (p *page) openBook(ctx context.Context, system files.System) (isKept bool, 
 	}
 	path, err := files.Resolve(p.Template)
 	if err == nil {
-		p.book, err = load(ctx, system, path)
+		err = p.load(ctx, system, path, setsRowsAside)
 	}
 	return false, err
 }
 
-func load(ctx context.Context, system files.System, path string) (*excelize.File, error) {
+func (p *page) load(ctx context.Context, system files.System, path string, setsRowsAside bool) error {
 	content, err := system.ReadFile(ctx, path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
-		return nil, fmt.Errorf("%s is not an .xlsx workbook, the only kind that can be added to; save it as one, with no password", path)
+		return fmt.Errorf("%s is not an .xlsx workbook, the only kind that can be added to; save it as one, with no password", path)
 	}
 	if err := workbook.CheckSize(archive, int64(len(content))); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	return excelize.OpenReader(bytes.NewReader(content))
+	if setsRowsAside {
+		if aside, rest := workbook.SetRowsAside(archive); aside != nil {
+			p.aside, content = aside, rest
+		}
+	}
+	p.book, err = excelize.OpenReader(bytes.NewReader(content))
+	return err
 }
 
 // openSheet finds or makes the sheet, and the row at which to start.
@@ -88,6 +93,7 @@ func (p *page) openSheet(isKept bool) error {
 	}
 	index, err := p.book.GetSheetIndex(p.Sheet)
 	if p.existed = index >= 0 && p.IfSheetExists != "replace"; !p.existed && err == nil {
+		p.aside.Drop(p.Sheet)
 		err = p.newSheet(index >= 0)
 	}
 	if err != nil {
@@ -104,7 +110,7 @@ func (p *page) openSheet(isKept bool) error {
 		return err
 	}
 	rows, err := p.book.GetRows(p.Sheet, excelize.Options{RawCellValue: true})
-	p.lastOld = len(rows)
+	p.lastOld = max(len(rows), p.aside.LastRow(p.Sheet))
 	if p.existed && p.IfSheetExists == "append" {
 		p.next = max(p.next, p.lastOld+1)
 	}

@@ -234,3 +234,25 @@ func TestKettlesWriters(t *testing.T) {
 		wantCells(t, o, "old.xlsx", c.want)
 	}
 }
+
+func TestAppendingKeepsAllThatTheSheetsHave(t *testing.T) {
+	old := excelize.NewFile()
+	percent, _ := old.NewStyle(&excelize.Style{NumFmt: 9})
+	_, err := old.NewSheet("Other")
+	err = errors.Join(err, old.SetSheetRow("Sheet1", "A1", &[]any{"shared", 0.5}), old.SetCellStyle("Sheet1", "B1", "B1", percent),
+		old.SetRowHeight("Sheet1", 1, 40), old.SetCellValue("Sheet1", "A3", "last"), old.MergeCell("Sheet1", "A3", "B3"),
+		old.SetCellFormula("Other", "B1", "Sheet1!B1*2"), old.SetCellValue("Other", "A2", "shared"))
+	steptest.InFolder(t, "in", "a\nnew\n")
+	if err = errors.Join(err, old.SaveAs("old.xlsx")); err != nil {
+		t.Fatal(err)
+	}
+	const appends = "file: old.xlsx, keep_file: true, if_sheet_exists: append, sheet: sheet1, row_style: {bold: true}"
+	o := write(t, "a", engine.Options{}, appends, appends)
+	book := wantCells(t, o, "old.xlsx", "Sheet1:[[shared 50%] [] [last] [new] [new]] Other:[[ ] [shared]]")
+	height, _ := book.GetRowHeight("Sheet1", 1)
+	formula, _ := book.GetCellFormula("Other", "B1")
+	merged, _ := book.GetMergeCells("Sheet1")
+	if height != 40 || formula != "Sheet1!B1*2" || len(merged) != 1 {
+		t.Errorf("the height is %v, the formula %q, and the merged cells %v", height, formula, merged)
+	}
+}
