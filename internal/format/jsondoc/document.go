@@ -25,6 +25,7 @@ type Document struct {
 
 	counted int32 // how far the lines have been counted
 	breaks  int64
+	part    Part
 }
 
 // Node is a value of a Document.
@@ -44,7 +45,12 @@ type node struct {
 type span struct{ from, to int32 }
 
 // Parse indexes text, which must be one value.
-func (d *Document) Parse(text string) error {
+func (d *Document) Parse(text string) error { return d.ParsePart(Part{Text: text}) }
+
+// ParsePart is Parse, after which Line gives the lines of the larger document.
+func (d *Document) ParsePart(part Part) error {
+	text := part.Text
+	d.part = part
 	d.text, d.nodes, d.open, d.counted, d.breaks = text, d.nodes[:0], d.open[:0], 0, 0
 	d.escapes, d.parents = false, d.parents[:0]
 	d.reserve()
@@ -118,7 +124,10 @@ func (d *Document) Line(n Node) int64 {
 		d.breaks -= int64(strings.Count(d.text[at:d.counted], "\n"))
 	}
 	d.counted = at
-	return d.breaks + 1
+	if n == Root {
+		return d.part.beforeRoot + d.breaks + 1
+	}
+	return d.part.beforeItems + d.breaks + 1
 }
 
 // kind returns the first byte of a value.

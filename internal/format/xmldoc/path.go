@@ -16,6 +16,8 @@ type Path struct {
 	expr        *xpath.Expr
 	meter       meter
 	staysInside bool // the node from which it starts
+	// countsSiblings is set if it may call last().
+	countsSiblings bool
 
 	// Nearly every field's path is plain: it goes up or to the root, and then down by names. The library allocates for
 	// each step of each search, so those are followed here.
@@ -33,7 +35,7 @@ var mayLeave = sync.OnceValue(func() *regexp.Regexp {
 
 // Compile reads an expression of XPath 1.0.
 func Compile(text string) (_ *Path, err error) {
-	p := &Path{staysInside: !mayLeave().MatchString(text)}
+	p := &Path{staysInside: !mayLeave().MatchString(text), countsSiblings: strings.Contains(text, "last")}
 	if p.expr, err = xpath.Compile(text); err != nil {
 		return nil, fmt.Errorf("%q is not an XPath: %w", text, err)
 	}
@@ -47,6 +49,31 @@ func Compile(text string) (_ *Path, err error) {
 	})
 	return p, nil
 }
+
+// StreamAt returns the longest Options.StreamAt under which a loop selects what it would in the whole document, and so do
+// the paths from its nodes, even with DropOthers. It is nil if only the whole will do.
+func StreamAt(loop *Path, paths []*Path) []string {
+	if !loop.isPlain || !loop.fromRoot || loop.up > 0 || slices.ContainsFunc(loop.down, isAttributeStep) {
+		return nil
+	}
+	depth := len(loop.down)
+	for _, p := range paths {
+		switch {
+		case p == nil || p.fromRoot:
+			return nil
+		case !p.isPlain && (!p.staysInside || p.countsSiblings):
+			return nil
+		case p.isPlain && (len(p.down) == 0 || !isAttributeStep(p.down[0])): // an open element has its attributes already
+			depth = min(depth, len(loop.down)-p.up)
+		}
+	}
+	if depth < 2 {
+		return nil
+	}
+	return loop.down[:depth]
+}
+
+func isAttributeStep(step string) bool { return strings.HasPrefix(step, "@") }
 
 // Each visits the nodes within part that the path selects from the root.
 func (p *Path) Each(ctx context.Context, part *Node, visit func(*Node) error) error {

@@ -30,6 +30,8 @@ type Options struct {
 	DropComments bool
 	// StreamAt is the names of the elements on a path from the root. Each element at its end is visited, and dropped.
 	StreamAt []string
+	// DropOthers also drops each element that is neither on that path nor inside one that is visited.
+	DropOthers bool
 
 	keepNothing bool
 	verbatim    bool // CDATA sections and processing instructions get nodes of their own
@@ -80,8 +82,12 @@ func (p *parser) read(visit func(*Node) error) (err error) {
 }
 
 // Check returns an error unless a document is well formed. It holds only the elements that are open.
-func Check(source io.Reader) error {
-	return Read(source, Options{MaxHeld: 256 << 20, DropComments: true, keepNothing: true}, func(*Node) error { return nil })
+func Check(source io.Reader) error { return Options{MaxHeld: 256 << 20}.Check(source) }
+
+// Check is the function Check, with the options' encoding and limit.
+func (o Options) Check(source io.Reader) error {
+	o = Options{MaxHeld: o.MaxHeld, Decoded: o.Decoded, DropComments: true, keepNothing: true}
+	return Read(source, o, func(*Node) error { return nil })
 }
 
 var declaration = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*<\?xml\s[^>]*encoding\s*=\s*["']([^"']*)`) })
@@ -188,15 +194,15 @@ func (p *parser) close(visit func(*Node) error) error {
 	case p.keepNothing:
 		p.at.first, p.at.last, p.held, p.kept = nil, nil, start, start
 		return nil
-	case p.matched < depth:
+	case p.matched < depth && (!p.DropOthers || p.matched == len(p.StreamAt)):
 		p.kept = p.held
 		return nil
-	case depth == len(p.StreamAt):
+	case depth == len(p.StreamAt) && p.matched == depth:
 		if err := visit(element); err != nil {
 			return err
 		}
 	}
-	p.matched, p.held, p.kept = p.matched-1, start, start
+	p.matched, p.held, p.kept = min(p.matched, depth-1), start, start
 	for p.at.dropLast(); p.at.last != nil && !p.at.last.is(xpath.ElementNode); {
 		p.at.dropLast()
 	}

@@ -11,6 +11,7 @@ import (
 	"gooseneck/internal/base/value"
 	"gooseneck/internal/engine"
 	"gooseneck/internal/format/delimited"
+	"gooseneck/internal/format/jsondoc"
 	"gooseneck/internal/kit/source"
 	"gooseneck/internal/load/kettle"
 )
@@ -20,7 +21,7 @@ const jsonCode = "JsonInput001"
 func init() {
 	engine.Register(engine.Spec{
 		Type: "json_input", Title: "JSON input", Category: "Input", Source: true, Rejects: true, MakesEmpty: true,
-		Doc: "Reads rows from JSON files. JSON Lines stream, on all cores; any other file is read whole. " +
+		Doc: "Reads rows from JSON files. JSON Lines stream, on all cores. Any other file is checked before it gives a row. " +
 			"With no fields listed, the files are read twice, and each member of their objects becomes a field of the type that holds " +
 			"all its values. " +
 			"A bad document or value is rejected with the code " + jsonCode + ".",
@@ -139,11 +140,7 @@ func (s *jsonInput) Run(ctx context.Context, port *engine.Port) (err error) {
 			return s.readLines(ctx, out, text)
 		}
 		return readDocument(ctx, out, text, jsonCode, func(text files.Text, add addRow) error {
-			all, err := readAll(text, text.Size)
-			if err = cmp.Or(err, checkEncoding(all)); err != nil {
-				return err
-			}
-			return whole.read(ctx, all, add)
+			return readJSON(ctx, text, s.array(), func(part jsondoc.Part) error { return whole.readPart(ctx, part, add) })
 		})
 	})
 }

@@ -1,7 +1,6 @@
 package document
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,6 +17,7 @@ import (
 // members is what the objects of some JSON files hold, in the order in which their names first come.
 type members struct {
 	loop     *jsondoc.Path // nil for the whole, or its items if it is an array
+	array    *jsondoc.Array
 	names    []string
 	columns  map[string]*infer.Column
 	document jsondoc.Document
@@ -28,7 +28,7 @@ type members struct {
 
 // findFields reads all files once, and makes a field of each member that an object has.
 func (s *jsonInput) findFields(ctx context.Context) error {
-	m := &members{columns: map[string]*infer.Column{}}
+	m := &members{array: s.array(), columns: map[string]*infer.Column{}}
 	if s.Loop != "" {
 		m.loop = s.loop
 	}
@@ -63,11 +63,7 @@ func (s *jsonInput) fieldFor(name string, found *infer.Column) (field jsonField)
 
 func (m *members) read(ctx context.Context, text files.Text, hasLines bool) error {
 	if !hasLines {
-		all, err := readAll(text, text.Size)
-		if err = cmp.Or(err, checkEncoding(all)); err == nil {
-			err = m.add(ctx, all)
-		}
-		if err != nil {
+		if err := readJSON(ctx, text, m.array, func(part jsondoc.Part) error { return m.add(ctx, part.Text) }); err != nil {
 			return fmt.Errorf("cannot read %s: %w", text.Name, err)
 		}
 		return nil

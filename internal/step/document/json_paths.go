@@ -73,6 +73,26 @@ func (j *jsonPaths) compilePaths() (err error) {
 	return nil
 }
 
+// array returns the array whose items give their rows without regard to each other, or nil.
+func (j *jsonPaths) array() *jsondoc.Array {
+	array, found := j.loop.Array()
+	switch {
+	case j.Loop != "":
+	case !j.hasPath:
+		found = true // the root
+	case !j.Required && !j.SkipMissing:
+		paths := make([]*jsondoc.Path, len(j.Fields))
+		for i, field := range j.Fields {
+			paths[i] = field.path
+		}
+		array, found = jsondoc.SharedArray(paths)
+	}
+	if !found {
+		return nil
+	}
+	return &array
+}
+
 // newColumns takes the code with which rows are rejected.
 func (j *jsonPaths) newColumns(env *engine.Env, code string) (*source.Columns, error) {
 	columns, err := source.NewColumns(j.Fields, env.Conventions, "reject", code)
@@ -98,9 +118,13 @@ func (j *jsonPaths) newReader() *jsonReader {
 	return r
 }
 
-func (r *jsonReader) read(ctx context.Context, text string, add addRow) (err error) {
+func (r *jsonReader) read(ctx context.Context, text string, add addRow) error {
+	return r.readPart(ctx, jsondoc.Part{Text: text}, add)
+}
+
+func (r *jsonReader) readPart(ctx context.Context, part jsondoc.Part, add addRow) (err error) {
 	d := &r.document
-	if err := d.Parse(text); err != nil {
+	if err := d.ParsePart(part); err != nil {
 		return err
 	}
 	r.note(&r.tried)

@@ -117,3 +117,27 @@ func TestJSONValuesStayWithTheirParent(t *testing.T) {
 		})
 	}
 }
+
+func TestLargeDocumentIsCheckedBeforeItGivesARow(t *testing.T) {
+	const rows = 5000
+	filler := strings.Repeat("x", 300)
+	var items, elements, want []string
+	for n := range rows {
+		items = append(items, fmt.Sprintf("\n{\"n\": %d, \"s\": %q}", n, filler))
+		elements = append(elements, fmt.Sprintf("\n<a><n>%d</n><s>%s</s></a>", n, filler))
+		want = append(want, fmt.Sprint(n, "|", n+2))
+	}
+	const fields = "fields: n, add_fields: {name: l, from: line}}"
+	for step, text := range map[string]string{
+		"json_input: {file: in, loop: '$.a[*]', " + fields: `{"a": [` + strings.Join(items, ",") + "]\n}",
+		"xml_input: {file: in, loop: /r/a, " + fields:      "<r>" + strings.Join(elements, "") + "\n</r>",
+	} {
+		steptest.InFolder(t, "in", text)
+		pipeline := "steps:\n- {name: it, on_error: {step: bad, message_field: why}, " + step + "}\n- {name: bad, dummy: {}}"
+		steptest.Run(t, pipeline, engine.Options{}).WantRows(t, "it", want...)
+		steptest.InFolder(t, "in", text[:len(text)-1]+"!")
+		o := steptest.Run(t, pipeline, engine.Options{})
+		o.WantRows(t, "it")
+		steptest.WantParts(t, strings.Join(o.Rows("bad"), ""), fmt.Sprint("line ", rows+2))
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"gooseneck/internal/base/files"
@@ -99,9 +100,32 @@ func (s *xmlInput) Run(ctx context.Context, port *engine.Port) (err error) {
 	reader, _ := s.newReader() // Bind has compiled the same
 	return s.texts(ctx, port, func(out *source.Delivery, text files.Text) error {
 		return readDocument(ctx, out, text, xmlCode, func(text files.Text, add addRow) error {
-			return reader.read(ctx, text, s.options, add)
+			return s.read(ctx, reader, text, add)
 		})
 	})
+}
+
+// read takes a large document in parts, if that gives the same rows.
+func (s *xmlInput) read(ctx context.Context, reader *xmlReader, text io.Reader, add addRow) error {
+	options := s.options
+	streamAt := xmldoc.StreamAt(reader.loop, reader.paths)
+	if options.StreamAt != nil || streamAt == nil {
+		return reader.read(ctx, text, options, add)
+	}
+	all, large, err := isLarge(text)
+	if err != nil {
+		return err
+	}
+	if !large {
+		return reader.read(ctx, all, options, add)
+	}
+	copied := newCopiedText(ctx, all)
+	defer copied.blocks.Close()
+	options.MaxHeld, options.StreamAt, options.DropOthers = maxDocument, streamAt, true
+	if err := options.Check(copied); err != nil {
+		return err
+	}
+	return reader.read(ctx, copied.again(), options, add)
 }
 
 type parseXML struct {
