@@ -1,6 +1,10 @@
 package db
 
-import "gooseneck/internal/base/sqltext"
+import (
+	"time"
+
+	"gooseneck/internal/base/sqltext"
+)
 
 // Traits are the facts about a session that statements are built from. Code asks for the capability that it needs, and
 // never for the name of a product. A capability that a dialect leaves out is one that it lacks.
@@ -108,6 +112,10 @@ type TransactionTraits struct {
 	Savepoints Savepoints
 	// MaxLockedRows is how many rows a statement may lock before the server locks their whole table. 0 is any number.
 	MaxLockedRows int
+	// LocksOnlyMatches means that a statement waits only for the locks of rows that it matches, whichever plan it gets.
+	LocksOnlyMatches bool
+	// LeastTransaction is how long a transaction of a large change should last, where each has a high cost of its own.
+	LeastTransaction time.Duration
 	// OnlySelectTimesOut means that Tuning.LockWait bounds only a SELECT that locks, so rows are best locked by one.
 	OnlySelectTimesOut bool
 	// ErrorsAbort means that after a statement has failed, its transaction takes no other until it is rolled back.

@@ -102,7 +102,7 @@ func (ch *chunker) deleteKeys(ctx context.Context, tx *transaction, to int) erro
 		room := int64(0)
 		if s.settings.Commit == CommitAuto && !s.pooled {
 			room = int64(ch.scheduler.maxRows) - tx.rows()
-			if entry.To > entry.From && (room <= 0 || time.Since(started) > 2*targetTime) {
+			if entry.To > entry.From && (room <= 0 || time.Since(started) > 2*s.targetTime) {
 				return nil
 			}
 		}

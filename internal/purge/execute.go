@@ -69,6 +69,7 @@ func (d *Delete) runWorkers(ctx context.Context) error {
 	all, ctx := errgroup.WithContext(ctx)
 	for range first.scheduler.workers - 1 {
 		further := *first
+		further.isFurther = true
 		all.Go(parallel.Catching(func() (err error) {
 			if further.conn, err = d.conn.Another(ctx); err != nil {
 				d.environment.Log.Debug("going on without a further connection: " + err.Error())
@@ -82,10 +83,10 @@ func (d *Delete) runWorkers(ctx context.Context) error {
 	return all.Wait()
 }
 
-// isOrderFree reports whether the delete is to end as soon as it can, and no two chunks can touch the same row.
+// isOrderFree reports whether the delete is to end as soon as it can, and its chunks do not depend on each other.
 func (d *Delete) isOrderFree() bool {
 	s := d.strategy
-	areApart := s.match.IsUnique() && s.match.IsExact() && (len(s.sections) == 1 || s.isTree())
+	areApart := s.keysAreApart(d.conn.Traits()) && (len(s.sections) == 1 || s.isTree())
 	return areApart && !d.keepsOrder && !s.whereHasQuery(d.conn.Traits().Syntax) && !s.settings.isThrottled() && s.settings.RunTime == 0
 }
 

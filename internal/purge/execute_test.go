@@ -238,6 +238,36 @@ func TestSeveralConnections(t *testing.T) {
 	})
 }
 
+func TestKeysWithManyRowsOnSeveralConnections(t *testing.T) {
+	dbtest.On(t, []dbtest.Kind{dbtest.Postgres}, func(t *testing.T, d *database) {
+		// One key in the middle has more rows than a transaction may take.
+		d.Exec(`CREATE TABLE t (id int PRIMARY KEY, owner int); CREATE INDEX ON t (owner);
+			INSERT INTO t SELECT n, CASE WHEN n <= 9000 THEN n % 3000 ELSE 1500 END FROM generate_series(1, 115000) n`)
+		keys := query("SELECT n AS owner FROM generate_series(100, 3099) n")
+		roundTrip(t, d, []string{"t"}, func() *deletion {
+			r := remove(t, d, keys, "table: t, keys: [owner], connections: 3").want("3000 0 0 100 114700")
+			d.WantRows("SELECT count(*), max(owner) FROM t", "300|99")
+			return r
+		})
+	})
+}
+
+func TestTwoSpellingsOfAKeyOnSeveralConnections(t *testing.T) {
+	dbtest.On(t, []dbtest.Kind{dbtest.MariaDB, dbtest.MySQL}, func(t *testing.T, d *database) {
+		d.Exec("CREATE TABLE t (code varchar(20) COLLATE utf8mb4_general_ci PRIMARY KEY)")
+		fill(d, "t", "concat('k', n)", 11_000)
+		// Each connection gets all rows, in its own spelling.
+		keys := query("SELECT code FROM t WHERE code <> 'k1' UNION ALL SELECT upper(code) FROM t WHERE code <> 'k1'")
+		roundTrip(t, d, []string{"t"}, func() *deletion {
+			r := remove(t, d, keys, "table: t, commit: 10999").want("21998 0 0 10999 10999")
+			if first := r.transactions()[0]; first.Matched != 10_999 {
+				t.Errorf("the first spelling took %d rows", first.Matched)
+			}
+			return r
+		})
+	})
+}
+
 // hold locks a row of parent from another session, until release is called.
 func hold(t *testing.T, d *database) (release func()) {
 	other := d.Open()

@@ -2,14 +2,32 @@ package purge
 
 import (
 	"sync"
+	"sync/atomic"
+
+	"gooseneck/internal/db"
 )
 
 // parallelKeys is the size of a delete from which a further connection pays.
 const parallelKeys = 20_000
 
-// leastParallelKeys is parallelKeys for the strategy. With other tables to change, each key is many times the work.
+// hasOneRowPerKey reports whether a key changes one row at most, in all tables together.
+func (s *strategy) hasOneRowPerKey() bool { return len(s.sections) == 1 && s.match.IsUnique() }
+
+// keysAreApart reports whether several connections can each delete their own keys from the target table.
+//
+// Under a collation, two spellings of a key may match one row. If the later one locks it first, its wait for its turn
+// times out and it lets the row go, so the result is still that of the keys' order.
+func (s *strategy) keysAreApart(traits db.Traits) bool {
+	m := s.match
+	if !m.IsExact() {
+		return m.IsUnique() && m.Narrow == nil && !m.Table.NoRollback && !s.cannotLock()
+	}
+	return m.IsUnique() || m.IsList() && m.IsIndexed() && traits.LocksOnlyMatches
+}
+
+// leastParallelKeys is parallelKeys for the strategy.
 func (s *strategy) leastParallelKeys() int {
-	if len(s.sections) > 1 {
+	if !s.hasOneRowPerKey() {
 		return parallelKeys / 10
 	}
 	return parallelKeys
@@ -21,6 +39,9 @@ type scheduler struct {
 	keys    int // how many there are
 	workers int
 	maxRows int // in one transaction of commit: auto
+
+	// isContended is set once a worker has had to roll back for another. From then on, one works alone.
+	isContended atomic.Bool
 
 	mu       sync.Mutex
 	claimed  int
@@ -36,10 +57,10 @@ func newScheduler(s *strategy, from, keys, workers int) *scheduler {
 	}
 	sc := &scheduler{
 		commit: s.settings.Commit, keys: keys, workers: workers, maxRows: most, claimed: from,
-		keySizer: sizer{min(firstKeys, most), most}, rowSizer: sizer{min(10*firstKeys, most), most},
+		keySizer: sizer{min(firstKeys, most), most, s.targetTime}, rowSizer: sizer{min(10*firstKeys, most), most, s.targetTime},
 	}
-	if len(s.sections) > 1 {
-		sc.keySizer.size = min(firstKeys/10, most) // each key may have much below it
+	if len(s.sections) > 1 || workers > 1 && !s.hasOneRowPerKey() {
+		sc.keySizer.size = min(firstKeys/10, most) // each key may stand for many rows
 	}
 	if workers > 1 { // each waits for the one before to commit, so long runs leave it idle
 		sc.keySizer.most = min(most, parallelKeys)

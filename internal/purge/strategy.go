@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"gooseneck/internal/db"
 	"gooseneck/internal/purge/record"
@@ -45,7 +46,8 @@ type strategy struct {
 	trialMode      trialMode
 	mayTryUndo     bool // a trial undo can be rolled back
 	mode           db.Mode
-	maxRows        int // in one transaction of commit: auto
+	maxRows        int           // in one transaction of commit: auto
+	targetTime     time.Duration // of such a transaction
 	// maySkipConstraints means that this user could put back rows that break a constraint.
 	maySkipConstraints bool
 }
@@ -280,6 +282,10 @@ func (s *strategy) choose(traits db.Traits) {
 
 	s.readsFirst = s.readsFirst || traits.OnlySelectTimesOut
 	s.maxRows = min(maxRows, cmp.Or(traits.MaxLockedRows, maxRows))
+	s.targetTime = targetTime
+	if !s.settings.isThrottled() {
+		s.targetTime = max(targetTime, traits.LeastTransaction)
+	}
 
 	s.triggered = len(s.triggers()) > 0
 	switch traits.Counting {

@@ -22,13 +22,16 @@ const (
 )
 
 // sizer finds how many keys, or rows of one key, make a transaction of the target time.
-type sizer struct{ size, most int }
+type sizer struct {
+	size, most int
+	target     time.Duration
+}
 
 // observe adjusts the size after a transaction. It grows up to eightfold, because a delete may be over in a second, and
 // it shrinks at once.
 func (s *sizer) observe(units int, rows int64, took time.Duration) {
 	const growth, fewest = 8, 10 // below which slow transactions are the network's fault, not the work's
-	byTime := float64(units) * float64(targetTime) / float64(max(took, time.Microsecond))
+	byTime := float64(units) * float64(s.target) / float64(max(took, time.Microsecond))
 	byRows := float64(units) * maxRows / float64(max(rows, 1))
 	s.size = max(1, int(min(max(byTime, fewest), byRows, float64(s.size*growth), float64(s.most))))
 }

@@ -28,6 +28,7 @@ type worker struct {
 	firstSection  int // the journal's number for the first of the strategy's sections
 	chunker       *chunker
 	hasCommitted  bool
+	isFurther     bool // its connection is not the delete's own
 	schemaCheck   schemaCheck
 	triedSections map[int]bool // those whose rows a trial undo has restored
 }
@@ -94,7 +95,7 @@ func (w *worker) limits() limits { return newLimits(w.setup, w.strategy.graph) }
 func (w *worker) work(ctx context.Context) error {
 	w.triedSections = map[int]bool{}
 	w.chunker = w.newChunker()
-	for {
+	for !w.isFurther || !w.scheduler.isContended.Load() {
 		from, to := w.scheduler.claim(w.chunker.scanEnd)
 		if from == to {
 			return nil
@@ -106,6 +107,7 @@ func (w *worker) work(ctx context.Context) error {
 			}
 		}
 	}
+	return nil
 }
 
 // transact commits one transaction that starts at key number from, and returns the number of the first key after it. It
@@ -222,6 +224,7 @@ func (w *worker) prepareRetry(ctx context.Context, tx *transaction, t *retryStat
 	class := db.ClassOf(err)
 	switch {
 	case errors.Is(err, errTurnTimedOut):
+		w.scheduler.isContended.Store(true)
 		return nil
 	case errors.Is(err, errUncountedLeaves):
 		w.chunker.countsLeaves = true

@@ -142,11 +142,17 @@ type shape struct {
 	flags       []string
 }
 
+// groups is how many values the column grp has.
+func (s shape) groups() int { return s.rows / 3 }
+
 func (r *rig) chooseShape() shape {
 	plain := "CREATE TABLE t (id int PRIMARY KEY, grp int, s varchar(20))"
 	commit := func(choices ...string) []string { return []string{"--commit", r.oneOf(choices...)} }
 	switch r.random.IntN(8) {
 	case 0: // enough keys for two connections
+		if r.random.IntN(2) == 0 {
+			return shape{plain + "; CREATE INDEX i ON t (grp)", "grp", 15_000, commit("auto", "500")}
+		}
 		return shape{plain, "id", 42_000, commit("auto", "2000")}
 	case 1, 2:
 		return shape{"CREATE TABLE t (id int, grp int, s varchar(20)); CREATE INDEX i ON t (grp)", "grp", 600, commit("7", "all")}
@@ -174,7 +180,7 @@ func contents(d *dbtest.Database, tables ...string) (all []string) {
 func (r *rig) deleteByKeys(first fault) {
 	s, tables := r.chooseShape(), []string{"t"}
 	r.Exec("DROP TABLE IF EXISTS stays; DROP TABLE IF EXISTS first; DROP TABLE IF EXISTS goes; DROP TABLE IF EXISTS t", s.create,
-		"INSERT INTO t SELECT n, n % 200, n FROM "+r.Numbers(s.rows))
+		fmt.Sprintf("INSERT INTO t SELECT n, n %% %d, n FROM %s", s.groups(), r.Numbers(s.rows)))
 	if strings.Contains(s.create, "goes") {
 		tables = append(tables, "goes", "first", "stays")
 		r.Exec("INSERT INTO goes SELECT id, id FROM t; INSERT INTO first SELECT id FROM t; INSERT INTO stays SELECT id, id FROM t")
@@ -238,7 +244,7 @@ func (r *rig) finish(first fault, words []string) (receipt record.Receipt) {
 func (r *rig) chooseKeys(s shape, before []string) (keys, after []string, want record.Receipt) {
 	column, highest := 1, s.rows
 	if s.key == "grp" {
-		column, highest = 2, 199
+		column, highest = 2, s.groups()-1
 	}
 	chosen := map[string]bool{}
 	for range highest {

@@ -64,7 +64,7 @@ var fixedTraits = db.Traits{
 		NextValue: "SELECT nextval($gooseneck${}$gooseneck$)", Series: " FROM generate_series(1, %d)",
 	},
 	TransactionTraits: db.TransactionTraits{
-		Lock: " FOR UPDATE", Savepoints: db.StandardSavepoints, ErrorsAbort: true, Counting: db.CountsByTable,
+		Lock: " FOR UPDATE", LocksOnlyMatches: true, Savepoints: db.StandardSavepoints, ErrorsAbort: true, Counting: db.CountsByTable,
 	},
 	ValueTraits: db.ValueTraits{Infinities: true},
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/ext/fts5"
@@ -97,9 +98,12 @@ func (s *session) start(ctx context.Context, path string, foreignKeys bool) erro
 			SelectLimit: true, ValuesRow: "(", KeyFilter: "({} OR 0)", MaxKeys: 10_000, MaxTuples: 10_000, LongLists: true,
 			TupleList: "(SELECT * FROM (VALUES {}))", // only a subquery is matched by an index
 		},
-		WriteTraits:       db.WriteTraits{Returning: true, ReturnKey: " RETURNING {}", OverridesSerial: true},
-		TransactionTraits: db.TransactionTraits{Savepoints: db.StandardSavepoints, Counting: db.CountsByTable},
-		ValueTraits:       db.ValueTraits{DynamicTypes: true},
+		WriteTraits: db.WriteTraits{Returning: true, ReturnKey: " RETURNING {}", OverridesSerial: true},
+		TransactionTraits: db.TransactionTraits{
+			Savepoints: db.StandardSavepoints, Counting: db.CountsByTable,
+			LeastTransaction: time.Second, // each writes every page that it changes twice, however few of the page's rows that is
+		},
+		ValueTraits: db.ValueTraits{DynamicTypes: true},
 	}
 	return nil
 }
