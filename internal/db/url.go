@@ -120,6 +120,25 @@ func (a Address) Take(names ...string) (found string) {
 	return found
 }
 
+// NormaliseSwitches gives each of the named options that the address has the value true or false. One with no value is
+// true, as in JDBC. Any other word is refused, since taking it for false could mean connecting without TLS.
+func (a Address) NormaliseSwitches(names ...string) error {
+	for name := range a.Options {
+		if !HasName(names, name) {
+			continue
+		}
+		switch strings.ToLower(a.Options.Get(name)) {
+		case "", "true", "yes", "on", "1":
+			a.Options.Set(name, "true")
+		case "false", "no", "off", "0":
+			a.Options.Set(name, "false")
+		default:
+			return fmt.Errorf("the connection option %s must be true or false", name)
+		}
+	}
+	return nil
+}
+
 // RefuseRest returns an error if any option has not been taken. Ignoring one could mean connecting without TLS.
 func (a Address) RefuseRest() error {
 	if len(a.Options) == 0 {

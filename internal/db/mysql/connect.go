@@ -48,6 +48,9 @@ func parse(a db.Address) (db.Connector, error) {
 	if err := applyOptionFile(a); err != nil {
 		return nil, err
 	}
+	if err := a.NormaliseSwitches("tinyInt1isBit", "jdbcCompliantTruncation"); err != nil {
+		return nil, err
+	}
 	config := mysql.NewConfig()
 	config.User = a.User.Username()
 	config.Passwd = cmp.Or(a.Password(), os.Getenv("MYSQL_PWD"))
@@ -67,13 +70,13 @@ func parse(a db.Address) (db.Connector, error) {
 	if ms, err := strconv.Atoi(a.Take("connectTimeout")); err == nil && ms > 0 {
 		config.Timeout = time.Duration(ms) * time.Millisecond
 	}
-	flagsAreBooleans := a.Config.LocalTimes && !strings.EqualFold(a.Take("tinyInt1isBit"), "false") // as JDBC has it
+	flagsAreBooleans := a.Config.LocalTimes && a.Take("tinyInt1isBit") != "false" // as JDBC has it
 	if err := config.Apply(mysql.TinyInt1IsBool(flagsAreBooleans)); err != nil {
 		return nil, err
 	}
 	variables := a.Take("sessionVariables")
 	// A lax server would cut a value that does not fit, and so would any for a table that cannot roll back.
-	if !strings.EqualFold(a.Take("jdbcCompliantTruncation"), "false") {
+	if a.Take("jdbcCompliantTruncation") != "false" {
 		variables = "sql_mode = concat(@@sql_mode, ',STRICT_ALL_TABLES'), " + variables
 	}
 	zeroIsNull := strings.EqualFold(strings.ReplaceAll(a.Take("zeroDateTimeBehavior"), "_", ""), "convertToNull")

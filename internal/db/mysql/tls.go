@@ -16,23 +16,25 @@ import (
 
 // parseTLS reads the many spellings of how far to trust the server. The function it returns reads the files.
 func parseTLS(a db.Address) (func(*mysql.Config) error, error) {
-	is := func(word string, names ...string) bool { return strings.EqualFold(a.Take(names...), word) }
+	if err := a.NormaliseSwitches("useSSL", "ssl", "requireSSL", "verifyServerCertificate", "trustServerCertificate"); err != nil {
+		return nil, err
+	}
 	useSSL := a.Take("useSSL", "ssl")
-	required := is("true", "requireSSL")
-	trusting := is("false", "verifyServerCertificate")
-	trusting = is("true", "trustServerCertificate") || trusting
+	required := a.Take("requireSSL") == "true"
+	trusting := a.Take("verifyServerCertificate") == "false"
+	trusting = a.Take("trustServerCertificate") == "true" || trusting
 	authority := a.Take("ssl-ca", "sslrootcert", "serverSslCert")
 	certificate := a.Take("ssl-cert", "sslcert")
 	key := a.Take("ssl-key", "sslkey")
 	mode := strings.ReplaceAll(strings.ToLower(a.Take("ssl-mode", "sslMode", "tls")), "_", "-")
-	wanted := required || strings.EqualFold(useSSL, "true") || authority != "" || certificate != ""
+	wanted := required || useSSL == "true" || authority != "" || certificate != ""
 	switch {
 	case mode != "":
 	case wanted && trusting:
 		mode = "required"
 	case wanted:
 		mode = "verify-identity"
-	case strings.EqualFold(useSSL, "false"):
+	case useSSL == "false":
 		mode = "disabled"
 	}
 	config := &tls.Config{ServerName: a.Hostname()}

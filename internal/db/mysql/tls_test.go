@@ -41,6 +41,9 @@ func TestEachSSLModeVerifiesWhatItPromises(t *testing.T) {
 		{"example.com", trusting, true, false},
 		{"other.test", trusting, false, false},
 		{"example.com", "requireSSL=true", false, false},
+		{"example.com", "requireSSL=Yes", false, false},
+		{"example.com", "ssl", false, false},
+		{"other.test", "useSSL=1&verifyServerCertificate=no", true, false},
 	} {
 		options, _ := url.ParseQuery(c.options)
 		secure, err := parseTLS(db.Address{URL: &url.URL{Host: c.name}, Options: options})

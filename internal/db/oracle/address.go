@@ -98,6 +98,9 @@ func driverURL(a db.Address, lookUp func(folder, name string) (string, error)) (
 	}
 	a.Take("defaultRowPrefetch", "loginTimeout", "defaultFetchSize", "useCursorFetch", "oracle.jdbc.ReadTimeout",
 		"oracle.net.CONNECT_TIMEOUT", "oracle.jdbc.timezoneAsRegion")
+	if err := a.NormaliseSwitches("oracle.net.ssl_server_dn_match", "ssl_server_dn_match"); err != nil {
+		return "", err
+	}
 	options := portable.TakeOptions(a, driverOptions)
 	// The driver reads any word that it does not know as false, and lets a descriptor turn TLS off.
 	for _, name := range []string{"SSL", "SSL VERIFY"} {
@@ -108,7 +111,7 @@ func driverURL(a db.Address, lookUp func(folder, name string) (string, error)) (
 	descriptor := strings.ToUpper(strings.Join(strings.Fields(options.Get("connStr")), ""))
 	asked := strings.EqualFold(options.Get("SSL"), "true")
 	verifies := strings.EqualFold(options.Get("SSL VERIFY"), "true")
-	verifies = strings.EqualFold(a.Take("oracle.net.ssl_server_dn_match", "ssl_server_dn_match"), "true") || verifies
+	verifies = a.Take("oracle.net.ssl_server_dn_match", "ssl_server_dn_match") == "true" || verifies
 	switch {
 	case strings.Contains(descriptor, "SSL_SERVER_CERT_DN"), strings.Contains(descriptor, "WALLET"):
 		return "", errors.New("a descriptor's SSL_SERVER_CERT_DN and wallet are not supported; " +

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"gooseneck/internal/db"
+	"gooseneck/internal/testkit/dbtest"
 )
 
 // Nothing here connects.
@@ -44,6 +46,20 @@ func TestAStoredAddressDoesNotDependOnTheEnvironment(t *testing.T) {
 	for _, stored := range want {
 		if got := (db.Config{URL: stored}).Storable().URL; got != stored {
 			t.Errorf("%s became %s", stored, got)
+		}
+	}
+}
+
+// The server has no TLS, so a connection that succeeds is in plain text.
+func TestEverySpellingOfSSLAsksForIt(t *testing.T) {
+	url, _, _ := strings.Cut(dbtest.New(t, dbtest.Postgres).URL, "?")
+	for option, want := range map[string]string{
+		"ssl=true": "TLS", "ssl=1": "TLS", "ssl=YES": "TLS", "ssl": "TLS", "ssl=required": "must be true or false",
+	} {
+		conn, err := db.Open(t.Context(), db.Config{URL: url + "?" + option})
+		conn.Close()
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v", option, err)
 		}
 	}
 }

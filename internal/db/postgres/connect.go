@@ -46,6 +46,9 @@ func parse(a db.Address) (db.Connector, error) {
 
 // translateOptions turns JDBC's options into libpq's.
 func translateOptions(a db.Address) error {
+	if err := a.NormaliseSwitches("ssl", "readOnly"); err != nil {
+		return err
+	}
 	a.Take(driverTuning...)
 	for jdbc, native := range jdbcNames {
 		if given := a.Take(jdbc); given != "" {
@@ -59,13 +62,13 @@ func translateOptions(a db.Address) error {
 		mode = cmp.Or(mode, "require")
 	case factory != "" && !strings.HasSuffix(factory, ".LibPQFactory"):
 		return errors.New("the connection option sslfactory names Java code; use sslmode and sslrootcert")
-	case strings.EqualFold(ssl, "true"):
+	case ssl == "true":
 		mode = cmp.Or(mode, "verify-full")
 	}
 	if mode != "" {
 		a.Options.Set("sslmode", mode)
 	}
-	if readOnly := a.Take("readOnly"); strings.EqualFold(readOnly, "true") {
+	if a.Take("readOnly") == "true" {
 		a.Options.Set("default_transaction_read_only", "on")
 	}
 	// The names of libpq's options and of the server's settings are in lower case, but for these three settings.

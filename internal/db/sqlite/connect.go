@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -24,8 +23,11 @@ type options struct {
 
 func parse(a db.Address) (db.Connector, error) {
 	o := options{flags: sqlite3.OPEN_READWRITE, foreignKeys: !a.Config.IgnoreForeignKeys}
-	if given := strings.ToLower(a.Take("foreign_keys")); given != "" {
-		o.foreignKeys = given == "on" || given == "true" || given == "1"
+	if err := a.NormaliseSwitches("foreign_keys"); err != nil {
+		return nil, err
+	}
+	if given := a.Take("foreign_keys"); given != "" {
+		o.foreignKeys = given == "true"
 	}
 	switch mode := a.Take("mode"); mode {
 	case "":

@@ -105,7 +105,7 @@ func TestForeignKeysAreEnforcedUnlessSwitchedOff(t *testing.T) {
 	d := dbtest.New(t, dbtest.SQLite)
 	d.Exec("CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (p int REFERENCES p)")
 	for config, enforced := range map[db.Config]bool{
-		{URL: d.URL}: true, {URL: d.URL + "?foreign_keys=off"}: false,
+		{URL: d.URL}: true, {URL: d.URL + "?foreign_keys=off"}: false, {URL: d.URL + "?foreign_keys=yes"}: true,
 		{URL: d.URL, IgnoreForeignKeys: true}: false, {URL: d.URL + "?foreign_keys=on", IgnoreForeignKeys: true}: true,
 	} {
 		_, err := open(t, config).Exec(t.Context(), "INSERT INTO c VALUES (1)")
