@@ -119,13 +119,16 @@ func (c *Conn) roundingCheck(f value.Field, column *Column) ValueCheck {
 	return nil
 }
 
-// decimalsOf counts the digits after the point in a number or a time, but for zeros at their end. It gives 0 for a number that has
-// an exponent.
+// decimalsOf counts the digits after the point in a number or a time, but for zeros at their end. A number with an exponent counts
+// as if it were written out.
 func decimalsOf(text string) int {
+	if strings.ContainsAny(text, "eE") {
+		if number, _, err := apd.NewFromString(strings.TrimSpace(text)); err == nil {
+			number.Reduce(number)
+			return max(0, int(-number.Exponent))
+		}
+	}
 	_, fraction, _ := strings.Cut(text, ".")
 	rest := strings.TrimLeft(fraction, "0123456789")
-	if strings.HasPrefix(rest, "e") || strings.HasPrefix(rest, "E") {
-		return 0
-	}
 	return len(strings.TrimRight(fraction[:len(fraction)-len(rest)], "0"))
 }
