@@ -103,6 +103,23 @@ func (w Words) beginsOrCommits() bool {
 	return len(rest) < len(w) && slices.Contains([]string{"", "READ", "ISOLATION", "WITH"}, rest.At(0))
 }
 
+// LeavesTransactionOpen reports whether a script begins a transaction, and has nothing after that which could end it.
+func LeavesTransactionOpen(syntax sqltext.Syntax, statements []string) bool {
+	isBegin := func(statement string) bool {
+		verb := syntax.Verb(statement)
+		return (verb == "BEGIN" || verb == "START") && SplitWords(syntax, statement).beginsOrCommits()
+	}
+	mayEnd := func(statement string) bool {
+		return controlsTransaction(syntax, statement) || SplitWords(syntax, statement).Index("COMMIT") >= 0
+	}
+	for i, statement := range slices.Backward(statements) {
+		if isBegin(statement) {
+			return !slices.ContainsFunc(statements[i+1:], mayEnd)
+		}
+	}
+	return false
+}
+
 var readOnlySetting = lazyPattern(`(?i)\b(tx|transaction|default_transaction)_read_only\W*?(\s+to\s|:?=)\s*'?(\w*)`)
 
 // controlsTransaction reports whether a statement begins or ends a transaction, or asks that transactions may write.

@@ -78,6 +78,9 @@ func (s *script) Execute(ctx context.Context, env *engine.Env, _ *engine.Outcome
 			}
 		}
 		statements := syntax.Statements(text)
+		if db.LeavesTransactionOpen(syntax, statements) {
+			return false, errors.New("the script begins a transaction and never commits it, so its changes would be lost; add COMMIT")
+		}
 		if s.OneStatement && len(statements) > 0 {
 			statements = syntax.Batches(text)
 		}
