@@ -29,7 +29,8 @@ func (c Conventions) Numbered(fs Fields, more ...Field) Fields {
 }
 
 // AreKettles reports whether the conventions are those of a Kettle file, or of one that was converted from it.
-func (c Conventions) AreKettles() bool { return c.EmptyIsNull && c.LengthFormats }
+// EmptyIsNull does not tell, since a variable of Kettle's can switch that off.
+func (c Conventions) AreKettles() bool { return c.LengthFormats }
 
 // NewField is the function of that name for a field that a step makes up itself; see Masked.
 func (c Conventions) NewField(name string, t Type) Field { return c.Masked(NewField(name, t)) }

@@ -170,7 +170,7 @@ func (s *listFiles) visit(ctx context.Context, row child.Row, give rowwise.Give)
 
 // nameInField returns a row's path or mask. Only in a Kettle file may it refer to variables.
 func nameInField(env *engine.Env, row child.Row, field string) string {
-	if env.Conventions.LengthFormats {
+	if env.Conventions.AreKettles() {
 		return env.Vars.ExpandMessage(row.Get(field))
 	}
 	return row.Get(field)

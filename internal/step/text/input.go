@@ -119,7 +119,7 @@ func (s *input) readFile(ctx context.Context, port *engine.Port, out *source.Del
 			problem := text.Name + " is empty, without even a header, as when an export has failed"
 			if s.Header && s.Verbatim {
 				return errors.New(problem)
-			} else if s.Header && !s.followsKettle() {
+			} else if s.Header && !s.env.Conventions.AreKettles() {
 				s.env.Log.Warn(problem)
 			}
 			continue
@@ -160,7 +160,7 @@ func (s *input) start(text files.Text, declare func(value.Fields) error) (*lineR
 	if s.options.RecordLength > 0 {
 		text.Reader = newRecords(text.Reader, s.options.RecordLength, s.options.FixedWidth, s.encoding)
 	}
-	if !s.followsKettle() {
+	if !s.env.Conventions.AreKettles() {
 		text.Reader = delimited.WithoutEndOfFile(text.Reader)
 	}
 	lines := newLineReader(text, s.syntax, s.options, s.KeepBlankLines)
@@ -208,19 +208,13 @@ func (s *input) start(text files.Text, declare func(value.Fields) error) (*lineR
 			return nil, nil, fmt.Errorf("%s, line %d: %w; it is %s", text.Name, first.Line, err, value.Quote(first.Text))
 		}
 	}
-	if s.followsKettle() || s.Verbatim {
+	if s.env.Conventions.AreKettles() || s.Verbatim {
 		return lines, layout, nil
 	}
 	if !hasOneHeader {
 		cells = nil
 	}
 	return lines, layout, s.examine(lines, layout, cells)
-}
-
-// followsKettle reports whether the step is that of a Kettle file, in which every line below the header is a record.
-// Such a file may have set empty text apart from null, so AreKettles alone would miss it.
-func (s *input) followsKettle() bool {
-	return s.env.Conventions.AreKettles() || s.ByPosition && s.env.Conventions.LengthFormats
 }
 
 // examine learns from the first records how to tell them from the header, if there is just one, and how their values are
