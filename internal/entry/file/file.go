@@ -52,19 +52,20 @@ func (s *sources) list(ctx context.Context, env *engine.Env, outcome *engine.Out
 	return paths, failure
 }
 
-// leadingFields returns the first n fields of each result row, with their variables substituted. Those that a row
-// lacks are empty. If they choose files to remove, a variable in them must have a value that is not empty.
+// leadingFields returns the first n fields of each result row. Those that a row lacks are empty. A Kettle job substitutes
+// variables in them, and if they choose files to remove, each variable must have a value that is not empty.
 func leadingFields(env *engine.Env, outcome *engine.Outcome, n int, removes bool) (all [][]string, _ error) {
 	for row, err := range child.Each(outcome.Rows, env.Conventions) {
 		if err != nil {
 			return nil, err
 		}
 		texts := make([]string, n)
-		for i, text := range texts[:copy(texts, row.Texts())] {
-			if err := env.Vars.CheckFilled(text); err != nil && removes {
+		copy(texts, row.Texts())
+		for i := 0; env.Conventions.AreKettles() && i < n; i++ {
+			if err := env.Vars.CheckFilled(texts[i]); err != nil && removes {
 				return nil, err
 			}
-			texts[i] = env.Vars.ExpandMessage(text)
+			texts[i] = env.Vars.ExpandMessage(texts[i])
 		}
 		all = append(all, texts)
 	}

@@ -110,6 +110,18 @@ entries:
 	}
 }
 
+func TestAPathInAResultRowIsText(t *testing.T) {
+	steptest.InFolder(t, "in/other/a", "A", "in/${NONE:-other}/a", "B", "paths.csv", "path,mask\nin/${NONE:-other}/a,\n", "rows.yaml", `
+steps:
+  - csv_input: paths.csv
+  - rows_to_result:`)
+	steptest.RunJob(t, `
+entries:
+  - pipeline: rows.yaml
+  - delete_files: {from_rows: true}`).WantSuccess(t)
+	steptest.WantTree(t, "in/other", "a=A")
+}
+
 func TestCheckXML(t *testing.T) {
 	steptest.InFolder(t, "in/bad.xml", "<a>\n<b></a>", "in/good.xml", "\ufeff<a><b/>text</a>", "in/two.xml", "<a/><a/>")
 	steptest.RunJob(t, `entries: [check_xml: in/good.xml]`).WantSuccess(t)
