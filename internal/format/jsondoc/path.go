@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/theory/jsonpath"
 	"github.com/theory/jsonpath/spec"
+
+	"gooseneck/internal/base/lazy"
 )
 
 // Path is a compiled JSONPath. It is safe for concurrent use.
@@ -76,10 +79,22 @@ func (s *segment) scan(text string) (rest string, err error) {
 		if parsed, err = jsonpath.Parse("$" + text[:end+1]); err == nil {
 			s.selectors, s.usesRoot = parsed.Query().Segments()[0].Selectors(), strings.Contains(text[:end], "$")
 			s.cost = costOfFilter(text[:end])
-			return text[end+1:], nil
+			return text[end+1:], checkNumbers(text[:end])
 		}
 	}
 	return "", err
+}
+
+var word = lazy.Regexp(`[\w.]+`)
+
+// checkNumbers refuses a filter with an integer that equals its neighbours as a float, which is how filters compare.
+func checkNumbers(filter string) error {
+	for _, token := range word().FindAllString(quotedText().ReplaceAllString(filter, ""), -1) {
+		if n, err := strconv.ParseUint(token, 10, 64); err == nil && n >= 1<<53 {
+			return fmt.Errorf("a filter cannot tell %s from the numbers next to it; read that value as a field, and filter the rows", token)
+		}
+	}
+	return nil
 }
 
 // Finder selects values, and keeps its memory from one search to the next.

@@ -110,3 +110,14 @@ func FuzzPaths(f *testing.F) {
 		}
 	})
 }
+
+func TestAFilterRefusesAnIntegerThatItWouldRound(t *testing.T) {
+	for path, isRefused := range map[string]bool{
+		"$[?(@.id==9007199254740993)]": true, "$[?@.id > -9007199254740993]": true,
+		"$[?(@.id==9007199254740991)]": false, "$[?(@.id=='9007199254740993')]": false, "$[?@.x < 0.9007199254740993]": false,
+	} {
+		if _, err := jsondoc.Compile(path); (err != nil) != isRefused {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
