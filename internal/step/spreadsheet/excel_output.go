@@ -46,6 +46,7 @@ type output struct {
 func (s *output) Bind(env *engine.Env, in value.Fields) (_ value.Fields, err error) {
 	mode := sink.Replace
 	s.env = env
+	s.KeepFile = s.KeepFile || s.IfSheetExists == "append" && s.Template == ""
 	if s.KeepFile {
 		mode = sink.Update
 	}

@@ -21,7 +21,7 @@ type placement struct {
 	Sheet         string      `default:"Sheet1" doc:"The sheet's name."`
 	Start         string      `default:"A1" doc:"The table's first cell."`
 	KeepFile      bool        `doc:"Writes into the workbook if it exists, and keeps its other sheets. It is then held in memory."`
-	IfSheetExists sheetAction `default:"replace" doc:"What to do if the kept file or the template has a sheet of that name: replace it, overwrite its cells from start on, or append below its last row."`
+	IfSheetExists sheetAction `default:"replace" doc:"What to do if the kept file or the template has a sheet of that name: replace it, overwrite its cells from start on, or append below its last row. With no template, append also keeps the file."`
 	Template      string      `role:"file" doc:"A workbook to copy when a new file is made."`
 	TemplateSheet string      `setting:"advanced" doc:"A sheet to copy when a new sheet is made."`
 	HideTemplate  bool        `setting:"advanced" doc:"Hides template_sheet."`

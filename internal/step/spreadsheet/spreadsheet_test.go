@@ -143,6 +143,8 @@ func TestPlacement(t *testing.T) {
 		kept + ", if_sheet_exists: overwrite": "Data:[[a k] [1] [2]] Other:[[kept]]",
 		kept + ", if_sheet_exists: append, offset: 1": "" +
 			"Data:[[h k] [old] [] [1] [2]] Other:[[kept]]",
+		"file: old, sheet: Data, if_sheet_exists: append": "" +
+			"Data:[[h k] [old] [1] [2]] Other:[[kept]]",
 		kept + ", if_sheet_exists: append, repeat_header: true": "" +
 			"Data:[[h k] [old] [a] [1] [2]] Other:[[kept]]",
 		kept + ", if_sheet_exists: overwrite, insert_rows: true, start: A2, header: false": "" +
