@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"gooseneck/internal/testkit/dbtest"
@@ -95,5 +96,25 @@ func TestDeleteByInstantsFromAFileInMySQL(t *testing.T) {
 			to.WantRows("SELECT hour(at) FROM event ORDER BY 1", "0", "2", "3")
 			c.wantCounts(1, 0, 0, "--table event --sync --yes")
 		}
+	})
+}
+
+func TestCopySwapsUniqueValuesOfAnyUsualType(t *testing.T) {
+	onEachTarget(t, func(c copier) {
+		types := strings.Split(c.to.Pick(map[dbtest.Kind]string{
+			dbtest.Postgres: "timestamp|timestamptz|bytea", dbtest.SQLite: "datetime|timestamptz|blob", "": "datetime|timestamp|varbinary(2)",
+		}), "|")
+		columns := []string{"small smallint", "price decimal(3,1)", "x real", "day date", "clock time", "letter char(1)",
+			"wall " + types[0], "at " + types[1], "data " + types[2]}
+		c.to.Exec("CREATE TABLE slot (id int PRIMARY KEY, " + strings.Join(columns, " NOT NULL UNIQUE, ") + " NOT NULL UNIQUE)")
+		c.Exec(`CREATE TABLE slot AS SELECT i AS id, (32767 - i)::smallint AS small, 99.9 - i AS price, i / 2::float8 AS x,
+			date '9999-12-31' - i AS day, time '23:59:59' - i * interval '1s' AS clock, chr(65 + i) AS letter,
+			timestamp '2024-01-01' + i * interval '1s' AS wall, timestamptz '2038-01-19 03:14:07+00' - i * interval '1s' AS at,
+			int2send(i::smallint) AS data FROM generate_series(0, 11) i`)
+		c.wantCounts(12, 0, 0, "--table slot")
+		want := c.to.Rows("SELECT 11 - id, small, price, x, day, clock, letter, wall, at, data FROM slot ORDER BY 1")
+		c.Exec("UPDATE slot SET id = 11 - id")
+		c.wantCounts(0, 12, 0, "--table slot --sync --yes")
+		c.to.WantRows("SELECT * FROM slot ORDER BY id", want...)
 	})
 }

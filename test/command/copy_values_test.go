@@ -10,15 +10,18 @@ import (
 func TestCopyKeepsJSONNested(t *testing.T) {
 	s := newShell(t, dbtest.New(t, dbtest.Postgres))
 	s.Exec(`CREATE TABLE doc (id int, j jsonb, s text)`, "CREATE TABLE back (LIKE doc)",
-		`INSERT INTO doc VALUES (1, '{"a": [1.50]}', '[]'), (2, '"x"', NULL), (3, '1', NULL), (4, '"1"', NULL), (5, NULL, NULL)`)
+		`INSERT INTO doc VALUES (1, '{"a": [1.50]}', '[]'), (2, '"x"', NULL), (3, '1', NULL), (4, '"1"', NULL), (5, NULL, NULL), (6, 'null', NULL)`)
 	s.want(0, `{"id":1,"j":{"a":[1.50]},"s":"[]"}{"id":2,"j":"x","s":null}{"id":3,"j":1,"s":null}{"id":4,"j":"1","s":null}`,
 		`gooseneck copy --from "$DB" --table doc --to doc.jsonl && tr -d '\n' <doc.jsonl`)
-	s.want(0, "Copied 5 rows", `gooseneck copy --from doc.jsonl --to "$DB" --to-table back`)
+	s.want(0, "Copied 6 rows", `gooseneck copy --from doc.jsonl --to "$DB" --to-table back`)
 	s.WantRows("TABLE back", s.Rows("TABLE doc")...)
+	s.want(0, "", `gooseneck copy --from "$DB" --query 'select j from doc where id > 4' --to a.json &&
+		gooseneck copy --from a.json --to b.jsonl && gooseneck copy --from b.jsonl --to "$DB" --to-table nulls`)
+	s.WantRows("SELECT j IS NULL, j FROM nulls", "t|NULL", "f|null")
 	s.want(0, `{"a":{"b":[1]}}`, `printf '[{"a": {"b":\n[1]}}]' | gooseneck copy --from - --from-format json --to - --to-format jsonl`)
 	s.want(1, "is empty", `false | gooseneck copy --from - --from-format jsonl --to "$DB" --to-table back --replace --yes`)
 	s.want(2, "is empty", `: >none.jsonl && gooseneck copy --from none.jsonl --to "$DB" --to-table back --replace --yes`)
-	s.WantRows("SELECT count(*) FROM back", "5")
+	s.WantRows("SELECT count(*) FROM back", "6")
 }
 
 func TestCopyKeepsTheTypeOfEachJSONValue(t *testing.T) {
@@ -44,6 +47,10 @@ func TestCopyThroughAWorkbook(t *testing.T) {
 	s.want(0, "Copied 7 rows", `gooseneck copy --from "$DB" --table sheet --to a.xlsx`)
 	s.want(0, "Copied 7 rows", `gooseneck copy --from a.xlsx --to "$DB" --to-table back`)
 	s.WantRows("TABLE back", s.Rows("TABLE sheet")...)
+
+	s.Exec("CREATE TABLE texts (s text, digits text, empty text); INSERT INTO texts VALUES ('', '', ''), ('a', '1', ''), (NULL, NULL, NULL)")
+	s.want(0, "", `gooseneck copy --from "$DB" --table texts --to b.xlsx && gooseneck copy --from b.xlsx --to "$DB" --to-table texts_back`)
+	s.WantRows("TABLE texts_back", "||", "a|1|", "NULL|NULL|NULL")
 
 	s.want(0, "Copied 1 row", `gooseneck copy --from "$DB" --query 'select 1234567890123450::float8 as id' --to id.xlsx`)
 	s.want(1, "more than the 15 digits", `gooseneck copy --from id.xlsx --to "$DB" --to-table ids`)
@@ -84,6 +91,10 @@ func TestCopyOfMixedTypesFromSQLite(t *testing.T) {
 	other.wantCounts(3, 0, 0, "--query 'select free from mix where id between 1 and 3' --to-table texts")
 	other.to.WantRows("TABLE texts", "1", "1", `\x00ff`)
 	s.want(0, "Copied 4,995 rows", `gooseneck copy --from "$DB" --table mix --to mix.csv`)
+
+	s.Exec("INSERT INTO mix (id, free, n) VALUES (5, 1500000.0, -1500000.5), (6, 1e14, 1.5e300)")
+	s.want(0, `{"free":"1","n":"n/a"}{"free":1500000.0,"n":"-1500000.5"}{"free":100000000000000.0,"n":"1.5e+300"}`,
+		`gooseneck copy --from "$DB" --query 'select free, n from mix where id in (1, 5, 6)' --to - --to-format jsonl | tr -d '\n'`)
 }
 
 func TestCopyDropsNoNanosecondUnasked(t *testing.T) {
@@ -105,6 +116,21 @@ func TestAStreamedParquetFileTakesALateNaN(t *testing.T) {
 	s.want(0, "starts again", `gooseneck copy --from "$DB" --table t --table late --to '{table}.parquet'`)
 	s.want(0, "Copied 50,000 rows", `gooseneck copy --from late.parquet --to "$DB" --to-table back`)
 	s.WantRows("SELECT count(*) FROM back JOIN late USING (i, n, s)", "50000")
+}
+
+func TestParquetFromAQueryOrALargeFileWaitsNowhere(t *testing.T) {
+	s := newShell(t, dbtest.New(t, dbtest.Postgres))
+	s.Exec(`CREATE TABLE big AS SELECT CASE i WHEN 60000 THEN 1.25 ELSE i END AS n, CASE i WHEN 60000 THEN '007' ELSE '7' END AS code,
+		(SELECT string_agg(md5(i || '.' || j), '') FROM generate_series(1, 10) j) AS s FROM generate_series(1, 60000) i`)
+	s.want(0, "", `export TMPDIR=$PWD/none && gooseneck copy --from "$DB" --query 'select * from big' --to query.parquet &&
+		gooseneck copy --from query.parquet --to big.csv && gooseneck copy --from big.csv --to file.parquet --memory 16MiB &&
+		gooseneck copy --from file.parquet --to "$DB" --to-table back`)
+	s.WantRows("SELECT count(*) FROM back JOIN big USING (n, code, s)", "60000")
+
+	s.want(1, "has changed meanwhile", `printf 'n\n7\n' >a.csv && printf 'n\n007\n' >b.csv && echo 'steps:
+  - {name: first, csv_input: a.csv}
+  - {name: again, csv_input: b.csv}
+  - {from: again, infer_types: {read_ahead: first}}' >changed.yaml && gooseneck run changed.yaml`)
 }
 
 func TestCopyToSQLiteKeepsNumbersAndTextsApart(t *testing.T) {

@@ -104,6 +104,11 @@ func (p *Plan) Progress(stats []engine.Stats) engine.Progress {
 			return *deletion.Progress
 		}
 	}
+	if ahead := byStep[readAhead]; ahead.State == engine.Running && ahead.Progress != nil {
+		progress := *ahead.Progress
+		progress.Activity = "choosing the types of " + p.Items[0].Source
+		return progress
+	}
 	for _, item := range p.Items {
 		reader, writer := byStep[p.stepName("read", item)], byStep[p.stepName("write", item)]
 		if writer.State == engine.Finished {

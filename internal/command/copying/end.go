@@ -82,8 +82,12 @@ func newEnd(flag, given, givenFormat string, scope *vars.Scope, secrets *vars.Se
 	e.format = formatOfEnding[ending]
 	switch {
 	case e.format == "": // the name is not shown, since it may be a driver's connection string with a password in it
-		return e, wrongf("%s: the file's format is not known; end its name in .csv, .tsv, .jsonl, .json, .xlsx or .parquet, or give "+
-			"%[1]s-format. A database is a URL, such as sqlite:PATH", flag)
+		cure := flag + "-format"
+		if flag == "--from" {
+			cure += ". A folder of Parquet files needs --from-format parquet"
+		}
+		return e, wrongf("%s: the file's format is not known; end its name in .csv, .tsv, .jsonl, .json, .xlsx or .parquet, or give %s. "+
+			"A database is a URL, such as sqlite:PATH", flag, cure)
 	case flag == "--to" && e.format == workbook && ending != string(workbook):
 		return e, wrongf("--to: a workbook can be written only as .xlsx")
 	}

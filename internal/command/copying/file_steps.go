@@ -58,7 +58,7 @@ func (b *builder) fileWriter(item *Item) (stepType string, settings *setting.Nod
 	case format == workbook:
 		return "excel_output", with(settings, "sheet", sheet)
 	}
-	canRepeat := (item.source != nil || b.from.format == parquet) && !b.to.isStream()
+	canRepeat := (b.from.isDatabase || b.from.format == parquet || b.sourceBytes > 0) && !b.to.isStream()
 	return "parquet_output", with(settings, "stream", canRepeat && !b.holdsParquet)
 }
 

@@ -16,6 +16,9 @@ import (
 // The names of the two connections, and of the transaction on each.
 const sourceName, targetName, transactionName = "source", "target", "copy"
 
+// readAhead names the step that reads a file to choose its types.
+const readAhead = "read ahead"
+
 // The fields in which a printed pipeline expects the passwords that the command line held.
 const fromPassword, toPassword = "${env:FROM_PASSWORD}", "${env:TO_PASSWORD}"
 
@@ -197,7 +200,7 @@ func (b *builder) read(item *Item, prefix string) string {
 		stepType, settings := b.fileReader(item)
 		rows := b.add("", name, stepType, settings)
 		if settings := b.inference(item); settings != nil {
-			rows = b.add(rows, prefix+"types", "infer_types", settings)
+			rows = b.inferTypes(item, rows, prefix, settings)
 		}
 		return b.await(rows, prefix+"wait")
 	}
@@ -215,6 +218,19 @@ func (b *builder) read(item *Item, prefix string) string {
 			mapping("connection", targetName, "schema", item.targetName.Schema, "table", item.targetName.Name, "cursor", b.Cursor))
 	}
 	return b.add("", name, "table_input", with(settings, "after", b.latest, "mixed_types", b.source.Traits().DynamicTypes))
+}
+
+// inferTypes adds the steps that give a file's rows their types. A large file is read twice, so that its rows need not wait on disk.
+func (b *builder) inferTypes(item *Item, rows, prefix string, settings *setting.Node) string {
+	const largeFile = 16 << 20
+	name := prefix + "types"
+	if b.sourceBytes < largeFile || !b.from.format.isDelimited() {
+		return b.add(rows, name, "infer_types", settings)
+	}
+	stepType, reader := b.fileReader(item)
+	ahead := b.add("", prefix+readAhead, stepType, reader)
+	b.pipeline.Hops = append(b.pipeline.Hops, flow.Hop{From: ahead, To: name})
+	return b.add(rows, name, "infer_types", with(settings, "read_ahead", ahead))
 }
 
 // await holds a step's rows back until the latest piece of work has ended.

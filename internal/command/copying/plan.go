@@ -26,6 +26,7 @@ type Plan struct {
 	files          files.System
 	source, target *db.Conn // nil for a file, and for a SQLite target that is yet to be made
 	sameDatabase   bool
+	sourceBytes    int64        // the size of a source that is an ordinary file on this machine, and so can be read twice; else 0
 	holdsParquet   bool         // see PrepareRetry
 	queried        db.TableName // the one table that the query reads, if that is known
 }

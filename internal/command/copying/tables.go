@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +14,14 @@ import (
 	"gooseneck/internal/kit/dbstep"
 )
 
+// sizeOfLocalFile gives 0 for anything else. The step that reads reports a file that is missing.
+func sizeOfLocalFile(e end) int64 {
+	if info, err := os.Stat(e.file); err == nil && info.Mode().IsRegular() && !e.isStream() {
+		return info.Size()
+	}
+	return 0
+}
+
 // findSources makes an item of each table, or of the query or the file.
 func (p *Plan) findSources(ctx context.Context, scope *vars.Scope) (err error) {
 	if !p.from.isDatabase {
@@ -21,6 +30,7 @@ func (p *Plan) findSources(ctx context.Context, scope *vars.Scope) (err error) {
 			stem = ""
 		}
 		p.Items = []*Item{{Source: shown(p.from.file), name: cmp.Or(strings.Join(p.Tables, ""), stem)}}
+		p.sourceBytes = sizeOfLocalFile(p.from)
 		return nil
 	}
 	if p.source, err = p.connections.Open(ctx, p.from.config); err != nil {

@@ -34,6 +34,15 @@ var timeClasses = map[db.Kind]value.Class{
 	db.KindTimestamp: value.ClassWallClock, db.KindInstant: value.ClassInstant,
 }
 
+// Declare says what the type of a column promises. It promises nothing on a server that this package does not know.
+func Declare(conn *db.Conn, c db.Column) value.Declaration {
+	s, err := serverOf(conn)
+	if err != nil {
+		return value.Declaration{}
+	}
+	return s.declare(c)
+}
+
 // declare says what a column's type promises. Where the server does not hold a column to that, see promise.
 func (s server) declare(c db.Column) value.Declaration {
 	d := value.Declaration{NotNull: !c.Nullable, Product: s.name, Native: c.Type, Collation: c.Collation}

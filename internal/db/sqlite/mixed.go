@@ -79,7 +79,7 @@ func asJSON(cell []byte) []byte {
 	case texts:
 		return db.AnyOfText(plain(cell))
 	}
-	return cell
+	return plain(cell)
 }
 
 func checkUTF8(cell []byte) error {

@@ -57,19 +57,22 @@ func readCell(dst []byte, statement columns, i int) []byte {
 }
 
 func appendFloat(dst []byte, v float64) []byte {
-	start := len(dst)
 	switch {
 	case math.IsInf(v, 1):
 		return append(dst, "9e999"...)
 	case math.IsInf(v, -1):
 		return append(dst, "-9e999"...)
 	default:
-		dst = strconv.AppendFloat(dst, v, 'g', -1, 64)
-		if isWhole(dst[start:]) {
-			return append(dst, ".0"...)
-		}
-		return dst
+		return withPoint(strconv.AppendFloat(dst, v, 'g', -1, 64), len(dst))
 	}
+}
+
+// withPoint keeps the real that ends dst from looking like an integer.
+func withPoint(dst []byte, start int) []byte {
+	if isWhole(dst[start:]) {
+		return append(dst, ".0"...)
+	}
+	return dst
 }
 
 func isWhole(number []byte) bool {
@@ -102,10 +105,18 @@ func bindCell(statement *sqlite3.Stmt, position int, cell []byte) error {
 	return statement.BindFloat(position, v)
 }
 
-// plain takes off a cell's mark.
+// plain takes off a cell's mark, and writes out a real of less than 1e15, as SQLite does.
 func plain(cell []byte) []byte {
-	if len(cell) > 0 && (cell[0] == textMark || cell[0] == blobMark) {
+	const exponentLength = len("e+06")
+	switch {
+	case len(cell) > 0 && (cell[0] == textMark || cell[0] == blobMark):
 		return cell[1:]
+	case len(cell) <= exponentLength || !isNumber(cell[0]):
+		return cell
+	}
+	if exponent := cell[len(cell)-exponentLength:]; string(exponent) >= "e+06" && string(exponent) < "e+15" {
+		v, _ := strconv.ParseFloat(string(cell), 64) // appendFloat wrote it
+		return withPoint(strconv.AppendFloat(nil, v, 'f', -1, 64), 0)
 	}
 	return cell
 }

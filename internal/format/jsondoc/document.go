@@ -138,6 +138,18 @@ func (d *Document) raw(s span) string { return d.text[s.from:s.to] }
 // IsNull reports whether a value is null or missing.
 func (d *Document) IsNull(n Node) bool { return n == Missing || d.kind(n) == 'n' }
 
+// OwnNull is how a file spells JSON's null where that is a value, and null alone stands for none. Other programs read both as null.
+const OwnNull = "null\t"
+
+// IsOwnNull reports whether a value is spelled as OwnNull, with a comma or a brace straight after it.
+func (d *Document) IsOwnNull(n Node) bool {
+	if n == Missing {
+		return false
+	}
+	rest, ok := strings.CutPrefix(d.text[d.nodes[n].value.from:], OwnNull)
+	return ok && rest != "" && (rest[0] == ',' || rest[0] == '}')
+}
+
 // IsNumber reports whether a value is a number.
 func (d *Document) IsNumber(n Node) bool { return d.kind(n) == '-' || d.kind(n)-'0' <= 9 }
 

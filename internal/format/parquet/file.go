@@ -45,6 +45,7 @@ func damagedf(format string, args ...any) error {
 type File struct {
 	Columns []Column
 	Rows    int64
+	Writer  string // the program and its version, as the file names them
 
 	source io.ReaderAt
 	size   int64
@@ -82,7 +83,7 @@ func Open(source io.ReaderAt, size int64) (*File, error) {
 	for _, n := range top {
 		f.Columns = append(f.Columns, Column{Field: n.field(), IsUntyped: n.isFlat() && n.columnType.class == classNull, node: n})
 	}
-	f.groups = meta.RowGroups
+	f.groups, f.Writer = meta.RowGroups, meta.CreatedBy
 	for _, group := range f.groups {
 		if group.NumRows < 0 || group.NumRows > 0 && len(group.Columns) != leaves {
 			return nil, damagedf("a row group does not match the schema")

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -32,7 +33,10 @@ const (
 	groupBytes       = 32 << 20
 )
 
-const heldInMemory = 16 << 20 // the rest of the spool is a temporary file
+const (
+	spoolBudget  = 16 << 20 // past its share of this, the spool is a temporary file
+	settlingSize = 8 << 20  // of the chunks by which WriteOptions.Stream chooses the types
+)
 
 // ErrTypeSettled says that a value does not fit the type in which a part of its column has been written.
 var ErrTypeSettled = errors.New("has a value that needs a wider type than the rows which are already written; turn stream off")
@@ -89,8 +93,12 @@ func newWriter(out io.Writer, fields value.Fields, options WriteOptions) (*write
 	}
 	options.Workers = max(1, options.Workers)
 	options.GroupRows = cmp.Or(options.GroupRows, DefaultGroupRows)
+	budget := spill.NewBudget(spoolBudget)
+	if options.Stream { // which holds at most one row group more than settlingSize
+		budget = spill.NewBudget(math.MaxInt64)
+	}
 	w := &writer{
-		options: options, needs: make([]needs, len(fields)), spool: spill.NewSpool(spill.NewBudget(heldInMemory)),
+		options: options, needs: make([]needs, len(fields)), spool: spill.NewSpool(budget),
 		out: bufio.NewWriterSize(out, 256<<10),
 	}
 	for _, f := range fields {
@@ -200,7 +208,7 @@ func (w *writer) hold(ctx context.Context, c surveyedChunk) error {
 	c.data = nil
 	w.held = append(w.held, c)
 	endsGroup := c.column == len(w.targets)-1
-	if err == nil && w.options.Stream && endsGroup && w.heldBytes > heldInMemory/2 {
+	if err == nil && w.options.Stream && endsGroup && w.heldBytes > settlingSize {
 		return w.settle(ctx)
 	}
 	return err

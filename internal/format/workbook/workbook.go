@@ -46,6 +46,8 @@ type Row struct {
 	Cells    []batch.Cell
 	Hidden   bool
 	Formulas []FormulaCell
+	// EmptyTexts are the columns of an .xlsx whose cells hold a text of no characters. In Cells they are null.
+	EmptyTexts []int
 	// isPlain means that the file gives it neither a height nor a style. A spreadsheet stores no such row if it is empty, but
 	// a program that exports a table does, for a row of nulls.
 	isPlain bool
@@ -53,7 +55,7 @@ type Row struct {
 
 // next returns an empty row that uses the memory of r.
 func (r Row) next(number int64, hidden bool) Row {
-	return Row{Number: number, Cells: r.Cells[:0], Hidden: hidden, Formulas: r.Formulas[:0]}
+	return Row{Number: number, Cells: r.Cells[:0], Hidden: hidden, Formulas: r.Formulas[:0], EmptyTexts: r.EmptyTexts[:0]}
 }
 
 const (

@@ -96,7 +96,11 @@ func (x *xlsx) readRows(part io.Reader, yield func(Row) bool) error {
 			c.kind, c.style = attribute(t, "t"), attribute(t, "s")
 			column = columnOf(attribute(t, "r"), column+1)
 		case ends && name == "c":
-			err = row.set(column, x.cellOf(&c))
+			cell := x.cellOf(&c)
+			err = row.set(column, cell)
+			if cell == batch.Text("") {
+				row.EmptyTexts = append(row.EmptyTexts, column)
+			}
 			row.isPlain = row.isPlain && cmp.Or(c.style, "0") == "0" && !c.hasFormula
 			if c.hasFormula {
 				row.Formulas = append(row.Formulas, FormulaCell{column, string(c.formula)})
@@ -147,6 +151,8 @@ func (x *xlsx) cellOf(c *content) batch.Cell {
 	switch {
 	case text == "" && c.hasFormula && (kind != "str" || !c.hasValue):
 		return unsavedFormula
+	case text == "" && kind == "inlineStr" && c.hasValue && !c.hasFormula:
+		return batch.Text("")
 	case text == "":
 		return batch.Cell{}
 	}

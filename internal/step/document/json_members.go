@@ -132,6 +132,8 @@ func (m *members) addMember(n jsondoc.Node) error {
 		m.names, m.columns[name] = append(m.names, name), column
 	}
 	switch {
+	case d.IsOwnNull(n):
+		column.AddDocument()
 	case d.IsNull(n):
 	case d.IsNumber(n):
 		column.AddNumber(d.Text(n, jsondoc.Plain))

@@ -193,7 +193,7 @@ func (r *jsonReader) fill(row int) jsondoc.Node {
 		}
 		n := found[row]
 		r.note(&r.seen[i])
-		if r.document.IsNull(n) {
+		if r.document.IsNull(n) && (!r.Fields[i].AsJSON || !r.document.IsOwnNull(n)) {
 			continue
 		} else if first == jsondoc.Missing {
 			first = n

@@ -149,6 +149,9 @@ func (j *jsonRows) appendValue(dst []byte, m *member, column batch.Column, row i
 func appendNested(dst []byte, text string) (_ []byte, ok bool) {
 	out := bytes.NewBuffer(dst)
 	err := json.Compact(out, []byte(text))
+	if string(out.Bytes()[len(dst):]) == "null" {
+		return append(dst, jsondoc.OwnNull...), true
+	}
 	return out.Bytes(), err == nil
 }
 

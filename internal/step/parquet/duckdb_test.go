@@ -1,7 +1,9 @@
 package parquet_test
 
 import (
+	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -73,4 +75,21 @@ func TestPartitionedFoldersOfDuckDB(t *testing.T) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 	steptest.RunStep(t, "parquet_input: {file: lake/year=2024, fields: [code], limit: 2}").WantRows(t, "read", "01", "01")
+}
+
+func TestAFolderNamedNULLHoldsThatTextUnlessAnOldDuckDBWroteIt(t *testing.T) {
+	steptest.InFolder(t)
+	duckdb(t, "COPY (FROM (VALUES (1, 'NULL'), (2, NULL)) given(i, k)) TO 'lake' (FORMAT parquet, PARTITION_BY k)")
+	const read = "steps: [parquet_input: lake, filter_rows: k == nil]"
+	steptest.Run(t, read, engine.Options{}).WantRows(t, "filter_rows", "2|NULL")
+
+	const path = "lake/k=NULL/data_0.parquet"
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = os.WriteFile(path, regexp.MustCompile(`DuckDB version v\d\.\d`).ReplaceAll(data, []byte("DuckDB version v1.4")), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	steptest.Run(t, read, engine.Options{}).WantRows(t, "filter_rows", "1|NULL", "2|NULL")
 }

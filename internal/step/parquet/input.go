@@ -77,7 +77,7 @@ func (s *input) bindFields(ctx context.Context, port *engine.Port) (value.Fields
 		return nil, err
 	}
 	s.folders = newPartitioning()
-	s.Selected(s.folders.add)
+	s.Selected(func(folder, path string) { s.folders.add(folder, path, func() string { return s.writerOf(ctx, path) }) })
 	all := newUnion(s.Fields, s.env.Conventions)
 	for _, path := range paths {
 		if err := s.addSchema(ctx, all, path); err != nil {
@@ -95,6 +95,20 @@ func (s *input) bindFields(ctx context.Context, port *engine.Port) (value.Fields
 		return nil, err
 	}
 	return s.Outgoing(s.columns), nil
+}
+
+// writerOf leaves it to addSchema to report a file that cannot be read.
+func (s *input) writerOf(ctx context.Context, path string) string {
+	in, err := s.env.Files.Open(ctx, path)
+	if err != nil {
+		return ""
+	}
+	defer in.Close()
+	file, err := open(in)
+	if err != nil {
+		return ""
+	}
+	return file.Writer
 }
 
 func (s *input) addSchema(ctx context.Context, all *union, path string) error {

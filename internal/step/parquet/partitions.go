@@ -3,8 +3,10 @@ package parquet
 import (
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/files"
@@ -21,8 +23,11 @@ type partition struct {
 	value *batch.Strings // one row
 }
 
-// partitionsOf reads the folders between the one that was asked for and a file.
-func partitionsOf(folder, path string) (found []partition) {
+// spellsNullAsWord matches DuckDB before 1.5, which names the folder of a null as it does that of the text NULL.
+var spellsNullAsWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^DuckDB($| version v?(0|1\.[0-4])\.)`) })
+
+// partitionsOf reads the folders between the one that was asked for and a file. It asks for the file's writer only where that matters.
+func partitionsOf(folder, path string, writer func() string) (found []partition) {
 	below := strings.Split(filepath.ToSlash(files.Rel(folder, path)), "/")
 	for _, name := range below[:len(below)-1] {
 		if !files.IsPartition(name) {
@@ -30,7 +35,7 @@ func partitionsOf(folder, path string) (found []partition) {
 		}
 		key, text, _ := strings.Cut(name, "=")
 		p := partition{unescape(key), batch.Of(unescape(text))}
-		if text == "__HIVE_DEFAULT_PARTITION__" || text == "NULL" {
+		if text == "__HIVE_DEFAULT_PARTITION__" || text == "NULL" && spellsNullAsWord().MatchString(writer()) {
 			p.value.SetNull(0)
 		}
 		found = append(found, p)
@@ -55,8 +60,8 @@ func newPartitioning() partitioning {
 	return partitioning{map[string][]partition{}, map[string]*infer.Column{}}
 }
 
-func (p partitioning) add(folder, path string) {
-	p.ofPath[path] = partitionsOf(folder, path)
+func (p partitioning) add(folder, path string, writer func() string) {
+	p.ofPath[path] = partitionsOf(folder, path, writer)
 	for _, part := range p.ofPath[path] {
 		if p.types[part.key] == nil {
 			p.types[part.key] = new(infer.Column)

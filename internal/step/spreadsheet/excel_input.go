@@ -44,7 +44,7 @@ type input struct {
 	Fields        []source.Column  `doc:"The fields to read; the header is the first row that names them all. The default is a String field for each name in the first row."`
 	Header        bool             `default:"true" doc:"Whether each table starts with the names of its columns."`
 	ByPosition    bool             `doc:"Takes the fields in the order of the columns, whatever the header calls them."`
-	Verbatim      bool             `setting:"advanced" doc:"Takes each record below the header as a row, even one of only nulls that a program has exported. No totals or repeated headers are looked for, and a String takes a very large or small number with an exponent."`
+	Verbatim      bool             `setting:"advanced" doc:"Takes each record below the header as a row, even one of only nulls that a program has exported. No totals or repeated headers are looked for, and a String takes empty text as it is, and a very large or small number with an exponent."`
 	KeepEmptyRows bool             `setting:"advanced" doc:"Gives a row of nulls for an empty row above the last that holds something."`
 	StopAtEmpty   bool             `setting:"advanced" doc:"Ends each sheet at its first empty row."`
 	StrictTypes   bool             `setting:"advanced" doc:"Takes a cell as a bad value unless it has its field's type, or the field is a String."`
@@ -194,7 +194,7 @@ func (s *input) readTable(ctx context.Context, out *source.Delivery, t table) er
 		last = max(last, repairs.Units)
 	}
 	var cells []batch.Cell
-	rows, floats := t.sheet.Rows(), floatColumns{table: t}
+	rows, verbatim := t.sheet.Rows(), verbatimCells{table: t}
 	if s.Verbatim {
 		rows = t.sheet.Records()
 	}
@@ -230,7 +230,7 @@ func (s *input) readTable(ctx context.Context, out *source.Delivery, t table) er
 		for i, column := range t.columns {
 			cell := row.Cell(column)
 			if s.Verbatim && s.Fields[i].Type == value.String {
-				cell = floats.withExponent(cell, column)
+				cell = verbatim.withExponent(verbatim.withEmptyText(cell, row, column), column)
 			}
 			cells = append(cells, s.checkCell(cell, s.Fields[i].Type, t.sheet.Place, row.Number))
 		}

@@ -1,20 +1,13 @@
 package write
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
-	"math/big"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/google/uuid"
-
-	"gooseneck/internal/base/value"
 	"gooseneck/internal/db"
 	"gooseneck/internal/kit/dbstep"
 )
@@ -26,6 +19,8 @@ type swapper struct {
 	*merger
 	indexes []swappable
 	waiting map[string]error // for the key of each row with a temporary value, the failure if it keeps that
+	// sources are by column. They last for one chunk, so that a row never gets back a value that an item has taken from it.
+	sources map[string]*temporaryValues
 }
 
 // swappable is a unique index whose values an update can change.
@@ -67,7 +62,7 @@ func (s *swapper) examine(index db.Index, referrers []db.ForeignKey) (found swap
 		found.search.Terms = append(found.search.Terms, db.NewTerm(c, db.Equal))
 		// A temporary value must not cascade to the rows that refer to it.
 		isReferredTo := slices.ContainsFunc(referrers, func(key db.ForeignKey) bool { return slices.Contains(key.ParentColumns, name) })
-		hasSpareValues := c.Nullable || slices.Contains([]db.Kind{db.KindText, db.KindInteger, db.KindDecimal, db.KindUUID}, c.Kind)
+		hasSpareValues := c.Nullable || hasTemporaryValues(s.Conn, c)
 		isFree := slices.Contains(s.updated, place) && !slices.Contains(s.keyInInsert, place) && !isReferredTo
 		// The first columns of an index are mostly foreign keys, as in (list_id, position), so the last that can is taken.
 		if isFree && hasSpareValues {
@@ -81,6 +76,7 @@ func (s *swapper) apply(ctx context.Context, items []dbstep.Item) error {
 	if s.indexes == nil || !s.MayWrite() {
 		return s.merger.apply(ctx, items)
 	}
+	s.sources = map[string]*temporaryValues{}
 	firstOfKey := map[string]int{}
 	for i := range slices.Backward(items) {
 		firstOfKey[idOf(items[i].Key)] = i
@@ -147,50 +143,40 @@ func (s *swapper) giveTemporaryValues(ctx context.Context, column db.Column, key
 	if keys == nil {
 		return nil
 	}
-	next, err := s.temporaryValues(ctx, column)
-	if err != nil {
-		return err
-	}
-	update := &db.Statement{Verb: db.Updates, Match: s.Match, Columns: []db.Column{column}}
-	var changes db.Changes
-	isDone := map[string]bool{}
-	for i, key := range keys {
-		if !isDone[idOf(key)] {
-			changes.Add(db.Change{Statement: update, Key: key, Cells: db.Row{next()}, Member: i})
+	isListed := map[string]bool{}
+	keys = slices.DeleteFunc(keys, func(key db.Row) bool {
+		isRepeated := isListed[idOf(key)]
+		isListed[idOf(key)] = true
+		return isRepeated
+	})
+	cells, err := s.temporaryCells(ctx, column, len(keys))
+	if err == nil {
+		update := &db.Statement{Verb: db.Updates, Match: s.Match, Columns: []db.Column{column}}
+		var changes db.Changes
+		for i, key := range keys {
+			changes.Add(db.Change{Statement: update, Key: key, Cells: cells[i], Member: i})
 		}
-		isDone[idOf(key)] = true
+		_, err = s.Conn.Send(ctx, &changes)
 	}
-	if _, err := s.Conn.Send(ctx, &changes); err != nil {
+	if err != nil {
 		return errors.New("values of " + column.Name + " move between rows, and the table takes no temporary one: " + err.Error())
 	}
 	return nil
 }
 
-// temporaryValues returns a source of cells that no row has: nulls, numbers above the greatest, or random texts.
-func (s *swapper) temporaryValues(ctx context.Context, c db.Column) (next func() []byte, _ error) {
-	switch {
-	case c.Nullable:
-		return func() []byte { return nil }, nil
-	case c.Kind == db.KindUUID:
-		return func() []byte { return []byte(s.Conn.Cell(&c, uuid.NewString())) }, nil
-	case c.Kind == db.KindText:
-		_, size, _ := strings.Cut(c.Type, "(")
-		length, _ := strconv.Atoi(strings.TrimSuffix(size, ")")) // it is 0 for a type with no limit
-		return func() []byte {
-			text := rand.Text()
-			return []byte(s.Conn.Cell(&c, text[:min(len(text), cmp.Or(length, len(text)))]))
-		}, nil
+// temporaryCells gives n rows of one cell: nulls, or else values that no row has.
+func (s *swapper) temporaryCells(ctx context.Context, c db.Column, n int) ([]db.Row, error) {
+	if c.Nullable {
+		return slices.Repeat([]db.Row{{nil}}, n), nil
 	}
-	rows, err := db.Texts(ctx, s.Conn, "SELECT max("+c.SQL+") FROM "+s.Match.Table.SQL)
-	if err != nil {
-		return nil, err
+	if s.sources[c.Name] == nil {
+		source, err := newTemporaryValues(ctx, s.Conn, s.Match.Table, c)
+		if err != nil {
+			return nil, err
+		}
+		s.sources[c.Name] = source
 	}
-	whole, _, _ := strings.Cut(s.Conn.Display(&c, []byte(rows[0][0])), ".")
-	n, isNumber := new(big.Int).SetString(whole, 10)
-	if !isNumber {
-		return nil, fmt.Errorf("values of %s move between rows, and no temporary one follows %s", c.Name, value.Quote(whole))
-	}
-	return func() []byte { return []byte(s.Conn.Cell(&c, n.Add(n, big.NewInt(1)).String())) }, nil
+	return s.sources[c.Name].take(ctx, n)
 }
 
 // finish fails if some row still has a temporary value.
