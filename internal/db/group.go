@@ -26,10 +26,18 @@ const (
 	maxCollatedSize = 250 // MySQL groups by the first 1,024 bytes of a text's weights
 )
 
+// manyKeys is how many are worth sorting. Their members are then not numbered in the order in which they come.
+const manyKeys = 16
+
 // GroupKeys finds which keys the database holds to be equal. Each set of equal keys is a member. It returns the member of
 // each key, or -1 for a key that a null keeps from matching, and the first key of each member.
 // It may deal with only the first of the keys, and the list of their members is then that much shorter.
 func (c *Conn) GroupKeys(ctx context.Context, m Match, keys []Row) (members []int, distinct []Row, err error) {
+	if len(keys) >= manyKeys && len(keys[0]) == 1 && m.KeyColumns()[0].Kind == KindInteger {
+		if members, distinct, ok := groupNumbers(keys); ok {
+			return members, distinct, nil
+		}
+	}
 	var nullable []bool
 	for _, term := range m.Terms {
 		nullable = append(nullable, slices.Repeat([]bool{term.Condition == EqualOrNull}, term.Condition.Values())...)

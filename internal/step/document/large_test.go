@@ -59,6 +59,7 @@ func TestJSONInPartsGivesTheRowsOfTheWhole(t *testing.T) {
 		}
 		array := "[" + strings.Join(items, ",") + "]"
 		other := someJSON(t, 2)
+		texts := []string{"\n" + array, "\n{\"b\":" + other + ",\n\"a\":" + array + "}", `{"a":` + array + `,"a":` + other + "}"}
 		for _, c := range [][]string{
 			{"", "", ""}, {"$[*]", "a", "b[*]"}, {"$.a[*].b", "a", "@"}, {"$.a[?(@.a)]", "a", "..b"}, {"$.a.*..a", "@", ""},
 			{"", "$.a[*].a", "$.a[*].b.a"}, {"", "$[*].a", "$[*].b[0]"}, {"", "$.a[*]", "$.a[*].a"},
@@ -68,7 +69,7 @@ func TestJSONInPartsGivesTheRowsOfTheWhole(t *testing.T) {
 			if _, err := j.compile(new(engine.Env)); err != nil || j.array() == nil {
 				t.Fatalf("%q cannot be read in parts: %v", c, err)
 			}
-			for _, text := range []string{"\n" + array, "\n{\"b\":" + other + ",\n\"a\":" + array + "}", `{"a":` + array + `,"a":` + other + "}"} {
+			for _, text := range texts {
 				division, err := jsondoc.Divide(strings.NewReader(text), *j.array(), 1)
 				if err != nil {
 					continue
