@@ -141,7 +141,7 @@ func (s *session) join(commands []db.Command, counts bool) (sql string, n int) {
 		text.WriteString(one)
 		text.WriteString("\n;") // the line break ends a comment
 		if counts && command.Reader == nil {
-			text.WriteString("SELECT ROW_COUNT();")
+			text.WriteString("SELECT ROW_COUNT() LIMIT 1;")
 		}
 		n++
 	}

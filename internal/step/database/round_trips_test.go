@@ -111,9 +111,34 @@ func TestTriggeredMergeIsRowByRow(t *testing.T) {
 	})
 }
 
+func TestTriggeredSynchroniseFindsKeysAsTheDatabaseDoes(t *testing.T) {
+	dbtest.On(t, mySQLs, func(t *testing.T, d *database) {
+		create(d, `create table t (k varchar(9) primary key, s mediumtext); create table seen (place SERIAL, k varchar(9));
+			create trigger gone after delete on t for each row insert into seen (k) values (old.k);
+			create trigger added after insert on t for each row insert into seen (k) values (new.k);
+			insert into t values ('a', ''), ('b', ''), ('c', ''), ('d', ''), ('e', 'same'); delete from seen`)
+		rows := `[deleted, D, x], [new, 'f;', x], [changed, A, 'x\;'], [changed, null, x], [new, g, ` + strings.Repeat("x", 300_000) +
+			`], [changed, E, same], [deleted, z, x], [deleted, b, x], [new, 'h\', x], [changed, c, null]`
+		o := run(t, d, grid("op, k, s", rows),
+			guarded("synchronise", "table: t, operation_field: op, look_up: true, columns: [{column: k, insert_only: true}, s]"))
+		o.WantRows(t, "bad", "changed|NULL|x", "deleted|z|x")
+		d.WantRows("select k, length(s) from t order by k", "a|3", "c|NULL", "e|4", "f;|1", "g|300000", `h\|1`)
+		d.WantRows("select k from seen order by place", "d", "f;", "g", "b", `h\`)
+	})
+}
+
+func TestLoadBesideAnUpdateTriggerUsesCopy(t *testing.T) {
+	d := dbtest.New(t, dbtest.Postgres)
+	d.Exec(`create table t (n int, how text default split_part(current_query(), ' ', 1));
+		create function same() returns trigger language plpgsql as 'begin return new; end';
+		create trigger same before update on t for each row execute function same()`)
+	succeed(t, run(t, d, grid(ints("n"), "[1], [2]"), step("table_output", "table: t")))
+	d.WantRows("select distinct how from t", "COPY")
+}
+
 func TestScriptsOfRowsRunInTurn(t *testing.T) {
 	scripts := []string{
-		"insert into t values (1, 'a;')", "insert into t values (2, 'b'), (3, 'b') -- two", "update t set s = 'c' where n < 3",
+		"insert into t values (1, 'a;')", "insert into t values (2, 'b'), (3, 'b') -- two", "update t set s = 'b' where n < 3",
 		"select * from t; delete from t where n = 3", "insert into t values (1, 'again')", "", "insert into t values (4, 'open",
 		"insert into t values (5, '); -- ')", "create table u (n int)", "insert into u select n from t", "select * from u where n < 0",
 	}
@@ -136,7 +161,7 @@ func TestScriptsOfRowsRunInTurn(t *testing.T) {
 			o := run(t, d, in, guarded("execute_sql_field", settings))
 			o.WantRows(t, "it", passed...)
 			o.WantRows(t, "bad", rejected...)
-			d.WantRows("select * from t order by n", "1|c", "2|c", "5|); -- ")
+			d.WantRows("select * from t order by n", "1|b", "2|b", "5|); -- ")
 			d.Exec(fresh)
 			run(t, d, in, step("execute_sql_field", settings)).WantError(t, "again")
 			d.WantRows("select n from t order by n", afterFailure...)

@@ -161,13 +161,14 @@ func (s *executeSQL) bindMarkers(t *dbstep.Task) error {
 		return dbstep.MarkerCountError(total, len(s.Parameters))
 	}
 	t.Convert = s.arguments.Convert
-	rowScripts{Link: &s.Link, commandsOf: func(r *dbstep.Item) ([]db.Command, error) {
+	scripts := &rowScripts{Link: &s.Link, commandsOf: func(r *dbstep.Item) ([]db.Command, error) {
 		commands := make([]db.Command, len(statements))
 		for i, statement := range statements {
 			commands[i] = db.Command{SQL: statement.sql, Args: r.Args[statement.first:statement.end]}
 		}
 		return commands, nil
-	}}.applyIn(t)
+	}}
+	scripts.applyIn(t)
 	// One plain statement can be sent for many rows in one transaction. Should it fail, the rows before are done again.
 	isPlain := len(statements) == 1 && slices.Contains([]string{"INSERT", "UPDATE", "DELETE"}, statements[0].verb)
 	if isPlain && s.Env.OnError == nil {

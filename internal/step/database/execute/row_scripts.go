@@ -3,6 +3,7 @@ package execute
 import (
 	"context"
 	"slices"
+	"time"
 
 	"gooseneck/internal/db"
 	"gooseneck/internal/kit/dbstep"
@@ -18,51 +19,55 @@ type rowScripts struct {
 	oneByOne bool
 	// guarded gives each row a savepoint.
 	guarded bool
+	size    int // how many rows to send next
 }
 
+const rowSavepoint = " gooseneck_row"
+
+// A server may go on with what it has been sent after the program has died. So rows are sent together only as far as they are
+// likely to take a short time.
 const (
-	mostRows, fewestRows = 1000, 4 // that are sent together
-	rowSavepoint         = " gooseneck_row"
+	mostRows  = 1000
+	shortTime = 500 * time.Millisecond
 )
 
 // applyIn makes it the work of a task from statementTask.
-func (s rowScripts) applyIn(t *dbstep.Task) {
+func (s *rowScripts) applyIn(t *dbstep.Task) {
 	s.guarded = s.Env.OnError != nil && !t.NoSavepoints && (s.PoolTx != nil || !t.Autocommit)
 	t.Apply = s.apply
-	t.ApplyGood = s.applyGood
+	t.ApplyGood = s.apply
 }
 
-// apply stops at the first error, and names its row.
-func (s rowScripts) apply(ctx context.Context, items []dbstep.Item) error {
+// apply rejects the bad rows if there is an error hop. Otherwise it stops at the first error, and names its row.
+func (s *rowScripts) apply(ctx context.Context, items []dbstep.Item) error {
 	for len(items) > 0 {
-		done, err := s.runSome(ctx, items[:min(len(items), mostRows)])
+		started := time.Now()
+		done, failure := s.runSome(ctx, items[:min(len(items), max(1, s.size))])
 		items = items[done:]
-		if err != nil {
-			return items[0].Batch.Locate(items[0].Row, err)
+		// It also stays near the number of rows between bad ones, since what follows a bad row has to be sent again.
+		s.size = min(mostRows, 4*(done+1), int(time.Duration(done)*shortTime/max(1, time.Since(started))))
+		if failure == nil {
+			continue
 		}
+		if s.Env.OnError == nil {
+			return items[0].Batch.Locate(items[0].Row, failure)
+		}
+		if err := s.reject(ctx, &items[0], dbstep.AsBadRow(failure)); err != nil {
+			return err
+		}
+		items = items[1:]
 	}
 	return nil
 }
 
-func (s rowScripts) applyGood(ctx context.Context, items []dbstep.Item) error {
-	for size := mostRows; len(items) > 0; {
-		done, failure := s.runSome(ctx, items[:min(len(items), size)])
-		items = items[done:]
-		size = min(mostRows, max(fewestRows, 3*done)) // what follows a bad row has to be sent again
-		if failure == nil {
-			continue
-		}
-		failure = dbstep.AsBadRow(failure)
-		if db.ClassOf(failure) != db.BadRow {
-			return failure
-		}
-		if s.guarded {
-			if err := s.Conn.UndoSavepoint(ctx, rowSavepoint, failure); err != nil {
-				return err
-			}
-		}
-		items[0].Reject(failure)
-		items = items[1:]
+// reject returns the failure if that is no fault of the row's.
+func (s *rowScripts) reject(ctx context.Context, r *dbstep.Item, failure error) error {
+	if db.ClassOf(failure) != db.BadRow {
+		return failure
+	}
+	r.Reject(failure)
+	if s.guarded {
+		return s.Conn.UndoSavepoint(ctx, rowSavepoint, failure)
 	}
 	return nil
 }
@@ -74,7 +79,7 @@ type rowCommand struct {
 }
 
 // runSome runs the first of the items, and returns how many are done. An error belongs to the item after those.
-func (s rowScripts) runSome(ctx context.Context, items []dbstep.Item) (done int, err error) {
+func (s *rowScripts) runSome(ctx context.Context, items []dbstep.Item) (done int, err error) {
 	traits := s.Conn.Traits()
 	var commands []db.Command
 	var known []rowCommand

@@ -58,9 +58,9 @@ func (s Scripting) commands(l *dbstep.Link, script string) (commands []db.Comman
 }
 
 // scriptsOfRows runs the script that each item has as its Text.
-func (s Scripting) scriptsOfRows(l *dbstep.Link) rowScripts {
+func (s Scripting) scriptsOfRows(l *dbstep.Link) *rowScripts {
 	commandsOf := func(r *dbstep.Item) ([]db.Command, error) { return s.commands(l, r.Text), nil }
-	return rowScripts{Link: l, commandsOf: commandsOf, quotesSQL: true}
+	return &rowScripts{Link: l, commandsOf: commandsOf, quotesSQL: true}
 }
 
 func (s Scripting) countFields() [4]string {
