@@ -89,8 +89,7 @@ func (n *node) chooseColumns(traits db.Traits, undo, isCopied bool) (err error) 
 			if !c.Skippable && !c.Unvalidated { // no row can have got past it
 				return true
 			}
-			// A row that was found by way of its parent does not break that key.
-			return len(n.parents) == 1 && n.parents[0].parent != n && n.parents[0].Name == c.Name && !n.isRoot && !n.isManaged()
+			return n.isFoundOnlyBy(c.Name)
 		})
 	}
 	if len(n.breakable) > 0 {
@@ -105,6 +104,14 @@ func (n *node) chooseColumns(traits db.Traits, undo, isCopied bool) (err error) 
 		n.columns = append(n.columns, column)
 	}
 	return nil
+}
+
+// isFoundOnlyBy reports whether each row is found from its parent, through the named foreign key. It then does not break that key.
+func (n *node) isFoundOnlyBy(key string) bool {
+	return !n.isRoot && !slices.ContainsFunc(n.parents, func(l *link) bool {
+		isWhole := l.isDeclared && l.inPart == "" && l.cut == notCut && !l.parent.isUnchecked && l.parent.table.Inheritance == nil
+		return l.Name != key || !isWhole || l.parent == n
+	})
 }
 
 // places returns where the named columns are in a row as it is read, and adds those that are not read yet.
