@@ -65,8 +65,8 @@ func main() {
 	defer b.close()
 	fmt.Println("| Workload | Way | Median, s | Range, s | Ratio | Target | Peak, MiB | |")
 	fmt.Println("|---|---|--:|--:|--:|--:|--:|---|")
-	for _, w := range slices.Concat(b.deletes(), b.layouts(), b.untunedDeletes(), b.pipelines(), b.warehouse(), b.cluster(),
-		b.interfaces(), b.commands(), b.copies(*sling)) {
+	for _, w := range slices.Concat(b.deletes(), b.layouts(), b.untunedDeletes(), b.features(), b.pipelines(), b.warehouse(),
+		b.cluster(), b.interfaces(), b.commands(), b.copies(*sling)) {
 		if picks(w.name) {
 			w = b.withKettle(w)
 			w.print(b.measure(w, *rounds))

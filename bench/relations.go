@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os/exec"
 	"strconv"
-	"sync"
 
 	"gooseneck/internal/testkit/dbtest"
 )
@@ -29,26 +28,31 @@ ALTER TABLE line ADD FOREIGN KEY (order_id) REFERENCES orders;
 VACUUM (FREEZE, ANALYZE);`
 )
 
+// freshShop gives PostgreSQL's database bench a new copy of the customers, with their orders and lines.
+func (b *bench) freshShop() {
+	s := b.server(dbtest.Postgres)
+	if s.sql("postgres", "SELECT 1 FROM pg_database WHERE datname = 'shop'") == "" {
+		s.sql("postgres", "CREATE DATABASE shop")
+		s.sql("shop", fmt.Sprintf(shopSQL, customers))
+	}
+	s.copyOf("shop")
+	s.settle()
+}
+
+// wantCustomers checks that so many are left, each with all its orders and lines.
+func (b *bench) wantCustomers(left int) {
+	const counts = "SELECT (SELECT count(*) FROM customer), (SELECT count(*) FROM orders), count(*) FROM line"
+	expect("what is left", b.server(dbtest.Postgres).sql("bench", counts), fmt.Sprintf("%d|%d|%d", left, 4*left, 12*left))
+}
+
 // cascade deletes through three levels of foreign keys that restrict.
 func (b *bench) cascade() workload {
 	postgres := func() *server { return b.server(dbtest.Postgres) }
 	keys := func() string {
 		return b.cached("leavers.csv", func(out *bufio.Writer) { writeKeys(out, shuffled(leavers, customers)) })
 	}
-	makeShop := sync.OnceFunc(func() {
-		postgres().sql("postgres", "CREATE DATABASE shop")
-		postgres().sql("shop", fmt.Sprintf(shopSQL, customers))
-	})
-	prepare := func() {
-		makeShop()
-		postgres().copyOf("shop")
-		postgres().settle()
-	}
-	check := func(string) {
-		const left = customers - leavers
-		counts := postgres().sql("bench", "SELECT (SELECT count(*) FROM customer), (SELECT count(*) FROM orders), count(*) FROM line")
-		expect("what is left", counts, fmt.Sprintf("%d|%d|%d", left, 4*left, 12*left))
-	}
+	prepare := b.freshShop
+	check := func(string) { b.wantCustomers(customers - leavers) }
 	cascade := func(more ...string) func() *exec.Cmd {
 		return func() *exec.Cmd {
 			args := []string{"delete", "--db", postgres().url(), "--table", "customer", "--keys", keys(), "--cascade", "--yes"}
