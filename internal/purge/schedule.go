@@ -7,8 +7,12 @@ import (
 	"gooseneck/internal/db"
 )
 
-// parallelKeys is the size of a delete from which a further connection pays.
-const parallelKeys = 20_000
+const (
+	// A further connection pays from so many keys, or from fewer if each may stand for many rows.
+	parallelKeys, parallelParentKeys = 5000, 2000
+	// Each connection waits for the one before to commit, so longer runs of keys would leave it idle.
+	mostKeysInParallel = 20_000
+)
 
 // hasOneRowPerKey reports whether a key changes one row at most, in all tables together.
 func (s *strategy) hasOneRowPerKey() bool { return len(s.sections) == 1 && s.match.IsUnique() }
@@ -25,10 +29,9 @@ func (s *strategy) keysAreApart(traits db.Traits) bool {
 	return m.IsUnique() || m.IsList() && m.IsIndexed() && traits.LocksOnlyMatches
 }
 
-// leastParallelKeys is parallelKeys for the strategy.
 func (s *strategy) leastParallelKeys() int {
 	if !s.hasOneRowPerKey() {
-		return parallelKeys / 10
+		return parallelParentKeys
 	}
 	return parallelKeys
 }
@@ -62,8 +65,8 @@ func newScheduler(s *strategy, from, keys, workers int) *scheduler {
 	if len(s.sections) > 1 || workers > 1 && !s.hasOneRowPerKey() {
 		sc.keySizer.size = min(firstKeys/10, most) // each key may stand for many rows
 	}
-	if workers > 1 { // each waits for the one before to commit, so long runs leave it idle
-		sc.keySizer.most = min(most, parallelKeys)
+	if workers > 1 {
+		sc.keySizer.most = min(most, mostKeysInParallel)
 	}
 	return sc
 }
