@@ -23,7 +23,7 @@ func FuzzFixedWidths(f *testing.F) {
 		o := steptest.RunStep(t, fmt.Sprintf("text_input: {file: in, header: false, fixed_width: %s, record_length: %d, "+
 			"fields: [{name: a, width: %d}, {name: b, position: %[3]d, width: %d}]}", unit,
 			int(first)+int(second)+2, int(first)+1, int(second)+1))
-		if strings.ContainsAny(content, "\r\n|NUL") { // line ends, and how rows are shown
+		if strings.ContainsAny(content, "\r\n\x1a|NUL") { // the ends of lines and of a file, and how rows are shown
 			return
 		}
 		got := strings.NewReplacer("NULL", "", "|", "").Replace(strings.Join(o.Rows("read"), ""))
