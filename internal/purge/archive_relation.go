@@ -45,6 +45,17 @@ func (r *relation) joinsSameColumns(other *relation) bool {
 	return r.parent.id == other.parent.id && r.Table == other.Table && slices.Equal(r.Columns, other.Columns)
 }
 
+// withNewRelations returns the known relations, and those of more that join columns which none of them joins.
+func withNewRelations(known, more []*relation) []*relation {
+	all := slices.Clone(known)
+	for _, r := range more {
+		if !slices.ContainsFunc(known, r.joinsSameColumns) {
+			all = append(all, r)
+		}
+	}
+	return all
+}
+
 // leavesReference reports whether the relation updates only other columns than those that refer to the parent.
 func (r *relation) leavesReference() bool { return r.updates() && !overlap(r.Cleared, r.Columns) }
 

@@ -83,7 +83,7 @@ func newArchiveScan(ctx context.Context, r *restorer, stored *record.Delete, lat
 			return nil, err
 		}
 	}
-	s.addNewRelations(later)
+	s.relations = withNewRelations(s.relations, later)
 	for _, source := range sources {
 		target := r.tables[stored.Table]
 		isOfTarget := source.section.Holds(stored.Table) || target != nil && includesTable(target, source.table.TableName)
@@ -103,18 +103,8 @@ func (s *archiveScan) addRelationsTo(source *scanSource, scope *vars.Scope) erro
 			source.keys = append(source.keys, keyEnd{r.parent, source.places(r.To)})
 		}
 	}
-	s.addNewRelations(relations)
+	s.relations = withNewRelations(s.relations, relations)
 	return err
-}
-
-// addNewRelations adds the relations between columns that have none so far.
-func (s *archiveScan) addNewRelations(relations []*relation) {
-	known := s.relations
-	for _, r := range relations {
-		if !slices.ContainsFunc(known, r.joinsSameColumns) {
-			s.relations = append(s.relations, r)
-		}
-	}
 }
 
 func (s *archiveScan) bind(source *scanSource) {

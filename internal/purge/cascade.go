@@ -273,14 +273,12 @@ func (c *cascade) checkRemainders(ctx context.Context) error {
 		var staying int64
 		m := l.match(c.walk.parents[l])
 		m.Where = l.inPart
-		err := c.conn.InParts(m, func(part db.Match, _ int) error {
-			return c.conn.Select(ctx, part, db.Fetch{Columns: l.child.columns, Lock: true, Each: func(_ int, row db.Row) error {
-				if _, goes := c.walk.seen[c.walk.hash(l.child, row)]; !goes {
-					staying++
-				}
-				return nil
-			}})
-		})
+		err := selectRows(ctx, c.conn, m, db.Fetch{Columns: l.child.columns, Lock: true, Each: func(_ int, row db.Row) error {
+			if _, goes := c.walk.seen[c.walk.hash(l.child, row)]; !goes {
+				staying++
+			}
+			return nil
+		}})
 		if err != nil {
 			return err
 		}

@@ -103,7 +103,7 @@ func (d *destination) matchColumns() {
 // mayHaveTriggers reports whether the table has triggers, or may have some that this user cannot see.
 func (d *destination) mayHaveTriggers() bool { return d.table.Triggered || d.table.HiddenTriggers }
 
-// link notes the foreign keys from t to parent's table.
+// link notes the foreign keys from this table to parent's table.
 func (d *destination) link(parent *destination) {
 	for _, fk := range parent.incomingKeys() {
 		key := foreignKey{fk.Child.String() + "/" + fk.Name, parent.table.TableName, d.places(fk.Columns)}

@@ -57,9 +57,7 @@ func (d *Delete) noteErasedKeys() {
 // the keys.
 func (d *Delete) FindEarlierCopies(ctx context.Context, store record.Store, flags string) error {
 	match := d.strategy.match
-	// A Kettle file has undo off without meaning to erase.
-	isErasure := !d.setup.Settings.Undo && !d.setup.Settings.RowByRow
-	if !isErasure || len(match.Terms) == 0 || !match.IsEquality() || !store.HasArchives() {
+	if !d.setup.Settings.isErasure() || len(match.Terms) == 0 || !match.IsEquality() || !store.HasArchives() {
 		return nil
 	}
 	none, err := d.subjectsOf(ctx, nil)
@@ -103,7 +101,10 @@ func (d *Delete) FindEarlierCopies(ctx context.Context, store record.Store, flag
 		slices.Sort(holding)
 		holding = slices.Compact(holding)
 		database := ShellWord(d.conn.Config.Storable().URL)
-		d.committer.noteEarlierCopies(holding, "gooseneck runs forget --db "+database+" "+cmp.Or(flags, d.keyFlags()))
+		d.committer.amend(func(receipt *record.Receipt) {
+			receipt.EarlierRuns = holding
+			receipt.ForgetCommand = "gooseneck runs forget --db " + database + " " + cmp.Or(flags, d.keyFlags())
+		})
 	}
 	return nil
 }
@@ -131,13 +132,6 @@ func ShellWord(text string) string {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-func (c *committer) noteEarlierCopies(runs []string, command string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.receipt.EarlierRuns = runs
-	c.receipt.ForgetCommand = command
 }
 
 // archivesOf finds the archives that may hold some subjects, without opening any. It also returns the runs on the database
@@ -170,7 +164,10 @@ func (d *Delete) subjectsOf(ctx context.Context, keys []db.Key) (*subjects, erro
 	if err != nil {
 		return nil, err
 	}
-	m := newKeyMatcher(table, columns, d.setup.Settings.Match == MatchLoose)
+	m, err := newKeyMatcher(ctx, d.conn, table, columns, d.setup.Settings.Match == MatchLoose)
+	if err != nil {
+		return nil, err
+	}
 	places := upTo(len(columns))
 	for _, key := range keys {
 		m.wanted.add(valueOf(d.conn, columns, key.Row(), places))

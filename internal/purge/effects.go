@@ -232,7 +232,7 @@ func (r *restoration) emptyChildMatches(ctx context.Context, parts partGroup) (c
 			if err != nil {
 				return nil, err
 			}
-			if n, err := r.count(ctx, m); err != nil {
+			if n, err := countRows(ctx, r.conn, m); err != nil {
 				return nil, err
 			} else if n == 0 {
 				children = append(children, m)
@@ -264,20 +264,11 @@ func (r *restoration) childrenOf(ctx context.Context, p part, fk db.ForeignKey, 
 	return m, nil
 }
 
-func (r *restoration) count(ctx context.Context, m db.Match) (total int64, _ error) {
-	err := r.conn.InParts(m, func(part db.Match, _ int) error {
-		n, err := r.conn.Count(ctx, part, 0)
-		total += n
-		return err
-	})
-	return total, err
-}
-
 // deleteChildrenMadeByTriggers deletes the children that insert triggers have made, since the archived ones will take
 // their place. If that fails, they stay, and are later overwritten or reported as conflicts.
 func (r *restoration) deleteChildrenMadeByTriggers(ctx context.Context, children []db.Match) error {
 	for _, m := range children {
-		n, err := r.count(ctx, m)
+		n, err := countRows(ctx, r.conn, m)
 		if err != nil {
 			return err
 		} else if n == 0 {

@@ -44,9 +44,9 @@ const erasuresFile, erasuresLock = "erased.json", "erased.lock"
 // fingerprint stands for a key of the matcher's table and columns.
 func (m *keyMatcher) fingerprint(key db.Key) string {
 	text := key.ID()
-	if m.wanted.loose {
-		folded := make(db.Key, len(key))
-		for i, part := range key {
+	if m.wanted.lower != nil {
+		folded := m.wanted.loosened(key)
+		for i, part := range folded {
 			folded[i] = strings.ToLower(strings.TrimSpace(part))
 		}
 		text = folded.ID()

@@ -253,13 +253,17 @@ func TestKeysWithManyRowsOnSeveralConnections(t *testing.T) {
 }
 
 func TestTwoSpellingsOfAKeyOnSeveralConnections(t *testing.T) {
-	dbtest.On(t, []dbtest.Kind{dbtest.MariaDB, dbtest.MySQL}, func(t *testing.T, d *database) {
-		d.Exec("CREATE TABLE t (code varchar(20) COLLATE utf8mb4_general_ci PRIMARY KEY)")
+	dbtest.On(t, []dbtest.Kind{dbtest.Postgres, dbtest.MariaDB, dbtest.MySQL}, func(t *testing.T, d *database) {
+		if d.Kind == dbtest.Postgres {
+			d.Exec("CREATE EXTENSION citext; CREATE TABLE t (code citext PRIMARY KEY)")
+		} else {
+			d.Exec("CREATE TABLE t (code varchar(20) COLLATE utf8mb4_general_ci PRIMARY KEY)")
+		}
 		fill(d, "t", "concat('k', n)", 11_000)
 		// Each connection gets all rows, in its own spelling.
 		keys := query("SELECT code FROM t WHERE code <> 'k1' UNION ALL SELECT upper(code) FROM t WHERE code <> 'k1'")
 		roundTrip(t, d, []string{"t"}, func() *deletion {
-			r := remove(t, d, keys, "table: t, commit: 10999").want("21998 0 0 10999 10999")
+			r := remove(t, d, keys, "table: t, commit: 10999, retries: 0, lock_wait: 20ms").want("21998 0 0 10999 10999")
 			if first := r.transactions()[0]; first.Matched != 10_999 {
 				t.Errorf("the first spelling took %d rows", first.Matched)
 			}

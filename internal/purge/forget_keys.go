@@ -42,12 +42,10 @@ func newTraces(ctx context.Context, conn *db.Conn, keys *keyFile, m *keyMatcher,
 			}
 		}
 	}
-	return t, conn.InParts(live, func(part db.Match, _ int) error {
-		return conn.Select(ctx, part, db.Fetch{Columns: m.table.Columns, Each: func(_ int, row db.Row) error {
-			t.addRow(m.table.Columns, row)
-			return nil
-		}})
-	})
+	return t, selectRows(ctx, conn, live, db.Fetch{Columns: m.table.Columns, Each: func(_ int, row db.Row) error {
+		t.addRow(m.table.Columns, row)
+		return nil
+	}})
 }
 
 // liveMatch returns the match for the rows that the table has for the keys.

@@ -101,11 +101,10 @@ func (s *rowSearch) addKeysOfLineage() {
 
 // passOn adds the rows that were forgotten from a run to the lineage, with the relations that lead to them.
 func (s *rowSearch) passOn(relations []*relation) {
-	known := &archiveScan{relations: slices.Clone(s.subjects.relations)}
-	known.addNewRelations(slices.DeleteFunc(slices.Clone(relations), func(r *relation) bool { return s.parents[r.parent.id] == nil }))
-	s.subjects.relations = known.relations
+	toForgotten := slices.DeleteFunc(slices.Clone(relations), func(r *relation) bool { return s.parents[r.parent.id] == nil })
+	s.subjects.relations = withNewRelations(s.subjects.relations, toForgotten)
 	keys := map[string]parentKey{s.subjects.primaryKey.id: s.subjects.primaryKey}
-	for _, r := range known.relations {
+	for _, r := range s.subjects.relations {
 		keys[r.parent.id] = r.parent
 	}
 	for _, id := range slices.Sorted(maps.Keys(keys)) {

@@ -127,16 +127,15 @@ func (w *forgetting) newScan(ctx context.Context, r *restorer, stored *record.De
 			tables = append(tables, w.tables[section.Table])
 		}
 	}
-	known := &archiveScan{relations: slices.Clone(later)}
-	known.addNewRelations(w.subjects.relations)
+	known := withNewRelations(later, w.subjects.relations)
 	for _, table := range tables {
 		keys, err := relationsUnder(table, nil, scope)
 		if err != nil {
 			return nil, err
 		}
-		known.addNewRelations(keys)
+		known = withNewRelations(known, keys)
 	}
-	return newArchiveScan(ctx, r, stored, known.relations, scope)
+	return newArchiveScan(ctx, r, stored, known, scope)
 }
 
 // openArchive returns nil if the archive is not needed anyway, and cannot hold the subjects or their children.

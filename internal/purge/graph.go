@@ -77,6 +77,11 @@ func includesTable(table *db.Table, name db.TableName) bool {
 // changes reports whether the delete can remove or update rows of the table.
 func (n *node) changes() bool { return n.deleted || n.isUpdated() }
 
+// changes reports whether the delete can remove or update rows of a table, other than by triggers.
+func (g *graph) changes(table *db.Table) bool {
+	return slices.ContainsFunc(g.nodes, func(n *node) bool { return n.changes() && sharesRows(n.table, table) })
+}
+
 // chooseColumns decides what to read of each row. It reads whole rows only to archive or copy them, or if the table has no
 // identity.
 func (n *node) chooseColumns(traits db.Traits, undo, isCopied bool) (err error) {

@@ -167,7 +167,7 @@ func (n *node) opaqueTrigger() (name string) {
 	if n.deleted {
 		name = cmp.Or(triggers["DELETE"], triggers["INSERT"])
 	}
-	if n.isUpdated() || slices.ContainsFunc(n.parents, func(l *link) bool { return l.cut == cutByUpdate }) {
+	if n.isUpdated() {
 		name = cmp.Or(name, triggers["UPDATE"])
 	}
 	return name
@@ -201,8 +201,7 @@ func (s *strategy) refuseHiddenKeys() error {
 
 // refuseToBegin holds the refusals that wait until the plan is made, because the plan shows the user their cause.
 func (s *strategy) refuseToBegin() error {
-	// A Kettle file has undo off without meaning to erase.
-	if history := s.keptInHistory(); history != nil && !s.settings.Undo && !s.settings.RowByRow {
+	if history := s.keptInHistory(); history != nil && s.settings.isErasure() {
 		return refusef("table %s is system-versioned, so turning undo off would erase nothing: the rows stay in its history; "+
 			"delete with undo, then empty that (on MariaDB, DELETE HISTORY FROM %[1]s), and prune the run", history[0])
 	}

@@ -93,7 +93,7 @@ func (r *removal) archiveMemberRows(ctx context.Context) error {
 			return r.archiveRow(n, rows.via, rows.section, row)
 		}}
 		m := db.Match{Table: n.table, Terms: db.EqualTerms(n.table.RowID...), Keys: rows.addresses}
-		if err := r.conn.InParts(m, func(part db.Match, _ int) error { return r.conn.Select(ctx, part, fetch) }); err != nil {
+		if err := selectRows(ctx, r.conn, m, fetch); err != nil {
 			return err
 		}
 		if read != len(rows.addresses) {

@@ -16,7 +16,7 @@ func dependencyLayers(rows []db.Row, references []reference) [][]int {
 	return all
 }
 
-// referenceCells returns a copy of a row with only the cells that layers needs, and those at some further places.
+// referenceCells returns a copy of a row with only the cells that dependencyLayers needs, and those at some further places.
 func referenceCells(row db.Row, references []reference, further []int) db.Row {
 	kept := make(db.Row, len(row))
 	keep := func(places []int) {

@@ -99,27 +99,6 @@ func looseColumn(conn *db.Conn, column db.Column) db.Column {
 	return column
 }
 
-// lowerLikeDatabase returns the function that puts a key in lower case as the database does a column. SQLite, and
-// PostgreSQL in the C collation, change only the letters of ASCII.
-func lowerLikeDatabase(ctx context.Context, conn *db.Conn, table *db.Table, column *db.Column) (func(string) string, error) {
-	probe := conn.Literals(nil, &db.Column{Kind: db.KindText}, "É")[0]
-	if conn.Traits().KeyArrays { // the empty subquery lends the text its column's collation
-		probe = "coalesce((SELECT " + column.SQL + "::text FROM " + table.SQL + " WHERE false), " + probe + ")"
-	}
-	rows, err := db.Texts(ctx, conn, "SELECT lower("+probe+")"+conn.Traits().NoTable)
-	if err != nil || rows[0][0] == "é" {
-		return strings.ToLower, err
-	}
-	return func(text string) string {
-		return strings.Map(func(r rune) rune {
-			if 'A' <= r && r <= 'Z' {
-				return r + 'a' - 'A'
-			}
-			return r
-		}, text)
-	}, nil
-}
-
 // folding returns a converter that also folds each key. A key of only blanks becomes null, so that it matches nothing.
 func folding(convert db.KeyConverter, fold func(string) string) db.KeyConverter {
 	return func(values batch.Column) (*batch.Strings, []batch.Fault) {
@@ -207,16 +186,4 @@ func (m looseMatch) foldKey(key db.Key) db.Key {
 		place += term.Condition.Values()
 	}
 	return key
-}
-
-// eachMatchedKey calls visit with the index of a key, once for each row that the key matches.
-func eachMatchedKey(ctx context.Context, conn *db.Conn, m db.Match, visit func(key int)) error {
-	return conn.InParts(m, func(part db.Match, first int) error {
-		return conn.Select(ctx, part, db.Fetch{Attribute: true, Each: func(key int, _ db.Row) error {
-			if key >= 0 {
-				visit(first + key)
-			}
-			return nil
-		}})
-	})
 }

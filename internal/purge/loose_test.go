@@ -1,6 +1,8 @@
 package purge_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"gooseneck/internal/purge"
@@ -35,6 +37,33 @@ func TestLooseMatchFollowsTheColumnsCollation(t *testing.T) {
 	d := dbtest.New(t, dbtest.Postgres)
 	d.Exec(`CREATE TABLE t (id int PRIMARY KEY, email char(20) COLLATE "C"); INSERT INTO t VALUES (1, 'Émile@x.org'), (2, 'bo')`)
 	remove(t, d, ids("Émile@X.org", " BO"), byEmail+", match: loose").want("2 0 0 0 2")
+}
+
+func TestLooseMatchFindsEveryTextThatIsTypedAsItIsStored(t *testing.T) {
+	collations := map[dbtest.Kind][]string{
+		dbtest.Postgres: {`"C"`, `"und-x-icu"`, `"tr-x-icu"`},
+		dbtest.MariaDB:  {"utf8mb4_bin", "utf8mb4_turkish_ci", "utf8mb3_general_ci"},
+		dbtest.MySQL:    {"utf8mb4_bin", "utf8mb4_turkish_ci", "utf8mb4_unicode_520_ci"},
+		dbtest.SQLite:   {"BINARY"},
+	}
+	dbtest.On(t, []dbtest.Kind{dbtest.Postgres, dbtest.MariaDB, dbtest.MySQL, dbtest.SQLite}, func(t *testing.T, d *database) {
+		if d.Kind == dbtest.Postgres && len(d.Rows("SELECT 1 FROM pg_collation WHERE collname = 'tr-x-icu'")) == 0 {
+			t.Skip("the server was built without ICU")
+		}
+		names := []any{"ΟΔΟΣ", "ΟΣ.Α ΣΟΣ", "İREM", "ALI", "ÉMILE", "STRAẞE", "ᲐᲑ"}
+		for _, collation := range collations[d.Kind] {
+			d.Exec("DROP TABLE IF EXISTS t", "CREATE TABLE t (id int PRIMARY KEY, email varchar(20) COLLATE "+collation+")")
+			for id, name := range names {
+				d.Exec(fmt.Sprintf("INSERT INTO t VALUES (%d, '%s')", id, name))
+			}
+			r := remove(t, d, ids(names...), byEmail+", match: loose").want("7 0 0 0 7")
+			lowered := d.Rows("SELECT lower(coalesce((SELECT email FROM t), 'ALI ΟΔΟΣ'))")[0]
+			keys := rowKeys("t", "email", asAny(strings.Fields(lowered))...)
+			keys.Loose = true
+			r.undoWith(keys, false)
+			d.WantRows("SELECT id FROM t ORDER BY 1", "0", "3")
+		}
+	})
 }
 
 func TestLooseMatchIsResumed(t *testing.T) {

@@ -101,11 +101,8 @@ func (k *uncoveredKey) count(ctx context.Context, conn *db.Conn, parents []db.Ke
 	if orphans.Uncounted {
 		return orphans, nil
 	}
-	err := conn.InParts(l.match(parents), func(part db.Match, _ int) error {
-		rows, err := conn.Count(ctx, part, 0)
-		orphans.Rows += rows
-		return err
-	})
+	rows, err := countRows(ctx, conn, l.match(parents))
+	orphans.Rows = rows
 	return orphans, err
 }
 

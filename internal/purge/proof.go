@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"gooseneck/internal/db"
 	"gooseneck/internal/purge/record"
 )
 
@@ -84,25 +83,22 @@ const maxKeysCheckedUnasked = 10_000
 func (d *Delete) checkAfterwards(ctx context.Context) {
 	settings := &d.setup.Settings
 	m := d.strategy.match
-	isSmallErasure := !settings.Undo && !settings.RowByRow && d.keys.len <= maxKeysCheckedUnasked &&
-		(m.IsIndexed() || settings.Match == MatchLoose)
+	isSmallErasure := settings.isErasure() && d.keys.len <= maxKeysCheckedUnasked && (m.IsIndexed() || settings.Match == MatchLoose)
 	if settings.Note == "" && !isSmallErasure {
 		return
 	}
 	var remaining int64
 	for from := 0; from < d.keys.len; {
 		c, err := d.keys.read(from, min(d.keys.len, from+d.conn.KeysPerStatement(m)))
+		var rows int64
 		if err == nil {
-			err = d.conn.InParts(m.For(c.keys), func(part db.Match, _ int) error {
-				rows, err := d.conn.Count(ctx, part, 0)
-				remaining += rows
-				return err
-			})
+			rows, err = countRows(ctx, d.conn, m.For(c.keys))
 		}
 		if err != nil {
 			d.environment.Log.Warn("the check that no row remains has failed: " + settings.redactRowValues(err).Error())
 			return
 		}
+		remaining += rows
 		from += len(c.keys)
 	}
 	d.committer.amend(func(receipt *record.Receipt) { receipt.RowsRemaining = &remaining })

@@ -21,20 +21,19 @@ func readBack(ctx context.Context, conn *db.Conn, d *destination, rows []archive
 		found[i].missing = true
 	}
 	var differing []int
-	err := conn.InParts(d.matchOn(d.identity, rows), func(m db.Match, first int) error {
-		return conn.Select(ctx, m, db.Fetch{Columns: d.columns, Attribute: true, Each: func(key int, now db.Row) error {
-			if key < 0 { // another session has only just added it
-				return nil
-			}
-			f := foundRow{differences: d.differences(rows[first+key].Row, now)}
-			if f.differences != nil {
-				f.now = now.Clone()
-				differing = append(differing, first+key)
-			}
-			found[first+key] = f
+	m := d.matchOn(d.identity, rows)
+	err := selectRows(ctx, conn, m, db.Fetch{Columns: d.columns, Attribute: true, Each: func(key int, now db.Row) error {
+		if key < 0 { // another session has only just added it
 			return nil
-		}})
-	})
+		}
+		f := foundRow{differences: d.differences(rows[key].Row, now)}
+		if f.differences != nil {
+			f.now = now.Clone()
+			differing = append(differing, key)
+		}
+		found[key] = f
+		return nil
+	}})
 	if err != nil || differing == nil {
 		return found, err
 	}
@@ -83,9 +82,7 @@ func readCandidates(ctx context.Context, conn *db.Conn, d *destination, rows []a
 		m = d.matchByOneColumn(rows)
 	}
 	fetch := db.Fetch{Columns: slices.Concat(d.columns, extra), Each: func(_ int, row db.Row) error { return each(row) }}
-	return conn.InParts(m, func(part db.Match, _ int) error {
-		return conn.Select(ctx, part, fetch)
-	})
+	return selectRows(ctx, conn, m, fetch)
 }
 
 // matchByOneColumn prefers a column that has an index. It matches the whole table if no column will do.

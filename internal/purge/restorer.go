@@ -124,7 +124,7 @@ type archivedRow struct {
 	yields bool
 }
 
-// part is rows for one target.
+// part is rows for one destination.
 type part struct {
 	dest *destination
 	rows []archivedRow

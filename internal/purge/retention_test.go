@@ -86,6 +86,22 @@ func TestArchiveTableThatWouldChangeValuesIsRefused(t *testing.T) {
 	})
 }
 
+func TestArchiveTableNeverChangesAValueInSilence(t *testing.T) {
+	dbtest.On(t, []dbtest.Kind{dbtest.Postgres, dbtest.MariaDB, dbtest.MySQL}, func(t *testing.T, d *database) {
+		d.Exec("CREATE TABLE t (id int PRIMARY KEY, s text); INSERT INTO t VALUES (1, 'A  '), (2, 'A   '), (3, NULL)",
+			"CREATE TABLE narrow (id int, s varchar(3))")
+		if d.Kind != dbtest.Postgres {
+			d.Exec("CREATE TABLE members (id int, s enum('a')); CREATE TABLE years (id year, s text)")
+			for _, table := range []string{"members", "years"} {
+				refused(t, d, []string{"t"}, func() *deletion { return remove(t, d, ids(1), "table: t, archive_to: "+table) }, "could change")
+			}
+		}
+		remove(t, d, ids(1, 2, 3), "table: t, archive_to: narrow, max_errors: 1").want("3 0 1 0 2")
+		d.WantRows("SELECT id, length(s) FROM narrow ORDER BY 1", "1|3", "3|NULL")
+		d.WantRows("SELECT id FROM t", "2")
+	})
+}
+
 func TestArchiveToIsNotDoubledByAResume(t *testing.T) {
 	dbtest.On(t, withUndo, func(t *testing.T, d *database) {
 		family(d, "")

@@ -108,7 +108,10 @@ func (f *keyFile) bind(ctx context.Context, conn *db.Conn, table *db.Table) (*ke
 	if err != nil {
 		return nil, err
 	}
-	m := newKeyMatcher(table, columns, f.Loose)
+	m, err := newKeyMatcher(ctx, conn, table, columns, f.Loose)
+	if err != nil {
+		return nil, err
+	}
 	return m, f.each(conn, columns, func(_ int, value db.Key) error {
 		m.wanted.add(value)
 		return nil
@@ -177,11 +180,23 @@ type keyMatcher struct {
 	wanted, found *valueSet
 }
 
-func newKeyMatcher(table *db.Table, columns []db.Column, loose bool) *keyMatcher {
+func newKeyMatcher(ctx context.Context, conn *db.Conn, table *db.Table, columns []db.Column, loose bool) (_ *keyMatcher, err error) {
 	m := &keyMatcher{table: table, wanted: newValueSet(table, columns), found: newValueSet(table, columns)}
-	m.wanted.loose = loose
-	m.found.loose = loose
-	return m
+	if !loose {
+		return m, nil
+	}
+	lower := map[int]func(string) string{}
+	for i := range columns {
+		if columns[i].Kind != db.KindText {
+			continue
+		}
+		if lower[i], err = lowerLikeDatabase(ctx, conn, table, &columns[i]); err != nil {
+			return nil, err
+		}
+	}
+	m.wanted.lower = lower
+	m.found.lower = lower
+	return m, nil
 }
 
 // sharesRows reports whether two tables are the same, or one is a part of the other.

@@ -45,6 +45,8 @@ type scheduler struct {
 
 	// isContended is set once a worker has had to roll back for another. From then on, one works alone.
 	isContended atomic.Bool
+	// trying is shared by the open transactions until then, and afterwards is held by one at a time.
+	trying sync.RWMutex
 
 	mu       sync.Mutex
 	claimed  int

@@ -145,6 +145,9 @@ func (s *Settings) isThrottled() bool {
 // needsExactUndo reports whether undo must be able to put back all that the delete changes.
 func (s *Settings) needsExactUndo() bool { return s.Undo && !s.AcceptLoss }
 
+// isErasure reports whether the rows are meant to leave no copy. A Kettle file has undo off without meaning that.
+func (s *Settings) isErasure() bool { return !s.Undo && !s.RowByRow }
+
 // hidesKeys reports whether messages must quote no key and no row.
 func (s *Settings) hidesKeys() bool { return !s.Undo || s.HideKeys }
 

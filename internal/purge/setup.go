@@ -15,7 +15,7 @@ import (
 	"gooseneck/internal/db"
 )
 
-// Environment are what a delete or an undo needs of its caller.
+// Environment is what a delete or an undo needs of its caller.
 type Environment struct {
 	Log    *slog.Logger
 	Budget *spill.Budget

@@ -331,9 +331,7 @@ func (s *strategy) keptInHistory() (labels []string) {
 
 // mayChange reports whether the delete may remove or update rows of a table.
 func (s *strategy) mayChange(table *db.Table) bool {
-	return s.triggered || s.archiveTable != nil || table.IsView || s.match.Table.IsView || s.anyNode(func(n *node) bool {
-		return n.changes() && (includesTable(n.table, table.TableName) || includesTable(table, n.table.TableName))
-	})
+	return s.triggered || s.archiveTable != nil || table.IsView || s.match.Table.IsView || s.graph.changes(table)
 }
 
 // withoutChildren returns a strategy that counts only the rows of the target table.

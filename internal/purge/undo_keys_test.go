@@ -193,7 +193,7 @@ func (r *deletion) isRefusedForCycle() bool {
 	return r.Err != nil && strings.Contains(r.Err.Error(), "form a cycle")
 }
 
-func asAny(keys []int) (all []any) {
+func asAny[T any](keys []T) (all []any) {
 	for _, key := range keys {
 		all = append(all, key)
 	}

@@ -127,14 +127,7 @@ func matchedRows(ctx context.Context, conn *db.Conn, p *part, places []int, wher
 	indexes := slices.DeleteFunc(upTo(len(p.rows)), func(i int) bool { return p.rows[i].Key(places) == nil })
 	m := p.dest.matchOn(places, pick(p.rows, indexes))
 	m.Where = where
-	return conn.InParts(m, func(part db.Match, first int) error {
-		return conn.Select(ctx, part, db.Fetch{Attribute: true, Each: func(key int, _ db.Row) error {
-			if key >= 0 {
-				found(indexes[first+key])
-			}
-			return nil
-		}})
-	})
+	return eachMatchedKey(ctx, conn, m, func(key int) { found(indexes[key]) })
 }
 
 func skipTakenValues(ctx context.Context, r *restoration, p *part) error {

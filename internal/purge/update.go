@@ -126,7 +126,7 @@ func checksumOf(ctx context.Context, conn *db.Conn, m db.Match, columns []db.Col
 		sum += maphash.Bytes(checksumSeed, db.AppendLine(nil, row))
 		return nil
 	}}
-	err := conn.InParts(m, func(part db.Match, _ int) error { return conn.Select(ctx, part, fetch) })
+	err := selectRows(ctx, conn, m, fetch)
 	return sum, err
 }
 

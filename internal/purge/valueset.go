@@ -45,7 +45,8 @@ type valueSet struct {
 	table    *db.Table
 	columns  []db.Column
 	collated []int // the places of the texts that the database does not compare byte for byte
-	loose    bool  // case and outer blanks never count
+	// lower is nil unless case and outer blanks never count. It then has the database's lower for each text, by its place.
+	lower map[int]func(string) string
 	// spellings holds, for each value, the texts at collated that it was added with.
 	spellings map[digest][]db.Key
 }
@@ -74,17 +75,24 @@ func foldText(text string) string {
 	}, cases.Fold().String(norm.NFKD.String(text)))
 }
 
-// file returns the digest that a value is filed under, and its spelling.
-func (s *valueSet) file(value db.Key) (_ digest, spelling db.Key) {
-	if s.collated == nil && !s.loose {
-		return digestOf(value.ID()), nil
-	}
+// loosened returns a copy of a value without the case and the blanks that do not count. Go's own lower comes last, so that
+// case is ignored at least as far as the database ignores it.
+func (s *valueSet) loosened(value db.Key) db.Key {
 	value = slices.Clone(value)
-	for i, column := range s.columns {
-		if s.loose && column.Kind == db.KindText {
-			value[i] = strings.ToLower(strings.TrimSpace(value[i]))
+	for i := range value {
+		if lower := s.lower[i]; lower != nil {
+			value[i] = strings.ToLower(lower(strings.TrimSpace(value[i])))
 		}
 	}
+	return value
+}
+
+// file returns the digest that a value is filed under, and its spelling.
+func (s *valueSet) file(value db.Key) (_ digest, spelling db.Key) {
+	if s.collated == nil && s.lower == nil {
+		return digestOf(value.ID()), nil
+	}
+	value = s.loosened(value)
 	spelling = pick(value, s.collated)
 	for _, i := range s.collated {
 		value[i] = foldText(value[i])

@@ -17,7 +17,7 @@ type expectedRows struct {
 	byID map[string]int
 }
 
-// of returns the expected rows of a target's table, or nil if it has no key.
+// of returns the expected rows of a destination's table, or nil if it has no key.
 func (e *expectations) of(d *destination) *expectedRows {
 	if d.identity == nil {
 		return nil

@@ -120,17 +120,20 @@ func (w *worker) transact(ctx context.Context, from, to int) (int, error) {
 			return from, err
 		}
 		tx := w.newTransaction(from, &t)
-		err := w.try(ctx, tx, to)
+		isAlone := w.scheduler.workers == 1 || w.scheduler.isContended.Load()
+		err := w.tryOrRollBack(ctx, tx, to, isAlone)
 		if err == nil {
 			w.hasCommitted = true
 			return tx.entry.To, nil
 		}
-		w.conn.Rollback(ctx)
 		if db.ClassOf(err) == db.InDoubt {
 			return from, err
 		}
 		if lasting := w.checkRolledBack(ctx, err); lasting != nil {
 			return from, lasting
+		}
+		if db.ClassOf(err) == db.Retry && !isAlone { // the lock may be another worker's, so this does not count as a retry
+			err = errTurnTimedOut
 		}
 		// What comes before this run is committed first, so where a delete stops does not depend on timing.
 		if err := w.committer.awaitTurn(ctx, from, nil); err != nil {
@@ -146,6 +149,24 @@ func (w *worker) transact(ctx context.Context, from, to int) (int, error) {
 			return from, err
 		}
 	}
+}
+
+// tryOrRollBack leaves no transaction open. With isAlone, no other worker has one open meanwhile.
+func (w *worker) tryOrRollBack(ctx context.Context, tx *transaction, to int, isAlone bool) error {
+	lock := w.scheduler.trying.RLocker()
+	if isAlone {
+		if err := w.committer.awaitTurn(ctx, tx.entry.From, nil); err != nil {
+			return err
+		}
+		lock = &w.scheduler.trying
+	}
+	lock.Lock()
+	defer lock.Unlock()
+	err := w.try(ctx, tx, to)
+	if err != nil {
+		w.conn.Rollback(ctx)
+	}
+	return err
 }
 
 // errOutOfTime ends a delete between two transactions, when Settings.RunTime has passed.
