@@ -24,7 +24,7 @@ var (
 	cases     = flag.Uint64("cases", 1000, "how many cases to run")
 	only      = flag.String("seeds", "", "the seeds to run, between commas, in place of a range")
 	shrinks   = flag.Bool("shrink", true, "whether to shrink each case that differs")
-	property  = flag.String("property", "", "a further line for kettle.properties, such as KETTLE_EMPTY_STRING_DIFFERS_FROM_NULL=Y")
+	property  = flag.String("property", "", "further lines for kettle.properties, between commas, such as KETTLE_EMPTY_STRING_DIFFERS_FROM_NULL=Y")
 	keep      = flag.String("keep", "", "the folder that gets each case that differs, with Kettle's results")
 )
 

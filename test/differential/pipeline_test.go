@@ -34,8 +34,8 @@ func generate(seed uint64) *node {
 	g.flags = [2]bool{g.percent(70), g.percent(70)}
 	g.file("env").add(line("TZ=" + g.of("UTC", "UTC", "UTC", "Europe/Berlin", "America/New_York")))
 	g.file(".kettle/kettle.properties").add(line("REGION=north"), line("YEAR=2024"), line("RATE=0.175"), line("SINCE=2020-06-15"))
-	if *property != "" {
-		g.file(".kettle/kettle.properties").add(line(*property))
+	for _, text := range strings.FieldsFunc(*property, func(r rune) bool { return r == ',' }) {
+		g.file(".kettle/kettle.properties").add(line(text))
 	}
 	if g.percent(10) {
 		g.job()

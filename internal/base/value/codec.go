@@ -18,6 +18,8 @@ type Conventions struct {
 	LengthFormats   bool   `doc:"Writes a field that has no mask by its length: numbers padded with zeros, and Booleans shorter than 3 as Y and N."`
 	LenientNumbers  bool   `doc:"Ignores text after a number."`
 	ExactNames      bool   `doc:"Keeps the names of a query's or a file's columns that differ only in case, such as id and Id. The second is otherwise Id_1."`
+	KeepMissing     bool   `doc:"Under Kettle's conventions without empty_is_null, reads missing text as null, and not as empty."`
+	KeepSpaces      bool   `doc:"Under Kettle's conventions, reads text of only spaces as it is, and not as empty."`
 }
 
 // Numbered is fs.With(more...) for the fields of a source, whose names may be exact.
@@ -31,6 +33,16 @@ func (c Conventions) Numbered(fs Fields, more ...Field) Fields {
 // AreKettles reports whether the conventions are those of a Kettle file, or of one that was converted from it.
 // EmptyIsNull does not tell, since a variable of Kettle's can switch that off.
 func (c Conventions) AreKettles() bool { return c.LengthFormats }
+
+// KeepsKettlesEmpty reports whether the empty texts that Kettle's steps make, as of an empty cell in a file, differ from null.
+func (c Conventions) KeepsKettlesEmpty() bool { return c.AreKettles() && !c.EmptyIsNull }
+
+// MissingIsEmpty reports whether a String that has no value is read as empty text. Like SpacesAreEmpty, it holds for the steps
+// that share one way of reading text in Kettle: TextFileInput, JsonInput, DataGrid, FieldSplitter, RegexEval and SwitchCase.
+func (c Conventions) MissingIsEmpty() bool { return c.KeepsKettlesEmpty() && !c.KeepMissing }
+
+// SpacesAreEmpty reports whether a String of only spaces is read as empty text.
+func (c Conventions) SpacesAreEmpty() bool { return c.AreKettles() && !c.KeepSpaces }
 
 // NewField is the function of that name for a field that a step makes up itself; see Masked.
 func (c Conventions) NewField(name string, t Type) Field { return c.Masked(NewField(name, t)) }

@@ -60,7 +60,7 @@ func (l *Layout) splitGrid(chunk Chunk) *batch.Batch {
 			unquote(texts.Values, l.Quote[0])
 		}
 		rows.Columns[i] = texts
-		if column.IfEmpty != "" {
+		if column.IfEmpty != "" || column.KeepsEmpty {
 			for row, text := range texts.Values {
 				texts.Values[row] = cmp.Or(text, column.IfEmpty)
 				texts.Nulls = nil

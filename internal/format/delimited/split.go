@@ -81,6 +81,8 @@ func (s *Sieve) Passes(text string) bool {
 type Column struct {
 	Cell    int    // counted from 0
 	IfEmpty string // stands in for an empty cell
+	// KeepsEmpty makes empty text of an empty cell even if it is not quoted.
+	KeepsEmpty bool
 }
 
 // Split makes the chunk's rows. Their texts are parts of the chunk, not copies. With an error it also returns the
@@ -144,7 +146,7 @@ func (l *Layout) splitRecords(chunk Chunk) (*batch.Batch, error) {
 				out.SetNull(row)
 			case cells[column.Cell].Text != "":
 				out.Values[row] = cells[column.Cell].Text
-			case column.IfEmpty != "" || cells[column.Cell].Quoted:
+			case column.IfEmpty != "" || column.KeepsEmpty || cells[column.Cell].Quoted:
 				out.Values[row] = column.IfEmpty
 			default:
 				out.SetNull(row)

@@ -129,6 +129,21 @@ func (m *Map) Literal(key, tag string) {
 	}
 }
 
+// Emptiness returns those of the file's conventions that say which texts are null and which are empty.
+func (m *Map) Emptiness() value.Conventions { return m.file.emptiness }
+
+// TextValue returns the String that Kettle makes of a value in a DataGrid or a SwitchCase, or nil for null.
+func (m *Map) TextValue(tag string) *setting.Node {
+	text := m.Get(tag)
+	switch {
+	case text == "" && !m.Emptiness().MissingIsEmpty():
+		return nil
+	case strings.Trim(text, " ") == "" && m.Emptiness().SpacesAreEmpty():
+		text = ""
+	}
+	return m.In(tag).LiteralNode(text)
+}
+
 // Revealed is Text for a URL that Kettle may store as it does a password. In plain form, its password is masked like any URL's.
 func (m *Map) Revealed(key, tag string) {
 	if text := m.Get(tag); strings.HasPrefix(text, vars.ObfuscatedPrefix) && !vars.HasReference(text) {

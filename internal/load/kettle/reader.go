@@ -10,6 +10,7 @@ import (
 
 	"gooseneck/internal/base/flow"
 	"gooseneck/internal/base/setting"
+	"gooseneck/internal/base/value"
 	"gooseneck/internal/base/vars"
 	"gooseneck/internal/engine"
 )
@@ -48,6 +49,7 @@ type reader struct {
 	inputs, outputs map[string][]string
 	connections     map[string]*connection
 	shared          *element
+	emptiness       value.Conventions // only those about null and empty text
 
 	isDrawing bool               // see ParseDrawing
 	disabled  map[[2]string]bool // the hops of a drawing that are never followed, by their ends
@@ -119,8 +121,25 @@ func (r *reader) readHeader(info *element) {
 			r.Params = append(r.Params, flow.Param{Name: name, Default: new(e.get("default_value")), Description: e.get("description")})
 		}
 	}
-	emptyIsNull := !isYes(r.assume("${KETTLE_EMPTY_STRING_DIFFERS_FROM_NULL:-N}"))
-	r.Conventions = flow.KettleConventions().Set("empty_is_null", setting.Text(strconv.FormatBool(emptyIsNull)))
+	r.readConventions()
+}
+
+// readConventions follows the variables that say which texts are null and which are empty.
+func (r *reader) readConventions() {
+	isSet := func(name string) bool { return isYes(r.assume("${" + name + ":-N}")) }
+	r.emptiness = value.Conventions{
+		LengthFormats: true,
+		EmptyIsNull:   !isSet("KETTLE_EMPTY_STRING_DIFFERS_FROM_NULL"),
+		KeepMissing:   isSet("KETTLE_DO_NOT_NORMALIZE_NULL_STRING_TO_EMPTY"),
+		KeepSpaces:    isSet("KETTLE_DO_NOT_NORMALIZE_SPACES_ONLY_STRING_TO_EMPTY"),
+	}
+	r.Conventions = flow.KettleConventions().Set("empty_is_null", setting.Text(strconv.FormatBool(r.emptiness.EmptyIsNull)))
+	if r.emptiness.KeepMissing {
+		r.Conventions.Set("keep_missing", setting.Text("true"))
+	}
+	if r.emptiness.KeepSpaces {
+		r.Conventions.Set("keep_spaces", setting.Text("true"))
+	}
 }
 
 func joinNotes(notes ...string) string {

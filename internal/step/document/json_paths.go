@@ -47,7 +47,8 @@ func (j *jsonPaths) compile(env *engine.Env) (*source.Columns, error) {
 	}
 	columns, err := j.newColumns(env, jsonCode)
 	if err == nil {
-		columns.SpacesAreEmpty = env.Conventions.AreKettles()
+		columns.MissingIsEmpty = env.Conventions.MissingIsEmpty()
+		columns.SpacesAreEmpty = env.Conventions.SpacesAreEmpty()
 	}
 	return columns, err
 }

@@ -87,7 +87,7 @@ func (s *matchText) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 			old = assign.Convert(b, b.Field(group.Name), value.Field{Format: group.Format})
 		}
 		untouched := typedPart{Field: group.Field}.bind(b, old)
-		addOrReplace(group.Field, b.Choose(b.IsNull(text), untouched, group.bind(b, b.Coalesce(parts[i], old))))
+		addOrReplace(group.Field, b.Choose(b.IsNull(text), untouched, group.bindFound(b, b.Coalesce(parts[i], old))))
 	}
 	return s.End()
 }

@@ -49,6 +49,8 @@ type splitField struct {
 	Quote     string `doc:"The mark between two of which a separator does not split. It stays in the part."`
 	Into      []part `setting:"required" doc:"The fields that take the parts, in order."`
 	assign.List
+
+	dropsEmptyEnd bool // empty parts at the end of a text are missing, as in Java
 }
 
 // typedPart is a field that is read from a part of a text.
@@ -64,12 +66,21 @@ type part struct {
 	KeepPrefix bool   `doc:"Leaves the prefix in the value."`
 }
 
+// bindFound is bind for a part that was looked for in a text.
+func (p typedPart) bindFound(b *binder, text term) term {
+	if b.Env.Conventions.MissingIsEmpty() {
+		text = b.Coalesce(text, expression.Constant(""))
+	}
+	return p.bind(b, text)
+}
+
 func (p typedPart) bind(b *binder, text term) term {
+	c := b.Env.Conventions
 	absent := expression.Null(value.String)
-	if b.Env.Conventions.EmptyIsNull {
+	if c.EmptyIsNull || c.AreKettles() {
 		absent = expression.Constant("")
 	}
-	if p.NullIf != "" || b.Env.Conventions.AreKettles() { // in which spaces alone count as empty
+	if p.NullIf != "" || c.SpacesAreEmpty() || c.AreKettles() && p.IfNull != "" { // if_null stands in for spaces even where they are kept
 		text = b.Let(text, func(text term) term {
 			isNull := b.Holds(text, func(text string) bool { return strings.EqualFold(strings.TrimRight(text, " "), p.NullIf) })
 			return b.Choose(b.Coalesce(isNull, expression.Constant(false)), absent, text)
@@ -86,7 +97,7 @@ func (p typedPart) bind(b *binder, text term) term {
 			return text
 		}).Bind(b, text)
 	}
-	parse, err := batch.NewParser(p.Field, b.Env.Conventions)
+	parse, err := batch.NewParser(p.Field, c)
 	if err != nil {
 		return b.Fail("field %q: %w", p.Name, err)
 	}
@@ -101,11 +112,12 @@ func readTypedPart(m *kettle.Map) {
 
 func (s *splitField) Bind(env *engine.Env, in value.Fields) (value.Fields, error) {
 	b := s.Begin(env, in, "FieldSplitter001")
+	s.dropsEmptyEnd = env.Conventions.KeepsKettlesEmpty()
 	for i, text := range s.Split(s.Text(s.Field), len(s.Into), s.cut) {
 		if env.Conventions.EmptyIsNull { // an empty part is null, unlike one that trimming empties
 			text = b.NullIf(text, expression.Constant(""))
 		}
-		s.Add(s.Into[i].Field, s.Into[i].bind(b, text))
+		s.Add(s.Into[i].Field, s.Into[i].bindFound(b, text))
 	}
 	if at := in.Index(s.Field); at >= 0 {
 		s.MoveAddedTo(at, len(s.Into))
@@ -124,6 +136,9 @@ func (s *splitField) cut(_ context.Context, text string, set func(int, string)) 
 		parts = append(parts, rest[:end])
 		more = end < len(rest)
 		rest = strings.TrimPrefix(rest[end:], s.Separator)
+	}
+	for s.dropsEmptyEnd && text != "" && len(parts) > 0 && parts[len(parts)-1] == "" {
+		parts = parts[:len(parts)-1]
 	}
 	for i := range s.Into {
 		p, at := &s.Into[i], i

@@ -41,6 +41,9 @@ func init() {
 	}, "NullIf", func(m *kettle.Map) {
 		m.List("fields", "fields/field", func(f *kettle.Map) {
 			f.Literal("field", "name")
+			if f.Emptiness().KeepsKettlesEmpty() { // no value then stands for empty text
+				f.Set("value", "")
+			}
 			f.Literal("value", "value")
 		})
 	})

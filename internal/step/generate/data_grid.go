@@ -4,7 +4,6 @@ package generate
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"gooseneck/internal/base/batch"
 	"gooseneck/internal/base/flow"
@@ -104,14 +103,14 @@ func readDataGrid(m *kettle.Map) {
 	}
 }
 
-// readCell returns nil for null. As in Kettle, a cell that holds only blanks is an empty text.
+// readCell returns nil for null.
 func readCell(item, field *kettle.Map) *setting.Node {
 	text := item.Get(".")
 	switch {
-	case text == "" || text == field.Get("field_null_if"):
-		return nil
-	case strings.Trim(text, " ") == "":
+	case text == "" || text != field.Get("field_null_if"):
+		return item.TextValue(".")
+	case item.Emptiness().KeepsKettlesEmpty():
 		return item.LiteralNode("")
 	}
-	return item.LiteralNode(text)
+	return nil
 }

@@ -101,7 +101,7 @@ func (s *splitToRows) Run(ctx context.Context, port *engine.Port) error {
 			out := batch.Of(make([]string, len(rows))...)
 			for i, row := range rows {
 				out.Values[i] = parts[starts[row]+int(numbers[i])]
-				if column.IsNull(row) && !s.env.Conventions.EmptyIsNull { // Kettle gives empty text
+				if column.IsNull(row) && !s.env.Conventions.EmptyIsNull && !s.env.Conventions.AreKettles() { // Kettle gives empty text
 					out.SetNull(i)
 				}
 				if s.NumberAcrossRows {

@@ -39,9 +39,9 @@ func init() {
 		m.Literal("decimal", "case_value_decimal")
 		m.Literal("grouping", "case_value_group")
 		m.List("cases", "cases/case", func(c *kettle.Map) {
-			c.Cosmetic("value")
-			if strings.TrimSpace(c.Get("value")) != "" { // Kettle takes blanks for null
-				c.Literal("value", "value")
+			text := c.TextValue("value")
+			if text != nil && (strings.TrimSpace(text.Text) != "" || tellsEmpty(m, text.Text)) {
+				c.SetNode("value", text)
 			}
 			c.Step("to", "target_step")
 		})
@@ -50,6 +50,12 @@ func init() {
 		}
 		m.Cosmetic("default_target_step") // without a hop, Kettle drops those rows
 	})
+}
+
+// tellsEmpty reports whether a case whose value is empty or blank is for that text. If not, Kettle takes it for null.
+func tellsEmpty(m *kettle.Map, text string) bool {
+	c := m.Emptiness()
+	return strings.EqualFold(m.Get("case_value_type"), "String") && (c.KeepsKettlesEmpty() || c.KeepSpaces && text != "")
 }
 
 type switchCase struct {

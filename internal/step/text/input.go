@@ -201,7 +201,7 @@ func (s *input) start(text files.Text, declare func(value.Fields) error) (*lineR
 	}
 	layout.Columns = make([]delimited.Column, len(s.Fields))
 	for i, field := range s.Fields {
-		layout.Columns[i] = delimited.Column{Cell: i, IfEmpty: field.IfNull}
+		layout.Columns[i] = delimited.Column{Cell: i, IfEmpty: field.IfNull, KeepsEmpty: s.keepsEmpty(field)}
 	}
 	if byName && !slices.Equal(cells, s.found) {
 		if err := s.matchNames(cells, layout.Columns); err != nil {

@@ -52,6 +52,11 @@ func (s *input) bindFields() (_ value.Fields, err error) {
 
 func isText(t value.Type) bool { return t == value.String || t == value.Binary }
 
+// keepsEmpty reports whether an empty cell is empty text, and not null.
+func (s *input) keepsEmpty(field inputField) bool {
+	return isText(field.Type) && s.env.Conventions.KeepsKettlesEmpty()
+}
+
 // parse runs on all cores. With an error it also returns the rows that came before it.
 func (s *input) parse(layout *delimited.Layout, repairs *sample.Repairs, chunk delimited.Chunk) (source.Parsed, error) {
 	rows, err := layout.Split(chunk)
@@ -112,21 +117,28 @@ func without(dropped []int, rows *batch.Batch, faults []engine.Rejection) (_ *ba
 }
 
 func (s *input) markNulls(field *inputField, texts *batch.Strings) {
-	loose := s.options.LooseNulls
+	loose, c := s.options.LooseNulls, s.env.Conventions
+	missingIsEmpty := loose && field.Type == value.String && c.MissingIsEmpty()
+	keepsSpaces := field.Type == value.String && field.NullIf == "" && c.KeepSpaces
 	for row, text := range texts.Values {
 		switch exact := text == field.NullIf; {
 		case text == "":
-			if s.env.Conventions.EmptyIsNull {
+			if c.EmptyIsNull {
 				texts.SetNull(row)
+			} else if missingIsEmpty {
+				texts.Values[row] = field.IfNull
 			}
 		case !exact && (!loose || !field.isNearlyNull(text)):
 		case field.IfNull != "" && (!loose || !field.isNearlyNull(field.IfNull)): // Kettle tests the replacement too
 			texts.Values[row] = field.IfNull
 		case exact:
 			texts.SetNull(row)
-		default:
+		case !keepsSpaces:
 			texts.Values[row] = ""
 		}
+	}
+	if missingIsEmpty {
+		texts.Nulls = nil
 	}
 }
 
@@ -174,7 +186,8 @@ func (s *input) cutFixed(lines *batch.Batch) (*batch.Batch, error) {
 				return rows.Slice(0, row),
 					rows.Locate(row, fmt.Errorf("field %q would cut a character in two; count widths in characters", field.Name))
 			}
-			if columns[i].Values[row] = cmp.Or(line[from:to], field.IfNull); columns[i].Values[row] == "" {
+			columns[i].Values[row] = cmp.Or(line[from:to], field.IfNull)
+			if columns[i].Values[row] == "" && !s.keepsEmpty(*field) {
 				columns[i].SetNull(row)
 			}
 		}
