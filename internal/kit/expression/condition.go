@@ -166,7 +166,7 @@ func (b *Binder) constant(text string, with value.Field, c Comparison) Term {
 	switch {
 	case err != nil:
 		return b.Fail("the value for %s: %w", with.Name, err)
-	case conventions.EmptyIsNull:
+	case conventions.EmptyIsNull, conventions.AreKettles() && c.Value != nil: // Kettle cannot save an empty value, only null
 		one = batch.EmptyAsNull(one)
 	case one.IsNull(0) && !b.Loose:
 		return b.Fail("the value for %s is empty; give one, or use missing to find null", with.Name)

@@ -28,6 +28,8 @@ func (BadValues) Choices() []string { return []string{"reject", "fail", "blank",
 type Columns struct {
 	// MissingIsEmpty and SpacesAreEmpty make empty text of a String that has no value, or only spaces. Kettle's readers differ in that.
 	MissingIsEmpty, SpacesAreEmpty bool
+	// RepeatsOverEmpty fills the empty texts of a repeating field, as well as its nulls.
+	RepeatsOverEmpty bool
 
 	list        []boundColumn
 	badValues   BadValues
@@ -133,7 +135,15 @@ func (c *Columns) Repeat(p Parsed) {
 		}
 		column := p.Rows.Columns[i]
 		dropped := c.Dropped(p)
-		if field.last == nil {
+		gaps := column
+		if c.RepeatsOverEmpty {
+			gaps = batch.EmptyAsNull(column)
+		}
+		switch {
+		case field.last != nil:
+		case c.RepeatsOverEmpty && field.Type == value.String:
+			field.last = batch.Of("")
+		default:
 			field.last = column.Take([]int{-1})
 		}
 		pool := field.last.Take([]int{0}) // the column follows, so its row r is at r+1
@@ -141,7 +151,7 @@ func (c *Columns) Repeat(p Parsed) {
 		picks, last := make([]int, p.Rows.Len), 0
 		for row := range picks {
 			picks[row] = row + 1
-			if column.IsNull(row) {
+			if gaps.IsNull(row) {
 				picks[row] = last
 			} else if !dropped[row] {
 				last = row + 1

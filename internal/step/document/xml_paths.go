@@ -37,6 +37,7 @@ func (x *xmlPaths) compile(env *engine.Env) (columns *source.Columns, err error)
 	}
 	if columns, err = source.NewColumns(x.Fields, env.Conventions, "reject", xmlCode); err == nil {
 		columns.MissingIsEmpty = env.Conventions.AreKettles()
+		columns.RepeatsOverEmpty = env.Conventions.KeepsKettlesEmpty()
 		if env.Conventions.LengthFormats {
 			columns.ForgetTrim()
 		}
