@@ -127,7 +127,8 @@ func New(env *engine.Env, function Function, subject packed.Reader, arguments Ar
 		m.subject, err = subject.As(env, value.String)
 		m.subject = m.subject.SeeingEmpty()
 		m.Field.Type = value.String
-		m.start = func(s *state) accumulator { return newConcat(s, arguments.Separator, env.Conventions.EmptyIsNull) }
+		givesEmpty := env.Conventions.EmptyIsNull || env.Conventions.AreKettles()
+		m.start = func(s *state) accumulator { return newConcat(s, arguments.Separator, givesEmpty) }
 	case Deviation, SampleDeviation:
 		m.subject, err = subject.As(env, value.Number)
 		m.start = func(*state) accumulator { return &deviation{sample: function == SampleDeviation} }

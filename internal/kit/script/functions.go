@@ -80,9 +80,20 @@ func textFunctions() map[string]builtin {
 		all[name] = builtin{1, 1, nil, func(c call) any { return trim.Apply(c.text(0)) }}
 	}
 	for name, edit := range edits() {
-		all[name] = builtin{1, 1, nil, func(c call) any { return c.edit(edit, c.text(0)) }}
+		all[name] = builtin{1, 1, nil, func(c call) any {
+			text := c.text(0)
+			if text == "" && makesNullOfEmpty(name, c.env.Conventions) {
+				return nil
+			}
+			return c.edit(edit, text)
+		}}
 	}
 	return all
+}
+
+// makesNullOfEmpty reports whether one of Kettle's functions gives null for empty text, where the two differ.
+func makesNullOfEmpty(function string, c value.Conventions) bool {
+	return (function == "getDigitsOnly" || function == "removeDigits") && c.KeepsKettlesEmpty()
 }
 
 var trims = map[string]value.Trim{"trim": value.TrimBoth, "ltrim": value.TrimLeft, "rtrim": value.TrimRight}

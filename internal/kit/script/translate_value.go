@@ -185,6 +185,9 @@ func (t *translator) call(e *ast.CallExpression) operand {
 	if _, isVariable := t.variables[root]; !known || isVariable || t.own[root] {
 		return t.method(e.Callee, "()", e.ArgumentList...)
 	}
+	if makesNullOfEmpty(name, t.Env.Conventions) {
+		return t.decline()
+	}
 	kettles, isKettles := pureFunctions()[name]
 	args := t.operands(e.ArgumentList)
 	movesZoneless := name == "dateAdd" && len(args) > 0 && args[0].zoneless

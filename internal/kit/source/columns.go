@@ -34,7 +34,7 @@ type Columns struct {
 	list        []boundColumn
 	badValues   BadValues
 	code        string
-	emptyIsNull bool
+	conventions value.Conventions
 }
 
 type boundColumn struct {
@@ -45,7 +45,7 @@ type boundColumn struct {
 
 // NewColumns compiles the fields. Rows are rejected with code.
 func NewColumns[F interface{ column() Column }](fields []F, c value.Conventions, badValues BadValues, code string) (*Columns, error) {
-	columns := &Columns{badValues: badValues, code: code, emptyIsNull: c.EmptyIsNull}
+	columns := &Columns{badValues: badValues, code: code, conventions: c}
 	for _, field := range fields {
 		column := field.column()
 		column.Field = c.AsRead(column.Field)
@@ -217,7 +217,7 @@ func (t *Table) Parse(file string) Parsed {
 			t.columns.makeEmpty(cells)
 		}
 		column, bad := t.columns.list[i].parse(cells)
-		if t.columns.emptyIsNull { // before any value is repeated
+		if t.columns.conventions.EmptyIsNull { // before any value is repeated
 			column = batch.EmptyAsBlank(column)
 		}
 		rows.Columns = append(rows.Columns, column)

@@ -186,6 +186,9 @@ func (d *Delivery) added(what Fact, rows *batch.Batch, faults []engine.Rejection
 				texts.Values[fault.Row] = fault.Message
 			}
 		}
+		if d.step.columns.conventions.KeepsKettlesEmpty() {
+			return texts
+		}
 		return batch.EmptyAsNull(texts)
 	}
 	numbers := make([]int64, rows.Len)

@@ -33,7 +33,8 @@ var calculations = sync.OnceValue(func() map[functionName]function {
 			for i, arg := range args {
 				args[i] = b.JavaText(arg)
 			}
-			if b.Env.Conventions.EmptyIsNull && (name == "get_only_digits" || name == "remove_digits") { // which make null of empty text
+			c := b.Env.Conventions
+			if (c.EmptyIsNull || c.AreKettles()) && (name == "get_only_digits" || name == "remove_digits") { // which make null of empty text
 				args[0] = b.NullIf(args[0], expression.Constant(""))
 			}
 			return f.Bind(b, args...)

@@ -118,7 +118,11 @@ func (s *concatFields) padsEmptyCell(f joined) bool {
 
 func (s *concatFields) quoting() scalar.Edit {
 	writer := delimited.NewWriter(delimited.Syntax{Quote: s.Quote}, true)
+	leavesEmptyBare := s.Binder().Env.Conventions.KeepsKettlesEmpty()
 	return func(dst []byte, text string) []byte {
+		if text == "" && leavesEmptyBare {
+			return dst
+		}
 		if s.QuoteAll || strings.Contains(text, s.Quote) || s.Separator != "" && strings.Contains(text, s.Separator) {
 			return writer.Enclose(append(dst, text...), len(dst))
 		}

@@ -90,7 +90,11 @@ func (s *mapValues) Bind(env *engine.Env, in value.Fields) (value.Fields, error)
 		mapped = b.Choose(b.Coalesce(b.Holds(key, func(key string) bool { _, listed := places[key]; return listed }),
 			expression.Constant(true)), mapped, b.Held(s.Field))
 	}
-	mapped = b.Choose(b.IsNull(source), b.Coalesce(mapped, source), mapped) // so that empty text is still told from null
+	isEmpty := b.IsNull(source)
+	if env.Conventions.KeepsKettlesEmpty() {
+		isEmpty = b.IsNull(b.NullIf(key, expression.Constant("")))
+	}
+	mapped = b.Choose(isEmpty, b.Coalesce(mapped, source), mapped) // so that empty text is still told from null
 	s.Replace(s.Field, source.Field, mapped)
 	return s.End()
 }
