@@ -34,7 +34,8 @@ var calculations = sync.OnceValue(func() map[functionName]function {
 				args[i] = b.JavaText(arg)
 			}
 			c := b.Env.Conventions
-			if (c.EmptyIsNull || c.AreKettles()) && (name == "get_only_digits" || name == "remove_digits") { // which make null of empty text
+			makesNullOfEmpty := name == "get_only_digits" || name == "remove_digits"
+			if makesNullOfEmpty && (c.EmptyIsNull || c.AreKettles()) {
 				args[0] = b.NullIf(args[0], expression.Constant(""))
 			}
 			return f.Bind(b, args...)
