@@ -112,12 +112,29 @@ func (p *page) openSheet(isKept bool) error {
 	rows, err := p.book.GetRows(p.Sheet, excelize.Options{RawCellValue: true})
 	p.lastOld = max(len(rows), p.aside.LastRow(p.Sheet))
 	if p.existed && p.IfSheetExists == "append" {
-		p.next = max(p.next, p.lastOld+1)
+		last, mergeErr := p.endOfMerges(p.lastOld)
+		err = cmp.Or(err, mergeErr)
+		p.next = max(p.next, last+1)
 	}
 	if p.existed = p.existed && isKept && p.lastOld > 0; p.existed {
 		p.next = max(1, p.next+p.Offset)
 	}
 	return err
+}
+
+// endOfMerges returns a row, or else the last one that is merged with it. A value written in between would replace the merged cell's.
+func (p *page) endOfMerges(row int) (int, error) {
+	merges, err := p.book.GetMergeCells(p.Sheet, true)
+	last := row
+	for _, merge := range merges {
+		_, top, topErr := excelize.SplitCellName(merge.GetStartAxis())
+		_, bottom, bottomErr := excelize.SplitCellName(merge.GetEndAxis())
+		err = cmp.Or(err, topErr, bottomErr)
+		if top <= row {
+			last = max(last, bottom)
+		}
+	}
+	return last, err
 }
 
 // newSheet makes the sheet, in the place of an old one if there is one.

@@ -180,6 +180,19 @@ func TestATemplatesStylesStay(t *testing.T) {
 	}
 }
 
+func TestAppendingStartsBelowAMergedCell(t *testing.T) {
+	for _, field := range []string{"a", "{name: a, comment: a}"} {
+		old := excelize.NewFile()
+		steptest.InFolder(t, "in", "a\n1\n2\n")
+		err := errors.Join(old.SetCellValue("Sheet1", "A1", "kept"), old.MergeCell("Sheet1", "A1", "A3"), old.SaveAs("out.xlsx"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		o := write(t, "a", engine.Options{}, "file: out.xlsx, if_sheet_exists: append, fields: ["+field+"]")
+		wantCells(t, o, "out.xlsx", "Sheet1:[[kept] [] [] [1] [2]]")
+	}
+}
+
 func TestSeveralSheetsAndFiles(t *testing.T) {
 	steptest.InFolder(t, "in", "a\n1\n2\n3\n")
 	o := write(t, "a", engine.Options{BatchRows: 2}, "file: one, sheet: A",
