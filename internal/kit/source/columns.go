@@ -30,6 +30,8 @@ type Columns struct {
 	MissingIsEmpty, SpacesAreEmpty bool
 	// RepeatsOverEmpty fills the empty texts of a repeating field, as well as its nulls.
 	RepeatsOverEmpty bool
+	// RepeatsOnlyMissing leaves its empty texts alone, even where those count as null.
+	RepeatsOnlyMissing bool
 
 	list        []boundColumn
 	badValues   BadValues
@@ -138,6 +140,8 @@ func (c *Columns) Repeat(p Parsed) {
 		gaps := column
 		if c.RepeatsOverEmpty {
 			gaps = batch.EmptyAsNull(column)
+		} else if c.RepeatsOnlyMissing {
+			gaps = batch.BlankAsEmpty(column)
 		}
 		switch {
 		case field.last != nil:

@@ -49,6 +49,7 @@ func (j *jsonPaths) compile(env *engine.Env) (*source.Columns, error) {
 	if err == nil {
 		columns.MissingIsEmpty = env.Conventions.MissingIsEmpty()
 		columns.SpacesAreEmpty = env.Conventions.SpacesAreEmpty()
+		columns.RepeatsOnlyMissing = env.Conventions.AreKettles()
 	}
 	return columns, err
 }
