@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"gooseneck/internal/base/flow"
+	"gooseneck/internal/base/vars"
 	"gooseneck/internal/engine"
 	_ "gooseneck/internal/entry/all"
 	"gooseneck/internal/load"
@@ -136,4 +137,16 @@ func FuzzParseAndCompile(f *testing.F) {
 			t.Errorf("no file is named in: %v", err)
 		}
 	})
+}
+
+func TestAVariableThatHasNoEffectIsReported(t *testing.T) {
+	const name = "KETTLE_SPLIT_FIELDS_REMOVE_ENCLOSURE"
+	for given, want := range map[string]int{"true": 1, "false": 0, "": 0} {
+		scope := vars.NewScope()
+		scope.Set(name, vars.Variable{Value: given})
+		p, err := kettle.Parse("f.ktr", []byte(transformation(step("a", "FieldSplitter", ""), step("b", "Dummy", ""))), scope)
+		if err != nil || len(p.Differences) != want {
+			t.Errorf("with %q: %v, %v", given, p.Differences, err)
+		}
+	}
 }

@@ -164,6 +164,7 @@ func (m *Map) readPlace() {
 
 // apply runs the step's mapping, and refuses the tags that it has not read.
 func (m *Map) apply(mappings map[string]mapping, noun string) {
+	m.reportIgnoredVariables()
 	known, ok := mappings[strings.ToLower(m.kettleType)]
 	if !ok {
 		m.step.Type = m.kettleType
