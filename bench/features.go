@@ -23,7 +23,8 @@ const (
 func (b *bench) featuresAt(count int) workload {
 	postgres := func() *server { return b.server(dbtest.Postgres) }
 	keys := func(n int) string {
-		return b.cached(fmt.Sprintf("leavers-%d-%d.csv", count, n), func(out *bufio.Writer) { writeKeys(out, shuffled(count, customers)[:n]) })
+		name := fmt.Sprintf("leavers-%d-%d.csv", count, n)
+		return b.cached(name, func(out *bufio.Writer) { writeKeys(out, shuffled(count, customers)[:n]) })
 	}
 	file := func(name, text string) string {
 		check(os.WriteFile(b.path(name), []byte(strings.ReplaceAll(text, "\t", " ")), 0o600))
@@ -53,8 +54,8 @@ func (b *bench) featuresAt(count int) workload {
 		}
 	}
 	retention := func(to string) *exec.Cmd {
-		return b.gooseneck("delete", "--db", postgres().url(), "--table", "line", "--where", fmt.Sprint("id <= ", lines), "--archive-to", to,
-			"--yes")
+		return b.gooseneck("delete", "--db", postgres().url(), "--table", "line", "--where", fmt.Sprint("id <= ", lines),
+			"--archive-to", to, "--yes")
 	}
 	gone := left(customers - count)
 	return workload{fmt.Sprintf("features, %d keys", count), []way{
@@ -75,7 +76,9 @@ func (b *bench) featuresAt(count int) workload {
 			name: "`update --set`", prepare: fresh, check: answer("SELECT count(*) FROM customer WHERE email = ''", count),
 			command: func() *exec.Cmd { return byKeys("update", "--set", "email=") },
 		},
-		{name: "`undo`", prepare: deleted, check: left(customers), command: func() *exec.Cmd { return b.gooseneck("undo", "last", "--yes") }},
+		{name: "`undo`", prepare: deleted, check: left(customers), command: func() *exec.Cmd {
+			return b.gooseneck("undo", "last", "--yes")
+		}},
 		{name: "`undo --keys`, for half", prepare: deleted, check: left(customers - count/2), command: func() *exec.Cmd {
 			return b.gooseneck("undo", "last", "--keys", keys(count/2), "--yes")
 		}},

@@ -53,7 +53,9 @@ entries:
 func TestAScriptMustEndItsTransaction(t *testing.T) {
 	d := dbtest.New(t, dbtest.SQLite)
 	d.Exec("CREATE TABLE t (n int)")
-	job := func(script string) string { return fmt.Sprintf("entries: [{sql: {connection: %q, sql: %q}}]", d.URL, script) }
+	job := func(script string) string {
+		return fmt.Sprintf("entries: [{sql: {connection: %q, sql: %q}}]", d.URL, script)
+	}
 	steptest.RunJob(t, job("BEGIN; INSERT INTO t VALUES (1); END; begin; INSERT INTO t VALUES (2); ROLLBACK")).WantSuccess(t)
 	steptest.RunJob(t, job("INSERT INTO t VALUES (3); BEGIN TRANSACTION; INSERT INTO t VALUES ('commit')")).WantError(t, "add COMMIT")
 	d.WantRows("SELECT n FROM t", "1")
