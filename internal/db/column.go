@@ -40,6 +40,8 @@ type Column struct {
 	Exact bool
 	// Unlisted means that the column cannot be matched against a list of tuples or an array, only key by key.
 	Unlisted bool
+	// TakesAllDigits means that a Number is not rounded to 15 digits for a decimal column. A copy sets it where there is room.
+	TakesAllDigits bool
 }
 
 // UTCComment marks a column that was made for instants, in a database that has no type for all of them.

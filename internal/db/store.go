@@ -153,6 +153,7 @@ func (s *valueConversion) appendNumber(dst []byte, v float64) []byte {
 	}
 	// A double is good for 15 digits, but MySQL keeps all those that Kettle's driver sends.
 	keepsAllDigits := s.traits.DynamicTypes || s.traits.NumericLiterals && s.config.ApproximateDecimals
+	keepsAllDigits = keepsAllDigits || s.column.TakesAllDigits
 	if s.column.Kind == KindDecimal && !keepsAllDigits && math.Abs(v) < 1e15 {
 		v, _ = strconv.ParseFloat(string(strconv.AppendFloat(dst, v, 'g', 15, 64)), 64)
 	}

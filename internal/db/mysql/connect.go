@@ -74,10 +74,10 @@ func parse(a db.Address) (db.Connector, error) {
 	if err := config.Apply(mysql.TinyInt1IsBool(flagsAreBooleans)); err != nil {
 		return nil, err
 	}
-	variables := a.Take("sessionVariables")
+	variables := []string{a.Take("sessionVariables")}
 	// A lax server would cut a value that does not fit, and so would any for a table that cannot roll back.
 	if a.Take("jdbcCompliantTruncation") != "false" {
-		variables = "sql_mode = concat(@@sql_mode, ',STRICT_ALL_TABLES'), " + variables
+		variables = append(variables, "sql_mode = concat(@@sql_mode, ',STRICT_ALL_TABLES')")
 	}
 	zeroIsNull := strings.EqualFold(strings.ReplaceAll(a.Take("zeroDateTimeBehavior"), "_", ""), "convertToNull")
 	secure, err := parseTLS(a)
@@ -120,7 +120,7 @@ const ownDefaults = "SET NAMES utf8mb4, autocommit = 1, completion_type = 0, sql
 	", sql_mode = replace(replace(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', ''), 'EMPTY_STRING_IS_NULL', '')" +
 	" /*M!100304 , system_versioning_asof = DEFAULT */"
 
-func connect(ctx context.Context, config *mysql.Config, settings db.Config, variables string, zeroIsNull bool) (db.Dialect, error) {
+func connect(ctx context.Context, config *mysql.Config, settings db.Config, variables []string, zeroIsNull bool) (db.Dialect, error) {
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, err
@@ -133,9 +133,10 @@ func connect(ctx context.Context, config *mysql.Config, settings db.Config, vari
 	s.Self = s
 	s.traits.Syntax = defaultSyntax
 	_, err = s.conn.ExecContext(ctx, ownDefaults, nil)
-	variables = strings.TrimSuffix(variables, ", ")
-	if err == nil && variables != "" {
-		_, err = s.execText(ctx, "SET "+variables)
+	for _, assignments := range variables {
+		if err == nil && assignments != "" {
+			_, err = s.execText(ctx, "SET "+assignments)
+		}
 	}
 	if err = cmp.Or(wrapError(ctx, err), s.readSession(ctx)); err != nil {
 		return nil, errors.Join(err, s.Close())

@@ -84,6 +84,7 @@ func (t *Target) addValue(given Layout, v Assignment) error {
 	} else if given.FullPrecision {
 		ref.Field.Precision = -1
 	}
+	stored.TakesAllDigits = given.Create && stored.Kind == db.KindDecimal && !stored.Exact
 	convert, err := t.Conn.NewValueConverter(ref.Field, stored)
 	if err != nil {
 		return err

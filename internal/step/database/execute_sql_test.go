@@ -22,6 +22,30 @@ func TestExecuteSQLKeepsTheRowsBeforeAFailure(t *testing.T) {
 	})
 }
 
+func TestExecuteSQLChecksADeferredConstraintForEachRow(t *testing.T) {
+	dbtest.On(t, []dbtest.Kind{dbtest.Postgres, dbtest.SQLite}, func(t *testing.T, d *database) {
+		d.Exec("create table t (n int primary key, up int references t deferrable initially deferred)")
+		const settings = `each_row: true, sql: "insert into t values (?, ?)", parameters: [n, up]`
+		run(t, d, grid(ints("n")+", "+ints("up"), "[1, 1], [2, 1], [3, 4], [4, 1]"), step("execute_sql", settings)).WantError(t)
+		d.WantRows("select n from t order by n", "1", "2")
+	})
+}
+
+func TestACopiedDoubleKeepsItsDigitsInANumeric(t *testing.T) {
+	d := dbtest.New(t, dbtest.Postgres)
+	d.Exec("create table a (v float8); create table t (v numeric); insert into a values (123456789.12345678)")
+	run(t, d, "table_input: {connection: db, sql: select v from a}", step("table_output", "table: t, create: true")).WantSuccess(t)
+	d.WantRows("select v from t", "123456789.12345678")
+}
+
+func TestAnSQLModeInTheURLStaysStrict(t *testing.T) {
+	dbtest.On(t, []dbtest.Kind{dbtest.MariaDB, dbtest.MySQL}, func(t *testing.T, d *database) {
+		d.Exec("create table t (s varchar(3))")
+		d.URL += "&sessionVariables=sql_mode=''"
+		run(t, d, grid("s", "[toolong]"), step("table_output", "table: t")).WantError(t, "too long")
+	})
+}
+
 func TestPastedTextStaysTextInsideQuotes(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d *database) {
 		d.Exec("create table t (n int, s varchar(50))")

@@ -19,7 +19,8 @@ func init() {
 	engine.Register(engine.Spec{
 		Type: "execute_sql", Title: "Execute SQL", Category: "Output", Writes: true, Rejects: true, SeedRow: true,
 		Doc: "Runs a script once, before any step moves a row, and gives one row with the counts. With `each_row` it runs the " +
-			"script for each incoming row instead. Each statement commits by itself.",
+			"script for each incoming row instead. Each statement commits by itself. With no error hop, the rows of a single " +
+			"INSERT, UPDATE or DELETE share transactions, and a failure still keeps exactly the rows before it.",
 		Example: `
 - csv_input: {file: payments.csv}
 - execute_sql:
@@ -56,7 +57,7 @@ type executeSQL struct {
 	SQL        string    `role:"sql" doc:"The statements, with semicolons between them."`
 	EachRow    bool      `doc:"Runs them for each incoming row."`
 	Parameters []string  `role:"field" doc:"The fields that fill the ? markers, in order."`
-	Markers    markerUse `setting:"advanced" default:"bind" doc:"bind sends the fields as values. paste writes their text into the SQL, inside quotes too, and quote also puts quotes around a String."`
+	Markers    markerUse `setting:"advanced" default:"bind" doc:"bind sends the fields as values. paste writes their text into the SQL, inside quotes too, and quote also puts quotes around a String. Both write nothing for a null."`
 	Scripting
 
 	arguments dbstep.Arguments
@@ -188,9 +189,19 @@ func (s *executeSQL) runForAll(ctx context.Context, statement boundStatement, it
 	for i := range items {
 		items[i].Counts = dbstep.VerbCounts{}
 	}
+	// Each row must meet the deferred constraints, as if it committed. A server is told so once, and SQLite is asked each time.
+	commitsEach := s.PoolTx == nil
+	if commitsEach {
+		if err := s.Conn.CheckDeferred(ctx); err != nil {
+			return err
+		}
+	}
 	return dbstep.AsBadRow(s.Conn.RunEach(ctx, statement.sql, argumentLists(items), nil, func(changed int64) error {
 		items[0].Counts.Add(statement.verb, changed)
 		items = items[1:]
+		if commitsEach && s.Conn.Config.IsFile() {
+			return s.Conn.CheckDeferred(ctx)
+		}
 		return nil
 	}))
 }
