@@ -37,7 +37,7 @@ func lowerLikeDatabase(ctx context.Context, conn *db.Conn, table *db.Table, colu
 	}
 	lowered := strings.Split(rows[0][0], " ")
 	if len(lowered) != len(words) {
-		return nil, fmt.Errorf("cannot tell how the database puts column %s in lower case; leave out --match loose", column.Name)
+		return nil, fmt.Errorf("cannot tell how the database puts column %s in lower case; match the keys exactly", column.Name)
 	}
 	return newCaseMapping(words, lowered).lower, nil
 }
