@@ -63,7 +63,10 @@ func (b *bench) wantLeft(kind dbtest.Kind, keys func() []int) func(string) {
 func (b *bench) deleting(kind dbtest.Kind, name string, target float64, command func(*server) *exec.Cmd) way {
 	return way{
 		name: name, target: target,
-		prepare: func() { b.server(kind).fresh() },
+		prepare: func() {
+			b.dropRuns()
+			b.server(kind).fresh()
+		},
 		command: func() *exec.Cmd { return command(b.server(kind)) },
 		check:   b.wantLeft(kind, func() []int { return shuffled(keyCount, tableRows) }),
 	}

@@ -39,7 +39,7 @@ func (b *bench) featuresAt(count int) workload {
 	}
 	fresh := func() {
 		b.freshShop()
-		check(os.RemoveAll(b.path("state")))
+		b.dropRuns()
 		check(os.RemoveAll(b.path("old")))
 		check(os.Mkdir(b.path("old"), 0o700))
 	}

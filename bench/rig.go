@@ -40,6 +40,9 @@ func (b *bench) gooseneck(args ...string) *exec.Cmd {
 	return command
 }
 
+// dropRuns removes the earlier rounds' runs. An erasure would otherwise find all its rows in their archives, and note them there.
+func (b *bench) dropRuns() { check(os.RemoveAll(b.path("state"))) }
+
 func program(name string, args ...string) *exec.Cmd {
 	return exec.Command(must(dbtest.Program(name)), args...)
 }

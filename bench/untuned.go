@@ -53,6 +53,7 @@ func (b *bench) untunedDelete(kind dbtest.Kind, u untuned) workload {
 		return b.server(kind)
 	}
 	prepare := func() {
+		b.dropRuns()
 		s := b.server(kind)
 		rows := b.shaped(u.shape, u.rows, 0)
 		duckdb(fmt.Sprintf("COPY (SELECT %s FROM read_csv('%s', all_varchar = true) LIMIT %d) TO '%s'", u.key, rows, u.rows/4, keys))
